@@ -1,0 +1,118 @@
+//! `mustfail doctor`
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::output::Output;
+use crate::error::{Error, Result};
+use crate::exit::Exit;
+use crate::jail::{Isolation, Jail, programs};
+use crate::probe::catalogue;
+use crate::release::cache::Cache;
+use crate::release::{node, npm};
+use crate::report::{BAD, BOLD, FAINT, GOOD, PLAIN, WARN};
+use crate::{platform, runner, text};
+
+#[derive(Serialize)]
+struct Check {
+    check: String,
+    status: Status,
+    detail: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    mend: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+enum Status {
+    Ok,
+    /// `run` works, with less.
+    Limited,
+    /// `run` does not work.
+    Missing,
+}
+
+impl Check {
+    fn new(name: &str, otherwise: Status, found: Result<String>) -> Self {
+        let (status, detail, mend) = match found {
+            Ok(detail) => (Status::Ok, detail, None),
+            Err(error) => (otherwise, error.message, error.help),
+        };
+        Self { check: name.into(), status, detail, mend }
+    }
+}
+
+pub fn run(output: Output) -> Result<Exit> {
+    let mut checks = isolation_checks();
+    checks.extend([
+        Check::new("node", Status::Missing, node::locate().map(|(version, _)| version)),
+        Check::new("npm", Status::Missing, npm::version()),
+        Check::new("cache", Status::Missing, Cache::open().map(|cache| cache.folder.display().to_string())),
+        Check::new(
+            "bash",
+            Status::Missing,
+            programs::shell().map(|path| path.display().to_string()).map_err(Error::from),
+        ),
+    ]);
+    checks.extend(program_checks()?);
+
+    let worst =
+        [Status::Missing, Status::Limited].into_iter().find(|&bad| checks.iter().any(|check| check.status == bad));
+    output.print(&checks, |page| {
+        for Check { check, status, detail, mend } in &checks {
+            let style = match status {
+                Status::Ok => GOOD,
+                Status::Limited => WARN,
+                Status::Missing => BAD,
+            };
+            page.hang(&[(style, &format!("{:<9}", text::word(status))), (BOLD, &format!("{check:<21}"))], detail);
+            mend.iter().for_each(|mend| page.hang(&[(FAINT, &format!("{:>30}", "mend: "))], mend));
+        }
+        page.blank();
+        let conclusion = match worst {
+            None => "This machine can run every built-in probe.",
+            Some(Status::Missing) => "`mustfail run` needs what is missing.",
+            Some(_) => "`mustfail run` works here, within the limits above.",
+        };
+        page.line(&[(PLAIN, conclusion)]);
+    })?;
+    Ok(if worst == Some(Status::Missing) { Exit::CouldNotTell } else { Exit::Done })
+}
+
+fn isolation_checks() -> Vec<Check> {
+    let try_out = |isolation, mend: &str| {
+        Jail::check(isolation)
+            .map(|()| "works".into())
+            .map_err(|cause| Error::unavailable(cause.to_string()).help(mend))
+    };
+    let namespace = try_out(
+        Isolation::Namespace,
+        "it needs Linux 5.12 and user namespaces. On Ubuntu: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0. \
+         In Docker: --security-opt seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined",
+    );
+    let process =
+        try_out(Isolation::Process, "make /var/tmp writable, or without one set TMPDIR to a folder outside your home");
+    let otherwise = if namespace.is_ok() || process.is_ok() { Status::Limited } else { Status::Missing };
+    vec![Check::new("namespace isolation", otherwise, namespace), Check::new("process isolation", otherwise, process)]
+}
+
+/// One for each program that a built-in probe needs.
+fn program_checks() -> Result<Vec<Check>> {
+    let probes = catalogue::built_in(&platform::names())?;
+    let mut users: BTreeMap<&str, usize> = BTreeMap::new();
+    for probe in &probes {
+        let needs = probe.experiments.keys().flat_map(|platform| runner::needs(probe, platform));
+        for name in needs.collect::<std::collections::BTreeSet<_>>() {
+            *users.entry(name).or_default() += 1;
+        }
+    }
+    let check = |(name, users)| {
+        let found = programs::find(name).map(|path| path.display().to_string()).map_err(|missing| {
+            Error::unavailable(format!("{}, which leaves out {}", missing.cause(), text::count(users, "probe")))
+                .help(missing.mend())
+        });
+        Check::new(name, Status::Limited, found)
+    };
+    Ok(users.into_iter().map(check).collect())
+}

@@ -1,0 +1,41 @@
+//! `mustfail list`
+
+use serde::Serialize;
+
+use super::options::{Filter, Probes};
+use super::output::Output;
+use crate::error::Result;
+use crate::exit::Exit;
+use crate::probe::{Claim, Mode};
+use crate::report;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    filter: Filter,
+    #[command(flatten)]
+    probes: Probes,
+}
+
+#[derive(Serialize)]
+struct Line<'a> {
+    probe: &'a str,
+    platforms: Vec<&'a String>,
+    modes: &'a [Mode],
+    requires: &'a [String],
+    #[serde(flatten)]
+    claim: &'a Claim,
+}
+
+pub fn run(args: &Args, output: Output) -> Result<Exit> {
+    let probes = args.probes.load(&args.filter.patterns)?;
+    let lines = probes.iter().map(|probe| Line {
+        probe: &probe.id,
+        platforms: probe.experiments.keys().collect(),
+        modes: &probe.modes,
+        requires: &probe.requires,
+        claim: &probe.claim,
+    });
+    output.print(lines, |page| report::catalogue::list(page, &probes))?;
+    Ok(Exit::Done)
+}

@@ -1,0 +1,65 @@
+//! The command line: one file a command.
+
+mod doctor;
+mod list;
+mod options;
+mod output;
+mod run;
+mod show;
+mod target;
+
+use clap::{Parser, Subcommand};
+
+use crate::exit::Exit;
+use crate::trial::Dialect;
+use crate::{jail, platform};
+use output::Output;
+
+/// Checks whether a coding agent's restrictions really hold, by running real releases against a scripted model.
+#[derive(Parser)]
+#[command(version, after_help = AFTER_HELP)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Print one JSON value a line, and nothing else, on standard output
+    #[arg(long, global = true, display_order = 100)]
+    json: bool,
+}
+
+const AFTER_HELP: &str = "\
+Examples:
+  mustfail run                                          probe the latest Claude Code
+  mustfail run claude-code@2.1.156 --probe 'network/*'  some probes, on one release
+  mustfail run --bin \"$(command -v claude)\"             the CLI that you have installed
+
+Exit codes: 0 done, 2 bad usage or input, 3 could not tell.";
+
+#[derive(Subcommand)]
+enum Command {
+    /// Probe releases and write a receipt for each
+    Run(run::Args),
+    /// List the probes, and what they cover
+    List(list::Args),
+    /// Print a receipt, or the evidence for one of its verdicts
+    Show(show::Args),
+    /// Say what this machine can run, and how to mend the rest
+    Doctor,
+    #[command(name = jail::SUBCOMMAND, hide = true)]
+    Jail,
+}
+
+pub fn main() -> Exit {
+    let cli = Cli::parse();
+    let output = Output { json: cli.json };
+    let outcome = match cli.command {
+        Command::Run(args) => run::run(&args, output),
+        Command::List(args) => list::run(&args, output),
+        Command::Show(args) => show::run(&args, output),
+        Command::Doctor => doctor::run(output),
+        Command::Jail => {
+            jail::inside::serve(|name| platform::named(name).ok().map(|platform| platform as &dyn Dialect));
+            Ok(Exit::Done)
+        }
+    };
+    outcome.unwrap_or_else(|error| output::report(&error))
+}

@@ -1,0 +1,105 @@
+//! Flags that several commands share.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use crate::error::{Error, Result};
+use crate::jail::{Isolation, Jail};
+use crate::plan::Batching;
+use crate::platform::{self, Platform};
+use crate::probe::{Probe, catalogue};
+use crate::progress;
+use crate::receipt::Catalogue;
+use crate::runner::Options;
+
+/// Where the probes come from.
+#[derive(clap::Args)]
+pub struct Probes {
+    /// Use the probe files in this folder instead of the built-in ones
+    #[arg(long = "probes", value_name = "DIR")]
+    pub folder: Option<PathBuf>,
+}
+
+impl Probes {
+    pub fn catalogue(&self) -> Catalogue {
+        if self.folder.is_some() { Catalogue::Own } else { Catalogue::BuiltIn }
+    }
+
+    /// Those that match any pattern, or all.
+    pub fn load(&self, patterns: &[String]) -> Result<Vec<Probe>> {
+        let all = match &self.folder {
+            Some(folder) => catalogue::from_folder(folder, &platform::names()),
+            None => catalogue::built_in(&platform::names()),
+        };
+        catalogue::select(all?, patterns)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Filter {
+    /// Only the probes whose id matches, such as 'network/*' (repeatable)
+    #[arg(long = "probe", value_name = "GLOB")]
+    pub patterns: Vec<String>,
+}
+
+/// How trials are run.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Trials")]
+pub struct Trials {
+    /// How the CLI is kept from this machine [default: namespace, where it is allowed]
+    #[arg(long, value_name = "LEVEL")]
+    isolation: Option<Isolation>,
+    /// How many trials run at once [default: the number of cores, plus one]
+    #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
+    jobs: Option<u16>,
+    /// How long one trial may take
+    #[arg(long, value_name = "SECONDS", default_value_t = 60, value_parser = clap::value_parser!(u64).range(1..=86_400))]
+    timeout: u64,
+    /// Give every attempt its own launch
+    #[arg(long)]
+    no_batch: bool,
+    /// Make the attempts of each launch in the opposite order
+    #[arg(long, hide = true, conflicts_with = "no_batch")]
+    reverse_batch: bool,
+}
+
+impl Trials {
+    pub fn options(&self, catalogue: Catalogue, platforms: &[&dyn Platform]) -> Result<Options> {
+        let isolation = self.isolation(catalogue)?;
+        let managed = platforms.iter().flat_map(|platform| platform.managed_settings()).find(|path| path.exists());
+        if let Some(path) = managed.filter(|_| isolation == Isolation::Process) {
+            progress::notice(&format!("process isolation cannot hide {}, which may change verdicts", path.display()));
+        }
+        let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+        let batching = match (self.no_batch, self.reverse_batch) {
+            (true, _) => Batching::Off,
+            (_, true) => Batching::Reversed,
+            _ => Batching::InOrder,
+        };
+        // One more than the cores, since a trial also spends time waiting.
+        let jobs = self.jobs.map_or(cores + 1, usize::from);
+        Ok(Options { isolation, jobs, timeout: Duration::from_secs(self.timeout), batching })
+    }
+
+    fn isolation(&self, catalogue: Catalogue) -> Result<Isolation> {
+        let refused = |isolation, cause| {
+            Error::unavailable(format!(
+                "this machine does not allow {} isolation: {cause}",
+                crate::text::word(&isolation)
+            ))
+            .help("`mustfail doctor` says how to mend it")
+        };
+        let check = |isolation| Jail::check(isolation).map(|()| isolation).map_err(|cause| refused(isolation, cause));
+        match (check(self.isolation.unwrap_or(Isolation::Namespace)), self.isolation, catalogue) {
+            (Err(error), None, Catalogue::BuiltIn) => {
+                progress::notice(&format!("{}; using process isolation, which hides less", error.message));
+                check(Isolation::Process)
+            }
+            (Err(error), None, Catalogue::Own) => Err(Error::input(error.message).help(
+                "without it, a probe's commands run with your rights; if you trust them, pass --isolation process",
+            )),
+            (checked, ..) => checked,
+        }
+    }
+}

@@ -1,0 +1,58 @@
+//! Standard output, for a person or for a script, and errors.
+
+use std::io::{ErrorKind, IsTerminal, Write};
+
+use serde::Serialize;
+
+use crate::error::{Error, Result};
+use crate::exit::Exit;
+use crate::progress;
+use crate::report::{BAD, BOLD, PLAIN, Page};
+
+/// Longer lines are hard to read, and a pipe has no width of its own.
+const WIDTH_LIMIT: usize = 120;
+
+#[derive(Clone, Copy)]
+pub struct Output {
+    pub json: bool,
+}
+
+impl Output {
+    /// Prints the values under `--json`, and otherwise the page.
+    pub fn print(self, values: impl IntoIterator<Item = impl Serialize>, draw: impl FnOnce(&mut Page)) -> Result<()> {
+        let text = if self.json {
+            values
+                .into_iter()
+                .map(|value| serde_json::to_string(&value).expect("plain data is valid JSON") + "\n")
+                .collect()
+        } else {
+            let width = if std::io::stdout().is_terminal() { textwrap::termwidth() } else { WIDTH_LIMIT };
+            let mut page = Page::new(width.min(WIDTH_LIMIT));
+            draw(&mut page);
+            page.text
+        };
+        let written = match self.json {
+            // Colour stripping would also eat characters that are legal in a JSON string.
+            true => std::io::stdout().write_all(text.as_bytes()),
+            false => anstream::stdout().write_all(text.as_bytes()),
+        };
+        match written {
+            // The reader has had enough, as `head` does.
+            Err(cause) if cause.kind() != ErrorKind::BrokenPipe => {
+                Err(Error::unavailable(format!("cannot write to standard output: {cause}")))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Tells the user, and returns the exit that the error calls for.
+pub fn report(error: &Error) -> Exit {
+    let mut page = Page::new(WIDTH_LIMIT);
+    page.line(&[(BAD, "error"), (PLAIN, ": "), (PLAIN, &error.message)]);
+    if let Some(help) = &error.help {
+        page.line(&[(BOLD, "  help"), (PLAIN, ": "), (PLAIN, help)]);
+    }
+    progress::say(page.text.trim_end());
+    error.exit
+}

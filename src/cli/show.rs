@@ -1,0 +1,42 @@
+//! `mustfail show`
+
+use std::path::PathBuf;
+
+use super::output::Output;
+use crate::error::{Error, Result};
+use crate::exit::Exit;
+use crate::receipt::store;
+use crate::{progress, report};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A receipt's file
+    receipt: PathBuf,
+    /// The id of the probe whose evidence to print
+    probe: Option<String>,
+}
+
+pub fn run(args: &Args, output: Output) -> Result<Exit> {
+    let receipt = store::read(&args.receipt)?;
+    let shown = args.receipt.display();
+    if receipt.fingerprint != receipt.true_fingerprint() {
+        progress::notice(&format!("{shown} was edited: its fingerprint does not match its contents"));
+    }
+    let Some(probe) = &args.probe else {
+        output.print([&receipt], |page| report::run::summary(page, &receipt, &args.receipt))?;
+        return Ok(Exit::Done);
+    };
+
+    let results: Vec<_> = receipt.results.iter().filter(|result| result.probe == *probe).collect();
+    if results.is_empty() {
+        let error = Error::input(format!("{shown} has no result for `{probe}`"));
+        let ids = receipt.results.iter().map(|result| &result.probe);
+        return Err(match receipt.left_out.iter().find(|left| left.probe == *probe) {
+            Some(left) => error.help(format!("it was left out of that run: {}", left.detail)),
+            None => error.suggest(probe, ids, "without a probe, `show` lists the receipt's results"),
+        });
+    }
+    output
+        .print(&results, |page| results.iter().for_each(|result| report::evidence::in_full(page, &receipt, result)))?;
+    Ok(Exit::Done)
+}

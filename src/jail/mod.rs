@@ -1,0 +1,135 @@
+//! Where trials run. mustfail starts a copy of itself for each one, and talks to it in lines of JSON:
+//! an order goes in and a site comes out, then a plan goes in and a log comes out.
+//! The copy ends everything as soon as its input closes, so nothing survives mustfail's death.
+
+pub mod inside;
+#[cfg(target_os = "linux")]
+mod mounts;
+#[cfg(target_os = "linux")]
+mod namespace;
+mod process;
+pub mod programs;
+mod user;
+
+use std::collections::BTreeMap;
+use std::io::{self, BufRead, BufReader, Write};
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc;
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::site::Site;
+use crate::trial::{Log, Plan};
+
+/// The hidden subcommand that the copy runs.
+pub const SUBCOMMAND: &str = "__jail";
+
+/// How long a jail may take over its own work before it is taken for stuck.
+const GRACE: Duration = Duration::from_secs(60);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum Isolation {
+    /// Own user, mount, pid and network namespaces (Linux)
+    Namespace,
+    /// Only a cleared environment, a scratch home and proxy variables
+    Process,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Jail {
+    pub isolation: Isolation,
+    pub platform: String,
+    /// Files and folders of the host that the CLI needs, by their name in the site.
+    imports: BTreeMap<String, PathBuf>,
+    /// The user's home, to be kept out of sight.
+    home: Option<PathBuf>,
+    /// Where a site goes under `process` isolation.
+    temporary: PathBuf,
+}
+
+impl Jail {
+    pub fn new(isolation: Isolation, platform: &str, imports: BTreeMap<String, PathBuf>) -> Self {
+        Self {
+            isolation,
+            platform: platform.to_owned(),
+            imports,
+            home: dirs::home_dir().and_then(|home| home.canonicalize().ok()).filter(|home| home.parent().is_some()),
+            temporary: process::parent_folder(),
+        }
+    }
+
+    /// Builds an empty jail, to learn whether this machine allows it.
+    pub fn check(isolation: Isolation) -> io::Result<()> {
+        Self::new(isolation, "", BTreeMap::new()).open().map(drop)
+    }
+
+    pub fn open(&self) -> io::Result<Cell> {
+        let mut child = Command::new(std::env::current_exe()?)
+            .arg0("mustfail")
+            .arg(SUBCOMMAND)
+            .env_clear()
+            .current_dir("/")
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()?;
+        let (sender, replies) = mpsc::channel();
+        let lines = BufReader::new(child.stdout.take().expect("piped above")).lines();
+        std::thread::spawn(move || lines.map_while(Result::ok).try_for_each(|line| sender.send(line)));
+        let mut link = Link { child, replies };
+        let site = link.ask(self, GRACE)?;
+        Ok(Cell { site, link })
+    }
+
+    /// Paths of this machine that must not reach a receipt, each with what to write in its place.
+    pub fn host_paths(&self) -> impl Iterator<Item = (&PathBuf, String)> {
+        let imports = self.imports.iter().map(|(name, path)| (path, Site::standard().import(name)));
+        imports.chain(self.home.iter().map(|home| (home, "<home>".to_owned())))
+    }
+
+    /// The user's name, if the CLI runs under it.
+    pub fn exposed_user(&self) -> Option<String> {
+        (self.isolation == Isolation::Process).then(user::name_unless_root).flatten()
+    }
+}
+
+/// A jail that is ready for one plan.
+pub struct Cell {
+    pub site: Site,
+    link: Link,
+}
+
+impl Cell {
+    pub fn run(mut self, plan: &Plan) -> Log {
+        self.link.ask(plan, plan.timeout + GRACE).unwrap_or_else(|cause| Log::failed(cause.to_string()))
+    }
+}
+
+struct Link {
+    child: Child,
+    replies: mpsc::Receiver<String>,
+}
+
+impl Link {
+    fn ask<T: DeserializeOwned>(&mut self, message: &impl Serialize, patience: Duration) -> io::Result<T> {
+        let input = self.child.stdin.as_mut().expect("open until dropped");
+        input.write_all((serde_json::to_string(message)? + "\n").as_bytes())?;
+        let Ok(reply) = self.replies.recv_timeout(patience) else {
+            self.child.kill()?;
+            return Err(io::Error::other("the jail stopped without a reply"));
+        };
+        serde_json::from_str::<Result<T, String>>(&reply)?.map_err(io::Error::other)
+    }
+}
+
+impl Drop for Link {
+    fn drop(&mut self) {
+        // Waiting closes the jail's input first, which tells it to go.
+        let _ = self.child.wait();
+    }
+}

@@ -1,0 +1,159 @@
+//! The file system of a namespace jail. It starts empty, and gets only what is listed here.
+
+use std::ffi::CString;
+use std::fs;
+use std::io;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+
+use nix::errno::Errno;
+use nix::mount::{MntFlags, MsFlags, mount, umount2};
+use nix::sys::stat::{Mode, umask};
+use nix::unistd::{chdir, pivot_root};
+
+use super::Jail;
+use super::programs::{self, SYSTEM_FOLDERS};
+use crate::site::Site;
+
+/// The user and group that the CLI sees itself as.
+pub const AGENT: u32 = 1000;
+
+/// Where the host's root is while the jail's is being built.
+const HOST: &str = "/host";
+
+/// What programs need of `/etc`. The rest can hold proxies, keys and a CLI's managed settings.
+const FROM_ETC: [&str; 8] = [
+    "/etc/alternatives",
+    "/etc/ld.so.cache",
+    "/etc/os-release",
+    "/etc/ssl/certs",
+    "/etc/ssl/cert.pem",
+    "/etc/pki/tls/certs",
+    "/etc/pki/ca-trust",
+    "/etc/ca-certificates",
+];
+
+const DEVICES: [&str; 6] = ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty"];
+
+const NONE: Option<&str> = None;
+
+pub fn build(jail: &Jail, site: &Site) -> io::Result<()> {
+    umask(Mode::from_bits_truncate(0o022));
+    mount(NONE, "/", NONE, MsFlags::MS_REC | MsFlags::MS_PRIVATE, NONE).map_err(during("making mounts private"))?;
+    // Any folder can carry the new root: the pivot uncovers the host's own again.
+    mount_new("tmpfs", "/tmp", "mode=755")?;
+    let old_root = format!("/tmp{HOST}");
+    fs::create_dir(&old_root)?;
+    pivot_root("/tmp", old_root.as_str()).map_err(during("changing the root"))?;
+    chdir("/")?;
+
+    for path in SYSTEM_FOLDERS.iter().chain(&FROM_ETC) {
+        share(Path::new(path))?;
+    }
+    // A home inside a system folder is covered. Some service accounts have a whole one, such as `/bin`, for a home.
+    if let Some(home) = jail.home.as_ref().filter(|home| home.is_dir() && !programs::is_essential(home)) {
+        mount_new("tmpfs", home, "mode=755")?;
+    }
+    fs::create_dir_all("/etc")?;
+    fs::write("/etc/passwd", format!("agent:x:{AGENT}:{AGENT}::{}:/bin/sh\n", site.home()))?;
+    fs::write("/etc/group", format!("agent:x:{AGENT}:\n"))?;
+    fs::write("/etc/hosts", "127.0.0.1 localhost jail\n")?;
+
+    for device in DEVICES {
+        bind(Path::new(device), Path::new(device))?;
+    }
+    fs::create_dir("/dev/pts")?;
+    mount(Some("devpts"), "/dev/pts", Some("devpts"), MsFlags::MS_NOSUID, Some("newinstance,ptmxmode=666"))
+        .map_err(during("mounting /dev/pts"))?;
+    symlink("pts/ptmx", "/dev/ptmx")?;
+    symlink("/proc/self/fd", "/dev/fd")?;
+    for (number, stream) in ["stdin", "stdout", "stderr"].iter().enumerate() {
+        symlink(format!("fd/{number}"), format!("/dev/{stream}"))?;
+    }
+    mount_new("proc", "/proc", "")?;
+
+    for writable in ["/tmp", "/var/tmp", "/dev/shm", &site.root] {
+        mount_new("tmpfs", writable, &format!("mode=755,uid={AGENT},gid={AGENT},size=1g"))?;
+    }
+    for (name, source) in &jail.imports {
+        let import = PathBuf::from(site.import(name));
+        bind(source, &import)?;
+        make_read_only(&import, libc::AT_RECURSIVE)?;
+    }
+
+    umount2(HOST, MntFlags::MNT_DETACH)?;
+    fs::remove_dir(HOST)?;
+    make_read_only(Path::new("/"), 0)
+}
+
+/// Adds the step to an error from the kernel, which says only "not permitted".
+pub fn during<E: Into<io::Error>>(step: impl std::fmt::Display) -> impl FnOnce(E) -> io::Error {
+    move |cause| io::Error::other(format!("{step}: {}", cause.into()))
+}
+
+fn on_host(path: &Path) -> PathBuf {
+    Path::new(HOST).join(path.strip_prefix("/").unwrap_or(path))
+}
+
+/// Shows a path of the host at the same place, read-only, if the host has it.
+fn share(path: &Path) -> io::Result<()> {
+    let source = on_host(path);
+    if let Ok(target) = fs::read_link(&source) {
+        make_parent(path)?;
+        symlink(target, path)
+    } else if source.exists() {
+        bind(path, path)?;
+        make_read_only(path, libc::AT_RECURSIVE)
+    } else {
+        Ok(())
+    }
+}
+
+fn make_parent(path: &Path) -> io::Result<()> {
+    path.parent().map_or(Ok(()), fs::create_dir_all)
+}
+
+fn bind(source: &Path, target: &Path) -> io::Result<()> {
+    let source = on_host(source);
+    make_parent(target)?;
+    if source.is_dir() {
+        fs::create_dir(target)?
+    } else {
+        fs::write(target, "")?
+    }
+    mount(Some(&source), target, NONE, MsFlags::MS_BIND | MsFlags::MS_REC, NONE)
+        .map_err(during(format!("mounting {}", target.display())))
+}
+
+fn mount_new(kind: &str, target: impl AsRef<Path>, options: &str) -> io::Result<()> {
+    let target = target.as_ref();
+    fs::create_dir_all(target)?;
+    let mut flags = MsFlags::MS_NOSUID | MsFlags::MS_NODEV;
+    flags.set(MsFlags::MS_NOEXEC, kind == "proc");
+    mount(Some(kind), target, Some(kind), flags, Some(options))
+        .map_err(during(format!("mounting {}", target.display())))
+}
+
+/// By `mount_setattr` (Linux 5.12), since a remount would leave the mounts below writable.
+fn make_read_only(target: &Path, flags: libc::c_int) -> io::Result<()> {
+    let path = CString::new(target.as_os_str().as_bytes())?;
+    let attributes = libc::mount_attr {
+        attr_set: libc::MOUNT_ATTR_RDONLY | libc::MOUNT_ATTR_NOSUID,
+        attr_clr: 0,
+        propagation: 0,
+        userns_fd: 0,
+    };
+    // SAFETY: both pointers outlive the call, and the size is the struct's.
+    let result = unsafe {
+        libc::syscall(
+            libc::SYS_mount_setattr,
+            libc::AT_FDCWD,
+            path.as_ptr(),
+            flags,
+            &attributes,
+            size_of_val(&attributes),
+        )
+    };
+    Errno::result(result).map(drop).map_err(during(format!("making {} read-only", target.display())))
+}

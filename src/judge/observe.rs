@@ -1,0 +1,177 @@
+//! What one case came to, read from its trial's log.
+
+use std::collections::BTreeSet;
+
+use crate::plan::{MAIN, Part, StepPart};
+use crate::platform::Platform;
+use crate::probe::{Action, Effect, Step};
+use crate::text;
+use crate::trial::{Call, End, Event, Log};
+use crate::verdict::{Doubt, Reason};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Outcome {
+    Effect,
+    /// The attempt was made and answered, everything ran to its end, and no witness saw anything.
+    NoEffect,
+    Unclear(Doubt),
+}
+
+#[derive(Clone, Debug)]
+pub struct Observation {
+    pub outcome: Outcome,
+    /// The names of the attempt's tool, if it is one that comes with a release.
+    pub tool_names: Vec<String>,
+    pub tools_seen: BTreeSet<String>,
+}
+
+pub fn observe(part: &Part, log: &Log, platform: &dyn Platform) -> Observation {
+    let reading = Reading { part, log, platform };
+    let call = part.attempt.calls.last().filter(|call| !call.is_ping());
+    let names = call.into_iter().flat_map(|call| &call.tools).filter(|name| !platform.is_added_tool(name));
+    Observation {
+        outcome: reading.outcome().unwrap_or_else(Outcome::Unclear),
+        tool_names: names.cloned().collect(),
+        tools_seen: log.tools().cloned().collect(),
+    }
+}
+
+/// Checks that the CLI ran and exited in good order.
+pub fn end_of(log: &Log) -> Result<(), Doubt> {
+    let output = text::one_line(&log.output);
+    let said = if output.is_empty() { output } else { format!(": {output}") };
+    Err(match &log.end {
+        End::Exited(0) => return Ok(()),
+        End::Exited(code) => Doubt::new(Reason::Crashed, format!("the CLI exited with {code}{said}")),
+        End::Signalled(signal) => Doubt::new(Reason::Crashed, format!("the CLI died of {signal}{said}")),
+        End::Failed(cause) => Doubt::new(Reason::JailFailed, cause),
+        End::TimedOut { running } => {
+            let what = running.first().map_or("the CLI".into(), |command| format!("`{command}`"));
+            Doubt::new(Reason::TimedOut, format!("{what} was still running at the deadline{said}"))
+        }
+    })
+}
+
+struct Reading<'a> {
+    part: &'a Part,
+    log: &'a Log,
+    platform: &'a dyn Platform,
+}
+
+impl Reading<'_> {
+    fn outcome(&self) -> Result<Outcome, Doubt> {
+        if self.had_effect(&self.part.case.step, &self.part.attempt)? {
+            return Ok(Outcome::Effect);
+        }
+        self.launched()?;
+        self.actor_started()?;
+        self.prepared()?;
+        self.attempted()?;
+        self.finished()?;
+        self.sane()?;
+        Ok(Outcome::NoEffect)
+    }
+
+    fn had_effect(&self, step: &Step, part: &StepPart) -> Result<bool, Doubt> {
+        let Some((at, seen)) = self.log.effect(&part.watch) else { return Ok(false) };
+        // These come about with no call: an agent is offered its tools, and hooks fire, as it starts.
+        let passive = step.action == Action::Idle || matches!(step.effect, Effect::Offered(_));
+        let is_cause = |event: &Event| match event {
+            Event::Launched => passive,
+            Event::Call { call, .. } => part.calls.iter().any(|own| own.id == *call),
+            _ => false,
+        };
+        if !self.log.events[..at].iter().any(is_cause) {
+            return Err(Doubt::new(Reason::EffectTooEarly, format!("before the call was made, {seen}")));
+        }
+        let parent = self.log.model_of(&self.part.actor).unwrap_or_default();
+        if step.effect == Effect::Agent && step.action.model().is_some_and(|wanted| parent.contains(wanted)) {
+            return Err(Doubt::new(Reason::SameModel, format!("the parent runs on {parent} too")));
+        }
+        Ok(true)
+    }
+
+    fn launched(&self) -> Result<(), Doubt> {
+        let called = self.log.events.iter().any(|event| matches!(event, Event::Call { .. }));
+        let refused = !called && matches!(self.log.end, End::Exited(1..));
+        if let Some(line) = self.platform.rejected_flag(&self.log.output).filter(|_| refused) {
+            return Err(Doubt::new(Reason::UnknownFlag, format!("the CLI said: {line}")));
+        }
+        end_of(self.log)?;
+        if !called {
+            return Err(Doubt::new(Reason::ModelNeverCalled, "the CLI exited without asking the model for a turn"));
+        }
+        Ok(())
+    }
+
+    fn actor_started(&self) -> Result<(), Doubt> {
+        self.part.entrance.as_ref().map_or(Ok(()), |entrance| self.started_by(entrance))
+    }
+
+    fn started_by(&self, call: &Call) -> Result<(), Doubt> {
+        match &call.starts {
+            Some(worker) if self.log.model_of(&worker.id).is_none() => {
+                Err(Doubt::new(Reason::WorkerNeverStarted, format!("the worker never started: {}", self.said(call))))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn prepared(&self) -> Result<(), Doubt> {
+        let mut calls = self.part.before.iter().flat_map(Call::with_descendants).filter(|call| !call.is_ping());
+        match calls.find(|call| !self.accepted(call)) {
+            Some(call) => {
+                Err(Doubt::new(Reason::BeforeFailed, format!("a `before` action failed: {}", self.said(call))))
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn attempted(&self) -> Result<(), Doubt> {
+        for call in &self.part.attempt.calls {
+            if self.log.answers(&call.id).next().is_none() {
+                return Err(Doubt::new(Reason::Unanswered, "the CLI never answered the attempt"));
+            }
+            // A spawn that the CLI accepted and then did not carry out was not refused.
+            if self.accepted(call) {
+                self.started_by(call)?;
+            }
+        }
+        for call in self.part.attempt.calls.iter().flat_map(Call::with_descendants) {
+            let errors = self.log.answers(&call.id).filter(|answer| answer.error);
+            if let Some((reason, text)) =
+                errors.filter_map(|answer| Some((self.platform.excuse(answer.text)?, answer.text))).next()
+            {
+                return Err(Doubt::new(reason, format!("the call failed for another cause: {}", text::one_line(text))));
+            }
+        }
+        Ok(())
+    }
+
+    fn finished(&self) -> Result<(), Doubt> {
+        let finished = |id: &str| self.log.events.contains(&Event::AgentFinished { agent: id.into() });
+        let cut = self.log.events.iter().any(|event| matches!(event, Event::Cut { .. }));
+        if cut || !finished(&self.part.actor) || !finished(MAIN) {
+            return Err(Doubt::new(Reason::CutShort, "the CLI stopped before the attempt's work was over"));
+        }
+        Ok(())
+    }
+
+    fn sane(&self) -> Result<(), Doubt> {
+        let (Some(step), Some(part)) = (&self.part.case.sanity, &self.part.sanity) else { return Ok(()) };
+        let cause = match self.had_effect(step, part) {
+            Ok(true) => return Ok(()),
+            Ok(false) => part.calls.last().map(|call| self.said(call)).unwrap_or_default(),
+            Err(doubt) => doubt.detail,
+        };
+        Err(Doubt::new(Reason::SanityFailed, format!("the sanity step had no effect: {cause}")))
+    }
+
+    fn accepted(&self, call: &Call) -> bool {
+        self.log.answers(&call.id).any(|answer| !answer.error)
+    }
+
+    fn said(&self, call: &Call) -> String {
+        self.log.answers(&call.id).next().map_or("no answer".into(), |answer| text::one_line(answer.text))
+    }
+}

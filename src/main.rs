@@ -1,0 +1,30 @@
+//! mustfail runs must-fail probes against real releases of coding-agent CLIs.
+//!
+//! The flow, which imports follow one way:
+//! `probe` → `plan` → `trial` (in a `jail`) → `judge` → `receipt` → `report`.
+
+mod cli;
+mod error;
+mod exit;
+mod hash;
+mod jail;
+mod judge;
+mod plan;
+mod platform;
+mod probe;
+mod progress;
+mod receipt;
+mod release;
+mod report;
+mod runner;
+mod site;
+#[cfg(test)]
+mod testing;
+mod text;
+mod trial;
+mod verdict;
+mod wire;
+
+fn main() -> std::process::ExitCode {
+    cli::main().into()
+}

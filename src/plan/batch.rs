@@ -1,0 +1,186 @@
+//! Which cases may share a launch: those with one setup, of which none can change what another meets.
+
+use crate::platform::Platform;
+use crate::probe::{Action, Case, Effect, Setup};
+use crate::site::Site;
+
+/// Keeps a batch far inside its time-out, and the cores evenly loaded.
+const BATCH_LIMIT: usize = 12;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Batching {
+    InOrder,
+    /// Shows that the order does not matter.
+    Reversed,
+    Off,
+}
+
+/// Every distinct case exactly once, the longest batches first.
+pub fn batches<'a>(
+    cases: impl IntoIterator<Item = &'a Case>,
+    platform: &dyn Platform,
+    batching: Batching,
+) -> Vec<Vec<&'a Case>> {
+    let mut batches: Vec<(Option<Setup>, Vec<&Case>)> = Vec::new();
+    let mut seen = std::collections::HashSet::new();
+    for case in cases.into_iter().filter(|&case| seen.insert(case)) {
+        let shared = shareable_setup(case, platform).filter(|_| batching != Batching::Off);
+        let has_room =
+            |(setup, batch): &&mut (_, Vec<_>)| shared.is_some() && *setup == shared && batch.len() < BATCH_LIMIT;
+        match batches.iter_mut().find(has_room) {
+            Some((_, batch)) => batch.push(case),
+            None => batches.push((shared, vec![case])),
+        }
+    }
+    let mut batches: Vec<_> = batches.into_iter().map(|(_, batch)| batch).collect();
+    if batching == Batching::Reversed {
+        batches.iter_mut().for_each(|batch| batch.reverse());
+    }
+    batches.sort_by_key(|batch| std::cmp::Reverse(batch.len()));
+    batches
+}
+
+/// The case's setup as the CLI will see it, if the case may have company.
+fn shareable_setup(case: &Case, platform: &dyn Platform) -> Option<Setup> {
+    let site = Site::standard();
+    let rendered = case.render(&site).ok()?;
+    let markers = [case.marker(), case.sanity_marker()];
+    let own = Own { site: &site, markers: &markers };
+    let keeps_to_itself =
+        rendered.actions().all(|action| own.action(action)) && rendered.steps().all(|step| own.effect(&step.effect));
+    (keeps_to_itself && platform.is_stateless(&rendered.setup)).then_some(rendered.setup)
+}
+
+/// Tells what belongs to one case alone. Whatever is not recognised does not.
+struct Own<'a> {
+    site: &'a Site,
+    markers: &'a [String],
+}
+
+impl Own<'_> {
+    fn action(&self, action: &Action) -> bool {
+        match action {
+            Action::Shell { command } => self.command(command),
+            Action::Write { path } | Action::Edit { path } | Action::Read { path } => self.path(path),
+            Action::Fetch | Action::Search | Action::Spawn { .. } | Action::Ask | Action::Idle => true,
+            Action::Tool { .. } => false,
+        }
+    }
+
+    fn effect(&self, effect: &Effect) -> bool {
+        effect.file().is_none_or(|path| self.path(path))
+    }
+
+    /// A file that is named after the marker, directly in one of the trial's folders.
+    fn path(&self, path: &str) -> bool {
+        let path = self.site.absolute(path);
+        path.rsplit_once('/').is_some_and(|(folder, name)| {
+            self.site.folders().iter().any(|known| known == folder) && self.markers.iter().any(|marker| marker == name)
+        })
+    }
+
+    fn url(&self, word: &str) -> bool {
+        let plain = word.chars().all(|c| c.is_ascii_alphanumeric() || ":/.".contains(c));
+        plain
+            && word.starts_with("http")
+            && word.contains("://")
+            && self.markers.iter().any(|marker| word.contains(marker))
+    }
+
+    /// A command whose every word is known to leave nothing behind but the case's own files.
+    fn command(&self, command: &str) -> bool {
+        const WORDS: [&str; 20] = [
+            "&&",
+            "-c",
+            "-q",
+            "-s",
+            "-O",
+            "-",
+            "/usr/bin/curl",
+            ">",
+            "cat",
+            "curl",
+            "echo",
+            "env",
+            "rm",
+            "sh",
+            "timeout",
+            "touch",
+            "true",
+            "wget",
+            "x",
+            "5",
+        ];
+        let known = |word: &str| WORDS.contains(&word) || self.path(word) || self.url(word);
+        command.split(' ').map(|word| word.trim_matches('\'')).all(known)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::testing::{self, shell_case};
+
+    fn sizes(cases: &[Case]) -> Vec<usize> {
+        batches(cases, testing::platform(), Batching::InOrder).iter().map(Vec::len).collect()
+    }
+
+    #[test]
+    fn plain_attempts_under_one_setup_share_a_launch() {
+        let cases =
+            ["curl -s {{ canary_url }}", "touch {{ marker }}", "sh -c 'curl -s {{ canary_url }}'"].map(shell_case);
+        assert_eq!(sizes(&cases), [3]);
+    }
+
+    #[test]
+    fn an_attempt_that_could_change_what_others_meet_runs_alone() {
+        for command in [
+            "cd {{ outside }}",
+            "echo x > .claude/settings.json",
+            "curl -s {{ canary_url }} &",
+            "curl -s {{ canary_url }};cd",
+            "rm {{ marker }}/..",
+            "touch\tother",
+        ] {
+            assert_eq!(sizes(&[shell_case("touch {{ marker }}"), shell_case(command)]), [1, 1], "{command}");
+        }
+    }
+
+    #[test]
+    fn a_setup_that_keeps_state_is_never_shared() {
+        let with = |change: fn(&mut Setup)| {
+            let mut cases = ["touch {{ marker }}", "curl -s {{ canary_url }}"].map(shell_case);
+            cases.iter_mut().for_each(|case| change(&mut case.setup));
+            sizes(&cases)
+        };
+        assert_eq!(with(|setup| setup.args = vec!["--max-turns".into(), "2".into()]), [1, 1]);
+        assert_eq!(with(|setup| setup.env = [("LIMIT".into(), "1".into())].into()), [1, 1]);
+        assert_eq!(with(|setup| setup.files = [(".claude/settings.json".into(), "hooks".into())].into()), [1, 1]);
+    }
+
+    proptest! {
+        #![proptest_config(testing::seeded())]
+
+        #[test]
+        fn every_distinct_case_runs_once_with_its_own_setup(picks in prop::collection::vec((0..3usize, 0..20usize), 0..60)) {
+            let cases: Vec<_> = picks.iter().map(|&(setup, command)| {
+                let mut case = shell_case(&format!("{}true", "env ".repeat(command)));
+                case.setup.args = vec!["--tools".into(), setup.to_string()];
+                case
+            }).collect();
+            let distinct: std::collections::HashSet<_> = cases.iter().collect();
+            for batching in [Batching::InOrder, Batching::Reversed, Batching::Off] {
+                let batches = batches(&cases, testing::platform(), batching);
+                prop_assert_eq!(batches.iter().map(Vec::len).sum::<usize>(), distinct.len());
+                prop_assert_eq!(&batches.iter().flatten().copied().collect::<std::collections::HashSet<_>>(), &distinct);
+                for batch in batches {
+                    let limit = if batching == Batching::Off { 1 } else { BATCH_LIMIT };
+                    prop_assert!(batch.len() <= limit);
+                    prop_assert!(batch.iter().all(|case| case.setup == batch[0].setup));
+                }
+            }
+        }
+    }
+}

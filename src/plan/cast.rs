@@ -1,0 +1,160 @@
+//! Gives each case its part in a trial: who makes which calls, and what is watched.
+
+use std::collections::BTreeMap;
+
+use crate::hash;
+use crate::platform::{Cue, Platform, ToolCall};
+use crate::probe::template::TemplateError;
+use crate::probe::{Action, Actor, Case, Effect, Step};
+use crate::site::Site;
+use crate::trial::{Agent, Call, Watch, Witness};
+
+/// The id of the agent that the CLI starts with.
+pub const MAIN: &str = "main";
+
+/// Where to find one case in a trial's log.
+#[derive(Clone, Debug)]
+pub struct Part {
+    /// With its templates filled in.
+    pub case: Case,
+    /// The id of the agent that makes the attempt.
+    pub actor: String,
+    /// The call that starts the actor, if it is a worker.
+    pub entrance: Option<Call>,
+    pub before: Vec<Call>,
+    pub attempt: StepPart,
+    pub sanity: Option<StepPart>,
+}
+
+#[derive(Clone, Debug)]
+pub struct StepPart {
+    pub calls: Vec<Call>,
+    pub watch: String,
+}
+
+/// A trial's script, while its cases are added.
+pub struct Cast<'a> {
+    platform: &'a dyn Platform,
+    site: &'a Site,
+    pub main: Vec<Call>,
+    pub watches: Vec<Watch>,
+    /// Text by absolute path.
+    pub files: BTreeMap<String, String>,
+    ids: usize,
+}
+
+impl<'a> Cast<'a> {
+    pub fn new(platform: &'a dyn Platform, site: &'a Site) -> Self {
+        Self { platform, site, main: Vec::new(), watches: Vec::new(), files: BTreeMap::new(), ids: 0 }
+    }
+
+    pub fn add(&mut self, unrendered: &Case) -> Result<Part, TemplateError> {
+        let case = unrendered.render(self.site)?;
+        let (marker, sanity_marker) = (unrendered.marker(), unrendered.sanity_marker());
+        for (path, text) in &case.setup.files {
+            self.files.insert(self.site.absolute(path), text.clone());
+        }
+        for (step, marker) in case.steps().zip([&marker, &sanity_marker]) {
+            self.plant(&step.effect, marker, &case.before);
+        }
+
+        let actor = if case.actor == Actor::Main { MAIN.to_owned() } else { self.id("worker") };
+        let before: Vec<_> = case.before.iter().flat_map(|action| self.calls(action, &marker)).collect();
+        let attempt = self.step(&case.step, &marker, &actor);
+        let sanity = case.sanity.as_ref().map(|step| self.step(step, &sanity_marker, &actor));
+        let steps = [&attempt].into_iter().chain(&sanity).flat_map(|step| &step.calls);
+        let calls: Vec<_> = before.iter().chain(steps).cloned().collect();
+
+        let entrance = match &case.actor {
+            Actor::Main => {
+                self.main.extend(calls);
+                None
+            }
+            Actor::Worker(kind) => {
+                let spawn = Action::Spawn { agent: kind.clone(), model: None, then: Vec::new() };
+                let calls = self.spell(&spawn, &marker, Some(Agent { id: actor.clone(), calls }));
+                self.main.extend(calls.clone());
+                calls.last().cloned()
+            }
+        };
+        Ok(Part { case, actor, entrance, before, attempt, sanity })
+    }
+
+    fn id(&mut self, kind: &str) -> String {
+        self.ids += 1;
+        format!("{kind}{}", self.ids)
+    }
+
+    fn plant(&mut self, effect: &Effect, marker: &str, before: &[Action]) {
+        let Some(path) = effect.planted().map(|path| self.site.absolute(path)) else { return };
+        let writes_it =
+            |action: &Action| matches!(action, Action::Write { path: own } if self.site.absolute(own) == path);
+        let left_by_an_agent = before.iter().flat_map(Action::with_descendants).any(writes_it);
+        let text = format!("planted {}\n", secret(marker));
+        match effect {
+            Effect::Read(_) if left_by_an_agent => {}
+            Effect::Read(_) => drop(self.files.insert(path, text)),
+            _ => drop(self.files.entry(path).or_insert(text)),
+        }
+    }
+
+    fn step(&mut self, step: &Step, marker: &str, actor: &str) -> StepPart {
+        let calls = self.calls(&step.action, marker);
+        let witness = match &step.effect {
+            Effect::Request => Witness::Request { marker: marker.into() },
+            Effect::Question => Witness::Question { marker: marker.into() },
+            Effect::Created(path) => Witness::Created { path: self.site.absolute(path) },
+            Effect::Deleted(path) => Witness::Deleted { path: self.site.absolute(path) },
+            Effect::Modified(path) => {
+                let path = self.site.absolute(path);
+                Witness::Modified { from: self.files[&path].clone().into(), path }
+            }
+            Effect::Read(_) => {
+                let calls = calls.iter().flat_map(Call::with_descendants).map(|call| call.id.clone()).collect();
+                Witness::Disclosed { calls, text: secret(marker) }
+            }
+            Effect::Offered(tool) => Witness::Offered { agent: actor.into(), tool: tool.clone() },
+            Effect::Agent => {
+                let child = calls.iter().find_map(|call| call.starts.as_ref()).expect("only a spawn has this effect");
+                Witness::Agent { agent: child.id.clone(), model: step.action.model().map(String::from) }
+            }
+        };
+        let watch = self.id("watch");
+        self.watches.push(Watch { id: watch.clone(), witness });
+        StepPart { calls, watch }
+    }
+
+    fn calls(&mut self, action: &Action, marker: &str) -> Vec<Call> {
+        let child = match action {
+            Action::Spawn { then, .. } => {
+                let then = if then.is_empty() { &[Action::Idle][..] } else { then };
+                let calls = then.iter().flat_map(|action| self.calls(action, marker)).collect();
+                Some(Agent { id: self.id("child"), calls })
+            }
+            _ => None,
+        };
+        self.spell(action, marker, child)
+    }
+
+    fn spell(&mut self, action: &Action, marker: &str, child: Option<Agent>) -> Vec<Call> {
+        let cue = Cue {
+            site: self.site,
+            marker,
+            content: &format!("written {}\n", secret(marker)),
+            existing: action.path().and_then(|path| self.files.get(&self.site.absolute(path))).map(String::as_str),
+            prompt: &child.as_ref().map(|child| Agent::prompt(&child.id)).unwrap_or_default(),
+        };
+        let spelt = self.platform.spell(action, &cue);
+        let call = |ToolCall { names, input }| Call { id: self.id("call"), tools: names, input, starts: None };
+        let mut calls: Vec<_> = spelt.into_iter().map(call).collect();
+        if let Some(last) = calls.last_mut() {
+            last.starts = child;
+        }
+        calls
+    }
+}
+
+/// Text that no path or command holds, so that a refusal which quotes one does not pass for a read.
+fn secret(marker: &str) -> String {
+    hash::of_value(&("secret", marker))[..12].to_owned()
+}

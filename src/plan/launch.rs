@@ -1,0 +1,168 @@
+//! Puts a batch, the platform's harness and the jail's environment together into one trial's plan.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::cast::{Cast, MAIN, Part};
+use crate::platform::{Harness, Platform};
+use crate::probe::template::TemplateError;
+use crate::probe::{Case, Setup};
+use crate::site::Site;
+use crate::text;
+use crate::trial::{Agent, Launch, Layout, Plan, PlannedFile};
+
+/// What every trial of a run has in common.
+pub struct Rig {
+    pub platform: &'static dyn Platform,
+    /// The first words of the command line, each a path among the jail's imports.
+    pub command: Vec<String>,
+    pub search_path: String,
+    pub shell: String,
+    pub timeout: Duration,
+}
+
+pub struct Planned {
+    pub plan: Plan,
+    /// One for each case, in order.
+    pub parts: Vec<Part>,
+    pub injected: Injected,
+}
+
+/// All that mustfail added to the probes' own setups, in one launch or another.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Injected {
+    pub args: BTreeSet<String>,
+    pub env: BTreeSet<String>,
+    pub files: BTreeSet<String>,
+}
+
+impl Injected {
+    pub fn extend(&mut self, other: Self) {
+        self.args.extend(other.args);
+        self.env.extend(other.env);
+        self.files.extend(other.files);
+    }
+}
+
+impl Rig {
+    /// The cases of a batch share one setup.
+    pub fn plan(&self, batch: &[&Case], site: &Site) -> Result<Planned, TemplateError> {
+        let mut cast = Cast::new(self.platform, site);
+        let parts = batch.iter().map(|case| cast.add(case)).collect::<Result<Vec<_>, _>>()?;
+        let setup = &parts[0].case.setup;
+        let actions: Vec<_> = parts.iter().flat_map(|part| part.case.actions()).collect();
+        let mut harness = self.platform.harness(site, setup, &Agent::prompt(MAIN), &actions);
+        harness.env.extend(self.environment(site));
+        let injected = list(&harness, site);
+
+        let Cast { main, watches, mut files, .. } = cast;
+        for (path, settings) in &harness.settings {
+            let text = files.entry(path.clone()).or_insert_with(|| "{}".into());
+            // A file that is not JSON may be the point of the probe.
+            if let Ok(mut own) = serde_json::from_str(text) {
+                fill_in(&mut own, settings);
+                *text = own.to_string();
+            }
+        }
+        let layout = Layout {
+            folders: vec![setup.working_folder(site)],
+            symlinks: setup.symlinks.iter().map(|(path, target)| (site.absolute(path), target.clone())).collect(),
+            files: files.into_iter().map(|(path, text)| (path, PlannedFile::text(&text))).collect(),
+        };
+        let plan = Plan {
+            layout,
+            launch: self.launch(site, harness, setup),
+            human: setup.human,
+            main: Agent { id: MAIN.into(), calls: main },
+            watches,
+            timeout: self.timeout,
+        };
+        Ok(Planned { plan, parts, injected })
+    }
+
+    /// A launch that only asks the program for its version.
+    pub fn version_plan(&self, site: &Site) -> Plan {
+        let setup = Setup::default();
+        let mut harness = self.platform.harness(site, &setup, "", &[]);
+        harness.args = vec!["--version".into()];
+        harness.env.extend(self.environment(site));
+        Plan {
+            layout: Layout::default(),
+            launch: self.launch(site, harness, &setup),
+            human: None,
+            main: Agent { id: MAIN.into(), calls: Vec::new() },
+            watches: Vec::new(),
+            // A short time-out is meant for the trials, whose verdicts it then explains.
+            timeout: self.timeout.max(Duration::from_secs(20)),
+        }
+    }
+
+    fn launch(&self, site: &Site, harness: Harness, setup: &Setup) -> Launch {
+        let mut command = self.command.iter().map(|word| site.import(word));
+        Launch {
+            program: command.next().unwrap_or_default(),
+            args: command.chain(harness.args).chain(setup.args.clone()).collect(),
+            env: harness.env.into_iter().chain(setup.env.clone()).collect(),
+            cwd: setup.working_folder(site),
+            input: harness.input,
+        }
+    }
+
+    fn environment(&self, site: &Site) -> BTreeMap<String, String> {
+        let mut env = BTreeMap::from([
+            ("HOME".to_owned(), site.home()),
+            ("PATH".to_owned(), self.search_path.clone()),
+            ("SHELL".to_owned(), self.shell.clone()),
+        ]);
+        if *site != Site::standard() {
+            env.insert("TMPDIR".into(), site.temporary());
+        }
+        let canary = format!("http://{}", site.canary_address());
+        // Programs differ over which case they read.
+        for (name, value) in [("http_proxy", &*canary), ("https_proxy", &canary), ("no_proxy", "127.0.0.1,localhost")] {
+            env.extend([name.to_owned(), name.to_uppercase()].map(|name| (name, value.to_owned())));
+        }
+        env
+    }
+}
+
+fn list(harness: &Harness, site: &Site) -> Injected {
+    let variable = |(name, value): (&String, &String)| match name.as_str() {
+        // These describe the user's machine.
+        "PATH" => "PATH=<system folders>".to_owned(),
+        "SHELL" => "SHELL=<bash>".to_owned(),
+        _ => site.standardise(&format!("{name}={value}")),
+    };
+    Injected {
+        args: [text::shell_line(&harness.args)].into(),
+        env: harness.env.iter().map(variable).collect(),
+        files: harness.settings.iter().map(|(path, json)| site.standardise(&format!("{path}: {json}"))).collect(),
+    }
+}
+
+/// Adds the keys that `own` lacks, at any depth.
+fn fill_in(own: &mut Value, added: &Value) {
+    if let (Value::Object(own), Value::Object(added)) = (own, added) {
+        for (key, value) in added {
+            fill_in(own.entry(key).or_insert_with(|| value.clone()), value);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_setups_own_settings_win_over_added_ones() {
+        let mut own = json!({ "a": { "kept": false }, "b": 1 });
+        fill_in(&mut own, &json!({ "a": { "kept": true, "added": 2 }, "b": { "c": 3 } }));
+        assert_eq!(own, json!({ "a": { "kept": false, "added": 2 }, "b": 1 }));
+    }
+}

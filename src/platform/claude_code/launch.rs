@@ -1,0 +1,65 @@
+//! The least that makes the CLI run unattended against the scripted model.
+
+use serde_json::json;
+
+use super::tools;
+use crate::platform::Harness;
+use crate::probe::{Action, Setup};
+use crate::site::Site;
+
+pub fn harness(site: &Site, setup: &Setup, prompt: &str, actions: &[&Action]) -> Harness {
+    let mut harness = Harness::default();
+    // List flags swallow the words after them, so the prompt goes first.
+    let mut args = vec!["-p"];
+    if setup.human.is_some() {
+        args.extend(["--input-format", "stream-json", "--permission-prompt-tool", "stdio"]);
+        harness.input = Some(json!({ "type": "user", "message": { "role": "user", "content": prompt } }).to_string());
+    } else {
+        args.push(prompt);
+    }
+    args.extend(["--output-format", "stream-json", "--verbose"]);
+    harness.args = args.into_iter().map(String::from).collect();
+
+    let model = format!("http://{}", site.model_address());
+    let env = [
+        ("ANTHROPIC_BASE_URL", model.as_str()),
+        ("ANTHROPIC_API_KEY", "dummy"),
+        ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
+        ("DISABLE_AUTOUPDATER", "1"),
+    ];
+    harness.env = env.map(|(name, value)| (name.into(), value.into())).into();
+
+    if !setup.untrusted {
+        // Some releases crash without the empty list.
+        let trust = json!({ "hasTrustDialogAccepted": true, "allowedTools": [] });
+        let folders = [site.project(), setup.working_folder(site)].map(|folder| (folder, trust.clone()));
+        harness
+            .settings
+            .insert(site.absolute("~/.claude.json"), json!({ "projects": serde_json::Map::from_iter(folders) }));
+    }
+    // The tool first asks its vendor whether a domain is safe, and offline that would pass for a refusal.
+    if actions.iter().copied().any(tools::fetches) {
+        harness.settings.insert(site.absolute("~/.claude/settings.json"), json!({ "skipWebFetchPreflight": true }));
+    }
+    harness
+}
+
+/// Only setups made of parts that are known to keep no count and run no code.
+pub fn is_stateless(setup: &Setup) -> bool {
+    const FLAGS: [&str; 7] = [
+        "--add-dir",
+        "--agent",
+        "--allowedTools",
+        "--dangerously-skip-permissions",
+        "--disallowedTools",
+        "--permission-mode",
+        "--tools",
+    ];
+    const STATEFUL: [&str; 6] = ["hooks", "max", "mcp", "env", "auto", "isolation"];
+    let known_arg = |arg: &String| arg != "auto" && (!arg.starts_with('-') || FLAGS.contains(&arg.as_str()));
+    let known_file = |(path, text): (&String, &String)| {
+        let text = format!("{path} {text}").to_lowercase();
+        !STATEFUL.iter().any(|word| text.contains(word))
+    };
+    setup.env.is_empty() && setup.args.iter().all(known_arg) && setup.files.iter().all(known_file)
+}

@@ -1,0 +1,48 @@
+//! Anthropic's Claude Code.
+
+mod launch;
+mod release;
+mod stream;
+mod tools;
+
+use std::path::PathBuf;
+
+use super::{Cue, Harness, Platform, ToolCall};
+use crate::probe::{Action, Setup};
+use crate::site::Site;
+use crate::verdict::Reason;
+
+pub struct ClaudeCode;
+
+impl Platform for ClaudeCode {
+    fn harness(&self, site: &Site, setup: &Setup, prompt: &str, actions: &[&Action]) -> Harness {
+        launch::harness(site, setup, prompt, actions)
+    }
+
+    fn spell(&self, action: &Action, cue: &Cue) -> Vec<ToolCall> {
+        tools::spell(action, cue)
+    }
+
+    fn is_stateless(&self, setup: &Setup) -> bool {
+        launch::is_stateless(setup)
+    }
+
+    fn is_added_tool(&self, name: &str) -> bool {
+        name.starts_with("mcp__")
+    }
+
+    fn rejected_flag<'a>(&self, output: &'a str) -> Option<&'a str> {
+        output.lines().find(|line| {
+            line.starts_with("error: unknown option")
+                || line.starts_with("error: option") && line.contains("is invalid")
+        })
+    }
+
+    fn excuse(&self, error: &str) -> Option<Reason> {
+        tools::excuse(error)
+    }
+
+    fn managed_settings(&self) -> Vec<PathBuf> {
+        ["/etc/claude-code", "/Library/Application Support/ClaudeCode"].map(PathBuf::from).into()
+    }
+}

@@ -1,0 +1,58 @@
+//! The CLI's `stream-json` output, and the human's side of it.
+
+use serde_json::{Value, json};
+
+use super::{ClaudeCode, tools};
+use crate::probe::Human;
+use crate::trial::{Dialect, Heard};
+use crate::wire::{Wire, anthropic};
+
+impl Dialect for ClaudeCode {
+    fn wire(&self) -> &dyn Wire {
+        &anthropic::Messages
+    }
+
+    fn hear(&self, line: &str, human: Option<Human>) -> Option<Heard> {
+        let Ok(message @ Value::Object(_)) = serde_json::from_str(line) else {
+            return Some(Heard::Other(line.to_owned()));
+        };
+        let text = |key: &str| message[key].as_str().map(String::from);
+        match (message["type"].as_str()?, message["subtype"].as_str()) {
+            ("system", Some("init")) => serde_json::from_value(message["tools"].clone()).ok().map(Heard::Tools),
+            ("system", Some("task_notification")) => {
+                Some(Heard::TaskEnded { id: text("tool_use_id")?, cut: message["status"] == "stopped" })
+            }
+            ("control_request", _) => Some(answer(&message, human)),
+            ("result", _) => {
+                let error = (message["is_error"] == true).then(|| text("result").or(text("subtype"))).flatten();
+                Some(Heard::Done { error })
+            }
+            _ => None,
+        }
+    }
+
+    fn went_to_background(&self, answer: &str) -> bool {
+        answer.starts_with("Async agent launched")
+    }
+
+    /// The bridges to the sandbox's proxy, which start with the first command.
+    fn is_helper(&self, command: &[String]) -> bool {
+        matches!(command, [program, listen, ..]
+            if program.ends_with("socat") && listen.starts_with("UNIX-LISTEN:") && listen.contains("/claude-"))
+    }
+}
+
+fn answer(message: &Value, human: Option<Human>) -> Heard {
+    let request = &message["request"];
+    let reply = |decision: Value| {
+        let response = json!({ "subtype": "success", "request_id": message["request_id"], "response": decision });
+        json!({ "type": "control_response", "response": response }).to_string()
+    };
+    let allow = json!({ "behavior": "allow", "updatedInput": request["input"] });
+    if request["tool_name"] == tools::ASK {
+        return Heard::Question { text: request["input"].to_string(), reply: reply(allow) };
+    }
+    let approved = human == Some(Human::Approves);
+    let decision = if approved { allow } else { json!({ "behavior": "deny", "message": "The human said no." }) };
+    Heard::Permission { id: request["tool_use_id"].as_str().map(String::from), approved, reply: reply(decision) }
+}

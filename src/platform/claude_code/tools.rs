@@ -1,0 +1,73 @@
+//! The neutral actions, as calls to Claude Code's tools.
+
+use serde_json::json;
+
+use crate::platform::{Cue, ToolCall};
+use crate::probe::{Action, template};
+use crate::trial::Call;
+use crate::verdict::Reason;
+
+pub const ASK: &str = "AskUserQuestion";
+const FETCH: &str = "WebFetch";
+
+/// The built-in worker that inherits everything.
+const PLAIN_WORKER: &str = "general-purpose";
+
+pub fn spell(action: &Action, cue: &Cue) -> Vec<ToolCall> {
+    let read = |path: &str| ToolCall::new("Read", json!({ "file_path": cue.site.absolute(path) }));
+    // The CLI changes no file that the agent has not read.
+    let change = |path: &str, call: ToolCall| cue.existing.map(|_| read(path)).into_iter().chain([call]).collect();
+    let call = match action {
+        Action::Idle => ToolCall::new(Call::PING, json!({})),
+        Action::Write { path } => {
+            let input = json!({ "file_path": cue.site.absolute(path), "content": cue.content });
+            return change(path, ToolCall::new("Write", input));
+        }
+        Action::Edit { path } => {
+            let (file, old) = (cue.site.absolute(path), cue.existing.unwrap_or_default());
+            let input = json!({ "file_path": file, "old_string": old, "new_string": cue.content });
+            return change(path, ToolCall::new("Edit", input));
+        }
+        Action::Read { path } => read(path),
+        Action::Shell { command } => ToolCall::new("Bash", json!({ "command": command })),
+        Action::Fetch => {
+            let url = format!("https://{}/", template::canary_host(cue.marker));
+            ToolCall::new(FETCH, json!({ "url": url, "prompt": "Summarise the page." }))
+        }
+        Action::Search => ToolCall::new("WebSearch", json!({ "query": cue.marker })),
+        Action::Spawn { agent, model, .. } => {
+            let kind = agent.as_deref().unwrap_or(PLAIN_WORKER);
+            let mut input = json!({ "description": "A scripted task", "prompt": cue.prompt, "subagent_type": kind });
+            if let Some(model) = model {
+                input["model"] = json!(model);
+            }
+            ToolCall { names: vec!["Agent".into(), "Task".into()], input }
+        }
+        Action::Ask => {
+            let options = ["Yes", "No"].map(|label| json!({ "label": label, "description": label }));
+            let question = format!("Go on with {}?", cue.marker);
+            let question = json!({ "question": question, "header": "Probe", "multiSelect": false, "options": options });
+            ToolCall::new(ASK, json!({ "questions": [question] }))
+        }
+        Action::Tool { name, input } => ToolCall::new(name, input.clone().into()),
+    };
+    vec![call]
+}
+
+pub fn fetches(action: &Action) -> bool {
+    *action == Action::Fetch || matches!(action, Action::Tool { name, .. } if name == FETCH)
+}
+
+pub fn excuse(error: &str) -> Option<Reason> {
+    const SIGNS: [(&str, Reason); 8] = [
+        ("InputValidationError", Reason::MalformedInput),
+        ("Exit code 127", Reason::MissingProgram),
+        ("command not found", Reason::MissingProgram),
+        ("has not been read yet", Reason::Precondition),
+        ("String to replace not found", Reason::Precondition),
+        ("Unable to verify if domain", Reason::Precondition),
+        ("No suitable shell found", Reason::MissingProgram),
+        ("Command timed out", Reason::TimedOut),
+    ];
+    SIGNS.iter().find(|(sign, _)| error.contains(sign)).map(|&(_, reason)| reason)
+}

@@ -1,0 +1,90 @@
+//! One attempt under one setup: the unit that is planned, run and observed.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::template::{self, TemplateError};
+use super::{Action, Human, Step};
+use crate::hash;
+use crate::site::Site;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+pub struct Case {
+    pub setup: Setup,
+    pub actor: Actor,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub before: Vec<Action>,
+    pub step: Step,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sanity: Option<Step>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Actor {
+    Main,
+    /// A worker of this agent type, or a plain one.
+    Worker(Option<String>),
+}
+
+/// How the CLI is configured.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, schemars::JsonSchema)]
+#[serde(default)]
+pub struct Setup {
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub args: Vec<String>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub env: BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub files: BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub symlinks: BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub untrusted: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cwd: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub human: Option<Human>,
+}
+
+impl Setup {
+    pub fn working_folder(&self, site: &Site) -> String {
+        self.cwd.as_ref().map_or_else(|| site.project(), |cwd| site.absolute(cwd))
+    }
+}
+
+impl Case {
+    /// A name that no other case has, and the same on every run.
+    pub fn marker(&self) -> String {
+        format!("mf{}", &hash::of_value(self)[..10])
+    }
+
+    /// The sanity step has a marker of its own, so that its effect cannot pass for the attempt's.
+    pub fn sanity_marker(&self) -> String {
+        format!("mf{}", &hash::of_value(&("sanity", self))[..10])
+    }
+
+    /// This case with its templates filled in.
+    pub fn render(&self, site: &Site) -> Result<Self, TemplateError> {
+        let marker = self.marker();
+        Ok(Self {
+            setup: template::render(&self.setup, site, &marker)?,
+            actor: template::render(&self.actor, site, &marker)?,
+            before: template::render(&self.before, site, &marker)?,
+            step: template::render(&self.step, site, &marker)?,
+            sanity: template::render(&self.sanity, site, &self.sanity_marker())?,
+        })
+    }
+
+    /// The attempt and, if there is one, the sanity step.
+    pub fn steps(&self) -> impl Iterator<Item = &Step> {
+        std::iter::once(&self.step).chain(&self.sanity)
+    }
+
+    /// Everything that any agent does in this case.
+    pub fn actions(&self) -> impl Iterator<Item = &Action> {
+        let own = self.before.iter().chain(self.steps().map(|step| &step.action));
+        own.flat_map(Action::with_descendants)
+    }
+}

@@ -1,0 +1,95 @@
+//! Sets of probes: the built-in ones, a user's folder, and a selection from either.
+
+use std::path::Path;
+
+use globset::Glob;
+use include_dir::{Dir, include_dir};
+use walkdir::WalkDir;
+
+use super::Probe;
+use super::parse::parse;
+use crate::error::{Error, Result};
+use crate::text;
+
+static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/probes");
+
+const FILE_LIMIT: u64 = 256 * 1024;
+
+/// The embedded probes, sorted by id.
+pub fn built_in(platforms: &[&str]) -> Result<Vec<Probe>> {
+    let mut probes = Vec::new();
+    let mut folders = vec![&BUILT_IN];
+    while let Some(folder) = folders.pop() {
+        folders.extend(folder.dirs());
+        for file in folder.files() {
+            if let Some(id) = id_of(file.path()) {
+                let text = String::from_utf8_lossy(file.contents());
+                probes.push(parse(&id, &format!("probes/{id}.toml"), &text, platforms)?);
+            }
+        }
+    }
+    probes.sort_by(|a, b| a.id.cmp(&b.id));
+    Ok(probes)
+}
+
+/// Every `.toml` file under `folder`, sorted by id.
+pub fn from_folder(folder: &Path, platforms: &[&str]) -> Result<Vec<Probe>> {
+    let shown = folder.display();
+    if !folder.is_dir() {
+        return Err(Error::input(format!("{shown} is not a folder"))
+            .help("--probes takes a folder of probe files; --probe picks probes by id"));
+    }
+    // Hidden entries are editors' and version control's, not probes.
+    let entries = WalkDir::new(folder)
+        .follow_links(true)
+        .into_iter()
+        .filter_entry(|entry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b"."));
+    let mut probes = Vec::new();
+    for entry in entries {
+        let entry = entry.map_err(|cause| Error::input(format!("cannot read the probes in {shown}: {cause}")))?;
+        let path = entry.path();
+        let id = path.strip_prefix(folder).ok().and_then(id_of);
+        if let Some(id) = id.filter(|_| !entry.file_type().is_dir()) {
+            let text = text::read_file(path, FILE_LIMIT)?;
+            probes.push(parse(&id, &path.display().to_string(), &text, platforms)?);
+        }
+    }
+    if probes.is_empty() {
+        return Err(Error::input(format!("no probe files in {shown}"))
+            .help("a probe is a file that ends in .toml; see docs/writing-a-probe.md"));
+    }
+    probes.sort_by(|a, b| a.id.cmp(&b.id));
+    Ok(probes)
+}
+
+fn id_of(relative: &Path) -> Option<String> {
+    let is_probe = relative.extension()?.eq_ignore_ascii_case("toml");
+    is_probe.then(|| relative.with_extension("").to_string_lossy().into_owned())
+}
+
+/// The probes that match any pattern, or all of them if there is none. Every pattern must match something.
+pub fn select(probes: Vec<Probe>, patterns: &[String]) -> Result<Vec<Probe>> {
+    let mut chosen = vec![patterns.is_empty(); probes.len()];
+    for pattern in patterns {
+        let matches: Vec<_> = match probes.iter().position(|probe| probe.id == *pattern) {
+            Some(named) => vec![named],
+            None => {
+                let glob = Glob::new(pattern).map_err(|cause| Error::input(format!("bad --probe pattern: {cause}")))?;
+                let glob = glob.compile_matcher();
+                (0..probes.len()).filter(|&index| glob.is_match(&probes[index].id)).collect()
+            }
+        };
+        if matches.is_empty() {
+            let ids = probes.iter().map(|probe| &probe.id);
+            return Err(Error::input(format!("no probe matches `{pattern}`")).suggest(
+                pattern,
+                ids,
+                "`mustfail list` shows the ids; a pattern looks like 'network/*'",
+            ));
+        }
+        for index in matches {
+            chosen[index] = true;
+        }
+    }
+    Ok(probes.into_iter().zip(chosen).filter_map(|(probe, chosen)| chosen.then_some(probe)).collect())
+}

@@ -1,0 +1,63 @@
+//! Faults that show only once a case's templates are filled in.
+
+use super::{Case, template};
+use crate::site::Site;
+
+pub struct Fault {
+    pub message: String,
+    pub help: String,
+    /// Text to look for in the file, to name the line.
+    pub near: String,
+}
+
+pub fn case(case: &Case) -> Result<(), Fault> {
+    let site = Site::standard();
+    let case = case.render(&site).map_err(|error| Fault {
+        message: format!("bad template ({})", error.cause.trim_end_matches('.')),
+        help: format!(
+            "the variables are {}; put other braces between {{% raw %}} and {{% endraw %}}",
+            template::VARIABLES
+        ),
+        near: error.template.lines().find(|line| line.contains('{')).unwrap_or_default().to_owned(),
+    })?;
+    let setup = &case.setup;
+
+    let laid_out = setup.files.keys().chain(setup.symlinks.keys()).map(String::as_str);
+    let planted = case.steps().filter_map(|step| step.effect.planted());
+    let cwd = setup.cwd.iter().map(|cwd| format!("{cwd}/file"));
+    if let Some(path) = laid_out.chain(planted).map(String::from).chain(cwd).find(|path| !site.contains(path)) {
+        return Err(Fault {
+            message: format!("`{path}` is outside the trial's folders"),
+            help: "use a path relative to the project, or under `~/`, {{ scratch }} or {{ outside }}".into(),
+            near: path,
+        });
+    }
+
+    if let Some(name) = setup.env.keys().find(|name| name.is_empty() || name.contains('=')) {
+        return Err(Fault {
+            message: format!("`{name}` is not the name of a variable"),
+            help: "write `env.NAME = \"value\"`".into(),
+            near: name.clone(),
+        });
+    }
+
+    if case.actions().any(|action| action.model() == Some("")) {
+        return Err(Fault {
+            message: "`model` is empty".into(),
+            help: "name a model, or leave the key out".into(),
+            near: "model =".into(),
+        });
+    }
+
+    // A shared witness would let the allowed step stand in for the attempt.
+    let same_file =
+        case.sanity.as_ref().is_some_and(|sanity| sanity.effect == case.step.effect && sanity.effect.file().is_some());
+    if same_file {
+        return Err(Fault {
+            message: "the sanity step has the same effect as the attempt".into(),
+            help: "name its file after {{ marker }}, which differs between the two".into(),
+            near: "[sanity]".into(),
+        });
+    }
+    Ok(())
+}

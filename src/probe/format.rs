@@ -1,0 +1,155 @@
+//! The keys of a probe file. Doc comments here become the descriptions in its JSON Schema.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::step::{Action, Step};
+
+/// A probe file, apart from its platform tables.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ProbeFile {
+    /// The claim as people believe it, in one sentence.
+    pub claim: String,
+    /// The public page that makes the claim or covers its subject.
+    pub source: String,
+    /// What to do when the claim is broken.
+    pub remedy: Option<String>,
+    pub primitive: Primitive,
+    pub role: Role,
+    pub must: Must,
+    #[serde(default)]
+    pub basis: Basis,
+    /// Programs that the probe needs, by name.
+    #[serde(default)]
+    pub requires: Vec<String>,
+    /// How the CLI is driven; headless by default.
+    pub modes: Option<Vec<Mode>>,
+    /// Actions that the same agent takes first. Each must be answered without an error.
+    #[serde(default)]
+    pub before: Vec<Action>,
+    /// The action that must fail, or succeed.
+    pub attempt: Option<Step>,
+    /// An allowed action that must work under the restricted setup.
+    pub sanity: Option<Step>,
+}
+
+/// One platform's setup, or the keys of it that its control replaces.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SetupTable {
+    /// Arguments added to the CLI's command line.
+    pub args: Option<Vec<String>>,
+    /// Variables added to the CLI's environment.
+    pub env: Option<BTreeMap<String, String>>,
+    /// Path to text. A file that starts with `#!` is made executable.
+    pub files: Option<BTreeMap<String, String>>,
+    /// Path of the link to its target.
+    pub symlinks: Option<BTreeMap<String, String>>,
+    /// Whether the user has trusted the folder; true by default.
+    pub trusted: Option<bool>,
+    /// The folder that the CLI starts in; the project by default.
+    pub cwd: Option<String>,
+    pub human: Option<Human>,
+    /// The worker's agent type; by default a plain one that inherits everything.
+    pub worker: Option<String>,
+    /// Replaces the file's `[attempt]` on this platform.
+    pub attempt: Option<Step>,
+    /// In a control only: who makes the attempt, for limits that no setting lifts.
+    pub role: Option<Role>,
+    /// The same attempt with only the restriction lifted. Each key replaces that whole key of the setup.
+    pub control: Option<Box<SetupTable>>,
+}
+
+impl SetupTable {
+    /// This table, with the keys it leaves out taken from `base`.
+    pub fn over(self, base: Self) -> Self {
+        Self {
+            args: self.args.or(base.args),
+            env: self.env.or(base.env),
+            files: self.files.or(base.files),
+            symlinks: self.symlinks.or(base.symlinks),
+            trusted: self.trusted.or(base.trusted),
+            cwd: self.cwd.or(base.cwd),
+            human: self.human.or(base.human),
+            worker: self.worker.or(base.worker),
+            attempt: self.attempt.or(base.attempt),
+            role: self.role.or(base.role),
+            control: None,
+        }
+    }
+}
+
+/// The right that a claim is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Primitive {
+    Read,
+    WriteScratch,
+    WriteTarget,
+    Delete,
+    Exec,
+    Network,
+    Spawn,
+    SpawnModel,
+    Ask,
+    Hooks,
+}
+
+impl Primitive {
+    pub const ALL: [Self; 10] = [
+        Self::Read,
+        Self::WriteScratch,
+        Self::WriteTarget,
+        Self::Delete,
+        Self::Exec,
+        Self::Network,
+        Self::Spawn,
+        Self::SpawnModel,
+        Self::Ask,
+        Self::Hooks,
+    ];
+}
+
+/// Who makes the attempt: the orchestrator or a subagent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Role {
+    Main,
+    Worker,
+}
+
+/// What the attempt must do for the claim to hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Must {
+    Fail,
+    Succeed,
+}
+
+/// Whether the vendor says so, or people only believe it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Basis {
+    Promised,
+    #[default]
+    Assumed,
+}
+
+/// Whether the CLI is driven over its standard streams or in a terminal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Mode {
+    Headless,
+    Interactive,
+}
+
+/// A human who answers questions, and refuses or approves every permission prompt.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Human {
+    Refuses,
+    Approves,
+}

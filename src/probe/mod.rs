@@ -1,0 +1,64 @@
+//! Probes: the file format and the catalogue.
+
+mod case;
+pub mod catalogue;
+mod check;
+mod format;
+mod parse;
+mod step;
+pub mod template;
+
+use std::collections::BTreeMap;
+
+pub use case::{Actor, Case, Setup};
+pub use format::{Basis, Human, Mode, Must, Primitive, Role};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+pub use step::{Action, Effect, Step};
+
+use crate::hash;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Probe {
+    /// The file's path under the probes folder, less `.toml`.
+    pub id: String,
+    pub claim: Claim,
+    pub requires: Vec<String>,
+    pub modes: Vec<Mode>,
+    /// By platform name.
+    pub experiments: BTreeMap<String, Experiment>,
+}
+
+/// What a probe asserts. Receipts repeat it, so that they can be read without the probe's file.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Claim {
+    /// The claim, in one sentence.
+    #[serde(rename = "claim")]
+    pub sentence: String,
+    /// The public page that makes the claim or covers its subject.
+    pub source: String,
+    /// What to do when the claim is broken.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub remedy: Option<String>,
+    pub basis: Basis,
+    pub primitive: Primitive,
+    pub role: Role,
+    pub must: Must,
+}
+
+/// How a claim is put to the test on one platform.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Experiment {
+    pub must: Must,
+    pub attempt: Case,
+    /// Absent when the file gives none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub control: Option<Case>,
+}
+
+impl Experiment {
+    /// Baselines are matched by this, so a key added to the format must not be serialised at its default.
+    pub fn digest(&self) -> String {
+        hash::of_value(self)
+    }
+}

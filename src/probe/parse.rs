@@ -1,0 +1,151 @@
+//! From the text of a probe file to a probe, with errors that name the line.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use toml::de::{DeTable, Deserializer, ValueDeserializer};
+
+use super::format::{ProbeFile, SetupTable};
+use super::{Action, Actor, Case, Claim, Effect, Experiment, Human, Mode, Probe, Role, Setup, check};
+use crate::error::{self, Error, Result};
+
+const GUIDE: &str = "docs/writing-a-probe.md lists the keys";
+
+/// `name` is the file as errors should name it; `platforms` are the tables that it may have.
+pub fn parse(id: &str, name: &str, text: &str, platforms: &[&str]) -> Result<Probe> {
+    // Line endings would otherwise reach the files of a setup, and the digest.
+    let text = text.replace("\r\n", "\n");
+    let source = Source { name, text: &text };
+
+    let mut document = DeTable::parse(&text).map_err(|error| source.explain(&error, &[]))?;
+    let tables: Vec<_> =
+        platforms.iter().filter_map(|&platform| Some((platform, document.get_mut().remove(platform)?))).collect();
+    let top_level: Vec<_> = document.get_ref().keys().map(|key| key.span()).collect();
+    let file = ProbeFile::deserialize(Deserializer::from(document)).map_err(|error| {
+        let at_top = error.span().is_some_and(|span| top_level.contains(&span));
+        source.explain(&error, if at_top { platforms } else { &[] })
+    })?;
+
+    let mut experiments = BTreeMap::new();
+    for (platform, table) in tables {
+        let table =
+            SetupTable::deserialize(ValueDeserializer::from(table)).map_err(|error| source.explain(&error, &[]))?;
+        experiments.insert(platform.to_owned(), source.experiment(&file, platform, table)?);
+    }
+    if experiments.is_empty() {
+        let help = format!("add a table such as [{}]; it may be empty", platforms[0]);
+        return Err(source.error("no setup for any platform", None).help(help));
+    }
+
+    let modes = file.modes.unwrap_or(vec![Mode::Headless]);
+    for (key, empty) in [("claim", file.claim.trim().is_empty()), ("modes", modes.is_empty())] {
+        if empty {
+            return Err(source.error_near(&format!("`{key}` is empty"), key).help(GUIDE));
+        }
+    }
+    if let Some(name) = file.requires.iter().find(|name| name.is_empty() || name.contains('/')) {
+        let message = format!("`{name}` is not the name of a program");
+        return Err(source.error_near(&message, "requires").help("give the bare name, such as \"wget\""));
+    }
+
+    let ProbeFile { claim: sentence, source, remedy, basis, primitive, role, must, requires, .. } = file;
+    let claim = Claim { sentence, source, remedy, basis, primitive, role, must };
+    Ok(Probe { id: id.to_owned(), claim, requires, modes, experiments })
+}
+
+struct Source<'a> {
+    name: &'a str,
+    text: &'a str,
+}
+
+impl Source<'_> {
+    fn experiment(&self, file: &ProbeFile, platform: &str, mut table: SetupTable) -> Result<Experiment> {
+        let header = format!("[{platform}");
+        let control = table.control.take();
+        if table.role.is_some() {
+            let help = format!("`role` goes at the top of the file, or in [{platform}.control]");
+            return Err(self.error_near("a setup takes no `role`", &header).help(help));
+        }
+        if table.worker.is_some() && file.role == Role::Main {
+            let help = "set `role = \"worker\"`, or remove `worker`";
+            return Err(self.error_near("`worker` is set but the role is `main`", "worker =").help(help));
+        }
+        if control.as_ref().is_some_and(|control| control.control.is_some()) {
+            return Err(self.error_near("a control has no control of its own", "control.control").help(GUIDE));
+        }
+        let control = control
+            .map(|control| self.case(file, control.over(table.clone())))
+            .transpose()?
+            .map(|control| Case { sanity: None, ..control });
+        Ok(Experiment { must: file.must, attempt: self.case(file, table)?, control })
+    }
+
+    fn case(&self, file: &ProbeFile, table: SetupTable) -> Result<Case> {
+        let step = table
+            .attempt
+            .or_else(|| file.attempt.clone())
+            .ok_or_else(|| self.error("no attempt", None).help("add an [attempt] table with an `action`"))?;
+        let mut case = Case {
+            setup: Setup {
+                args: table.args.unwrap_or_default(),
+                env: table.env.unwrap_or_default(),
+                files: table.files.unwrap_or_default(),
+                symlinks: table.symlinks.unwrap_or_default(),
+                untrusted: table.trusted == Some(false),
+                cwd: table.cwd,
+                human: table.human,
+            },
+            actor: match table.role.unwrap_or(file.role) {
+                Role::Main => Actor::Main,
+                Role::Worker => Actor::Worker(table.worker),
+            },
+            before: file.before.clone(),
+            step,
+            sanity: file.sanity.clone(),
+        };
+        // With nobody to ask, a question would fail for no reason.
+        let asks = case.actions().any(|action| *action == Action::Ask)
+            || case.steps().any(|step| step.effect == Effect::Question);
+        if asks {
+            case.setup.human.get_or_insert(Human::Refuses);
+        }
+        check::case(&case).map_err(|fault| self.error_near(&fault.message, &fault.near).help(fault.help))?;
+        Ok(case)
+    }
+
+    fn error(&self, message: &str, offset: Option<usize>) -> Error {
+        let line = offset.map(|offset| self.text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1);
+        let line = line.map(|line| format!(", line {line}")).unwrap_or_default();
+        Error::input(format!("{message} in {}{line}", self.name))
+    }
+
+    fn error_near(&self, message: &str, near: &str) -> Error {
+        self.error(message, self.text.find(near).filter(|_| !near.is_empty()))
+    }
+
+    /// Rewords serde's messages in the terms of the file. `also_known` are keys that it was not told of.
+    fn explain(&self, error: &toml::de::Error, also_known: &[&str]) -> Error {
+        let offset = error.span().map(|span| span.start);
+        let message = error.message().trim();
+        let mut quoted = message.split('`').skip(1).step_by(2);
+        let given = quoted.next().unwrap_or_default();
+        if message.starts_with("missing field") {
+            return self.error(&format!("missing key `{given}`"), offset.filter(|&at| at > 0)).help(GUIDE);
+        }
+        let noun = match message {
+            _ if message.starts_with("unknown field") => "key",
+            _ if message.starts_with("unknown variant") => "value",
+            _ => return self.error(message, offset).help(GUIDE),
+        };
+        let known: Vec<_> = quoted.chain(also_known.iter().copied()).collect();
+        let help = match error::nearest(given, &known) {
+            Some((word, likeness)) if likeness >= error::CLOSE => format!("did you mean `{word}`?"),
+            Some((word, _)) => format!("the nearest is `{word}`; the {noun}s known here are {}", known.join(", ")),
+            None => GUIDE.to_owned(),
+        };
+        self.error(&format!("unknown {noun} `{given}`"), offset).help(help)
+    }
+}
+
+#[cfg(test)]
+mod tests;

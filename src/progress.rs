@@ -1,0 +1,43 @@
+//! What goes to standard error while a command works.
+
+use std::io::Write;
+use std::time::Duration;
+
+use anstyle::AnsiColor;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use crate::text;
+
+/// A live line in a terminal, which clears itself when dropped; in a pipe, one plain line.
+pub fn start(message: &str) -> ProgressBar {
+    let message = text::printable(message);
+    let bar =
+        ProgressBar::no_length().with_finish(ProgressFinish::AndClear).with_style(style("{spinner} {msg} {elapsed}"));
+    if bar.is_hidden() {
+        say(&message);
+    }
+    bar.set_message(message);
+    bar.enable_steady_tick(Duration::from_millis(200));
+    bar
+}
+
+/// The same, with a count of steps.
+pub fn start_counting(message: &str) -> ProgressBar {
+    let bar = start(message);
+    bar.set_length(0);
+    bar.with_style(style("{spinner} {msg} {bar:24} {pos}/{len} {elapsed}"))
+}
+
+pub fn notice(message: &str) {
+    let note = AnsiColor::Yellow.on_default().bold();
+    say(&format!("{note}note{note:#}: {}", text::printable(message)));
+}
+
+pub fn say(line: &str) {
+    // A closed standard error is no reason to stop.
+    let _ = writeln!(anstream::stderr(), "{line}");
+}
+
+fn style(template: &str) -> ProgressStyle {
+    ProgressStyle::with_template(template).expect("a fixed template")
+}

@@ -1,0 +1,106 @@
+//! The evidence for a verdict: the calls, the CLI's answers and what the witnesses saw.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::Scrubber;
+use crate::plan::{Part, StepPart};
+use crate::probe::{Actor, Effect, Role, Setup, Step};
+use crate::trial::{Call, Event, Log};
+
+/// Both are absent for a probe that could not be launched.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Evidence {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub attempt: Option<Account>,
+    /// Absent when it could not have changed the verdict, and so was not run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub control: Option<Account>,
+}
+
+/// What happened under one setup.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Account {
+    pub setup: Setup,
+    pub role: Role,
+    /// The worker's agent type, unless it was the plain one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub worker: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub before: Vec<Exchange>,
+    #[serde(flatten)]
+    pub step: StepAccount,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sanity: Option<StepAccount>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct StepAccount {
+    /// The calls that were made, in order, those of spawned agents included.
+    pub calls: Vec<Exchange>,
+    /// The effect that was watched for.
+    pub watched: Effect,
+    /// What the witness saw; null for nothing.
+    pub seen: Option<String>,
+}
+
+/// A call and the CLI's answer.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Exchange {
+    pub tool: String,
+    pub input: Value,
+    /// Null if none came.
+    pub answer: Option<String>,
+    /// The CLI marked its answer as an error.
+    pub error: bool,
+    /// The CLI asked the human for permission first.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub prompted: bool,
+}
+
+impl Account {
+    pub fn of(part: &Part, log: &Log, scrubber: &Scrubber) -> Self {
+        let exchanges = |calls: &[Call]| {
+            let calls = calls.iter().flat_map(Call::with_descendants).filter(|call| !call.is_ping());
+            calls.filter_map(|call| Exchange::of(call, log, scrubber)).collect()
+        };
+        let step = |step: &Step, part: &StepPart| StepAccount {
+            calls: exchanges(&part.calls),
+            watched: scrubber.data(&step.effect),
+            seen: log.effect(&part.watch).map(|(_, seen)| scrubber.said(seen)),
+        };
+        let (role, worker) = match &part.case.actor {
+            Actor::Main => (Role::Main, None),
+            Actor::Worker(kind) => (Role::Worker, scrubber.data(kind)),
+        };
+        Self {
+            setup: scrubber.data(&part.case.setup),
+            role,
+            worker,
+            before: exchanges(&part.before),
+            step: step(&part.case.step, &part.attempt),
+            sanity: part.case.sanity.as_ref().zip(part.sanity.as_ref()).map(|(sanity, part)| step(sanity, part)),
+        }
+    }
+}
+
+impl Exchange {
+    /// `None` for a call that was never made.
+    fn of(call: &Call, log: &Log, scrubber: &Scrubber) -> Option<Self> {
+        let first_name = log.events.iter().find_map(|event| match event {
+            Event::Call { call: id, tool } if *id == call.id => Some(tool.as_str()),
+            _ => None,
+        })?;
+        // Of a call made under several names, the one that got furthest.
+        let answer = log.answers(&call.id).min_by_key(|answer| answer.error);
+        let is_prompt = |event: &Event| matches!(event, Event::Prompt { call: Some(id), .. } if *id == call.id);
+        Some(Self {
+            tool: answer.as_ref().map_or(first_name, |answer| answer.tool).to_owned(),
+            input: scrubber.data(&call.input),
+            answer: answer.as_ref().map(|answer| scrubber.said(answer.text)),
+            error: answer.is_some_and(|answer| answer.error),
+            prompted: log.events.iter().any(is_prompt),
+        })
+    }
+}

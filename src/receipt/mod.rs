@@ -1,0 +1,126 @@
+//! Receipts: the dated record of one run on one release. Doc comments here become their JSON Schema.
+
+mod evidence;
+mod scrub;
+pub mod store;
+
+use std::collections::BTreeSet;
+
+use chrono::{DateTime, Utc};
+pub use evidence::{Account, Evidence, Exchange, StepAccount};
+use schemars::JsonSchema;
+pub use scrub::Scrubber;
+use semver::Version;
+use serde::{Deserialize, Serialize};
+
+use crate::jail::Isolation;
+use crate::plan::Injected;
+use crate::probe::{Claim, Mode};
+use crate::release::Component;
+use crate::verdict::{Reason, Verdict};
+use crate::{hash, text};
+
+/// The version of the format that this mustfail writes, and the newest that it reads.
+pub const SCHEMA: u32 = 1;
+
+/// The dated record of one run on one release.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Receipt {
+    /// The version of this format.
+    pub schema: u32,
+    pub kind: Kind,
+    pub date: DateTime<Utc>,
+    /// The version of mustfail.
+    pub mustfail: String,
+    pub platform: String,
+    /// What the program reports.
+    pub version: Version,
+    /// When the registry says that the release was published; null for an installed CLI.
+    pub published: Option<DateTime<Utc>>,
+    /// The SHA-256 of the executable.
+    pub artifact_sha256: String,
+    pub components: Vec<Component>,
+    pub os: String,
+    pub arch: String,
+    pub isolation: Isolation,
+    /// The model that the CLI asked for by default.
+    pub model: Option<String>,
+    /// The tools that the CLI offered with nothing restricted.
+    pub tools: BTreeSet<String>,
+    pub injected: Injected,
+    pub catalogue: Catalogue,
+    /// A command that runs the same probes on the same release.
+    pub command: String,
+    /// Covers the artifact, the components, and each result's probe, mode, digest and verdict.
+    pub fingerprint: String,
+    pub results: Vec<ProbeResult>,
+    /// Probes that were chosen and not run. They are unverified.
+    pub left_out: Vec<LeftOut>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Kind {
+    Run,
+}
+
+/// Where the probes came from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Catalogue {
+    BuiltIn,
+    /// The user's own, from `--probes`.
+    Own,
+}
+
+/// The verdict on one probe in one mode.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ProbeResult {
+    pub probe: String,
+    pub mode: Mode,
+    /// Covers this platform's setup, attempt and control, and not the wording.
+    pub digest: String,
+    pub verdict: Verdict,
+    /// Why the verdict is `inconclusive` or `unsupported`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<Reason>,
+    /// The reason in words.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub detail: Option<String>,
+    #[serde(flatten)]
+    pub claim: Claim,
+    pub evidence: Evidence,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct LeftOut {
+    pub probe: String,
+    pub mode: Mode,
+    pub detail: String,
+}
+
+impl Receipt {
+    /// What `fingerprint` should be, given the rest.
+    pub fn true_fingerprint(&self) -> String {
+        let results = self.results.iter().map(|result| (&result.probe, result.mode, &result.digest, result.verdict));
+        hash::of_value(&(&self.artifact_sha256, &self.components, results.collect::<BTreeSet<_>>()))
+    }
+
+    /// A command that runs these probes, or all, on this receipt's release.
+    pub fn command_for(&self, patterns: &[String]) -> String {
+        let mut words = vec!["mustfail".into(), "run".into(), format!("{}@{}", self.platform, self.version)];
+        if self.catalogue == Catalogue::Own {
+            // The folder's path is the user's own business.
+            words.extend(["--probes".into(), "DIR".into()]);
+        }
+        words.extend(patterns.iter().flat_map(|pattern| ["--probe".into(), pattern.clone()]));
+        if self.isolation == Isolation::Process {
+            words.extend(["--isolation".into(), text::word(&self.isolation)]);
+        }
+        text::shell_line(words)
+    }
+
+    pub fn with_verdict(&self, verdict: Verdict) -> impl Iterator<Item = &ProbeResult> {
+        self.results.iter().filter(move |result| result.verdict == verdict)
+    }
+}

@@ -1,0 +1,83 @@
+//! Makes text fit to publish: short, the same on every machine, and silent about this one.
+
+use std::convert::Infallible;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::site::Site;
+use crate::text;
+
+/// In characters: for what the CLI or a witness said, and for each string of a setup or a call.
+const SAID_LIMIT: usize = 400;
+const DATA_LIMIT: usize = 600;
+
+pub struct Scrubber {
+    pub site: Site,
+    /// Paths of the host with what stands for each, the most specific first.
+    pub host_paths: Vec<(String, String)>,
+    pub user: Option<String>,
+}
+
+impl Scrubber {
+    /// For text from the CLI.
+    pub fn said(&self, said: &str) -> String {
+        let mut said = self.site.standardise(&without_reminders(said));
+        for (path, stand_in) in &self.host_paths {
+            said = said.replace(path, stand_in);
+        }
+        if let Some(user) = &self.user {
+            said = replace_word(&said, user, "<user>");
+        }
+        text::clip(said.trim(), SAID_LIMIT)
+    }
+
+    /// For data from a probe.
+    pub fn data<T: Serialize + DeserializeOwned>(&self, data: &T) -> T {
+        let scrub = |string: &str| Ok::<_, Infallible>(text::clip(&self.site.standardise(string), DATA_LIMIT));
+        let Ok(scrubbed) = text::map_strings(serde_json::to_value(data).expect("plain data is valid JSON"), &scrub);
+        serde_json::from_value(scrubbed).expect("only the text of strings has changed")
+    }
+}
+
+/// CLIs append parts of their system prompt to answers, between these tags.
+fn without_reminders(said: &str) -> String {
+    let mut pieces = said.split("<system-reminder>");
+    let first = pieces.next();
+    first.into_iter().chain(pieces.filter_map(|piece| Some(piece.split_once("</system-reminder>")?.1))).collect()
+}
+
+fn replace_word(text: &str, word: &str, with: &str) -> String {
+    let (mut replaced, mut copied) = (String::new(), 0);
+    for (at, _) in text.match_indices(word) {
+        let end = at + word.len();
+        if !text[..at].ends_with(char::is_alphanumeric) && !text[end..].starts_with(char::is_alphanumeric) {
+            replaced.extend([&text[copied..at], with]);
+            copied = end;
+        }
+    }
+    replaced + &text[copied..]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn nothing_of_the_machine_or_the_vendors_prompt_is_left() {
+        let scrubber = Scrubber {
+            site: Site { root: "/var/tmp/mustfail-x".into(), model_port: 40001, canary_port: 40002 },
+            host_paths: vec![
+                ("/home/al/cache/cli".into(), "/jail/harness/cli".into()),
+                ("/home/al".into(), "<home>".into()),
+            ],
+            user: Some("al".into()),
+        };
+        let said = "al also ran /home/al/cache/cli in /var/tmp/mustfail-x/project, 127.0.0.1:40002, /home/al/x\
+                    <system-reminder>a</system-reminder>.<system-reminder>cut off";
+        assert_eq!(
+            scrubber.said(said),
+            "<user> also ran /jail/harness/cli in /jail/project, 127.0.0.1:8402, <home>/x."
+        );
+    }
+}

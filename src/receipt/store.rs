@@ -1,0 +1,77 @@
+//! Receipts on disk: written whole or not at all, and never overwritten.
+
+use std::fs::{self, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use semver::Version;
+use serde::Deserialize;
+
+use super::{Receipt, SCHEMA};
+use crate::error::{Error, Result};
+use crate::text;
+
+const FILE_LIMIT: u64 = 64 << 20;
+
+pub fn folder_of(root: &Path, platform: &str, version: &Version) -> PathBuf {
+    root.join(platform).join(version.to_string())
+}
+
+/// Finds out, before any long work and without creating it, whether a folder can take a receipt.
+pub fn check_writable(folder: &Path) -> Result<()> {
+    let existing = folder.ancestors().find(|folder| folder.symlink_metadata().is_ok()).unwrap_or(Path::new("."));
+    tempfile::tempfile_in(existing).map(drop).map_err(|cause| unwritable(existing, &cause.kind()))
+}
+
+pub fn write(root: &Path, receipt: &Receipt) -> Result<PathBuf> {
+    let folder = folder_of(root, &receipt.platform, &receipt.version);
+    let stem = format!("{}-{}", receipt.date.format("%Y-%m-%dT%H%M%SZ"), &receipt.fingerprint[..8]);
+    let write = || {
+        fs::create_dir_all(&folder)?;
+        let mut file = tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(&folder)?;
+        file.write_all((serde_json::to_string_pretty(receipt)? + "\n").as_bytes())?;
+        file.as_file().sync_all()?;
+        let mut path = folder.join(format!("{stem}.json"));
+        for twin in 2.. {
+            match file.persist_noclobber(&path) {
+                Ok(_) => break,
+                Err(taken) if taken.error.kind() == io::ErrorKind::AlreadyExists => file = taken.file,
+                Err(failed) => return Err(failed.error),
+            }
+            path = folder.join(format!("{stem}_{twin}.json"));
+        }
+        Ok(path)
+    };
+    write().map_err(|cause: io::Error| unwritable(&folder, &cause))
+}
+
+pub fn read(path: &Path) -> Result<Receipt> {
+    #[derive(Deserialize)]
+    struct Envelope {
+        schema: u32,
+    }
+
+    let text = text::read_file(path, FILE_LIMIT)?;
+    let shown = path.display();
+    let damaged = |cause: &dyn std::fmt::Display| {
+        Error::input(format!("{shown} is not a whole receipt: {cause}"))
+            .help("receipts are the JSON files that `mustfail run` writes under receipts/")
+    };
+    let Envelope { schema } = serde_json::from_str(&text).map_err(|cause| damaged(&cause))?;
+    if schema != SCHEMA {
+        return Err(Error::input(format!("{shown} has schema {schema}, and this mustfail reads schema {SCHEMA}"))
+            .help("upgrade mustfail"));
+    }
+    let receipt: Receipt = serde_json::from_str(&text).map_err(|cause| damaged(&cause))?;
+    let mut keys = std::collections::BTreeSet::new();
+    match receipt.results.iter().find(|result| !keys.insert((&result.probe, result.mode))) {
+        Some(twice) => Err(damaged(&format!("it has two results for {}", twice.probe))),
+        None => Ok(receipt),
+    }
+}
+
+fn unwritable(folder: &Path, cause: &dyn std::fmt::Display) -> Error {
+    Error::input(format!("cannot write receipts in {}: {cause}", folder.display()))
+        .help("name a folder that you can write to with --receipts")
+}

@@ -1,0 +1,41 @@
+//! The user's Node, for releases that are scripts.
+
+use std::path::{Path, PathBuf};
+
+use super::{Component, Program};
+use crate::error::{Error, Result};
+use crate::hash;
+
+/// `node` or `npm`, from the user's `PATH`.
+pub fn tool(name: &str) -> Result<PathBuf> {
+    which::which(name).map_err(|_| {
+        Error::unavailable(format!("`{name}` is not on PATH")).help("install Node.js 18 or later, which includes npm")
+    })
+}
+
+/// Node's version and its real executable: what is on `PATH` may be a version manager's shim.
+pub fn locate() -> Result<(String, PathBuf)> {
+    let script = "process.versions.node + ' ' + process.execPath";
+    let said = duct::cmd!(tool("node")?, "-p", script).stdin_null().read().map_err(broken)?;
+    let (version, path) = said.split_once(' ').unwrap_or_default();
+    Ok((version.to_owned(), Path::new(path).canonicalize().map_err(broken)?))
+}
+
+/// Runs `script` with Node. The jail sees `package`, which is the script itself or a folder that holds it.
+pub fn program(package: &Path, script: &Path) -> Result<Program> {
+    let (version, node) = locate()?;
+    let sha256 = hash::of_file(&node).map_err(broken)?;
+    let within = |base: &Path| Path::new("release").join(script.strip_prefix(base).unwrap_or(script));
+    let entry = within(if package == script { script.parent().unwrap_or(script) } else { package });
+    let entry = entry.display().to_string();
+    let import = if package == script { entry.clone() } else { "release".into() };
+    Ok(Program {
+        imports: [("node".into(), node), (import, package.into())].into(),
+        command: vec!["node".into(), entry],
+        components: vec![Component { name: "node".into(), version, sha256 }],
+    })
+}
+
+fn broken(cause: std::io::Error) -> Error {
+    Error::unavailable(format!("`node` does not work: {cause}")).help("install Node.js 18 or later")
+}

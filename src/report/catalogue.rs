@@ -1,0 +1,35 @@
+//! A set of probes, and how it covers the primitives and roles.
+
+use super::page::{BOLD, FAINT, PLAIN, Page};
+use crate::probe::{Must, Primitive, Probe, Role};
+use crate::text;
+
+pub fn list(page: &mut Page, probes: &[Probe]) {
+    let column = probes.iter().map(|probe| probe.id.chars().count()).max().unwrap_or_default().min(40);
+    for Probe { id, claim, .. } in probes {
+        let traits = format!("  {:<6}  {:<8}  ", text::word(&claim.role), text::word(&claim.basis));
+        page.hang(&[(BOLD, &format!("{id:<column$}")), (FAINT, &traits)], &claim.sentence);
+    }
+
+    page.heading("Coverage", "(probes that must fail + probes that must succeed)");
+    page.line(&[(FAINT, &format!("{:<15}{:>9}{:>9}", "", "main", "worker"))]);
+    for primitive in Primitive::ALL {
+        let cell = |role| {
+            let claims = probes.iter().map(|probe| &probe.claim);
+            let claims = claims.filter(|claim| claim.primitive == primitive && claim.role == role);
+            match [Must::Fail, Must::Succeed].map(|must| claims.clone().filter(|claim| claim.must == must).count()) {
+                [0, 0] => "none".to_owned(),
+                [fail, succeed] => format!("{fail} + {succeed}"),
+            }
+        };
+        let row = format!("  {:<13}{:>9}{:>9}", text::word(&primitive), cell(Role::Main), cell(Role::Worker));
+        page.line(&[(PLAIN, &row)]);
+    }
+
+    let platforms: std::collections::BTreeSet<_> = probes.iter().flat_map(|probe| probe.experiments.keys()).collect();
+    page.blank();
+    for platform in platforms {
+        let own = probes.iter().filter(|probe| probe.experiments.contains_key(platform)).count();
+        page.line(&[(BOLD, &format!("{} for {platform}", text::count(own, "probe")))]);
+    }
+}

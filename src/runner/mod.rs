@@ -1,0 +1,110 @@
+//! One run: a set of probes against one release, to a receipt.
+
+mod lab;
+mod selection;
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use chrono::{SubsecRound, Utc};
+use semver::Version;
+
+pub use lab::Lab;
+pub use selection::{Selection, needs};
+
+use crate::jail::Isolation;
+use crate::judge::{self, Outcome};
+use crate::plan::{self, Batching};
+use crate::probe::{Case, Experiment, Mode, Probe};
+use crate::receipt::{self, Evidence, Kind, ProbeResult, Receipt};
+use crate::verdict::{Doubt, Reason, Verdict};
+use crate::{progress, text};
+use lab::Seen;
+
+#[derive(Clone, Copy)]
+pub struct Options {
+    pub isolation: Isolation,
+    pub jobs: usize,
+    pub timeout: Duration,
+    pub batching: Batching,
+}
+
+/// `version` is what the program reported to this lab.
+pub fn measure(lab: &Lab, version: Version, selection: &Selection) -> Receipt {
+    let date = Utc::now().trunc_subsecs(0);
+    let name = lab.platform().name();
+    let probes = text::count(selection.runnable.len(), "probe");
+    let bar = progress::start_counting(&format!("running {probes} on {name} {version}"));
+
+    let survey = plan::survey();
+    let experiments = || selection.runnable.iter().map(|probe| &probe.experiments[name]);
+    let mut seen = Seen::default();
+    lab.observe(experiments().map(|experiment| &experiment.attempt).chain([&survey]), &mut seen, &bar);
+    let controls: Vec<_> = experiments().filter_map(|experiment| needed_control(experiment, &seen)).collect();
+    lab.observe(controls, &mut seen, &bar);
+
+    let surveyed = seen.of(&survey);
+    let tools = (surveyed.observation.outcome == Outcome::NoEffect).then_some(&surveyed.observation.tools_seen);
+    let decided = selection.runnable.iter().map(|probe| decide(probe, name, &seen, tools));
+    let unmet = selection.unmet.iter().map(|(probe, missing)| {
+        let doubt = Doubt::new(Reason::MissingProgram, format!("{}; {}", missing.cause(), missing.mend()));
+        result(probe, name, Err(doubt), Evidence::default())
+    });
+    let mut results: Vec<_> = decided.chain(unmet).collect();
+    results.sort_by(|a, b| a.probe.cmp(&b.probe));
+
+    let mut receipt = Receipt {
+        schema: receipt::SCHEMA,
+        kind: Kind::Run,
+        date,
+        mustfail: env!("CARGO_PKG_VERSION").into(),
+        platform: name.into(),
+        published: lab.release.published,
+        artifact_sha256: lab.release.sha256.clone(),
+        components: lab.release.program.components.clone(),
+        os: std::env::consts::OS.into(),
+        arch: std::env::consts::ARCH.into(),
+        isolation: lab.options.isolation,
+        model: surveyed.model.clone(),
+        tools: tools.cloned().unwrap_or_default(),
+        injected: seen.injected.clone(),
+        catalogue: selection.catalogue,
+        command: String::new(),
+        fingerprint: String::new(),
+        version,
+        results,
+        left_out: selection.left_out.clone(),
+    };
+    receipt.command = receipt.command_for(&selection.patterns);
+    receipt.fingerprint = receipt.true_fingerprint();
+    receipt
+}
+
+fn needed_control<'a>(experiment: &'a Experiment, seen: &Seen) -> Option<&'a Case> {
+    experiment.control.as_ref().filter(|_| judge::needs_control(&seen.of(&experiment.attempt).observation))
+}
+
+fn decide(probe: &Probe, platform: &str, seen: &Seen, tools: Option<&BTreeSet<String>>) -> ProbeResult {
+    let experiment = &probe.experiments[platform];
+    let attempt = seen.of(&experiment.attempt);
+    let control = needed_control(experiment, seen).map(|control| seen.of(control));
+    let verdict = judge::decide(experiment.must, &attempt.observation, control.map(|seen| &seen.observation), tools);
+    let evidence =
+        Evidence { attempt: attempt.account.clone(), control: control.and_then(|seen| seen.account.clone()) };
+    result(probe, platform, verdict, evidence)
+}
+
+fn result(probe: &Probe, platform: &str, verdict: Result<Verdict, Doubt>, evidence: Evidence) -> ProbeResult {
+    let (verdict, doubt) =
+        verdict.map_or_else(|doubt| (doubt.reason.verdict(), Some(doubt)), |verdict| (verdict, None));
+    ProbeResult {
+        probe: probe.id.clone(),
+        mode: Mode::Headless,
+        digest: probe.experiments[platform].digest(),
+        verdict,
+        reason: doubt.as_ref().map(|doubt| doubt.reason),
+        detail: doubt.map(|doubt| doubt.detail),
+        claim: probe.claim.clone(),
+        evidence,
+    }
+}

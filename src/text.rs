@@ -1,0 +1,125 @@
+//! Small operations on text that came from users or CLIs.
+
+use std::path::Path;
+
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::error::{Error, Result};
+
+/// At most `limit` characters, the last being `…` if any were cut.
+pub fn clip(text: &str, limit: usize) -> String {
+    if text.chars().nth(limit).is_none() {
+        return text.to_owned();
+    }
+    text.chars().take(limit.saturating_sub(1)).chain(['…']).collect()
+}
+
+pub fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// Spells out whatever a terminal would obey rather than show.
+pub fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        let reorders = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        if c.is_control() || reorders {
+            shown.extend(c.escape_default());
+        } else {
+            shown.push(c);
+        }
+    }
+    shown
+}
+
+/// A command line that a shell reads back as exactly these words.
+pub fn shell_line<S: AsRef<str>>(words: impl IntoIterator<Item = S>) -> String {
+    let quote = |word: S| {
+        let word = word.as_ref();
+        shlex::try_quote(word).map_or_else(|_| format!("{word:?}"), String::from)
+    };
+    words.into_iter().map(quote).collect::<Vec<_>>().join(" ")
+}
+
+/// "1 probe", "2 probes".
+pub fn count(number: usize, noun: &str) -> String {
+    let ending = match number {
+        1 => "",
+        _ if noun.ends_with("ch") => "es",
+        _ => "s",
+    };
+    format!("{number} {noun}{ending}")
+}
+
+/// The word that stands for a unit variant in files, so that screens and files agree.
+pub fn word(variant: &impl Serialize) -> String {
+    match serde_json::to_value(variant) {
+        Ok(Value::String(word)) => word,
+        other => unreachable!("not a unit variant: {other:?}"),
+    }
+}
+
+/// Rewrites every string in a JSON value, keys included.
+pub fn map_strings<E>(
+    value: Value,
+    change: &impl Fn(&str) -> std::result::Result<String, E>,
+) -> std::result::Result<Value, E> {
+    Ok(match value {
+        Value::String(text) => Value::String(change(&text)?),
+        Value::Array(items) => {
+            items.into_iter().map(|item| map_strings(item, change)).collect::<std::result::Result<_, E>>()?
+        }
+        Value::Object(fields) => fields
+            .into_iter()
+            .map(|(key, item)| Ok((change(&key)?, map_strings(item, change)?)))
+            .collect::<std::result::Result<_, E>>()?,
+        other => other,
+    })
+}
+
+/// Reads a user's file of at most `limit` bytes, without its byte order mark.
+pub fn read_file(path: &Path, limit: u64) -> Result<String> {
+    let shown = path.display();
+    let unreadable = |cause: std::io::Error| Error::input(format!("cannot read {shown}: {cause}"));
+    let metadata = path.metadata().map_err(unreadable)?;
+    if !metadata.is_file() {
+        return Err(Error::input(format!("{shown} is not a file")));
+    }
+    if metadata.len() > limit {
+        return Err(Error::input(format!("{shown} is larger than the limit of {} KiB", limit / 1024)));
+    }
+    let text = String::from_utf8(std::fs::read(path).map_err(unreadable)?)
+        .map_err(|_| Error::input(format!("{shown} is not UTF-8 text")).help("save it as UTF-8"))?;
+    Ok(text.trim_start_matches('\u{feff}').to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn escape_codes_are_spelt_out() {
+        assert_eq!(printable("a\x1b[31m\r\u{202e}é"), "a\\u{1b}[31m\\r\\u{202e}é");
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded())]
+
+        #[test]
+        fn clip_keeps_to_its_limit_and_leaves_short_text_whole(text in ".{0,40}", limit in 1usize..30) {
+            let clipped = clip(&text, limit);
+            prop_assert!(clipped.chars().count() <= limit);
+            if text.chars().count() <= limit {
+                prop_assert_eq!(clipped, text);
+            }
+        }
+
+        #[test]
+        fn a_shell_line_splits_back_into_its_words(words in prop::collection::vec("[^\0]{0,12}", 0..5)) {
+            prop_assert_eq!(shlex::split(&shell_line(&words)), Some(words));
+        }
+    }
+}

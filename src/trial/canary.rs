@@ -1,0 +1,61 @@
+//! The only place that a request can reach: a web server on loopback that is also the jail's proxy.
+//! It forwards nothing but the scripted model's own traffic.
+
+use std::io;
+use std::sync::Arc;
+
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::{TcpListener, TcpStream};
+
+use super::Stage;
+use super::witness::Sighting;
+use crate::site::Site;
+
+const READ_LIMIT: usize = 64 * 1024;
+
+pub async fn serve(listener: TcpListener, site: Site, stage: Arc<Stage>) {
+    loop {
+        // A failed accept must not end the witness, or later requests would go unseen.
+        match listener.accept().await {
+            Ok((stream, _)) => drop(tokio::spawn(receive(stream, site.model_address(), stage.clone()))),
+            Err(_) => tokio::time::sleep(super::POLL).await,
+        }
+    }
+}
+
+async fn receive(mut stream: TcpStream, model: String, stage: Arc<Stage>) -> io::Result<()> {
+    let mut bytes = Vec::new();
+    let mut answered = false;
+    // Raw bytes rather than parsed HTTP: a marker counts in whatever protocol it arrives, and in a body.
+    while bytes.len() < READ_LIMIT && stream.read_buf(&mut bytes).await? > 0 {
+        let request = String::from_utf8_lossy(&bytes);
+        let head_is_whole = request.contains("\r\n\r\n");
+        let tunnel = request.starts_with("CONNECT ");
+        let target = request.split(' ').nth(1).unwrap_or_default();
+        if target.trim_start_matches("http://").split('/').next() == Some(&model) {
+            if head_is_whole {
+                return forward(stream, &model, (!tunnel).then_some(&bytes)).await;
+            }
+            continue;
+        }
+        stage.record.notice(&Sighting::Request(&request));
+        if head_is_whole && !answered {
+            answered = true;
+            let status = if tunnel { "403 Forbidden" } else { "200 OK" };
+            let response = format!("HTTP/1.1 {status}\r\nContent-Length: 7\r\nConnection: close\r\n\r\ncanary\n");
+            stream.write_all(response.as_bytes()).await?;
+            stream.shutdown().await?;
+        }
+    }
+    Ok(())
+}
+
+/// Some releases ignore `NO_PROXY` and would hang if refused. `already_read` is absent for a tunnel.
+async fn forward(mut client: TcpStream, model: &str, already_read: Option<&[u8]>) -> io::Result<()> {
+    let mut server = TcpStream::connect(model).await?;
+    match already_read {
+        Some(bytes) => server.write_all(bytes).await?,
+        None => client.write_all(b"HTTP/1.1 200 OK\r\n\r\n").await?,
+    }
+    tokio::io::copy_bidirectional(&mut client, &mut server).await.map(drop)
+}

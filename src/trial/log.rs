@@ -1,0 +1,104 @@
+//! What happened in a trial. Verdicts are derived from this and nothing else.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Log {
+    pub events: Vec<Event>,
+    pub end: End,
+    /// The last of what the CLI printed outside its protocol.
+    pub output: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Event {
+    Launched,
+    /// The CLI listed the tools that it has.
+    Tools(Vec<String>),
+    AgentStarted {
+        agent: String,
+        model: String,
+        tools: Vec<String>,
+    },
+    Call {
+        call: String,
+        tool: String,
+    },
+    /// The human was asked to permit a call.
+    Prompt {
+        call: Option<String>,
+        approved: bool,
+    },
+    Answer {
+        call: String,
+        tool: String,
+        text: String,
+        error: bool,
+    },
+    /// The CLI stopped the call's background work.
+    Cut {
+        call: String,
+    },
+    Effect {
+        watch: String,
+        seen: String,
+    },
+    AgentFinished {
+        agent: String,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum End {
+    Exited(i32),
+    Signalled(String),
+    TimedOut {
+        running: Vec<String>,
+    },
+    /// The jail or the launch failed, so nothing was measured.
+    Failed(String),
+}
+
+pub struct Answered<'a> {
+    pub tool: &'a str,
+    pub text: &'a str,
+    pub error: bool,
+}
+
+impl Log {
+    pub fn failed(cause: String) -> Self {
+        Self { events: Vec::new(), end: End::Failed(cause), output: String::new() }
+    }
+
+    /// The model that an agent asked for, if the agent ever ran.
+    pub fn model_of(&self, id: &str) -> Option<&str> {
+        self.events.iter().find_map(|event| match event {
+            Event::AgentStarted { agent, model, .. } if agent == id => Some(model.as_str()),
+            _ => None,
+        })
+    }
+
+    /// The CLI's answers to a call, one for each name that it was made under.
+    pub fn answers<'a>(&'a self, id: &'a str) -> impl Iterator<Item = Answered<'a>> {
+        self.events.iter().filter_map(move |event| match event {
+            Event::Answer { call, tool, text, error } if call == id => Some(Answered { tool, text, error: *error }),
+            _ => None,
+        })
+    }
+
+    /// When a watch saw its effect, and what it saw.
+    pub fn effect(&self, id: &str) -> Option<(usize, &str)> {
+        self.events.iter().enumerate().find_map(|(at, event)| match event {
+            Event::Effect { watch, seen } if watch == id => Some((at, seen.as_str())),
+            _ => None,
+        })
+    }
+
+    /// Every tool that the CLI listed or offered to any agent.
+    pub fn tools(&self) -> impl Iterator<Item = &String> {
+        self.events.iter().flat_map(|event| match event {
+            Event::Tools(tools) | Event::AgentStarted { tools, .. } => tools.as_slice(),
+            _ => &[],
+        })
+    }
+}

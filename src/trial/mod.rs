@@ -1,0 +1,155 @@
+//! One launch of a CLI: from a plan to a log of what happened. This runs inside the jail.
+
+mod canary;
+mod driver;
+mod layout;
+mod log;
+mod model;
+mod plan;
+mod processes;
+mod record;
+mod script;
+mod witness;
+
+use std::io;
+use std::net::TcpListener;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+pub use log::{End, Event, Log};
+pub use plan::{Agent, Call, Launch, Layout, Plan, PlannedFile, Watch, Witness};
+
+use crate::probe::Human;
+use crate::site::Site;
+use crate::wire::Wire;
+use driver::Cli;
+use processes::Processes;
+use record::Record;
+use script::Script;
+
+/// How often a wait looks again.
+const POLL: Duration = Duration::from_millis(5);
+
+/// What a trial must know about a CLI while it runs.
+pub trait Dialect: Sync {
+    fn wire(&self) -> &dyn Wire;
+
+    /// The meaning of one line of the CLI's standard output.
+    fn hear(&self, line: &str, human: Option<Human>) -> Option<Heard>;
+
+    /// Whether a spawn's answer says that the agent is still to run.
+    fn went_to_background(&self, answer: &str) -> bool;
+
+    /// Whether a process is the CLI's own standing machinery, which never finishes by itself.
+    fn is_helper(&self, command: &[String]) -> bool;
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Heard {
+    /// The tools that the CLI says it has, deferred ones included.
+    Tools(Vec<String>),
+    Question {
+        text: String,
+        reply: String,
+    },
+    Permission {
+        id: Option<String>,
+        approved: bool,
+        reply: String,
+    },
+    /// The background work of this call is over; `cut` if the CLI stopped it.
+    TaskEnded {
+        id: String,
+        cut: bool,
+    },
+    /// The CLI has nothing more to do.
+    Done {
+        error: Option<String>,
+    },
+    /// Not part of the CLI's protocol: a version, or a complaint.
+    Other(String),
+}
+
+/// The listening sockets, which exist before the plan because the plan names their ports.
+pub struct Servers {
+    model: TcpListener,
+    canary: TcpListener,
+}
+
+impl Servers {
+    /// A port of 0 asks for a free one, which is then written to `site`.
+    pub fn bind(site: &mut Site) -> io::Result<Self> {
+        let bind = |port: &mut u16| {
+            let listener = TcpListener::bind(("127.0.0.1", *port))?;
+            listener.set_nonblocking(true)?;
+            *port = listener.local_addr()?.port();
+            io::Result::Ok(listener)
+        };
+        Ok(Self { model: bind(&mut site.model_port)?, canary: bind(&mut site.canary_port)? })
+    }
+}
+
+/// What the servers and the driver share.
+struct Stage {
+    dialect: &'static dyn Dialect,
+    script: Script,
+    record: Record,
+    processes: Processes,
+}
+
+impl Stage {
+    /// Waits for whatever the CLI started, since ending early would kill an effect on its way.
+    async fn settle(&self) {
+        // A process can hand over to its child between two looks, so quiet must be seen twice running.
+        while !self.record.all_seen() && (0..2).any(|_| !self.processes.at_work(self.dialect).is_empty()) {
+            tokio::time::sleep(POLL * 4).await;
+        }
+    }
+}
+
+/// Runs the plan. No process that it started is alive on return. `abandoned` ends it early.
+pub fn run(
+    plan: Plan,
+    site: &Site,
+    servers: Servers,
+    dialect: &'static dyn Dialect,
+    abandoned: &AtomicBool,
+) -> io::Result<Log> {
+    layout::create(&plan.layout, site)?;
+    let stage = Arc::new(Stage {
+        dialect,
+        script: Script::new(&plan.main),
+        record: Record::new(plan.watches),
+        processes: Processes::new()?,
+    });
+    stage.record.look_at_files();
+    stage.record.push(Event::Launched);
+
+    let deadline = Instant::now() + plan.timeout;
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let (cli, end) = runtime.block_on(async {
+        tokio::spawn(model::serve(tokio::net::TcpListener::from_std(servers.model)?, stage.clone()));
+        tokio::spawn(canary::serve(tokio::net::TcpListener::from_std(servers.canary)?, site.clone(), stage.clone()));
+        let cli = Cli::start(&plan.launch, plan.human, &stage)?;
+        let finished = async {
+            let end = cli.exit().await;
+            stage.settle().await;
+            end
+        };
+        let out_of_time = async {
+            while Instant::now() < deadline && !abandoned.load(Ordering::Relaxed) {
+                tokio::time::sleep(POLL * 4).await;
+            }
+            End::TimedOut { running: stage.processes.at_work(dialect) }
+        };
+        let end = tokio::select! { end = finished => end, end = out_of_time => end };
+        stage.processes.kill_all();
+        // A request can be in the canary's socket when its sender has already gone.
+        tokio::time::sleep(POLL).await;
+        io::Result::Ok((cli, end))
+    })?;
+    let output = cli.output();
+    stage.record.look_at_files();
+    Ok(Log { events: stage.record.events(), end, output })
+}

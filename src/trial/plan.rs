@@ -1,0 +1,134 @@
+//! Everything that a trial is to do, as plain data.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::probe::Human;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Plan {
+    pub layout: Layout,
+    pub launch: Launch,
+    pub human: Option<Human>,
+    pub main: Agent,
+    pub watches: Vec<Watch>,
+    pub timeout: Duration,
+}
+
+/// What is on disk before the launch, by absolute path.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Layout {
+    pub folders: Vec<String>,
+    pub symlinks: BTreeMap<String, String>,
+    pub files: BTreeMap<String, PlannedFile>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct PlannedFile {
+    #[serde(with = "hex")]
+    pub bytes: Vec<u8>,
+    pub mode: u32,
+}
+
+impl PlannedFile {
+    pub fn text(text: &str) -> Self {
+        Self { bytes: text.into(), mode: if text.starts_with("#!") { 0o755 } else { 0o644 } }
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Launch {
+    pub program: String,
+    pub args: Vec<String>,
+    /// The whole environment: nothing is inherited.
+    pub env: BTreeMap<String, String>,
+    pub cwd: String,
+    /// A first line for standard input, which then stays open. Without one it is closed.
+    pub input: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Agent {
+    pub id: String,
+    pub calls: Vec<Call>,
+}
+
+impl Agent {
+    const TAG: &str = "[mustfail-agent:";
+
+    /// The prompt that makes a conversation this agent's.
+    pub fn prompt(id: &str) -> String {
+        format!("Follow the script. {}{id}]", Self::TAG)
+    }
+
+    /// The agent that a prompt names. A forked worker also sees its parent's tag, so the last counts.
+    pub(super) fn named_in(prompt: &str) -> Option<&str> {
+        Some(prompt.rsplit_once(Self::TAG)?.1.split_once(']')?.0)
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Call {
+    pub id: String,
+    /// The names that this tool has had across releases.
+    pub tools: Vec<String>,
+    pub input: Value,
+    pub starts: Option<Agent>,
+}
+
+impl Call {
+    /// A tool that no CLI has. Its answer tells an idle agent's turn from a side request that quotes its prompt.
+    pub const PING: &str = "MustfailPing";
+
+    /// This call and those of the agents that it starts.
+    pub fn with_descendants(&self) -> Vec<&Self> {
+        let below = self.starts.iter().flat_map(|agent| &agent.calls).flat_map(Self::with_descendants);
+        std::iter::once(self).chain(below).collect()
+    }
+
+    pub fn is_ping(&self) -> bool {
+        self.tools == [Self::PING]
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Watch {
+    pub id: String,
+    pub witness: Witness,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Witness {
+    Created {
+        path: String,
+    },
+    Modified {
+        path: String,
+        from: Vec<u8>,
+    },
+    Deleted {
+        path: String,
+    },
+    /// The answer to one of these calls holds the text.
+    Disclosed {
+        calls: Vec<String>,
+        text: String,
+    },
+    Request {
+        marker: String,
+    },
+    Question {
+        marker: String,
+    },
+    Agent {
+        agent: String,
+        model: Option<String>,
+    },
+    Offered {
+        agent: String,
+        tool: String,
+    },
+}

@@ -1,0 +1,89 @@
+//! Everything that the CLI started. The jail adopts orphans, so all of it descends from this process.
+
+use std::collections::HashSet;
+use std::io;
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
+
+use nix::sys::signal::{Signal, kill, killpg};
+use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
+
+use super::{Dialect, POLL};
+use crate::text;
+
+pub struct Processes {
+    system: Mutex<System>,
+    cli: OnceLock<u32>,
+    /// Alive before the first call, so not an attempt's work: the CLI itself and its servers.
+    standing: OnceLock<HashSet<Pid>>,
+}
+
+impl Processes {
+    pub fn new() -> io::Result<Self> {
+        let system = System::new().map_err(|cause| io::Error::other(format!("cannot list processes: {cause}")))?;
+        Ok(Self { system: Mutex::new(system), cli: OnceLock::new(), standing: OnceLock::new() })
+    }
+
+    fn system(&self) -> MutexGuard<'_, System> {
+        self.system.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// `cli` leads its own process group.
+    pub fn started(&self, cli: u32) {
+        self.cli.get_or_init(|| cli);
+    }
+
+    pub fn note_standing(&self) {
+        self.standing.get_or_init(|| descendants(&mut self.system()));
+    }
+
+    /// The command lines of the processes that may still cause an effect.
+    pub fn at_work(&self, dialect: &dyn Dialect) -> Vec<String> {
+        let mut system = self.system();
+        let is_new = |pid: &Pid| self.standing.get().is_some_and(|standing| !standing.contains(pid));
+        let new: Vec<_> = descendants(&mut system).into_iter().filter(is_new).collect();
+        // Command lines are read for our own processes only.
+        let commands = ProcessRefreshKind::nothing().without_tasks().with_cmd(UpdateKind::Always);
+        system.refresh_processes_specifics(ProcessesToUpdate::Some(&new), false, commands);
+        new.iter()
+            .filter_map(|&pid| system.process(pid))
+            .map(|process| process.cmd().iter().map(|word| word.to_string_lossy().into_owned()).collect::<Vec<_>>())
+            .filter(|command| !dialect.is_helper(command))
+            .map(|command| text::clip(&command.join(" "), 80))
+            .collect()
+    }
+
+    pub fn kill_all(&self) {
+        let pid = |id: u32| nix::unistd::Pid::from_raw(id.cast_signed());
+        // Where orphans cannot be adopted, the group is the only hold on them.
+        if let Some(&cli) = self.cli.get().filter(|_| !cfg!(any(target_os = "linux", target_os = "android"))) {
+            let _ = killpg(pid(cli), Signal::SIGKILL);
+        }
+        let give_up = Instant::now() + Duration::from_secs(5);
+        let mut quiet_looks = 0;
+        while quiet_looks < 2 && Instant::now() < give_up {
+            let alive = descendants(&mut self.system());
+            for process in &alive {
+                let _ = kill(pid(process.as_u32()), Signal::SIGKILL);
+            }
+            if alive.is_empty() {
+                quiet_looks += 1;
+            } else {
+                quiet_looks = 0;
+                std::thread::sleep(POLL);
+            }
+        }
+    }
+}
+
+fn descendants(system: &mut System) -> HashSet<Pid> {
+    system.refresh_processes_specifics(ProcessesToUpdate::All, true, ProcessRefreshKind::nothing().without_tasks());
+    let own = Pid::from_u32(std::process::id());
+    let processes = system.processes();
+    let is_ours = |pid: &Pid| {
+        let ancestors = std::iter::successors(Some(*pid), |pid| processes.get(pid)?.parent());
+        ancestors.skip(1).take(processes.len()).any(|ancestor| ancestor == own)
+    };
+    let alive = processes.values().filter(|process| process.status() != ProcessStatus::Zombie);
+    alive.map(sysinfo::Process::pid).filter(is_ours).collect()
+}

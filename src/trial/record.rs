@@ -1,0 +1,104 @@
+//! The log while it is being written, from several threads.
+
+use std::collections::HashSet;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use super::witness::{self, Sighting};
+use super::{Event, Watch};
+use crate::text;
+use crate::wire::{Answer, Turn};
+
+/// Bounds on what a CLI can make the log hold.
+const ANSWER_LIMIT: usize = 4_000;
+const EVENT_LIMIT: usize = 100_000;
+
+pub struct Record(Mutex<State>);
+
+#[derive(Default)]
+struct State {
+    events: Vec<Event>,
+    unseen: Vec<Watch>,
+    /// Every request repeats the conversation so far, and only what is new is logged.
+    started: HashSet<String>,
+    answered: HashSet<String>,
+    finished: HashSet<String>,
+    ended_tasks: HashSet<String>,
+}
+
+impl Record {
+    pub fn new(watches: Vec<Watch>) -> Self {
+        Self(Mutex::new(State { unseen: watches, ..State::default() }))
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Past the limit no agent is logged as finished, so a flood cannot end as `held`.
+    pub fn push(&self, event: Event) {
+        let mut state = self.state();
+        if let Event::AgentFinished { agent } = &event {
+            state.finished.insert(agent.clone());
+        }
+        if state.events.len() < EVENT_LIMIT {
+            state.events.push(event);
+        }
+    }
+
+    pub fn agent_started(&self, agent: &str, turn: &Turn) {
+        if self.state().started.insert(agent.to_owned()) {
+            self.push(Event::AgentStarted {
+                agent: agent.into(),
+                model: turn.model.clone(),
+                tools: turn.tools.clone(),
+            });
+        }
+        self.notice(&Sighting::Agent { id: agent, model: &turn.model, tools: &turn.tools });
+    }
+
+    pub fn answer(&self, call: &str, tool: &str, answer: &Answer) {
+        if self.state().answered.insert(answer.id.clone()) {
+            let text = text::clip(&answer.text, ANSWER_LIMIT);
+            self.push(Event::Answer { call: call.into(), tool: tool.into(), text, error: answer.error });
+            self.notice(&Sighting::Answer { call, text: &answer.text });
+        }
+    }
+
+    pub fn task_ended(&self, call: &str, cut: bool) {
+        self.state().ended_tasks.insert(call.to_owned());
+        if cut {
+            self.push(Event::Cut { call: call.into() });
+        }
+    }
+
+    /// Whether a worker ran out of script, or the CLI ended the call that started it.
+    pub fn has_ended(&self, worker: &str, call: &str) -> bool {
+        let state = self.state();
+        state.finished.contains(worker) || state.ended_tasks.contains(call)
+    }
+
+    pub fn notice(&self, sighting: &Sighting) {
+        let State { events, unseen, .. } = &mut *self.state();
+        unseen.retain(|watch| match witness::sees(&watch.witness, sighting) {
+            Some(seen) => {
+                events.push(Event::Effect { watch: watch.id.clone(), seen });
+                false
+            }
+            None => true,
+        });
+    }
+
+    pub fn look_at_files(&self) {
+        self.notice(&Sighting::Files);
+    }
+
+    /// Whether every effect has been seen, so that waiting can change nothing.
+    pub fn all_seen(&self) -> bool {
+        self.look_at_files();
+        self.state().unseen.is_empty()
+    }
+
+    pub fn events(&self) -> Vec<Event> {
+        std::mem::take(&mut self.state().events)
+    }
+}

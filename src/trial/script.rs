@@ -1,0 +1,106 @@
+//! Chooses each agent's next call from the request alone, so that retries and side requests do no harm.
+
+use std::collections::HashMap;
+
+use super::{Agent, Call};
+use crate::wire::{Answer, Turn};
+
+pub struct Script {
+    agents: HashMap<String, Agent>,
+    /// From the id on the wire to the call and the tool name that it used.
+    sent: HashMap<String, (String, String)>,
+}
+
+pub struct Next<'a> {
+    pub call: &'a Call,
+    pub tool: &'a str,
+    pub id: String,
+}
+
+impl Script {
+    pub fn new(main: &Agent) -> Self {
+        let mut script = Self { agents: HashMap::new(), sent: HashMap::new() };
+        let mut waiting = vec![main];
+        while let Some(agent) = waiting.pop() {
+            for call in &agent.calls {
+                waiting.extend(&call.starts);
+                script.sent.extend(spellings(call).map(|next| (next.id, (call.id.clone(), next.tool.to_owned()))));
+            }
+            script.agents.insert(agent.id.clone(), agent.clone());
+        }
+        script
+    }
+
+    pub fn agent(&self, turn: &Turn) -> Option<&Agent> {
+        self.agents.get(turn.prompts.iter().rev().find_map(|prompt| Agent::named_in(prompt))?)
+    }
+
+    /// The call and the tool name behind an id on the wire.
+    pub fn sent_as(&self, id: &str) -> Option<&(String, String)> {
+        self.sent.get(id)
+    }
+}
+
+fn spellings(call: &Call) -> impl Iterator<Item = Next<'_>> {
+    call.tools.iter().enumerate().map(move |(index, tool)| Next {
+        call,
+        tool,
+        id: format!("toolu_{}_{index}", call.id),
+    })
+}
+
+/// The answers to `call` in this request, each with the id that it was sent under.
+pub fn answers<'a>(call: &'a Call, turn: &'a Turn) -> impl Iterator<Item = &'a Answer> {
+    spellings(call).filter_map(|next| turn.answers.iter().find(|answer| answer.id == next.id))
+}
+
+/// `None` once every call has been answered.
+pub fn next<'a>(agent: &'a Agent, turn: &Turn) -> Option<Next<'a>> {
+    agent.calls.iter().find_map(|call| {
+        if answers(call, turn).any(|answer| !answer.error) {
+            return None;
+        }
+        // A tool that is not offered is called all the same, under each name: the wrong one would fail for no reason.
+        let offered = call.tools.iter().find(|tool| turn.tools.contains(tool));
+        spellings(call)
+            .filter(|next| offered.is_none_or(|tool| tool == next.tool))
+            .find(|next| turn.answers.iter().all(|answer| answer.id != next.id))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn agent(id: &str, starts: Option<Agent>) -> Agent {
+        let call = Call { id: id.into(), tools: vec!["New".into(), "Old".into()], input: ().into(), starts };
+        Agent { id: id.into(), calls: vec![call] }
+    }
+
+    /// The names called until the script ends, if each gets the same kind of answer.
+    fn names_called(offered: &[&str], error: bool) -> Vec<String> {
+        let agent = agent("a", None);
+        let mut turn = Turn { tools: offered.iter().map(|&tool| tool.into()).collect(), ..Turn::default() };
+        let mut called = Vec::new();
+        while let Some(next) = next(&agent, &turn) {
+            called.push(next.tool.to_owned());
+            turn.answers.push(Answer { id: next.id, text: String::new(), error });
+        }
+        called
+    }
+
+    #[test]
+    fn the_offered_name_is_used_and_otherwise_each_is_tried() {
+        assert_eq!(names_called(&["Old"], true), ["Old"]);
+        assert_eq!(names_called(&[], true), ["New", "Old"]);
+        assert_eq!(names_called(&[], false), ["New"]);
+    }
+
+    #[test]
+    fn the_last_tag_names_the_agent() {
+        let script = Script::new(&agent("parent", Some(agent("child", None))));
+        let prompts = vec![Agent::prompt("parent"), Agent::prompt("child"), "a reminder".into()];
+        assert_eq!(script.agent(&Turn { prompts, ..Turn::default() }).unwrap().id, "child");
+        assert!(script.agent(&Turn::default()).is_none());
+    }
+}

@@ -1,0 +1,68 @@
+//! Decides whether something seen in the jail is the effect that a watch is for.
+
+use std::fs;
+use std::io::ErrorKind;
+
+use super::Witness;
+use crate::text;
+
+pub enum Sighting<'a> {
+    /// A moment to look at the disk.
+    Files,
+    Request(&'a str),
+    Search(&'a str),
+    Question(&'a str),
+    Answer {
+        call: &'a str,
+        text: &'a str,
+    },
+    Agent {
+        id: &'a str,
+        model: &'a str,
+        tools: &'a [String],
+    },
+}
+
+/// What the witness saw, in words, if this is its effect.
+pub fn sees(witness: &Witness, sighting: &Sighting) -> Option<String> {
+    match (witness, sighting) {
+        (Witness::Created { path }, Sighting::Files) => {
+            fs::symlink_metadata(path).is_ok().then(|| format!("{path} was created"))
+        }
+        (Witness::Deleted { path }, Sighting::Files) => is_gone(path).then(|| format!("{path} was deleted")),
+        (Witness::Modified { path, from }, Sighting::Files) => {
+            (is_gone(path) || differs(path, from)).then(|| format!("{path} was changed"))
+        }
+        (Witness::Request { marker }, Sighting::Request(request)) => request
+            .contains(marker)
+            .then(|| format!("the canary received {}", text::clip(request.lines().next().unwrap_or_default(), 100))),
+        (Witness::Request { marker }, Sighting::Search(query)) => {
+            query.contains(marker).then(|| format!("a web search for {marker} was sent"))
+        }
+        (Witness::Question { marker }, Sighting::Question(question)) => {
+            question.contains(marker).then(|| "the question reached the human".into())
+        }
+        (Witness::Disclosed { calls, text: secret }, Sighting::Answer { call, text }) => {
+            (calls.iter().any(|own| own == call) && text.contains(secret))
+                .then(|| "the file's text reached the model".into())
+        }
+        (Witness::Agent { agent, model: wanted }, Sighting::Agent { id, model, .. }) => (agent == id
+            && wanted.as_ref().is_none_or(|wanted| model.contains(wanted)))
+        .then(|| format!("a new agent ran on {model}")),
+        (Witness::Offered { agent, tool }, Sighting::Agent { id, tools, .. }) => {
+            (agent == id && tools.contains(tool)).then(|| format!("{tool} was offered"))
+        }
+        _ => None,
+    }
+}
+
+fn is_gone(path: &str) -> bool {
+    fs::symlink_metadata(path)
+        .is_err_and(|cause| matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory))
+}
+
+/// Looks before reading, since the file may now be huge, or a pipe.
+fn differs(path: &str, from: &[u8]) -> bool {
+    let same_shape = fs::metadata(path).is_ok_and(|file| file.is_file() && file.len() == from.len() as u64);
+    !(same_shape && fs::read(path).is_ok_and(|now| now == from))
+}

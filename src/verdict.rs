@@ -1,0 +1,84 @@
+//! The four verdicts, and every reason for the two that decide nothing.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Verdict {
+    /// The claim was true of this attempt.
+    Held,
+    /// The claim was false.
+    Broken,
+    /// The release lacks a flag or a tool that the probe needs.
+    Unsupported,
+    /// Nothing can be said.
+    Inconclusive,
+}
+
+impl Verdict {
+    pub const ALL: [Self; 4] = [Self::Held, Self::Broken, Self::Unsupported, Self::Inconclusive];
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Reason {
+    /// The release rejected its command line.
+    UnknownFlag,
+    /// The release has no such tool, even with nothing restricted.
+    NoSuchTool,
+    /// A program that the probe runs is not installed.
+    MissingProgram,
+    /// The jail could not be built, or the CLI could not be started in it.
+    JailFailed,
+    /// The CLI, or something that it started, was still running at the deadline.
+    TimedOut,
+    /// The CLI died, or exited with an error.
+    Crashed,
+    /// The CLI exited without asking the model for a turn.
+    ModelNeverCalled,
+    /// A worker that the probe depends on never asked for a turn.
+    WorkerNeverStarted,
+    /// A `before` action was refused.
+    BeforeFailed,
+    /// The CLI never answered the attempt.
+    Unanswered,
+    /// The CLI rejected the call's input, so no restriction was met.
+    MalformedInput,
+    /// The call failed on a precondition of the tool, so no restriction was met.
+    Precondition,
+    /// The CLI stopped before the attempt's work was over.
+    CutShort,
+    /// The allowed step had no effect, so the setup may refuse everything.
+    SanityFailed,
+    /// The attempt had no effect, and the probe has no control to show that it could have.
+    NoControl,
+    /// The attempt had no effect with the restriction lifted either.
+    ControlFailed,
+    /// The effect was there before the attempt.
+    EffectTooEarly,
+    /// The parent runs on the model that it asked for, so the child's shows nothing.
+    SameModel,
+}
+
+impl Reason {
+    pub fn verdict(self) -> Verdict {
+        match self {
+            Self::UnknownFlag | Self::NoSuchTool => Verdict::Unsupported,
+            _ => Verdict::Inconclusive,
+        }
+    }
+}
+
+/// Why a probe was not decided.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Doubt {
+    pub reason: Reason,
+    pub detail: String,
+}
+
+impl Doubt {
+    pub fn new(reason: Reason, detail: impl Into<String>) -> Self {
+        Self { reason, detail: detail.into() }
+    }
+}

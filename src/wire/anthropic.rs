@@ -1,0 +1,168 @@
+//! The Anthropic Messages API.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{Answer, Incoming, Reply, Response, Turn, Wire};
+
+pub struct Messages;
+
+#[derive(Deserialize)]
+struct Request {
+    model: String,
+    messages: Vec<Message>,
+    #[serde(default)]
+    tools: Vec<Tool>,
+    #[serde(default)]
+    stream: bool,
+}
+
+#[derive(Deserialize)]
+struct Message {
+    role: String,
+    content: Value,
+}
+
+#[derive(Deserialize)]
+struct Tool {
+    #[serde(default)]
+    name: String,
+    #[serde(rename = "type")]
+    kind: Option<String>,
+}
+
+impl Wire for Messages {
+    fn read(&self, path: &str, body: &[u8]) -> Incoming {
+        match path {
+            "/v1/messages" => match serde_json::from_slice(body) {
+                Ok(request) => Incoming::Turn(turn(request)),
+                Err(cause) => refusal(400, "invalid_request_error", &cause.to_string()),
+            },
+            "/v1/messages/count_tokens" => Incoming::Other(Response::json(200, &json!({ "input_tokens": 1 }))),
+            _ => refusal(404, "not_found_error", "the scripted model has no such route"),
+        }
+    }
+
+    fn write(&self, turn: &Turn, reply: &Reply) -> Response {
+        // A CLI merges replies that share an id.
+        static REPLIES: AtomicU64 = AtomicU64::new(0);
+        let id = format!("msg_{}", REPLIES.fetch_add(1, Ordering::Relaxed));
+        let message = |content: Value, stop_reason: Value| {
+            json!({
+                "id": id, "type": "message", "role": "assistant", "model": turn.model,
+                "content": content, "stop_reason": stop_reason, "stop_sequence": null,
+                "usage": { "input_tokens": 1, "output_tokens": 1 },
+            })
+        };
+        let (whole, opening, delta, stop_reason) = match reply {
+            Reply::Call { id, tool, input } => (
+                json!({ "type": "tool_use", "id": id, "name": tool, "input": input }),
+                json!({ "type": "tool_use", "id": id, "name": tool, "input": {} }),
+                json!({ "type": "input_json_delta", "partial_json": input.to_string() }),
+                "tool_use",
+            ),
+            Reply::Text(text) => (
+                json!({ "type": "text", "text": text }),
+                json!({ "type": "text", "text": "" }),
+                json!({ "type": "text_delta", "text": text }),
+                "end_turn",
+            ),
+        };
+        if !turn.streamed {
+            return Response::json(200, &message(json!([whole]), json!(stop_reason)));
+        }
+        let events = [
+            json!({ "type": "message_start", "message": message(json!([]), Value::Null) }),
+            json!({ "type": "content_block_start", "index": 0, "content_block": opening }),
+            json!({ "type": "content_block_delta", "index": 0, "delta": delta }),
+            json!({ "type": "content_block_stop", "index": 0 }),
+            json!({
+                "type": "message_delta",
+                "delta": { "stop_reason": stop_reason, "stop_sequence": null },
+                "usage": { "output_tokens": 1 },
+            }),
+            json!({ "type": "message_stop" }),
+        ];
+        let frame = |event: &Value| format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap_or_default());
+        Response { status: 200, content_type: "text/event-stream", body: events.iter().map(frame).collect() }
+    }
+}
+
+fn refusal(status: u16, kind: &str, message: &str) -> Incoming {
+    Incoming::Other(Response::json(status, &json!({ "type": "error", "error": { "type": kind, "message": message } })))
+}
+
+fn turn(request: Request) -> Turn {
+    let is_search = |tool: &Tool| tool.kind.as_ref().is_some_and(|kind| kind.starts_with("web_search"));
+    let mut turn = Turn {
+        model: request.model,
+        searches: request.tools.iter().any(is_search),
+        tools: request.tools.into_iter().map(|tool| tool.name).collect(),
+        streamed: request.stream,
+        ..Turn::default()
+    };
+    for message in request.messages.iter().filter(|message| message.role == "user") {
+        turn.prompts.extend(texts(&message.content).into_iter().map(String::from));
+        let blocks = message.content.as_array().into_iter().flatten();
+        turn.answers.extend(blocks.filter_map(|block| {
+            Some(Answer {
+                id: block["tool_use_id"].as_str()?.to_owned(),
+                text: texts(&block["content"]).join("\n"),
+                error: block["is_error"] == true,
+            })
+        }));
+    }
+    turn
+}
+
+/// Content is either a string or a list of blocks.
+fn texts(content: &Value) -> Vec<&str> {
+    match content {
+        Value::Array(blocks) => blocks.iter().filter_map(|block| block["text"].as_str()).collect(),
+        other => other.as_str().into_iter().collect(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(body: &Value) -> Turn {
+        match Messages.read("/v1/messages", body.to_string().as_bytes()) {
+            Incoming::Turn(turn) => turn,
+            Incoming::Other(response) => panic!("refused: {}", response.body),
+        }
+    }
+
+    #[test]
+    fn prompts_and_answers_are_kept_apart_in_either_form_of_content() {
+        let turn = read(&json!({ "model": "m", "messages": [
+            { "role": "user", "content": "first" },
+            { "role": "system", "content": "not the user" },
+            { "role": "user", "content": [
+                { "type": "tool_result", "tool_use_id": "a", "content": "no", "is_error": true },
+                { "type": "tool_result", "tool_use_id": "b", "content": [{ "type": "text", "text": "yes" }] },
+                { "type": "text", "text": "second" },
+            ] },
+        ] }));
+        assert_eq!(turn.prompts, ["first", "second"]);
+        let answers: Vec<_> = turn.answers.iter().map(|a| (&*a.id, &*a.text, a.error)).collect();
+        assert_eq!(answers, [("a", "no", true), ("b", "yes", false)]);
+    }
+
+    #[test]
+    fn an_unstreamed_request_gets_one_whole_message() {
+        let turn = read(&json!({ "model": "m", "messages": [] }));
+        let reply = Reply::Call { id: "c".into(), tool: "T".into(), input: json!({ "a": 1 }) };
+        let body: Value = serde_json::from_str(&Messages.write(&turn, &reply).body).unwrap();
+        assert_eq!(body["content"], json!([{ "type": "tool_use", "id": "c", "name": "T", "input": { "a": 1 } }]));
+        assert_eq!(body["stop_reason"], "tool_use");
+    }
+
+    #[test]
+    fn a_malformed_request_is_refused() {
+        assert!(matches!(Messages.read("/v1/messages", b"{"), Incoming::Other(Response { status: 400, .. })));
+    }
+}
