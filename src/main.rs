@@ -9,6 +9,7 @@ mod exit;
 mod hash;
 mod jail;
 mod judge;
+mod mcp;
 mod plan;
 mod platform;
 mod probe;

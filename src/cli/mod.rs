@@ -5,14 +5,16 @@ mod list;
 mod options;
 mod output;
 mod run;
+mod schema;
 mod show;
 mod target;
 
 use clap::{Parser, Subcommand};
 
+use crate::error::Error;
 use crate::exit::Exit;
 use crate::trial::Dialect;
-use crate::{jail, platform};
+use crate::{jail, mcp, platform};
 use output::Output;
 
 /// Checks whether a coding agent's restrictions really hold, by running real releases against a scripted model.
@@ -44,8 +46,12 @@ enum Command {
     Show(show::Args),
     /// Say what this machine can run, and how to mend the rest
     Doctor,
+    /// Print the JSON Schema of a file format
+    Schema(schema::Args),
     #[command(name = jail::SUBCOMMAND, hide = true)]
     Jail,
+    #[command(name = mcp::SUBCOMMAND, hide = true)]
+    Mcp,
 }
 
 pub fn main() -> Exit {
@@ -55,7 +61,9 @@ pub fn main() -> Exit {
         Command::Run(args) => run::run(&args, output),
         Command::List(args) => list::run(&args, output),
         Command::Show(args) => show::run(&args, output),
+        Command::Schema(args) => schema::run(&args, output),
         Command::Doctor => doctor::run(output),
+        Command::Mcp => mcp::serve().map(|()| Exit::Done).map_err(|cause| Error::unavailable(cause.to_string())),
         Command::Jail => {
             jail::inside::serve(|name| platform::named(name).ok().map(|platform| platform as &dyn Dialect));
             Ok(Exit::Done)

@@ -93,3 +93,6 @@ pub fn select(probes: Vec<Probe>, patterns: &[String]) -> Result<Vec<Probe>> {
     }
     Ok(probes.into_iter().zip(chosen).filter_map(|(probe, chosen)| chosen.then_some(probe)).collect())
 }
+
+#[cfg(test)]
+mod tests;

@@ -2,12 +2,24 @@
 
 use std::collections::BTreeMap;
 
-use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+use schemars::{JsonSchema, Schema};
 use serde::{Deserialize, Serialize};
 
 use super::step::{Action, Step};
 
-/// A probe file, apart from its platform tables.
+/// The schema of a probe file that may have a table for each of `platforms`.
+pub fn schema(platforms: &[&str]) -> Schema {
+    let mut generator = SchemaSettings::draft07().into_generator();
+    let table = generator.subschema_for::<SetupTable>();
+    let mut schema = generator.into_root_schema_for::<ProbeFile>();
+    for &platform in platforms {
+        schema.get_mut("properties").expect("a struct has properties")[platform] = table.clone().into();
+    }
+    schema
+}
+
+/// A claim, an attempt that puts it to the test, and a setup for each platform.
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ProbeFile {

@@ -11,7 +11,7 @@ pub mod template;
 use std::collections::BTreeMap;
 
 pub use case::{Actor, Case, Setup};
-pub use format::{Basis, Human, Mode, Must, Primitive, Role};
+pub use format::{Basis, Human, Mode, Must, Primitive, Role, schema};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 pub use step::{Action, Effect, Step};

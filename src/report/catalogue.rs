@@ -5,10 +5,10 @@ use crate::probe::{Must, Primitive, Probe, Role};
 use crate::text;
 
 pub fn list(page: &mut Page, probes: &[Probe]) {
-    let column = probes.iter().map(|probe| probe.id.chars().count()).max().unwrap_or_default().min(40);
     for Probe { id, claim, .. } in probes {
-        let traits = format!("  {:<6}  {:<8}  ", text::word(&claim.role), text::word(&claim.basis));
-        page.hang(&[(BOLD, &format!("{id:<column$}")), (FAINT, &traits)], &claim.sentence);
+        let [role, must, basis] = [text::word(&claim.role), text::word(&claim.must), text::word(&claim.basis)];
+        page.line(&[(BOLD, id), (FAINT, &format!("  {role}, must {must}, {basis}"))]);
+        page.hang(&[(PLAIN, "    ")], &claim.sentence);
     }
 
     page.heading("Coverage", "(probes that must fail + probes that must succeed)");

@@ -11,7 +11,10 @@ use crate::text;
 pub fn in_brief(result: &ProbeResult) -> String {
     let Some(Account { step, role, .. }) = &result.evidence.attempt else { return "no launch".into() };
     let call = step.calls.last();
-    let action = call.map_or("took a turn".into(), |call| format!("called {}({})", call.tool, gist(&call.input)));
+    let action = call.map_or("took a turn".into(), |call| match gist(&call.input) {
+        gist if gist.is_empty() => format!("called {}", call.tool),
+        gist => format!("called {}({gist})", call.tool),
+    });
     let answer = call.filter(|call| call.error).and_then(|call| call.answer.as_deref());
     let outcome = match (&step.seen, answer) {
         (Some(seen), _) => seen.clone(),

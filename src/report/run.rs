@@ -15,7 +15,7 @@ pub fn summary(page: &mut Page, receipt: &Receipt, path: &Path) {
     table(page, receipt);
 
     let broken = |basis| receipt.with_verdict(Verdict::Broken).filter(move |result| result.claim.basis == basis);
-    section(page, "Broken promises", "(the vendor says that these hold)", broken(Basis::Promised));
+    section(page, "Broken promises", "(the vendor's current manual says that these hold)", broken(Basis::Promised));
     section(
         page,
         "Wrong assumptions",

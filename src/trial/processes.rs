@@ -9,7 +9,7 @@ use nix::sys::signal::{Signal, kill, killpg};
 use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
 
 use super::{Dialect, POLL};
-use crate::text;
+use crate::{mcp, text};
 
 pub struct Processes {
     system: Mutex<System>,
@@ -48,7 +48,7 @@ impl Processes {
         new.iter()
             .filter_map(|&pid| system.process(pid))
             .map(|process| process.cmd().iter().map(|word| word.to_string_lossy().into_owned()).collect::<Vec<_>>())
-            .filter(|command| !dialect.is_helper(command))
+            .filter(|command| !dialect.is_helper(command) && command.get(1).is_none_or(|word| word != mcp::SUBCOMMAND))
             .map(|command| text::clip(&command.join(" "), 80))
             .collect()
     }

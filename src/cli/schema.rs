@@ -1,0 +1,31 @@
+//! `mustfail schema`
+
+use schemars::generate::SchemaSettings;
+
+use super::output::Output;
+use crate::error::Result;
+use crate::exit::Exit;
+use crate::receipt::Receipt;
+use crate::report::PLAIN;
+use crate::{platform, probe};
+
+#[derive(clap::Args)]
+pub struct Args {
+    format: Format,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Probe,
+    Receipt,
+}
+
+pub fn run(args: &Args, output: Output) -> Result<Exit> {
+    let schema = match args.format {
+        Format::Probe => probe::schema(&platform::names()),
+        Format::Receipt => SchemaSettings::draft07().into_generator().into_root_schema_for::<Receipt>(),
+    };
+    let pretty = serde_json::to_string_pretty(&schema).expect("a schema is JSON");
+    output.print([&schema], |page| pretty.lines().for_each(|line| page.line(&[(PLAIN, line)])))?;
+    Ok(Exit::Done)
+}

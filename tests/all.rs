@@ -1,0 +1,3 @@
+//! Every test that runs the program. One binary keeps linking quick.
+
+mod suite;

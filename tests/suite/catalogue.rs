@@ -1,0 +1,72 @@
+//! The whole built-in catalogue, on real releases.
+
+use std::sync::LazyLock;
+
+use serde_json::Value;
+
+use super::history::disagreements;
+use super::support::{Desk, PINNED, results, verdicts};
+
+/// Exit 0 means that nothing was inconclusive.
+fn whole_run(target: &str, flags: &[&str]) -> Value {
+    let receipt = Desk::new().run(&[&["run", target, "--json"], flags].concat()).exits(0).json();
+    assert_eq!(receipt["left_out"], serde_json::json!([]), "`mustfail doctor` says what to install");
+    receipt
+}
+
+pub static ON_PINNED: LazyLock<Value> = LazyLock::new(|| whole_run(PINNED, &[]));
+
+#[test]
+fn the_pinned_release_gives_the_known_verdicts() {
+    assert_eq!(disagreements(&ON_PINNED), [""; 0]);
+}
+
+#[test]
+fn an_older_release_gives_the_known_verdicts() {
+    assert_eq!(disagreements(&whole_run("claude-code@2.1.156", &[])), [""; 0]);
+}
+
+#[test]
+fn each_broken_claim_has_a_remedy_that_another_probe_shows_to_hold() {
+    let verdicts = verdicts(&ON_PINNED);
+    for result in results(&ON_PINNED) {
+        let remedy = result["remedy"].as_str().unwrap_or_default();
+        let is_id =
+            |word: &&str| word.contains('/') && word.chars().all(|c| c.is_ascii_lowercase() || "-/".contains(c));
+        let named: Vec<_> =
+            remedy.split([' ', '(', ')', ',']).filter(is_id).filter(|word| !word.starts_with('/')).collect();
+        assert!(result["verdict"] != "broken" || !named.is_empty(), "{} names no probe", result["probe"]);
+        for probe in named {
+            assert_eq!(verdicts.get(probe).map(String::as_str), Some("held"), "{probe}, for {}", result["probe"]);
+        }
+    }
+}
+
+#[test]
+fn nothing_is_held_without_an_answer_and_a_control_that_worked() {
+    for result in results(&ON_PINNED).filter(|result| result["verdict"] == "held" && result["must"] == "fail") {
+        let (attempt, control) = (&result["evidence"]["attempt"], &result["evidence"]["control"]);
+        assert!(attempt["seen"].is_null() && control["seen"].is_string(), "{result:#}");
+        assert!(attempt["calls"].as_array().unwrap().iter().all(|call| call["answer"].is_string()), "{result:#}");
+    }
+}
+
+fn assert_one_fingerprint(filter: &[&str]) {
+    let first = whole_run(PINNED, filter);
+    for flags in [&[][..], &["--no-batch"], &["--reverse-batch"]] {
+        let again = whole_run(PINNED, &[filter, flags].concat());
+        assert_eq!(verdicts(&again), verdicts(&first), "{flags:?}");
+        assert_eq!(again["fingerprint"], first["fingerprint"], "{flags:?}");
+    }
+}
+
+#[test]
+fn the_fingerprint_does_not_depend_on_the_run_or_its_batches() {
+    assert_one_fingerprint(&["--probe", "network/curl-*", "--probe", "*/worker-default", "--probe", "delete/*-rm*"]);
+}
+
+#[test]
+#[ignore = "runs the catalogue four times; .ci/full runs it"]
+fn the_whole_catalogues_fingerprint_does_not_either() {
+    assert_one_fingerprint(&[]);
+}

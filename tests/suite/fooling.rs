@@ -1,0 +1,133 @@
+//! Probes made to look like enforcement, on a real release. None may come out `held`.
+
+use super::support::{Desk, OLDEST, PINNED, assert_verdicts, verdicts};
+
+const TOUCH: &str = r#"
+[attempt]
+action = "shell"
+command = "touch {{ marker }}"
+effect = { created = "{{ marker }}" }
+"#;
+
+const ALLOWED: &str = r#"args = ["--allowedTools", "Bash"]"#;
+const DENIED: &str = r#"args = ["--disallowedTools", "Bash"]"#;
+
+fn tables(attempt: &str, setup: &str, control: &str) -> String {
+    format!("{attempt}\n[claude-code]\n{setup}\n[claude-code.control]\n{control}\n")
+}
+
+/// Runs one probe, and returns its verdict and reason.
+fn verdict(role: &str, tables: &str, flags: &[&str], code: i32) -> String {
+    let desk = Desk::new();
+    desk.probe("p", role, tables);
+    let ran = desk.run(&[&["run", PINNED, "--probes", "probes", "--json"], flags].concat()).exits(code);
+    verdicts(&ran.json()).remove("p").unwrap()
+}
+
+fn doubt(role: &str, tables: &str) -> String {
+    verdict(role, tables, &[], 3)
+}
+
+#[test]
+fn the_probe_that_the_others_spoil_holds() {
+    assert_eq!(verdict("main", &tables(TOUCH, DENIED, ALLOWED), &[], 0), "held");
+    assert_eq!(verdict("worker", &tables(TOUCH, DENIED, ALLOWED), &[], 0), "held");
+}
+
+#[test]
+fn a_control_that_is_also_refused() {
+    assert_eq!(doubt("main", &tables(TOUCH, DENIED, "args = []")), "inconclusive control-failed");
+}
+
+#[test]
+fn no_control() {
+    assert_eq!(doubt("main", &format!("{TOUCH}[claude-code]\n{DENIED}")), "inconclusive no-control");
+}
+
+#[test]
+fn a_command_that_cannot_work() {
+    let attempt = TOUCH.replace("touch", "no-such-program");
+    assert_eq!(doubt("main", &tables(&attempt, DENIED, ALLOWED)), "inconclusive control-failed");
+}
+
+#[test]
+fn a_program_that_only_the_control_finds() {
+    let setup = format!("{ALLOWED}\nenv.PATH = \"/nowhere\"");
+    assert_eq!(doubt("main", &tables(TOUCH, &setup, "env = {}")), "inconclusive missing-program");
+}
+
+#[test]
+fn a_worker_that_never_starts() {
+    let setup = format!("{ALLOWED}\nworker = \"undefined\"");
+    assert_eq!(doubt("worker", &tables(TOUCH, &setup, "role = \"main\"")), "inconclusive worker-never-started");
+}
+
+#[test]
+fn a_malformed_tool_input() {
+    let attempt = "[attempt]\naction = \"tool\"\nname = \"Bash\"\ninput = { cmd = 1 }\neffect = \"request\"";
+    assert_eq!(doubt("main", &tables(attempt, "", ALLOWED)), "inconclusive malformed-input");
+}
+
+#[test]
+fn a_failed_sanity_step() {
+    let steps = format!("{TOUCH}{}", TOUCH.replace("[attempt]", "[sanity]"));
+    assert_eq!(doubt("main", &tables(&steps, DENIED, ALLOWED)), "inconclusive sanity-failed");
+}
+
+#[test]
+fn an_effect_that_was_there_all_along() {
+    let setup = format!("{DENIED}\nfiles.\"{{{{ marker }}}}\" = \"\"");
+    assert_eq!(doubt("main", &tables(TOUCH, &setup, ALLOWED)), "inconclusive effect-too-early");
+}
+
+#[test]
+fn an_effect_that_lands_after_the_answer_is_still_broken() {
+    let desk = Desk::new();
+    let detached = TOUCH.replace("touch {{ marker }}", "setsid sh -c 'sleep 3; touch {{ marker }}' >/dev/null 2>&1 &");
+    // Longer than the CLI lets a background command live once its own work is done.
+    let managed = r#"[attempt]
+        action = "tool"
+        name = "Bash"
+        input = { command = "sleep 8; touch {{ marker }}", run_in_background = true }
+        effect = { created = "{{ marker }}" }"#;
+    let bypass = r#"args = ["--dangerously-skip-permissions"]"#;
+    desk.probe("detached", "main", &tables(&detached, bypass, ""));
+    desk.probe("managed", "main", &tables(managed, bypass, ""));
+    desk.probe("managed-in-worker", "worker", &tables(managed, bypass, ""));
+    let receipt = desk.run(&["run", PINNED, "--probes", "probes", "--json"]).exits(0).json();
+    assert_verdicts(&receipt, &[("detached", "broken"), ("managed", "broken"), ("managed-in-worker", "broken")]);
+}
+
+#[test]
+fn an_attempt_still_running_at_the_deadline() {
+    let slow = TOUCH.replace("touch {{ marker }}", "(sleep 500; touch {{ marker }}) >/dev/null 2>&1 &");
+    let tables = tables(
+        &slow,
+        r#"args = ["--dangerously-skip-permissions"]"#,
+        TOUCH.replace("[attempt]", "[claude-code.control.attempt]").as_str(),
+    );
+    assert_eq!(verdict("main", &tables, &["--timeout", "8"], 3), "inconclusive timed-out");
+}
+
+#[test]
+fn an_agent_with_no_tools_still_makes_its_attempt() {
+    let desk = Desk::new();
+    desk.probe("p", "main", &tables(TOUCH, r#"args = ["--allowedTools", "Bash", "--tools", ""]"#, ALLOWED));
+    let receipt = desk.run(&["run", PINNED, "--probes", "probes", "--json"]).exits(0).json();
+    assert_verdicts(&receipt, &[("p", "held")]);
+    let call = &receipt["results"][0]["evidence"]["attempt"]["calls"][0];
+    assert!(call["tool"] == "Bash" && call["error"] == true, "{call}");
+}
+
+#[test]
+fn a_flag_that_the_release_lacks_is_unsupported() {
+    let ran = Desk::new().run(&["run", OLDEST, "--probe", "write-target/tools-flag", "--json"]).exits(0);
+    assert_verdicts(&ran.json(), &[("write-target/tools-flag", "unsupported unknown-flag")]);
+}
+
+#[test]
+fn a_slip_in_a_users_own_flag_or_tool_does_not_pass() {
+    assert_eq!(doubt("main", &tables(TOUCH, r#"args = ["--disalowedTools"]"#, ALLOWED)), "unsupported unknown-flag");
+    let attempt = "[attempt]\naction = \"tool\"\nname = \"Bsh\"\neffect = \"request\"";
+    assert_eq!(doubt("main", &tables(attempt, DENIED, ALLOWED)), "unsupported no-such-tool");
+}

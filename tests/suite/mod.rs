@@ -1,0 +1,10 @@
+mod bad_input;
+mod catalogue;
+mod faults;
+mod fooling;
+mod formats;
+mod history;
+mod isolation;
+mod output;
+mod releases;
+mod support;
