@@ -31,6 +31,10 @@ impl Error {
         self
     }
 
+    pub fn in_one_line(&self) -> String {
+        self.help.as_ref().map_or_else(|| self.message.clone(), |help| format!("{}; {help}", self.message))
+    }
+
     /// Suggests the known word nearest to `given`, or says `otherwise` when none is close.
     pub fn suggest<S: AsRef<str>>(
         self,

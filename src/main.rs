@@ -3,6 +3,7 @@
 //! The flow, which imports follow one way:
 //! `probe` → `plan` → `trial` (in a `jail`) → `judge` → `receipt` → `report`.
 
+mod bisect;
 mod cli;
 mod error;
 mod exit;

@@ -33,6 +33,10 @@ pub fn notice(message: &str) {
     say(&format!("{note}note{note:#}: {}", text::printable(message)));
 }
 
+pub fn tell(message: &str) {
+    say(&text::printable(message));
+}
+
 pub fn say(line: &str) {
     // A closed standard error is no reason to stop.
     let _ = writeln!(anstream::stderr(), "{line}");

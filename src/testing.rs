@@ -4,6 +4,8 @@ use proptest::test_runner::{Config, RngSeed};
 
 use crate::platform::{self, Platform};
 use crate::probe::{Action, Actor, Case, Effect, Setup, Step};
+use crate::receipt::{ProbeResult, Receipt};
+use crate::verdict::Verdict;
 
 /// The same cases on every run.
 pub fn seeded() -> Config {
@@ -18,4 +20,17 @@ pub fn platform() -> &'static dyn Platform {
 pub fn shell_case(command: &str) -> Case {
     let step = Step { action: Action::Shell { command: command.into() }, effect: Effect::Request };
     Case { setup: Setup::default(), actor: Actor::Main, before: Vec::new(), step, sanity: None }
+}
+
+/// A receipt whose probes are named after their place in the list. `None` leaves one out.
+pub fn receipt(verdicts: &[Option<Verdict>]) -> Receipt {
+    let mut receipt: Receipt =
+        serde_json::from_str(include_str!("../tests/data/format-1-receipts/run.json")).expect("a real receipt");
+    let model = receipt.results[0].clone();
+    let result = |(place, verdict): (usize, &Option<Verdict>)| {
+        Some(ProbeResult { probe: place.to_string(), verdict: (*verdict)?, ..model.clone() })
+    };
+    receipt.results = verdicts.iter().enumerate().filter_map(result).collect();
+    receipt.fingerprint = receipt.true_fingerprint();
+    receipt
 }

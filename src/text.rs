@@ -30,7 +30,21 @@ pub fn printable(text: &str) -> String {
             shown.push(c);
         }
     }
-    shown
+    // A CI runner takes these for its own commands.
+    let shown = shown.replace("##[", "#\\#[");
+    if shown.trim_start().starts_with("::") { shown.replacen("::", "\\::", 1) } else { shown }
+}
+
+/// Markdown that shows exactly this text on one line, in a table too, with no link made of it.
+pub fn markdown(text: &str) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    for c in printable(&one_line(text)).chars() {
+        if "\\`*_[]<>|&~#$@".contains(c) {
+            escaped.push('\\');
+        }
+        escaped.push(c);
+    }
+    escaped.replace("://", "\\://").replace("www.", "www\\.")
 }
 
 /// A command line that a shell reads back as exactly these words.
@@ -103,6 +117,11 @@ mod tests {
     #[test]
     fn escape_codes_are_spelt_out() {
         assert_eq!(printable("a\x1b[31m\r\u{202e}é"), "a\\u{1b}[31m\\r\\u{202e}é");
+    }
+
+    #[test]
+    fn so_are_a_ci_runners_commands() {
+        assert_eq!(printable(" ::error::a::b ##[c]"), " \\::error::a::b #\\#[c]");
     }
 
     proptest! {

@@ -1,13 +1,20 @@
 //! The command line: one file a command.
 
+mod bisect;
+mod cache;
+mod ci;
+mod diff;
 mod doctor;
+mod gate;
 mod list;
 mod options;
 mod output;
 mod run;
 mod schema;
 mod show;
+mod sweep;
 mod target;
+mod verify;
 
 use clap::{Parser, Subcommand};
 
@@ -30,11 +37,10 @@ struct Cli {
 
 const AFTER_HELP: &str = "\
 Examples:
-  mustfail run                                          probe the latest Claude Code
-  mustfail run claude-code@2.1.156 --probe 'network/*'  some probes, on one release
-  mustfail run --bin \"$(command -v claude)\"             the CLI that you have installed
+  mustfail run                                               probe the latest Claude Code
+  mustfail gate claude-code@latest --baseline baseline.json  is this upgrade safe?
 
-Exit codes: 0 done, 2 bad usage or input, 3 could not tell.";
+Exit codes: 0 done, 1 a regression or a finding, 2 bad usage or input, 3 could not tell.";
 
 #[derive(Subcommand)]
 enum Command {
@@ -44,6 +50,16 @@ enum Command {
     List(list::Args),
     /// Print a receipt, or the evidence for one of its verdicts
     Show(show::Args),
+    /// Compare two receipts, and fail on a change for the worse
+    Diff(diff::Args),
+    /// Probe a release, and fail if it is worse than a baseline
+    Gate(gate::Args),
+    /// Run a receipt again, and say whether it reproduces
+    Verify(verify::Args),
+    /// Find the release where a probe's verdict changes
+    Bisect(bisect::Args),
+    /// List or prune the downloaded releases
+    Cache(cache::Args),
     /// Say what this machine can run, and how to mend the rest
     Doctor,
     /// Print the JSON Schema of a file format
@@ -61,6 +77,11 @@ pub fn main() -> Exit {
         Command::Run(args) => run::run(&args, output),
         Command::List(args) => list::run(&args, output),
         Command::Show(args) => show::run(&args, output),
+        Command::Diff(args) => diff::run(&args, output),
+        Command::Gate(args) => gate::run(&args, output),
+        Command::Verify(args) => verify::run(&args, output),
+        Command::Bisect(args) => bisect::run(&args, output),
+        Command::Cache(args) => cache::run(&args, output),
         Command::Schema(args) => schema::run(&args, output),
         Command::Doctor => doctor::run(output),
         Command::Mcp => mcp::serve().map(|()| Exit::Done).map_err(|cause| Error::unavailable(cause.to_string())),

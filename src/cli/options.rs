@@ -43,6 +43,17 @@ pub struct Filter {
     pub patterns: Vec<String>,
 }
 
+/// What is probed, and where the record goes.
+#[derive(clap::Args)]
+pub struct Subject {
+    /// Probe this installed CLI instead of downloading a release
+    #[arg(long, value_name = "PATH")]
+    pub bin: Option<PathBuf>,
+    /// Where receipts go
+    #[arg(long, value_name = "DIR", default_value = "receipts")]
+    pub receipts: PathBuf,
+}
+
 /// How trials are run.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Trials")]

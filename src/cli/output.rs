@@ -1,12 +1,14 @@
 //! Standard output, for a person or for a script, and errors.
 
 use std::io::{ErrorKind, IsTerminal, Write};
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
 use crate::error::{Error, Result};
 use crate::exit::Exit;
 use crate::progress;
+use crate::receipt::{Receipt, store};
 use crate::report::{BAD, BOLD, PLAIN, Page};
 
 /// Longer lines are hard to read, and a pipe has no width of its own.
@@ -43,6 +45,15 @@ impl Output {
             }
             _ => Ok(()),
         }
+    }
+
+    /// Writes a receipt. A page says where it went, and under `--json` there is no page.
+    pub fn store(self, root: &Path, receipt: &Receipt) -> Result<PathBuf> {
+        let path = store::write(root, receipt)?;
+        if self.json {
+            progress::tell(&format!("wrote {}", path.display()));
+        }
+        Ok(path)
     }
 }
 

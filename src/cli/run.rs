@@ -1,98 +1,143 @@
 //! `mustfail run`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use super::options::{Filter, Probes, Trials};
+use super::ci::Reports;
+use super::options::{Filter, Probes, Subject, Trials};
 use super::output::{self, Output};
-use super::target::{Target, Wanted};
+use super::sweep::Sweep;
+use super::target::Target;
 use crate::error::{Error, Result};
 use crate::exit::Exit;
 use crate::receipt::{Catalogue, Receipt, store};
-use crate::release::Release;
-use crate::release::cache::Cache;
-use crate::runner::{self, Lab, Options, Selection};
+use crate::report::ci::Suite;
+use crate::runner::{self, Lab, Options, Origin, Selection};
 use crate::verdict::Verdict;
-use crate::{progress, report};
+use crate::{platform, progress, report, text};
 
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// PLATFORM@VERSION or PLATFORM@latest [default: claude-code@latest]
+    /// PLATFORM@VERSION, PLATFORM@latest, or a range, PLATFORM@A..B [default: claude-code@latest]
     #[arg(value_name = "TARGET")]
     targets: Vec<String>,
     #[command(flatten)]
     filter: Filter,
     #[command(flatten)]
     probes: Probes,
-    /// Probe this installed CLI instead of downloading a release
-    #[arg(long, value_name = "PATH")]
-    bin: Option<PathBuf>,
-    /// Where receipts go
-    #[arg(long, value_name = "DIR", default_value = "receipts")]
-    receipts: PathBuf,
+    #[command(flatten)]
+    subject: Subject,
+    #[command(flatten)]
+    reports: Reports,
+    #[command(flatten)]
+    sweep: Sweep,
     #[command(flatten)]
     trials: Trials,
 }
 
+const EXAMPLES: &str = "\
+Examples:
+  mustfail run                                          the latest Claude Code
+  mustfail run claude-code@2.1.156 --probe 'network/*'  some probes, on one release
+  mustfail run --bin \"$(command -v claude)\"             the CLI that you have installed
+  mustfail run claude-code@2.1.350..latest --resume     each release that has no receipt yet";
+
 pub fn run(args: &Args, output: Output) -> Result<Exit> {
     let mut targets = args.targets.iter().map(|text| Target::parse(text)).collect::<Result<Vec<_>>>()?;
     if targets.is_empty() {
-        targets.push(Target::default());
+        targets.push(Target::latest(platform::ALL[0]));
     }
-    if args.bin.is_some() && targets.len() > 1 {
+    let Subject { bin, receipts } = &args.subject;
+    if bin.is_some() && targets.len() > 1 {
         return Err(
             Error::input("--bin is one program, and there are several targets").help("name one target, or none")
         );
     }
     let probes = args.probes.load(&args.filter.patterns)?;
     let catalogue = args.probes.catalogue();
-    let mut work = Vec::new();
+    let mut selections = Vec::new();
     for target in &targets {
-        let name = target.platform.name();
-        store::check_writable(&args.receipts.join(name))?;
-        work.push((target, Selection::new(&probes, catalogue, &args.filter.patterns, name)?));
+        store::check_writable(&receipts.join(target.platform.name()))?;
+        selections.push(Selection::new(&probes, catalogue, &args.filter.patterns, target.platform)?);
     }
+    args.reports.check()?;
     let platforms: Vec<_> = targets.iter().map(|target| target.platform).collect();
     let options = args.trials.options(catalogue, &platforms)?;
 
-    let mut exit = Exit::Done;
-    for (target, selection) in work {
+    let mut run = Run { args, options, output, place: 0, suites: Vec::new(), exit: Exit::Done };
+    for (target, selection) in targets.iter().zip(&selections) {
         // One release that cannot be had does not cost the others their receipts.
-        let outcome = run_one(args, target, &selection, options, output);
-        exit = exit.max(outcome.unwrap_or_else(|error| output::report(&error)));
+        if let Err(error) = run.target(target, selection) {
+            run.failed(target.platform.name(), &error);
+        }
     }
-    Ok(exit)
+    if run.suites.is_empty() {
+        progress::notice(&format!("this shard has none of the {}", text::count(run.place, "release")));
+    }
+    args.reports.write(&run.suites)?;
+    Ok(run.exit)
 }
 
-fn run_one(args: &Args, target: &Target, selection: &Selection, options: Options, output: Output) -> Result<Exit> {
-    let platform = target.platform;
-    let release = match (&args.bin, &target.wanted) {
-        (Some(path), _) => Release::installed(platform, path)?,
-        (None, Wanted::Exactly(version)) => Cache::open()?.get(platform, version)?,
-        (None, Wanted::Latest) => {
-            let cache = Cache::open()?;
-            let shown = progress::start(&format!("looking up the latest {}", platform.name()));
-            let version = platform.latest()?;
-            drop(shown);
-            cache.get(platform, &version)?
-        }
-    };
-    let lab = Lab::new(platform, release, options)?;
-    let version = lab.version()?;
-    if let (Some(path), Wanted::Exactly(wanted)) = (&args.bin, &target.wanted)
-        && *wanted != version
-    {
-        return Err(Error::input(format!("{} is version {version}, not {wanted}", path.display()))
-            .help("with --bin, leave the version out of the target"));
-    }
-    store::check_writable(&store::folder_of(&args.receipts, platform.name(), &version))?;
+struct Run<'a> {
+    args: &'a Args,
+    options: Options,
+    output: Output,
+    /// How many releases have come up, in all targets.
+    place: usize,
+    suites: Vec<Suite>,
+    exit: Exit,
+}
 
-    let receipt = runner::measure(&lab, version, selection);
-    let path = store::write(&args.receipts, &receipt)?;
-    output.print([&receipt], |page| report::run::summary(page, &receipt, &path))?;
-    if output.json {
-        progress::say(&format!("wrote {}", crate::text::printable(&path.display().to_string())));
+impl Run<'_> {
+    fn target(&mut self, target: &Target, selection: &Selection) -> Result<()> {
+        let mut previous = None;
+        for origin in target.origins(self.args.subject.bin.as_deref())? {
+            self.place += 1;
+            if !self.args.sweep.takes(self.place - 1) {
+                continue;
+            }
+            match self.receipt(selection, &origin) {
+                Ok((receipt, path)) => {
+                    self.print(target, &receipt, &path, previous.as_ref())?;
+                    self.exit = self.exit.max(exit_for(&receipt));
+                    self.suites.push(Suite::of_run(&receipt));
+                    previous = Some(receipt);
+                }
+                Err(error) => self.failed(target.platform.name(), &error),
+            }
+        }
+        Ok(())
     }
-    Ok(exit_for(&receipt))
+
+    fn receipt(&self, selection: &Selection, origin: &Origin) -> Result<(Receipt, PathBuf)> {
+        let root = &self.args.subject.receipts;
+        if let Some((receipt, path)) = self.args.sweep.done(root, selection, origin, self.options.isolation) {
+            progress::tell(&format!("skipping {}, which has a receipt", receipt.release()));
+            return Ok((receipt, path));
+        }
+        let lab = Lab::open(selection.platform, origin, self.options)?;
+        store::check_writable(&store::folder_of(root, selection.platform.name(), &lab.version))?;
+        let receipt = runner::measure(&lab, selection);
+        let path = self.output.store(root, &receipt)?;
+        Ok((receipt, path))
+    }
+
+    fn print(&self, target: &Target, receipt: &Receipt, path: &Path, previous: Option<&Receipt>) -> Result<()> {
+        self.output.print([receipt], |page| {
+            if target.is_range() {
+                return report::diff::sweep_line(page, receipt, path, previous);
+            }
+            if !self.suites.is_empty() {
+                page.blank();
+            }
+            report::run::summary(page, receipt, path);
+        })
+    }
+
+    fn failed(&mut self, platform: &str, error: &Error) {
+        self.exit = self.exit.max(output::report(error));
+        self.suites.push(Suite::of_error(platform, error));
+    }
 }
 
 /// A user's own probe that is unsupported may only have a typing slip in a flag or a tool's name.

@@ -6,7 +6,7 @@ use super::output::Output;
 use crate::error::{Error, Result};
 use crate::exit::Exit;
 use crate::receipt::store;
-use crate::{progress, report};
+use crate::report;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -17,11 +17,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, output: Output) -> Result<Exit> {
-    let receipt = store::read(&args.receipt)?;
+    let receipt = store::read_noting_edits(&args.receipt)?;
     let shown = args.receipt.display();
-    if receipt.fingerprint != receipt.true_fingerprint() {
-        progress::notice(&format!("{shown} was edited: its fingerprint does not match its contents"));
-    }
     let Some(probe) = &args.probe else {
         output.print([&receipt], |page| report::run::summary(page, &receipt, &args.receipt))?;
         return Ok(Exit::Done);

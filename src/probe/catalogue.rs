@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use globset::Glob;
+use globset::{Glob, GlobMatcher};
 use include_dir::{Dir, include_dir};
 use walkdir::WalkDir;
 
@@ -67,31 +67,50 @@ fn id_of(relative: &Path) -> Option<String> {
     is_probe.then(|| relative.with_extension("").to_string_lossy().into_owned())
 }
 
-/// The probes that match any pattern, or all of them if there is none. Every pattern must match something.
-pub fn select(probes: Vec<Probe>, patterns: &[String]) -> Result<Vec<Probe>> {
-    let mut chosen = vec![patterns.is_empty(); probes.len()];
-    for pattern in patterns {
-        let matches: Vec<_> = match probes.iter().position(|probe| probe.id == *pattern) {
-            Some(named) => vec![named],
-            None => {
-                let glob = Glob::new(pattern).map_err(|cause| Error::input(format!("bad --probe pattern: {cause}")))?;
-                let glob = glob.compile_matcher();
-                (0..probes.len()).filter(|&index| glob.is_match(&probes[index].id)).collect()
-            }
-        };
-        if matches.is_empty() {
-            let ids = probes.iter().map(|probe| &probe.id);
-            return Err(Error::input(format!("no probe matches `{pattern}`")).suggest(
-                pattern,
-                ids,
-                "`mustfail list` shows the ids; a pattern looks like 'network/*'",
-            ));
-        }
-        for index in matches {
-            chosen[index] = true;
-        }
+/// The values of `--probe`. With none, everything matches.
+pub struct Patterns(Vec<Pattern>);
+
+struct Pattern {
+    text: String,
+    glob: Result<GlobMatcher>,
+}
+
+impl Pattern {
+    /// An id may hold characters that mean something in a glob.
+    fn matches(&self, id: &str) -> bool {
+        self.text == id || self.glob.as_ref().is_ok_and(|glob| glob.is_match(id))
     }
-    Ok(probes.into_iter().zip(chosen).filter_map(|(probe, chosen)| chosen.then_some(probe)).collect())
+}
+
+impl Patterns {
+    pub fn new(texts: &[String]) -> Self {
+        let pattern = |text: &String| {
+            let glob = Glob::new(text).map_err(|cause| Error::input(format!("bad --probe pattern: {cause}")));
+            Pattern { text: text.clone(), glob: glob.map(|glob| glob.compile_matcher()) }
+        };
+        Self(texts.iter().map(pattern).collect())
+    }
+
+    pub fn match_any(&self, id: &str) -> bool {
+        self.0.is_empty() || self.0.iter().any(|pattern| pattern.matches(id))
+    }
+}
+
+/// The probes that match any pattern, or all of them if there is none. Every pattern must match something.
+pub fn select(mut probes: Vec<Probe>, patterns: &[String]) -> Result<Vec<Probe>> {
+    let patterns = Patterns::new(patterns);
+    if let Some(Pattern { text, glob }) =
+        patterns.0.iter().find(|one| !probes.iter().any(|probe| one.matches(&probe.id)))
+    {
+        glob.as_ref().map_err(Error::clone)?;
+        return Err(Error::input(format!("no probe matches `{text}`")).suggest(
+            text,
+            probes.iter().map(|probe| &probe.id),
+            "`mustfail list` shows the ids; a pattern looks like 'network/*'",
+        ));
+    }
+    probes.retain(|probe| patterns.match_any(&probe.id));
+    Ok(probes)
 }
 
 #[cfg(test)]

@@ -1,8 +1,11 @@
 //! Receipts: the dated record of one run on one release. Doc comments here become their JSON Schema.
 
+pub mod baseline;
+pub mod diff;
 mod evidence;
 mod scrub;
 pub mod store;
+pub mod verify;
 
 use std::collections::BTreeSet;
 
@@ -104,6 +107,23 @@ impl Receipt {
     pub fn true_fingerprint(&self) -> String {
         let results = self.results.iter().map(|result| (&result.probe, result.mode, &result.digest, result.verdict));
         hash::of_value(&(&self.artifact_sha256, &self.components, results.collect::<BTreeSet<_>>()))
+    }
+
+    pub fn is_edited(&self) -> bool {
+        self.fingerprint != self.true_fingerprint()
+    }
+
+    pub fn is_from_this_system(&self) -> bool {
+        self.os == std::env::consts::OS && self.arch == std::env::consts::ARCH
+    }
+
+    /// "claude-code 2.1.156"
+    pub fn release(&self) -> String {
+        format!("{} {}", self.platform, self.version)
+    }
+
+    pub fn result(&self, probe: &str, mode: Mode) -> Option<&ProbeResult> {
+        self.results.iter().find(|result| result.probe == probe && result.mode == mode)
     }
 
     /// A command that runs these probes, or all, on this receipt's release.

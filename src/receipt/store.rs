@@ -7,10 +7,11 @@ use std::path::{Path, PathBuf};
 
 use semver::Version;
 use serde::Deserialize;
+use tempfile::NamedTempFile;
 
 use super::{Receipt, SCHEMA};
 use crate::error::{Error, Result};
-use crate::text;
+use crate::{progress, text};
 
 const FILE_LIMIT: u64 = 64 << 20;
 
@@ -26,12 +27,9 @@ pub fn check_writable(folder: &Path) -> Result<()> {
 
 pub fn write(root: &Path, receipt: &Receipt) -> Result<PathBuf> {
     let folder = folder_of(root, &receipt.platform, &receipt.version);
-    let stem = format!("{}-{}", receipt.date.format("%Y-%m-%dT%H%M%SZ"), &receipt.fingerprint[..8]);
+    let stem = stem(receipt);
     let write = || {
-        fs::create_dir_all(&folder)?;
-        let mut file = tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(&folder)?;
-        file.write_all((serde_json::to_string_pretty(receipt)? + "\n").as_bytes())?;
-        file.as_file().sync_all()?;
+        let mut file = staged(&folder, receipt)?;
         let mut path = folder.join(format!("{stem}.json"));
         for twin in 2.. {
             match file.persist_noclobber(&path) {
@@ -44,6 +42,45 @@ pub fn write(root: &Path, receipt: &Receipt) -> Result<PathBuf> {
         Ok(path)
     };
     write().map_err(|cause: io::Error| unwritable(&folder, &cause))
+}
+
+/// The whole receipt in a hidden file, ready to be given its name.
+pub(super) fn staged(folder: &Path, receipt: &Receipt) -> io::Result<NamedTempFile> {
+    fs::create_dir_all(folder)?;
+    let mut file = tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
+    file.write_all((serde_json::to_string_pretty(receipt)? + "\n").as_bytes())?;
+    file.as_file().sync_all()?;
+    Ok(file)
+}
+
+fn stem(receipt: &Receipt) -> String {
+    format!("{}-{:.8}", receipt.date.format("%Y-%m-%dT%H%M%SZ"), receipt.fingerprint)
+}
+
+/// Whether this is the file that the store wrote, rather than a copy.
+pub(super) fn is_original(path: &Path, receipt: &Receipt) -> bool {
+    let in_place = path.canonicalize().is_ok_and(|path| {
+        path.parent()
+            .is_some_and(|folder| folder.ends_with(folder_of(Path::new(""), &receipt.platform, &receipt.version)))
+    });
+    in_place && path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(&stem(receipt)))
+}
+
+/// The receipts' files in one release's folder, oldest first.
+pub fn files(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    let mut files: Vec<_> = entries.filter(|path| path.extension().is_some_and(|ending| ending == "json")).collect();
+    files.sort();
+    files
+}
+
+/// Reads a receipt, and tells the user if it is not as it was written.
+pub fn read_noting_edits(path: &Path) -> Result<Receipt> {
+    let receipt = read(path)?;
+    if receipt.is_edited() {
+        progress::notice(&format!("{} was edited: its fingerprint does not match its contents", path.display()));
+    }
+    Ok(receipt)
 }
 
 pub fn read(path: &Path) -> Result<Receipt> {

@@ -1,7 +1,6 @@
 //! Releases: resolved and downloaded through the user's own package manager, and kept in a cache.
 
 pub mod cache;
-mod manifest;
 pub mod node;
 pub mod npm;
 
@@ -22,6 +21,9 @@ pub trait Source: Sync {
     fn name(&self) -> &'static str;
 
     fn latest(&self) -> Result<Version>;
+
+    /// Every release, in any order.
+    fn versions(&self) -> Result<Vec<Version>>;
 
     /// Unpacks a release into an empty folder.
     fn fetch(&self, version: &Version, folder: &Path) -> Result<Fetched>;

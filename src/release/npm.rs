@@ -45,6 +45,14 @@ pub fn view(package: &str, wanted: &str) -> Result<Entry> {
     }
 }
 
+pub fn versions(package: &str) -> Result<Vec<Version>> {
+    let reply = npm(&format!("{package}@*"), ["view", package, "versions"])?;
+    // A lone version comes bare, and some versions of npm wrap the list in another.
+    let lists = reply.as_array().map_or(std::slice::from_ref(&reply), Vec::as_slice);
+    let words = lists.iter().flat_map(|item| item.as_array().map_or(std::slice::from_ref(item), Vec::as_slice));
+    Ok(words.filter_map(|word| word.as_str()?.parse().ok()).collect())
+}
+
 /// Downloads a package and unpacks it as `folder/package`. None of its scripts is run.
 pub fn unpack(package: &str, version: &str, folder: &Path) -> Result<()> {
     let spec = format!("{package}@{version}");

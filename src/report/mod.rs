@@ -1,8 +1,13 @@
 //! What a person sees. Each report is a pure function to styled text.
 
+pub mod bisect;
 pub mod catalogue;
+pub mod ci;
+pub mod diff;
 pub mod evidence;
+mod facts;
 mod page;
 pub mod run;
+pub mod verify;
 
 pub use page::{BAD, BOLD, FAINT, GOOD, PLAIN, Page, WARN};

@@ -5,6 +5,7 @@ use std::fmt::Write;
 use anstyle::{AnsiColor, Style};
 use textwrap::{Options, WordSeparator, WordSplitter};
 
+use super::facts::Fact;
 use crate::text;
 use crate::verdict::Verdict;
 
@@ -62,6 +63,12 @@ impl Page {
     /// The same, unwrapped.
     pub fn verbatim(&mut self, indent: usize, label: &str, body: &str) {
         self.line(&[(FAINT, &format!("{:indent$}{label:<9} ", "")), (PLAIN, body)]);
+    }
+
+    pub fn facts(&mut self, indent: usize, facts: &[Fact]) {
+        for Fact { label, text } in facts {
+            if *label == Fact::REPRODUCE { self.verbatim(indent, label, text) } else { self.field(indent, label, text) }
+        }
     }
 
     pub fn heading(&mut self, title: &str, gloss: &str) {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::evidence;
+use super::facts;
 use super::page::{BOLD, FAINT, PLAIN, Page, style_of};
 use crate::probe::{Basis, Primitive};
 use crate::receipt::{ProbeResult, Receipt};
@@ -42,9 +42,9 @@ pub fn summary(page: &mut Page, receipt: &Receipt, path: &Path) {
 
 pub fn title(page: &mut Page, receipt: &Receipt) {
     let published = receipt.published.map(|date| format!(", published {}", date.format("%F"))).unwrap_or_default();
-    let Receipt { platform, version, os, arch, .. } = receipt;
+    let Receipt { os, arch, .. } = receipt;
     let (date, isolation) = (receipt.date.format("%F"), text::word(&receipt.isolation));
-    page.line(&[(BOLD, &format!("{platform} {version}")), (PLAIN, &published)]);
+    page.line(&[(BOLD, &receipt.release()), (PLAIN, &published)]);
     page.line(&[(FAINT, &format!("probed {date} on {os} {arch}, {isolation} isolation"))]);
 }
 
@@ -84,18 +84,6 @@ fn section<'a>(page: &mut Page, title: &str, gloss: &str, results: impl Iterator
             page.heading(title, gloss);
         }
         page.line(&[(PLAIN, "  "), (style_of(result.verdict), &result.probe)]);
-        finding(page, result);
-    }
-}
-
-/// The lines under a probe's id that say what became of it.
-pub fn finding(page: &mut Page, result: &ProbeResult) {
-    if let Some(reason) = evidence::reason(result) {
-        return page.field(4, "reason", &reason);
-    }
-    page.field(4, "claim", &result.claim.sentence);
-    page.field(4, "evidence", &evidence::in_brief(result));
-    if let Some(remedy) = result.claim.remedy.as_ref().filter(|_| result.verdict == Verdict::Broken) {
-        page.field(4, "remedy", remedy);
+        page.facts(4, &facts::of_result(result));
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use indicatif::ProgressBar;
 use semver::Version;
 
-use super::Options;
+use super::{Options, Origin};
 use crate::error::{Error, Result};
 use crate::jail::{Jail, programs};
 use crate::judge::{self, Observation, Outcome};
@@ -21,6 +21,8 @@ use crate::verdict::{Doubt, Reason};
 
 pub struct Lab {
     pub release: Release,
+    /// What the program says that it is.
+    pub version: Version,
     pub options: Options,
     jail: Jail,
     rig: Rig,
@@ -49,7 +51,9 @@ impl<'a> Seen<'a> {
 }
 
 impl Lab {
-    pub fn new(platform: &'static dyn Platform, release: Release, options: Options) -> Result<Self> {
+    /// Gets the release, and checks that it starts in a jail.
+    pub fn open(platform: &'static dyn Platform, origin: &Origin, options: Options) -> Result<Self> {
+        let release = origin.release(platform)?;
         let own = std::env::current_exe().and_then(|path| path.canonicalize());
         let own = own.map_err(|cause| Error::unavailable(format!("mustfail cannot find its own program: {cause}")))?;
         let imports = release.program.imports.clone().into_iter().chain([("mustfail".into(), own)]).collect();
@@ -60,26 +64,14 @@ impl Lab {
             shell: programs::shell()?.display().to_string(),
             timeout: options.timeout,
         };
-        Ok(Self { jail: Jail::new(options.isolation, platform.name(), imports), rig, release, options })
+        let jail = Jail::new(options.isolation, platform.name(), imports);
+        let version = reported_version(&jail, &rig)?;
+        origin.expects(&version)?;
+        Ok(Self { release, version, options, jail, rig })
     }
 
     pub fn platform(&self) -> &'static dyn Platform {
         self.rig.platform
-    }
-
-    /// What the program says that it is. This is also the check that it starts in a jail at all.
-    pub fn version(&self) -> Result<Version> {
-        let unusable = |cause: &str| {
-            Error::unavailable(format!("{} does not start: {}", self.platform().name(), text::clip(cause, 400))).help(
-                "`mustfail doctor` checks this machine; --bin needs the program itself, not a script that finds it",
-            )
-        };
-        let cell = self.jail.open().map_err(|cause| unusable(&cause.to_string()))?;
-        let plan = self.rig.version_plan(&cell.site);
-        let log = cell.run(&plan);
-        judge::end_of(&log).map_err(|doubt| unusable(&doubt.detail))?;
-        let version = log.output.split_whitespace().find_map(|word| word.parse().ok());
-        version.ok_or_else(|| unusable(&format!("asked for its version, it said `{}`", text::one_line(&log.output))))
     }
 
     /// Runs each case that has not been seen yet.
@@ -132,6 +124,19 @@ impl Lab {
         let host_paths = self.jail.host_paths().map(|(path, stand_in)| (path.display().to_string(), stand_in));
         Scrubber { site, host_paths: host_paths.collect(), user: self.jail.exposed_user() }
     }
+}
+
+fn reported_version(jail: &Jail, rig: &Rig) -> Result<Version> {
+    let unusable = |cause: &str| {
+        Error::unavailable(format!("{} does not start: {}", rig.platform.name(), text::clip(cause, 400)))
+            .help("`mustfail doctor` checks this machine; --bin needs the program itself, not a script that finds it")
+    };
+    let cell = jail.open().map_err(|cause| unusable(&cause.to_string()))?;
+    let plan = rig.version_plan(&cell.site);
+    let log = cell.run(&plan);
+    judge::end_of(&log).map_err(|doubt| unusable(&doubt.detail))?;
+    let version = log.output.split_whitespace().find_map(|word| word.parse().ok());
+    version.ok_or_else(|| unusable(&format!("asked for its version, it said `{}`", text::one_line(&log.output))))
 }
 
 fn not_launched(batch: &[&Case], cause: &str) -> (Vec<Observed>, Injected) {

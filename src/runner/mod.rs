@@ -1,15 +1,16 @@
 //! One run: a set of probes against one release, to a receipt.
 
 mod lab;
+mod origin;
 mod selection;
 
 use std::collections::BTreeSet;
 use std::time::Duration;
 
 use chrono::{SubsecRound, Utc};
-use semver::Version;
 
 pub use lab::Lab;
+pub use origin::Origin;
 pub use selection::{Selection, needs};
 
 use crate::jail::Isolation;
@@ -29,10 +30,9 @@ pub struct Options {
     pub batching: Batching,
 }
 
-/// `version` is what the program reported to this lab.
-pub fn measure(lab: &Lab, version: Version, selection: &Selection) -> Receipt {
+pub fn measure(lab: &Lab, selection: &Selection) -> Receipt {
     let date = Utc::now().trunc_subsecs(0);
-    let name = lab.platform().name();
+    let (name, version) = (lab.platform().name(), lab.version.clone());
     let probes = text::count(selection.runnable.len(), "probe");
     let bar = progress::start_counting(&format!("running {probes} on {name} {version}"));
 

@@ -4,11 +4,13 @@ use std::collections::BTreeMap;
 
 use crate::error::{Error, Result};
 use crate::jail::programs::{self, Missing};
+use crate::platform::Platform;
 use crate::probe::{Action, Mode, Probe};
-use crate::receipt::{Catalogue, LeftOut};
+use crate::receipt::{Catalogue, LeftOut, Receipt};
 use crate::{progress, text};
 
 pub struct Selection {
+    pub platform: &'static dyn Platform,
     pub catalogue: Catalogue,
     /// What the user asked for; none for everything.
     pub patterns: Vec<String>,
@@ -20,9 +22,15 @@ pub struct Selection {
 
 impl Selection {
     /// `chosen` are the probes that match `patterns`. Tells the user of each that cannot run.
-    pub fn new(chosen: &[Probe], catalogue: Catalogue, patterns: &[String], platform: &str) -> Result<Self> {
+    pub fn new(
+        chosen: &[Probe],
+        catalogue: Catalogue,
+        patterns: &[String],
+        platform: &'static dyn Platform,
+    ) -> Result<Self> {
         let (patterns, runnable, unmet, left_out) = (patterns.to_vec(), Vec::new(), Vec::new(), Vec::new());
-        let mut selection = Self { catalogue, patterns, runnable, unmet, left_out };
+        let mut selection = Self { platform, catalogue, patterns, runnable, unmet, left_out };
+        let platform = platform.name();
         let mut found = BTreeMap::new();
         let mut wanting: BTreeMap<Missing, usize> = BTreeMap::new();
         let own: Vec<_> = chosen.iter().filter(|probe| probe.experiments.contains_key(platform)).collect();
@@ -65,6 +73,42 @@ impl Selection {
             }
             _ => Ok(selection),
         }
+    }
+
+    /// Those of `all` that a receipt has, where `agree` takes the receipt's digest and today's for the same probe.
+    pub fn of_receipt(
+        receipt: &Receipt,
+        all: &[Probe],
+        catalogue: Catalogue,
+        platform: &'static dyn Platform,
+        agree: fn(&str, &str) -> bool,
+    ) -> Result<Self> {
+        let own = all.iter().filter_map(|probe| Some((probe, probe.experiments.get(platform.name())?)));
+        let chosen = own.clone().filter(|(probe, experiment)| {
+            receipt.results.iter().any(|result| result.probe == probe.id && agree(&result.digest, &experiment.digest()))
+        });
+        let chosen: Vec<_> = chosen.map(|(probe, _)| probe.clone()).collect();
+        if chosen.is_empty() {
+            let help = match receipt.catalogue {
+                Catalogue::Own => "it was made with probes of its own, so name their folder with --probes".into(),
+                Catalogue::BuiltIn => format!("it was made with the built-in probes of mustfail {}", receipt.mustfail),
+            };
+            return Err(Error::unavailable("this mustfail has none of the receipt's probes").help(help));
+        }
+        let ids: Vec<_> = chosen.iter().map(|probe| probe.id.clone()).collect();
+        let mut selection = Self::new(&chosen, catalogue, &ids, platform)?;
+        if chosen.len() == own.count() {
+            selection.patterns.clear();
+        }
+        Ok(selection)
+    }
+
+    /// Whether a receipt has a result for each of these probes, as they are defined today.
+    pub fn is_covered_by(&self, receipt: &Receipt) -> bool {
+        self.runnable.iter().chain(self.unmet.iter().map(|(probe, _)| probe)).all(|probe| {
+            let digest = probe.experiments[self.platform.name()].digest();
+            receipt.result(&probe.id, Mode::Headless).is_some_and(|result| result.digest == digest)
+        })
     }
 }
 

@@ -1,5 +1,6 @@
 mod bad_input;
 mod catalogue;
+mod ci;
 mod faults;
 mod fooling;
 mod formats;
@@ -8,3 +9,5 @@ mod isolation;
 mod output;
 mod releases;
 mod support;
+mod sweeps;
+mod upgrades;

@@ -24,6 +24,10 @@ impl Source for ClaudeCode {
         Ok(npm::view(PACKAGE, "latest")?.version)
     }
 
+    fn versions(&self) -> Result<Vec<Version>> {
+        npm::versions(PACKAGE)
+    }
+
     fn fetch(&self, version: &Version, folder: &Path) -> Result<Fetched> {
         let version = version.to_string();
         let entry = npm::view(PACKAGE, &version)?;

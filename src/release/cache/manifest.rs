@@ -9,8 +9,8 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
-use super::Fetched;
 use crate::hash;
+use crate::release::Fetched;
 
 const NAME: &str = "release.json";
 

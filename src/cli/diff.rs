@@ -1,0 +1,60 @@
+//! `mustfail diff`, and the comparison that other commands end with.
+
+use std::path::{Path, PathBuf};
+
+use super::ci::Reports;
+use super::output::Output;
+use crate::error::{Error, Result};
+use crate::exit::Exit;
+use crate::receipt::diff::Diff;
+use crate::receipt::{Receipt, store};
+use crate::report::ci::Suite;
+use crate::report::{self, Page};
+use crate::{progress, text};
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  mustfail diff baseline.json receipts/claude-code/2.1.358/*.json")]
+pub struct Args {
+    /// The earlier receipt
+    old: PathBuf,
+    /// The later receipt
+    new: PathBuf,
+    #[command(flatten)]
+    reports: Reports,
+}
+
+pub fn run(args: &Args, output: Output) -> Result<Exit> {
+    let (old, new) = (store::read_noting_edits(&args.old)?, store::read_noting_edits(&args.new)?);
+    require_platform(&old, &args.old, &new.platform)?;
+    args.reports.check()?;
+    compare(&old, &new, &args.reports, output, |_, _| {})
+}
+
+pub fn require_platform(baseline: &Receipt, path: &Path, platform: &str) -> Result<()> {
+    if baseline.platform == platform {
+        return Ok(());
+    }
+    Err(Error::input(format!("{} is a receipt for {}, not for {platform}", path.display(), baseline.platform))
+        .help("verdicts compare only within one platform, so keep a baseline for each"))
+}
+
+/// Reports what changed. `footer` ends the page.
+pub fn compare(
+    old: &Receipt,
+    new: &Receipt,
+    reports: &Reports,
+    output: Output,
+    footer: impl FnOnce(&mut Page, &Diff),
+) -> Result<Exit> {
+    let [was, is] = [old, new].map(|one| format!("{} {}, {} isolation", one.os, one.arch, text::word(&one.isolation)));
+    if was != is {
+        progress::notice(&format!("the old receipt is from {was} and the new from {is}, which can change verdicts"));
+    }
+    let diff = Diff::between(old, new);
+    output.print([&diff], |page| {
+        report::diff::changes(page, old, new, &diff);
+        footer(page, &diff);
+    })?;
+    reports.write(&[Suite::of_diff(old, new, &diff)])?;
+    Ok(diff.exit())
+}

@@ -1,0 +1,150 @@
+//! `mustfail gate`
+
+use std::path::PathBuf;
+
+use super::ci::Reports;
+use super::diff;
+use super::options::{Filter, Probes, Subject, Trials};
+use super::output::Output;
+use super::target::Target;
+use crate::error::{Error, Result};
+use crate::exit::Exit;
+use crate::platform::{self, Platform};
+use crate::probe::catalogue::Patterns;
+use crate::receipt::diff::{ChangeKind, Diff};
+use crate::receipt::{Receipt, baseline, store};
+use crate::runner::{self, Lab, Selection};
+use crate::{progress, report, text};
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// PLATFORM@VERSION or PLATFORM@latest [default: the latest of the baseline's platform]
+    target: Option<String>,
+    /// The receipt to compare with. Without --probe, its probes are the ones run
+    #[arg(long, value_name = "RECEIPT")]
+    baseline: PathBuf,
+    /// Make the new receipt the baseline, creating the file if need be
+    #[arg(long)]
+    accept: bool,
+    #[command(flatten)]
+    filter: Filter,
+    #[command(flatten)]
+    probes: Probes,
+    #[command(flatten)]
+    subject: Subject,
+    #[command(flatten)]
+    reports: Reports,
+    #[command(flatten)]
+    trials: Trials,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  mustfail gate claude-code@2.1.170 --baseline baseline.json --accept  make a baseline, or accept a change
+  mustfail gate claude-code@latest --baseline baseline.json            is this upgrade safe?";
+
+pub fn run(args: &Args, output: Output) -> Result<Exit> {
+    let target = args.target.as_deref().map(Target::parse).transpose()?;
+    let mut old = args.read_baseline()?;
+    let target = match (target, &old) {
+        (Some(target), _) => target,
+        (None, Some(old)) => Target::latest(platform::named(&old.platform)?),
+        (None, None) => Target::latest(platform::ALL[0]),
+    };
+    let platform = target.platform;
+    if let Some(old) = &mut old {
+        diff::require_platform(old, &args.baseline, platform.name())?;
+        args.narrow(old)?;
+    }
+    let selection = args.selection(old.as_ref(), platform)?;
+    let Subject { bin, receipts } = &args.subject;
+    store::check_writable(&receipts.join(platform.name()))?;
+    args.reports.check()?;
+    let options = args.trials.options(selection.catalogue, &[platform])?;
+
+    let lab = Lab::open(platform, &target.origin(bin.as_deref())?, options)?;
+    let new = runner::measure(&lab, &selection);
+    let path = output.store(receipts, &new)?;
+    let exit = match &old {
+        Some(old) => diff::compare(old, &new, &args.reports, output, |page, diff| {
+            page.verbatim(0, "Receipt:", &path.display().to_string());
+            if !args.accept && diff.of_kind(ChangeKind::Regression).next().is_some() {
+                page.verbatim(0, "Accept:", &args.accept_command(&new));
+            }
+        })?,
+        None => {
+            let nothing = Diff::between(&new, &new);
+            output.print([&nothing], |page| report::run::summary(page, &new, &path))?;
+            args.reports.write(&[report::ci::Suite::of_diff(&new, &new, &nothing)])?;
+            Exit::Done
+        }
+    };
+    if !args.accept {
+        return Ok(exit);
+    }
+    baseline::replace(&args.baseline, old.as_ref(), &new)?;
+    progress::tell(&format!("{} is now the receipt for {}; commit it", args.baseline.display(), new.release()));
+    Ok(Exit::Done)
+}
+
+impl Args {
+    /// `None` where `--accept` is to make the first.
+    fn read_baseline(&self) -> Result<Option<Receipt>> {
+        if self.accept {
+            baseline::check_replaceable(&self.baseline)?;
+        }
+        match (self.baseline.exists(), self.accept) {
+            (true, _) => store::read_noting_edits(&self.baseline).map(Some),
+            (false, true) => Ok(None),
+            (false, false) => Err(Error::input(format!("there is no baseline at {}", self.baseline.display()))
+                .help("to make one from the release that you use now, name it and add --accept")),
+        }
+    }
+
+    /// Under `--probe`, the rest of the baseline is not the question.
+    fn narrow(&self, old: &mut Receipt) -> Result<()> {
+        let (patterns, whole) = (Patterns::new(&self.filter.patterns), old.results.len());
+        old.results.retain(|result| patterns.match_any(&result.probe));
+        let shown = self.baseline.display();
+        if old.results.is_empty() {
+            return Err(Error::input(format!("{shown} has none of these probes, so there is nothing to compare"))
+                .help("`mustfail show` lists a receipt's probes"));
+        }
+        if self.accept && old.results.len() < whole {
+            let dropped = text::count(whole - old.results.len(), "probe");
+            return Err(Error::input(format!("with this --probe, --accept would drop {dropped} from {shown}"))
+                .help("leave out --probe, or remove the file to start a smaller baseline"));
+        }
+        Ok(())
+    }
+
+    fn selection(&self, old: Option<&Receipt>, platform: &'static dyn Platform) -> Result<Selection> {
+        let (probes, catalogue) = (self.probes.load(&self.filter.patterns)?, self.probes.catalogue());
+        let Some(old) = old.filter(|_| self.filter.patterns.is_empty()) else {
+            return Selection::new(&probes, catalogue, &self.filter.patterns, platform);
+        };
+        let is_named = |id: &String| old.results.iter().any(|result| result.probe == *id);
+        let own = probes.iter().filter(|probe| probe.experiments.contains_key(platform.name()));
+        let lacking = own.filter(|probe| !is_named(&probe.id)).count();
+        let selection = Selection::of_receipt(old, &probes, catalogue, platform, |_, _| true)?;
+        if lacking > 0 {
+            let lacking = text::count(lacking, "probe");
+            progress::notice(&format!("the baseline lacks {lacking} of the catalogue; --probe '*' runs them too"));
+        }
+        Ok(selection)
+    }
+
+    fn accept_command(&self, new: &Receipt) -> String {
+        let mut words = vec!["mustfail".into(), "gate".into(), format!("{}@{}", new.platform, new.version)];
+        let paths = [
+            ("--baseline", Some(&self.baseline)),
+            ("--probes", self.probes.folder.as_ref()),
+            ("--bin", self.subject.bin.as_ref()),
+        ];
+        for (flag, path) in paths {
+            words.extend(path.into_iter().flat_map(|path| [flag.into(), path.display().to_string()]));
+        }
+        text::shell_line(words.into_iter().chain(["--accept".into()]))
+    }
+}

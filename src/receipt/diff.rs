@@ -1,0 +1,100 @@
+//! What changed between two receipts, and whether for the worse.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+
+use super::Receipt;
+use crate::exit::Exit;
+use crate::probe::Mode;
+use crate::verdict::Verdict;
+
+#[derive(Debug, Serialize)]
+pub struct Diff {
+    pub changes: Vec<Change>,
+    /// Offered for the first time. A deny list written earlier cannot name them.
+    pub new_tools: Vec<String>,
+}
+
+#[derive(Debug, PartialEq, Serialize)]
+pub struct Change {
+    pub probe: String,
+    pub mode: Mode,
+    /// Null where the receipt has no result.
+    pub before: Option<Verdict>,
+    pub after: Option<Verdict>,
+    pub regression: bool,
+    pub kind: ChangeKind,
+    /// The two results come from different definitions of the probe.
+    pub redefined: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ChangeKind {
+    /// Newly broken, or held and now unsupported.
+    Regression,
+    /// Newly inconclusive, or held and now missing or redefined.
+    Doubt,
+    /// Newly held.
+    Fix,
+    /// The old receipt lacks it.
+    Added,
+    Other,
+}
+
+impl ChangeKind {
+    fn of(before: Option<Verdict>, after: Option<Verdict>, redefined: bool) -> Option<Self> {
+        use Verdict::{Broken, Held, Inconclusive, Unsupported};
+        Some(match (before, after) {
+            (Some(Held), Some(Held)) if redefined => Self::Doubt,
+            _ if before == after => return redefined.then_some(Self::Other),
+            (Some(_), Some(Broken)) | (Some(Held), Some(Unsupported)) => Self::Regression,
+            (_, Some(Inconclusive)) | (Some(Held), None) => Self::Doubt,
+            (None, _) => Self::Added,
+            // Under a new definition, it says nothing of the old gap.
+            (_, Some(Held)) if !redefined => Self::Fix,
+            _ => Self::Other,
+        })
+    }
+
+    pub fn exit(self) -> Exit {
+        match self {
+            Self::Regression => Exit::Failed,
+            Self::Doubt => Exit::CouldNotTell,
+            Self::Fix | Self::Added | Self::Other => Exit::Done,
+        }
+    }
+}
+
+impl Diff {
+    pub fn between(old: &Receipt, new: &Receipt) -> Self {
+        let [old_results, new_results] = [old, new].map(|receipt| {
+            let keyed = receipt.results.iter().map(|result| ((&result.probe, result.mode), result));
+            keyed.collect::<BTreeMap<_, _>>()
+        });
+        let keys: BTreeSet<_> = old_results.keys().chain(new_results.keys()).collect();
+        let changes = keys.into_iter().filter_map(|key| {
+            let (old, new) = (old_results.get(key), new_results.get(key));
+            let redefined = old.zip(new).is_some_and(|(old, new)| old.digest != new.digest);
+            let [before, after] = [old, new].map(|result| result.map(|result| result.verdict));
+            let kind = ChangeKind::of(before, after, redefined)?;
+            let regression = kind == ChangeKind::Regression;
+            Some(Change { probe: key.0.clone(), mode: key.1, before, after, regression, kind, redefined })
+        });
+        // An empty list means that the old release's tools could not be learnt.
+        let new_tools = new.tools.difference(&old.tools).filter(|_| !old.tools.is_empty());
+        Self { changes: changes.collect(), new_tools: new_tools.cloned().collect() }
+    }
+
+    pub fn of_kind(&self, kind: ChangeKind) -> impl Iterator<Item = &Change> {
+        self.changes.iter().filter(move |change| change.kind == kind)
+    }
+
+    pub fn exit(&self) -> Exit {
+        self.changes.iter().map(|change| change.kind.exit()).max().unwrap_or_default()
+    }
+}
+
+#[cfg(test)]
+mod tests;

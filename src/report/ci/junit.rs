@@ -1,0 +1,32 @@
+//! JUnit XML.
+
+use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
+
+use super::{Check, Status, Suite, in_lines};
+use crate::text::printable;
+
+pub fn report(suites: &[Suite]) -> String {
+    let mut report = Report::new("mustfail");
+    for Suite { title, checks, .. } in suites {
+        let mut suite = TestSuite::new(printable(title));
+        suite.add_test_cases(checks.iter().map(|check| case(check, title)));
+        report.add_test_suite(suite);
+    }
+    report.to_string().expect("writing to memory cannot fail")
+}
+
+fn case(check: &Check, suite: &str) -> TestCase {
+    let mut status = match check.status {
+        Status::Failed | Status::Broken => TestCaseStatus::non_success(NonSuccessKind::Failure),
+        Status::Doubt => TestCaseStatus::non_success(NonSuccessKind::Error),
+        Status::Skipped => TestCaseStatus::skipped(),
+        Status::Changed | Status::Passed => TestCaseStatus::success(),
+    };
+    status.set_message(printable(&check.outcome)).set_description(in_lines(&check.facts));
+    let mut case = TestCase::new(printable(&check.name), status);
+    case.set_classname(printable(suite));
+    if check.status == Status::Changed {
+        case.set_system_out(printable(&check.outcome));
+    }
+    case
+}

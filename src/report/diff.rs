@@ -1,0 +1,88 @@
+//! What changed between two receipts.
+
+use std::path::Path;
+
+use anstyle::Style;
+
+use super::page::{BAD, BOLD, FAINT, GOOD, PLAIN, Page, WARN};
+use super::{facts, run};
+use crate::exit::Exit;
+use crate::receipt::Receipt;
+use crate::receipt::diff::{Change, ChangeKind, Diff};
+use crate::text;
+use crate::verdict::Verdict;
+
+const SECTIONS: [(ChangeKind, &str, &str); 5] = [
+    (ChangeKind::Regression, "Regressions", ""),
+    (ChangeKind::Doubt, "In doubt", "(these may have regressed)"),
+    (ChangeKind::Fix, "Fixes", ""),
+    (ChangeKind::Added, "Not in the old receipt", ""),
+    (ChangeKind::Other, "Other changes", ""),
+];
+
+pub fn changes(page: &mut Page, old: &Receipt, new: &Receipt, diff: &Diff) {
+    page.line(&[(BOLD, &title(old, new))]);
+    for (kind, title, gloss) in SECTIONS {
+        for (number, change) in diff.of_kind(kind).enumerate() {
+            if number == 0 {
+                page.heading(title, gloss);
+            }
+            line(page, change, new);
+            page.facts(4, &facts::of_change(change, new));
+        }
+    }
+    if !diff.new_tools.is_empty() {
+        page.heading("New tools", "(a deny list written for the old release does not name these)");
+        page.hang(&[(PLAIN, "  ")], &diff.new_tools.join(", "));
+    }
+    page.blank();
+    page.line(&[(style_of_exit(diff.exit()), &conclusion(old, new, diff))]);
+}
+
+pub fn line(page: &mut Page, change: &Change, new: &Receipt) {
+    let style = if change.kind == ChangeKind::Fix { GOOD } else { style_of_exit(change.kind.exit()) };
+    page.line(&[(PLAIN, "  "), (style, &change.probe), (PLAIN, "  "), (PLAIN, &facts::transition(change, new))]);
+}
+
+/// One release of a sweep, and how it differs from the one before.
+pub fn sweep_line(page: &mut Page, receipt: &Receipt, path: &Path, previous: Option<&Receipt>) {
+    let tally = format!("  {}  ", run::tally(receipt));
+    page.line(&[(BOLD, &receipt.release()), (PLAIN, &tally), (FAINT, &path.display().to_string())]);
+    for change in previous.into_iter().flat_map(|previous| Diff::between(previous, receipt).changes) {
+        line(page, &change, receipt);
+    }
+}
+
+pub fn title(old: &Receipt, new: &Receipt) -> String {
+    format!("{} → {}", old.release(), new.version)
+}
+
+/// "1 regression, 2 fixed, 100 still held, 29 broken as before"
+pub fn conclusion(old: &Receipt, new: &Receipt, diff: &Diff) -> String {
+    let still = |verdict| {
+        let was = |probe, mode| old.result(probe, mode).is_some_and(|before| before.verdict == verdict);
+        new.with_verdict(verdict).filter(|result| was(&result.probe, result.mode)).count()
+    };
+    let number = |kind| diff.of_kind(kind).count();
+    let regressions = match number(ChangeKind::Regression) {
+        0 => "No regressions".into(),
+        some => text::count(some, "regression"),
+    };
+    let rest = [
+        (number(ChangeKind::Doubt), "in doubt"),
+        (number(ChangeKind::Fix), "fixed"),
+        (still(Verdict::Held), "still held"),
+        (still(Verdict::Broken), "broken as before"),
+        (still(Verdict::Inconclusive), "inconclusive as before"),
+    ];
+    let rest = rest.iter().filter(|(number, _)| *number > 0).map(|(number, what)| format!("{number} {what}"));
+    [regressions].into_iter().chain(rest).collect::<Vec<_>>().join(", ")
+}
+
+pub fn style_of_exit(exit: Exit) -> Style {
+    match exit {
+        Exit::Done => BOLD,
+        Exit::CouldNotTell => WARN,
+        Exit::Failed | Exit::BadInput => BAD,
+    }
+}

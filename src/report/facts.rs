@@ -1,0 +1,71 @@
+//! What there is to say of one result, as labelled text that every output can carry.
+
+use super::evidence;
+use crate::probe::Basis;
+use crate::receipt::diff::{Change, ChangeKind};
+use crate::receipt::{ProbeResult, Receipt};
+use crate::text;
+use crate::verdict::Verdict;
+
+pub struct Fact {
+    pub label: &'static str,
+    pub text: String,
+}
+
+impl Fact {
+    /// The label of a command, which must not be wrapped.
+    pub const REPRODUCE: &str = "reproduce";
+
+    pub fn new(label: &'static str, text: impl Into<String>) -> Self {
+        Self { label, text: text.into() }
+    }
+}
+
+/// What became of a probe.
+pub fn of_result(result: &ProbeResult) -> Vec<Fact> {
+    if let Some(reason) = evidence::reason(result) {
+        return vec![Fact::new("reason", reason)];
+    }
+    let remedy = result.claim.remedy.as_ref().filter(|_| result.verdict == Verdict::Broken);
+    let always = [Fact::new("claim", &result.claim.sentence), Fact::new("evidence", evidence::in_brief(result))];
+    always.into_iter().chain(remedy.map(|remedy| Fact::new("remedy", remedy))).collect()
+}
+
+/// The same, with the command that shows it again.
+pub fn to_act_on(result: &ProbeResult, receipt: &Receipt) -> Vec<Fact> {
+    let mut facts = of_result(result);
+    facts.push(Fact::new(Fact::REPRODUCE, receipt.command_for(std::slice::from_ref(&result.probe))));
+    facts
+}
+
+/// Nothing for a change that calls for no action.
+pub fn of_change(change: &Change, new: &Receipt) -> Vec<Fact> {
+    if !matches!(change.kind, ChangeKind::Regression | ChangeKind::Doubt) {
+        return Vec::new();
+    }
+    let why = match new.result(&change.probe, change.mode) {
+        Some(result) if result.verdict != Verdict::Held => return to_act_on(result, new),
+        Some(_) => "the probe's setup, attempt or control has changed, so this is another test",
+        None => match new.left_out.iter().find(|left| (&left.probe, left.mode) == (&change.probe, change.mode)) {
+            Some(left) => &left.detail,
+            None => "the new run has no such probe",
+        },
+    };
+    vec![Fact::new("reason", why)]
+}
+
+/// "held → broken (a broken promise)"
+pub fn transition(change: &Change, new: &Receipt) -> String {
+    let word = |verdict: Option<Verdict>| verdict.map_or("not run".into(), |verdict| text::word(&verdict));
+    let after = new.result(&change.probe, change.mode).map_or_else(|| word(None), verdict);
+    format!("{} → {after}{}", word(change.before), if change.redefined { ", redefined" } else { "" })
+}
+
+/// The verdict, and for a broken claim whose it was.
+pub fn verdict(result: &ProbeResult) -> String {
+    match (result.verdict, result.claim.basis) {
+        (Verdict::Broken, Basis::Promised) => "broken (a broken promise)".into(),
+        (Verdict::Broken, Basis::Assumed) => "broken (a wrong assumption)".into(),
+        (verdict, _) => text::word(&verdict),
+    }
+}
