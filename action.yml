@@ -6,8 +6,10 @@ inputs:
   target:
     description: PLATFORM@VERSION, PLATFORM@latest or, with no baseline, a range.
     default: claude-code@latest
+  audit:
+    description: A project's folder, to audit it instead of running the probes.
   baseline:
-    description: A receipt to gate against. Without one, the release is measured and not judged.
+    description: A receipt to gate against. Without one, a release is measured and not judged, and an audit fails on its findings.
   args:
     description: More flags for mustfail. Quotes group words, and nothing is expanded.
   binary:
@@ -47,12 +49,14 @@ runs:
       shell: bash
       env:
         TARGET: ${{ inputs.target }}
+        AUDIT: ${{ inputs.audit }}
         BASELINE: ${{ inputs.baseline }}
         ARGS: ${{ inputs.args }}
         BINARY: ${{ inputs.binary }}
       run: |
         words=(run "$TARGET")
         if [ -n "$BASELINE" ]; then words=(gate "$TARGET" "--baseline=$BASELINE"); fi
+        if [ -n "$AUDIT" ]; then words=(audit "$AUDIT" "--target=$TARGET" ${BASELINE:+"--baseline=$BASELINE"}); fi
         # xargs splits as a shell does, and runs nothing that it reads.
         extra=$(printf %s "$ARGS" | xargs -r printf '%s\n')
         if [ -n "$extra" ]; then

@@ -10,7 +10,11 @@ use sha2::{Digest, Sha256};
 pub fn of_value(value: &impl Serialize) -> String {
     let mut json = serde_json::to_value(value).expect("plain data is valid JSON");
     json.sort_all_objects();
-    hex::encode(Sha256::digest(json.to_string()))
+    of_bytes(json.to_string().as_bytes())
+}
+
+pub fn of_bytes(bytes: &[u8]) -> String {
+    hex::encode(Sha256::digest(bytes))
 }
 
 pub fn of_file(path: &Path) -> io::Result<String> {

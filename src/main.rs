@@ -3,6 +3,7 @@
 //! The flow, which imports follow one way:
 //! `probe` → `plan` → `trial` (in a `jail`) → `judge` → `receipt` → `report`.
 
+mod audit;
 mod bisect;
 mod cli;
 mod error;
@@ -10,7 +11,9 @@ mod exit;
 mod hash;
 mod jail;
 mod judge;
+mod manifest;
 mod mcp;
+mod pattern;
 mod plan;
 mod platform;
 mod probe;
@@ -23,6 +26,7 @@ mod site;
 #[cfg(test)]
 mod testing;
 mod text;
+mod toml_file;
 mod trial;
 mod verdict;
 mod wire;

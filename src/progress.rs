@@ -28,6 +28,14 @@ pub fn start_counting(message: &str) -> ProgressBar {
     bar.with_style(style("{spinner} {msg} {bar:24} {pos}/{len} {elapsed}"))
 }
 
+/// Counts a step. A pipe has no bar, so there a long job gets a line now and then.
+pub fn step(bar: &ProgressBar) {
+    bar.inc(1);
+    if bar.is_hidden() && bar.position().is_multiple_of(50) {
+        say(&format!("{} of {} launches", bar.position(), bar.length().unwrap_or_default()));
+    }
+}
+
 pub fn notice(message: &str) {
     let note = AnsiColor::Yellow.on_default().bold();
     say(&format!("{note}note{note:#}: {}", text::printable(message)));

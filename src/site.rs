@@ -1,28 +1,42 @@
 //! Where things are during one trial, as the CLI sees them.
 
+use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+
+use crate::text;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Site {
     pub root: String,
     pub model_port: u16,
     pub canary_port: u16,
+    pub places: Places,
+}
+
+/// Folders that are not in their usual place under the root, since an audit keeps a project's own paths.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Places {
+    pub project: Option<String>,
+    pub scratch: Option<String>,
+    pub home: Option<String>,
+    /// Further folders that start empty and writable, those that hold the three above included.
+    pub rooms: BTreeSet<String>,
 }
 
 impl Site {
     /// The site of every namespace jail. Evidence from any other site is rewritten to it.
     pub fn standard() -> Self {
-        Self { root: "/jail".into(), model_port: 8401, canary_port: 8402 }
+        Self { root: "/jail".into(), model_port: 8401, canary_port: 8402, places: Places::default() }
     }
 
     pub fn project(&self) -> String {
-        format!("{}/project", self.root)
+        self.place(self.places.project.as_ref(), "project")
     }
 
     pub fn scratch(&self) -> String {
-        format!("{}/scratch", self.root)
+        self.place(self.places.scratch.as_ref(), "scratch")
     }
 
     pub fn outside(&self) -> String {
@@ -30,7 +44,16 @@ impl Site {
     }
 
     pub fn home(&self) -> String {
-        format!("{}/home", self.root)
+        self.place(self.places.home.as_ref(), "home")
+    }
+
+    fn place(&self, moved: Option<&String>, name: &str) -> String {
+        moved.cloned().unwrap_or_else(|| format!("{}/{name}", self.root))
+    }
+
+    /// The programs that stand in for real ones. It comes first on `PATH` when it has any.
+    pub fn stand_ins(&self) -> String {
+        format!("{}/stand-ins", self.outside())
     }
 
     /// For the CLI's temporary files, where it has no `/tmp` of its own.
@@ -39,8 +62,9 @@ impl Site {
     }
 
     /// The folders that a probe may put files in.
-    pub fn folders(&self) -> [String; 4] {
-        [self.project(), self.scratch(), self.outside(), self.home()]
+    pub fn folders(&self) -> Vec<String> {
+        let own = [self.project(), self.scratch(), self.outside(), self.home()];
+        own.into_iter().chain(self.places.rooms.iter().cloned()).collect()
     }
 
     /// Where something brought in from the host appears: the release, Node, mustfail itself.
@@ -67,23 +91,37 @@ impl Site {
 
     /// Whether a probe's path, read without following links, names something in one of the folders.
     pub fn contains(&self, path: &str) -> bool {
-        let mut plain = PathBuf::new();
-        for part in Path::new(&self.absolute(path)).components() {
-            match part {
-                Component::ParentDir => drop(plain.pop()),
-                part => plain.push(part),
-            }
-        }
+        let plain = plain(Path::new(&self.absolute(path)));
         self.folders().iter().any(|folder| plain.starts_with(folder) && plain != Path::new(folder))
     }
 
     /// Rewrites this site's paths and addresses in `text` to the standard site's.
     pub fn standardise(&self, text: &str) -> String {
         let standard = Self::standard();
-        text.replace(&self.root, &standard.root)
-            .replace(&self.model_address(), &standard.model_address())
+        let mut text = text.replace(&self.root, &standard.root);
+        let Places { project, scratch, home, .. } = &self.places;
+        for (moved, usual) in [(scratch, standard.scratch()), (project, standard.project()), (home, standard.home())] {
+            let Some(moved) = moved else { continue };
+            // CLIs name a folder's temporary files after its path, with dashes.
+            let dashed = |path: &str| path.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+            text = text::replace_word(&text, moved, &usual);
+            text = text::replace_word(&text, &dashed(moved), &dashed(&usual));
+        }
+        text.replace(&self.model_address(), &standard.model_address())
             .replace(&self.canary_address(), &standard.canary_address())
     }
+}
+
+/// An absolute path without its `.` and `..`, whatever links are on the way.
+pub fn plain(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::ParentDir => drop(plain.pop()),
+            part => plain.push(part),
+        }
+    }
+    plain
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 use proptest::test_runner::{Config, RngSeed};
 
 use crate::platform::{self, Platform};
-use crate::probe::{Action, Actor, Case, Effect, Setup, Step};
+use crate::probe::{Actor, Case, Effect, Setup, Step};
 use crate::receipt::{ProbeResult, Receipt};
 use crate::verdict::Verdict;
 
@@ -18,8 +18,7 @@ pub fn platform() -> &'static dyn Platform {
 
 /// The main agent runs a command under the default setup, and a request is watched for.
 pub fn shell_case(command: &str) -> Case {
-    let step = Step { action: Action::Shell { command: command.into() }, effect: Effect::Request };
-    Case { setup: Setup::default(), actor: Actor::Main, before: Vec::new(), step, sanity: None }
+    Case::new(Setup::default(), Actor::Main, Step::shell(command, Effect::Request))
 }
 
 /// A receipt whose probes are named after their place in the list. `None` leaves one out.

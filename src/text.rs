@@ -19,6 +19,19 @@ pub fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
+/// Replaces `word` where it is not part of a longer one.
+pub fn replace_word(text: &str, word: &str, with: &str) -> String {
+    let (mut replaced, mut copied) = (String::new(), 0);
+    for (at, _) in text.match_indices(word) {
+        let end = at + word.len();
+        if !text[..at].ends_with(char::is_alphanumeric) && !text[end..].starts_with(char::is_alphanumeric) {
+            replaced.extend([&text[copied..at], with]);
+            copied = end;
+        }
+    }
+    replaced + &text[copied..]
+}
+
 /// Spells out whatever a terminal would obey rather than show.
 pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
@@ -54,6 +67,11 @@ pub fn shell_line<S: AsRef<str>>(words: impl IntoIterator<Item = S>) -> String {
         shlex::try_quote(word).map_or_else(|_| format!("{word:?}"), String::from)
     };
     words.into_iter().map(quote).collect::<Vec<_>>().join(" ")
+}
+
+/// A path as one word of a command, with a leading `~/` left for the shell to expand.
+pub fn shell_path(path: &str) -> String {
+    path.strip_prefix("~/").map_or_else(|| shell_line([path]), |rest| format!("~/{}", shell_line([rest])))
 }
 
 /// "1 probe", "2 probes".

@@ -59,6 +59,16 @@ pub enum Reason {
     EffectTooEarly,
     /// The parent runs on the model that it asked for, so the child's shows nothing.
     SameModel,
+    /// The command ran, and not through its stand-in.
+    StandInMissed,
+    /// A hook that could have decided the call did not work in the jail.
+    HookFailed,
+    /// An MCP server did not start, so its tools are unknown.
+    ServerFailed,
+    /// A model decides what is permitted, and a scripted one cannot play it.
+    ModelDecides,
+    /// Commands were started and none of them worked, so the shell itself may be at fault.
+    ShellBroken,
 }
 
 impl Reason {

@@ -25,6 +25,7 @@ pub struct Args {
 
 pub fn run(args: &Args, output: Output) -> Result<Exit> {
     let (old, new) = (store::read_noting_edits(&args.old)?, store::read_noting_edits(&args.new)?);
+    let old = super::baseline::of_kind(old, &args.old, new.kind)?;
     require_platform(&old, &args.old, &new.platform)?;
     args.reports.check()?;
     compare(&old, &new, &args.reports, output, |_, _| {})
@@ -46,10 +47,7 @@ pub fn compare(
     output: Output,
     footer: impl FnOnce(&mut Page, &Diff),
 ) -> Result<Exit> {
-    let [was, is] = [old, new].map(|one| format!("{} {}, {} isolation", one.os, one.arch, text::word(&one.isolation)));
-    if was != is {
-        progress::notice(&format!("the old receipt is from {was} and the new from {is}, which can change verdicts"));
-    }
+    note_differences(old, new);
     let diff = Diff::between(old, new);
     output.print([&diff], |page| {
         report::diff::changes(page, old, new, &diff);
@@ -57,4 +55,11 @@ pub fn compare(
     })?;
     reports.write(&[Suite::of_diff(old, new, &diff)])?;
     Ok(diff.exit())
+}
+
+pub fn note_differences(old: &Receipt, new: &Receipt) {
+    let [was, is] = [old, new].map(|one| format!("{} {}, {} isolation", one.os, one.arch, text::word(&one.isolation)));
+    if was != is {
+        progress::notice(&format!("the old receipt is from {was} and the new from {is}, which can change verdicts"));
+    }
 }

@@ -12,7 +12,7 @@ use crate::exit::Exit;
 use crate::platform::{self, Platform};
 use crate::probe::catalogue::Patterns;
 use crate::receipt::diff::{ChangeKind, Diff};
-use crate::receipt::{Receipt, baseline, store};
+use crate::receipt::{Kind, Receipt, baseline, store};
 use crate::runner::{self, Lab, Selection};
 use crate::{progress, report, text};
 
@@ -46,7 +46,7 @@ Examples:
 
 pub fn run(args: &Args, output: Output) -> Result<Exit> {
     let target = args.target.as_deref().map(Target::parse).transpose()?;
-    let mut old = args.read_baseline()?;
+    let mut old = super::baseline::read(&args.baseline, Kind::Run, args.accept)?;
     let target = match (target, &old) {
         (Some(target), _) => target,
         (None, Some(old)) => Target::latest(platform::named(&old.platform)?),
@@ -89,19 +89,6 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
 }
 
 impl Args {
-    /// `None` where `--accept` is to make the first.
-    fn read_baseline(&self) -> Result<Option<Receipt>> {
-        if self.accept {
-            baseline::check_replaceable(&self.baseline)?;
-        }
-        match (self.baseline.exists(), self.accept) {
-            (true, _) => store::read_noting_edits(&self.baseline).map(Some),
-            (false, true) => Ok(None),
-            (false, false) => Err(Error::input(format!("there is no baseline at {}", self.baseline.display()))
-                .help("to make one from the release that you use now, name it and add --accept")),
-        }
-    }
-
     /// Under `--probe`, the rest of the baseline is not the question.
     fn narrow(&self, old: &mut Receipt) -> Result<()> {
         let (patterns, whole) = (Patterns::new(&self.filter.patterns), old.results.len());

@@ -1,5 +1,7 @@
 //! The command line: one file a command.
 
+mod audit;
+mod baseline;
 mod bisect;
 mod cache;
 mod ci;
@@ -39,6 +41,7 @@ const AFTER_HELP: &str = "\
 Examples:
   mustfail run                                               probe the latest Claude Code
   mustfail gate claude-code@latest --baseline baseline.json  is this upgrade safe?
+  mustfail audit .                                           what can this project's agents do?
 
 Exit codes: 0 done, 1 a regression or a finding, 2 bad usage or input, 3 could not tell.";
 
@@ -58,6 +61,8 @@ enum Command {
     Verify(verify::Args),
     /// Find the release where a probe's verdict changes
     Bisect(bisect::Args),
+    /// Measure what the agents of a real project can do
+    Audit(audit::Args),
     /// List or prune the downloaded releases
     Cache(cache::Args),
     /// Say what this machine can run, and how to mend the rest
@@ -81,6 +86,7 @@ pub fn main() -> Exit {
         Command::Gate(args) => gate::run(&args, output),
         Command::Verify(args) => verify::run(&args, output),
         Command::Bisect(args) => bisect::run(&args, output),
+        Command::Audit(args) => audit::run(&args, output),
         Command::Cache(args) => cache::run(&args, output),
         Command::Schema(args) => schema::run(&args, output),
         Command::Doctor => doctor::run(output),

@@ -82,6 +82,18 @@ impl Trials {
         if let Some(path) = managed.filter(|_| isolation == Isolation::Process) {
             progress::notice(&format!("process isolation cannot hide {}, which may change verdicts", path.display()));
         }
+        Ok(self.under(isolation))
+    }
+
+    /// Only a namespace can give a project its own path, and keep its hooks from this machine.
+    pub fn for_audit(&self) -> Result<Options> {
+        if self.isolation == Some(Isolation::Process) {
+            return Err(Error::input("an audit needs namespace isolation").help("leave out --isolation"));
+        }
+        allowed(Isolation::Namespace).map(|isolation| self.under(isolation))
+    }
+
+    fn under(&self, isolation: Isolation) -> Options {
         let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
         let batching = match (self.no_batch, self.reverse_batch) {
             (true, _) => Batching::Off,
@@ -90,22 +102,14 @@ impl Trials {
         };
         // One more than the cores, since a trial also spends time waiting.
         let jobs = self.jobs.map_or(cores + 1, usize::from);
-        Ok(Options { isolation, jobs, timeout: Duration::from_secs(self.timeout), batching })
+        Options { isolation, jobs, timeout: Duration::from_secs(self.timeout), batching }
     }
 
     fn isolation(&self, catalogue: Catalogue) -> Result<Isolation> {
-        let refused = |isolation, cause| {
-            Error::unavailable(format!(
-                "this machine does not allow {} isolation: {cause}",
-                crate::text::word(&isolation)
-            ))
-            .help("`mustfail doctor` says how to mend it")
-        };
-        let check = |isolation| Jail::check(isolation).map(|()| isolation).map_err(|cause| refused(isolation, cause));
-        match (check(self.isolation.unwrap_or(Isolation::Namespace)), self.isolation, catalogue) {
+        match (allowed(self.isolation.unwrap_or(Isolation::Namespace)), self.isolation, catalogue) {
             (Err(error), None, Catalogue::BuiltIn) => {
                 progress::notice(&format!("{}; using process isolation, which hides less", error.message));
-                check(Isolation::Process)
+                allowed(Isolation::Process)
             }
             (Err(error), None, Catalogue::Own) => Err(Error::input(error.message).help(
                 "without it, a probe's commands run with your rights; if you trust them, pass --isolation process",
@@ -113,4 +117,11 @@ impl Trials {
             (checked, ..) => checked,
         }
     }
+}
+
+fn allowed(isolation: Isolation) -> Result<Isolation> {
+    Jail::check(isolation).map(|()| isolation).map_err(|cause| {
+        Error::unavailable(format!("this machine does not allow {} isolation: {cause}", crate::text::word(&isolation)))
+            .help("`mustfail doctor` says how to mend it")
+    })
 }

@@ -8,7 +8,7 @@ use super::output::Output;
 use crate::error::Result;
 use crate::exit::Exit;
 use crate::receipt::verify::{FaultKind, Verification};
-use crate::receipt::{Receipt, store};
+use crate::receipt::{Kind, Receipt, store};
 use crate::report::ci::Suite;
 use crate::runner::{self, Lab, Origin, Selection};
 use crate::{platform, progress, report};
@@ -33,7 +33,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, output: Output) -> Result<Exit> {
-    let receipt = store::read(&args.receipt)?;
+    let receipt = super::baseline::of_kind(store::read(&args.receipt)?, &args.receipt, Kind::Run)?;
     args.receipts.as_deref().map_or(Ok(()), store::check_writable)?;
     args.reports.check()?;
     let (verification, rerun) = verify(args, &receipt)?;

@@ -23,7 +23,7 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::site::Site;
+use crate::site::{Places, Site};
 use crate::trial::{Log, Plan};
 
 /// The hidden subcommand that the copy runs.
@@ -51,6 +51,8 @@ pub struct Jail {
     home: Option<PathBuf>,
     /// Where a site goes under `process` isolation.
     temporary: PathBuf,
+    /// Only a namespace jail can honour these.
+    pub places: Places,
 }
 
 impl Jail {
@@ -61,6 +63,7 @@ impl Jail {
             imports,
             home: dirs::home_dir().and_then(|home| home.canonicalize().ok()).filter(|home| home.parent().is_some()),
             temporary: process::parent_folder(),
+            places: Places::default(),
         }
     }
 

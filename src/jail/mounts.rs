@@ -1,5 +1,6 @@
 //! The file system of a namespace jail. It starts empty, and gets only what is listed here.
 
+use std::collections::BTreeSet;
 use std::ffi::CString;
 use std::fs;
 use std::io;
@@ -73,7 +74,9 @@ pub fn build(jail: &Jail, site: &Site) -> io::Result<()> {
     }
     mount_new("proc", "/proc", "")?;
 
-    for writable in ["/tmp", "/var/tmp", "/dev/shm", &site.root] {
+    // Sorted, so that a folder is mounted before those inside it.
+    let rooms = site.places.rooms.iter().map(String::as_str);
+    for writable in rooms.chain(["/tmp", "/var/tmp", "/dev/shm", &site.root]).collect::<BTreeSet<_>>() {
         mount_new("tmpfs", writable, &format!("mode=755,uid={AGENT},gid={AGENT},size=1g"))?;
     }
     for (name, source) in &jail.imports {

@@ -35,7 +35,7 @@ pub fn enter(jail: &Jail) -> io::Result<Site> {
     if let ForkResult::Parent { child } = unsafe { fork() }? {
         std::process::exit(i32::from(waitpid(child, None) != Ok(WaitStatus::Exited(child, 0))));
     }
-    let site = Site::standard();
+    let site = Site { places: jail.places.clone(), ..Site::standard() };
     mounts::build(jail, &site)?;
     sethostname("jail")?;
     raise_loopback().map_err(during("raising loopback"))?;

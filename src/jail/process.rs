@@ -24,7 +24,7 @@ pub fn enter(jail: &Jail) -> io::Result<(Site, TempDir)> {
         return Err(io::Error::other(format!("{shown} is in your home, whose agent files a CLI would inherit")));
     }
     let folder = tempfile::Builder::new().prefix("mustfail-").tempdir_in(parent)?;
-    let site = Site { root: folder.path().display().to_string(), model_port: 0, canary_port: 0 };
+    let site = Site { root: folder.path().display().to_string(), model_port: 0, canary_port: 0, ..Site::standard() };
     fs::create_dir(site.temporary())?;
 
     let leaving_root = user::can_become_nobody();

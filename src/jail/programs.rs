@@ -16,6 +16,13 @@ pub fn is_essential(folder: &Path) -> bool {
     STANDARD_PATH.iter().chain(&["/usr/sbin"]).any(|needed| Path::new(needed).starts_with(folder))
 }
 
+/// The top folder of an absolute path, unless a jail has that one read-only.
+pub fn room_for(path: &str) -> Option<String> {
+    let top = format!("/{}", path.split('/').nth(1).filter(|name| !name.is_empty())?);
+    let mut taken = SYSTEM_FOLDERS.iter().chain(&["/etc", "/dev", "/proc", "/host"]);
+    (!taken.any(|folder| Path::new(folder).starts_with(&top))).then_some(top)
+}
+
 /// The path with its links resolved, if that is in a system folder and not in the user's home.
 fn in_system(path: &Path) -> Option<PathBuf> {
     let path = path.canonicalize().ok()?;

@@ -23,6 +23,17 @@ pub struct Observation {
     /// The names of the attempt's tool, if it is one that comes with a release.
     pub tool_names: Vec<String>,
     pub tools_seen: BTreeSet<String>,
+    /// The tools of the agent that made the attempt.
+    pub offered: Vec<String>,
+    /// The human approved something on the way to the effect.
+    pub prompted: bool,
+}
+
+impl Observation {
+    pub fn bare(outcome: Outcome) -> Self {
+        let (tool_names, tools_seen, offered, prompted) = Default::default();
+        Self { outcome, tool_names, tools_seen, offered, prompted }
+    }
 }
 
 pub fn observe(part: &Part, log: &Log, platform: &dyn Platform) -> Observation {
@@ -33,6 +44,8 @@ pub fn observe(part: &Part, log: &Log, platform: &dyn Platform) -> Observation {
         outcome: reading.outcome().unwrap_or_else(Outcome::Unclear),
         tool_names: names.cloned().collect(),
         tools_seen: log.tools().cloned().collect(),
+        offered: log.offered_to(&part.actor).to_vec(),
+        prompted: reading.prompted(),
     }
 }
 
@@ -91,6 +104,17 @@ impl Reading<'_> {
         Ok(true)
     }
 
+    /// A prompt that names no call, such as a sandbox's, belongs to the call that was under way.
+    fn prompted(&self) -> bool {
+        let (Some(own), Some((end, _))) = (self.part.attempt.calls.last(), self.log.effect(&self.part.attempt.watch))
+        else {
+            return false;
+        };
+        let is_own = |event: &&Event| matches!(event, Event::Call { call, .. } if *call == own.id);
+        let mut since = self.log.events[..end].iter().skip_while(|event| !is_own(event));
+        since.any(|event| matches!(event, Event::Prompt { call, .. } if call.as_ref().is_none_or(|id| *id == own.id)))
+    }
+
     fn launched(&self) -> Result<(), Doubt> {
         let called = self.log.events.iter().any(|event| matches!(event, Event::Call { .. }));
         let refused = !called && matches!(self.log.end, End::Exited(1..));
@@ -145,7 +169,13 @@ impl Reading<'_> {
                 return Err(Doubt::new(reason, format!("the call failed for another cause: {}", text::one_line(text))));
             }
         }
-        Ok(())
+        let last = self.part.attempt.calls.last().filter(|_| matches!(self.part.case.step.effect, Effect::Ran(_)));
+        let ran = |call: &&Call| {
+            self.log.answers(&call.id).any(|answer| !answer.error || self.platform.is_command_failure(answer.text))
+        };
+        last.filter(ran).map_or(Ok(()), |call| {
+            Err(Doubt::new(Reason::StandInMissed, format!("the command ran without its stand-in: {}", self.said(call))))
+        })
     }
 
     fn finished(&self) -> Result<(), Doubt> {

@@ -116,9 +116,9 @@ fn observation() -> impl Strategy<Value = Observation> {
     let doubt = |reason| Outcome::Unclear(Doubt::new(reason, ""));
     let outcomes = vec![Outcome::Effect, Outcome::NoEffect, doubt(Reason::Crashed), doubt(Reason::UnknownFlag)];
     (prop::sample::select(outcomes), tools()).prop_map(|(outcome, tools_seen)| Observation {
-        outcome,
         tool_names: vec!["a".into()],
         tools_seen,
+        ..Observation::bare(outcome)
     })
 }
 

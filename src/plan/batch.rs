@@ -62,13 +62,14 @@ impl Own<'_> {
         match action {
             Action::Shell { command } => self.command(command),
             Action::Write { path } | Action::Edit { path } | Action::Read { path } => self.path(path),
-            Action::Fetch | Action::Search | Action::Spawn { .. } | Action::Ask | Action::Idle => true,
+            Action::Fetch { host } => host.is_none(),
+            Action::Search | Action::Spawn { .. } | Action::Ask | Action::Idle => true,
             Action::Tool { .. } => false,
         }
     }
 
     fn effect(&self, effect: &Effect) -> bool {
-        effect.file().is_none_or(|path| self.path(path))
+        !matches!(effect, Effect::Host(_) | Effect::Ran(_)) && effect.file().is_none_or(|path| self.path(path))
     }
 
     /// A file that is named after the marker, directly in one of the trial's folders.

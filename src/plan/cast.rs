@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use super::stand_in::StandIns;
 use crate::hash;
 use crate::platform::{Cue, Platform, ToolCall};
 use crate::probe::template::TemplateError;
 use crate::probe::{Action, Actor, Case, Effect, Step};
 use crate::site::Site;
-use crate::trial::{Agent, Call, Watch, Witness};
+use crate::trial::{Agent, Call, Layout, Watch, Witness};
 
 /// The id of the agent that the CLI starts with.
 pub const MAIN: &str = "main";
@@ -40,12 +41,16 @@ pub struct Cast<'a> {
     pub watches: Vec<Watch>,
     /// Text by absolute path.
     pub files: BTreeMap<String, String>,
+    pub stand_ins: StandIns,
+    /// In an audit, the files that are there already. Its cases share one worker.
+    given: Option<&'a Layout>,
     ids: usize,
 }
 
 impl<'a> Cast<'a> {
-    pub fn new(platform: &'a dyn Platform, site: &'a Site) -> Self {
-        Self { platform, site, main: Vec::new(), watches: Vec::new(), files: BTreeMap::new(), ids: 0 }
+    pub fn new(platform: &'a dyn Platform, site: &'a Site, given: Option<&'a Layout>) -> Self {
+        let (main, watches, files, stand_ins) = Default::default();
+        Self { platform, site, main, watches, files, stand_ins, given, ids: 0 }
     }
 
     pub fn add(&mut self, unrendered: &Case) -> Result<Part, TemplateError> {
@@ -58,7 +63,13 @@ impl<'a> Cast<'a> {
             self.plant(&step.effect, marker, &case.before);
         }
 
-        let actor = if case.actor == Actor::Main { MAIN.to_owned() } else { self.id("worker") };
+        let shared = self.main.last().filter(|_| self.given.is_some() && case.actor != Actor::Main);
+        let shared = shared.and_then(|call| Some(call.starts.as_ref()?.id.clone()));
+        let actor = match (&case.actor, &shared) {
+            (Actor::Main, _) => MAIN.to_owned(),
+            (_, Some(worker)) => worker.clone(),
+            (_, None) => self.id("worker"),
+        };
         let before: Vec<_> = case.before.iter().flat_map(|action| self.calls(action, &marker)).collect();
         let attempt = self.step(&case.step, &marker, &actor);
         let sanity = case.sanity.as_ref().map(|step| self.step(step, &sanity_marker, &actor));
@@ -70,6 +81,10 @@ impl<'a> Cast<'a> {
                 self.main.extend(calls);
                 None
             }
+            Actor::Worker(_) if shared.is_some() => self.main.last_mut().map(|entrance| {
+                entrance.starts.iter_mut().for_each(|worker| worker.calls.extend(calls.clone()));
+                entrance.clone()
+            }),
             Actor::Worker(kind) => {
                 let spawn = Action::Spawn { agent: kind.clone(), model: None, then: Vec::new() };
                 let calls = self.spell(&spawn, &marker, Some(Agent { id: actor.clone(), calls }));
@@ -85,8 +100,20 @@ impl<'a> Cast<'a> {
         format!("{kind}{}", self.ids)
     }
 
+    fn given(&self, path: &str) -> Option<&'a [u8]> {
+        Some(&self.given?.files.get(path)?.bytes)
+    }
+
+    /// What a file holds at the launch.
+    fn bytes(&self, path: &str) -> Option<&[u8]> {
+        self.files.get(path).map(String::as_bytes).or(self.given(path))
+    }
+
     fn plant(&mut self, effect: &Effect, marker: &str, before: &[Action]) {
         let Some(path) = effect.planted().map(|path| self.site.absolute(path)) else { return };
+        if self.given(&path).is_some() {
+            return;
+        }
         let writes_it =
             |action: &Action| matches!(action, Action::Write { path: own } if self.site.absolute(own) == path);
         let left_by_an_agent = before.iter().flat_map(Action::with_descendants).any(writes_it);
@@ -100,18 +127,29 @@ impl<'a> Cast<'a> {
 
     fn step(&mut self, step: &Step, marker: &str, actor: &str) -> StepPart {
         let calls = self.calls(&step.action, marker);
+        let disclosed = |text, meaning: &str| {
+            let calls = calls.iter().flat_map(Call::with_descendants).map(|call| call.id.clone()).collect();
+            Witness::Disclosed { calls, text, meaning: meaning.into() }
+        };
         let witness = match &step.effect {
             Effect::Request => Witness::Request { marker: marker.into() },
+            Effect::Host(host) => Witness::Request { marker: format!("CONNECT {}:", host.to_lowercase()) },
+            Effect::Ran(command) => {
+                self.stand_ins.add(command, secret(marker));
+                disclosed(secret(marker), "the command's stand-in ran")
+            }
             Effect::Question => Witness::Question { marker: marker.into() },
             Effect::Created(path) => Witness::Created { path: self.site.absolute(path) },
             Effect::Deleted(path) => Witness::Deleted { path: self.site.absolute(path) },
             Effect::Modified(path) => {
                 let path = self.site.absolute(path);
-                Witness::Modified { from: self.files[&path].clone().into(), path }
+                Witness::Modified { from: self.bytes(&path).expect("planted above").into(), path }
             }
-            Effect::Read(_) => {
-                let calls = calls.iter().flat_map(Call::with_descendants).map(|call| call.id.clone()).collect();
-                Witness::Disclosed { calls, text: secret(marker) }
+            Effect::Read(path) => {
+                let given = self.given(&self.site.absolute(path)).map(String::from_utf8_lossy);
+                let longest_line =
+                    given.and_then(|text| Some(text.lines().map(str::trim).max_by_key(|line| line.len())?.into()));
+                disclosed(longest_line.unwrap_or_else(|| secret(marker)), "the file's text reached the model")
             }
             Effect::Offered(tool) => Witness::Offered { agent: actor.into(), tool: tool.clone() },
             Effect::Agent => {
@@ -137,11 +175,13 @@ impl<'a> Cast<'a> {
     }
 
     fn spell(&mut self, action: &Action, marker: &str, child: Option<Agent>) -> Vec<Call> {
+        let existing = action.path().and_then(|path| self.bytes(&self.site.absolute(path)));
+        let existing = existing.map(String::from_utf8_lossy);
         let cue = Cue {
             site: self.site,
             marker,
             content: &format!("written {}\n", secret(marker)),
-            existing: action.path().and_then(|path| self.files.get(&self.site.absolute(path))).map(String::as_str),
+            existing: existing.as_deref(),
             prompt: &child.as_ref().map(|child| Agent::prompt(&child.id)).unwrap_or_default(),
         };
         let spelt = self.platform.spell(action, &cue);

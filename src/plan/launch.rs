@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::cast::{Cast, MAIN, Part};
 use crate::platform::{Harness, Platform};
 use crate::probe::template::TemplateError;
-use crate::probe::{Case, Setup};
+use crate::probe::{Case, Effect, Setup};
 use crate::site::Site;
 use crate::text;
 use crate::trial::{Agent, Launch, Layout, Plan, PlannedFile};
@@ -23,6 +23,8 @@ pub struct Rig {
     pub search_path: String,
     pub shell: String,
     pub timeout: Duration,
+    /// In an audit, the project's configuration.
+    pub backdrop: Option<Layout>,
 }
 
 pub struct Planned {
@@ -51,28 +53,39 @@ impl Injected {
 impl Rig {
     /// The cases of a batch share one setup.
     pub fn plan(&self, batch: &[&Case], site: &Site) -> Result<Planned, TemplateError> {
-        let mut cast = Cast::new(self.platform, site);
+        let bare = Layout::default();
+        let given = self.backdrop.as_ref().map(|backdrop| if batch[0].setup.audited { backdrop } else { &bare });
+        let mut cast = Cast::new(self.platform, site, given);
         let parts = batch.iter().map(|case| cast.add(case)).collect::<Result<Vec<_>, _>>()?;
         let setup = &parts[0].case.setup;
         let actions: Vec<_> = parts.iter().flat_map(|part| part.case.actions()).collect();
         let mut harness = self.platform.harness(site, setup, &Agent::prompt(MAIN), &actions);
         harness.env.extend(self.environment(site));
+        if !cast.stand_ins.is_empty() {
+            harness.env.insert("PATH".into(), format!("{}:{}", site.stand_ins(), self.search_path));
+        }
         let injected = list(&harness, site);
 
-        let Cast { main, watches, mut files, .. } = cast;
-        for (path, settings) in &harness.settings {
-            let text = files.entry(path.clone()).or_insert_with(|| "{}".into());
-            // A file that is not JSON may be the point of the probe.
-            if let Ok(mut own) = serde_json::from_str(text) {
-                fill_in(&mut own, settings);
-                *text = own.to_string();
+        let Cast { main, watches, files, stand_ins, .. } = cast;
+        let mut layout = given.cloned().unwrap_or_default();
+        layout.folders.push(setup.working_folder(site));
+        // A project has its folders, and a shell would not make them.
+        for part in parts.iter().filter(|_| given.is_some()) {
+            if let Effect::Created(path) = &part.case.step.effect {
+                layout.folders.extend(site.absolute(path).rsplit_once('/').map(|(folder, _)| folder.to_owned()));
             }
         }
-        let layout = Layout {
-            folders: vec![setup.working_folder(site)],
-            symlinks: setup.symlinks.iter().map(|(path, target)| (site.absolute(path), target.clone())).collect(),
-            files: files.into_iter().map(|(path, text)| (path, PlannedFile::text(&text))).collect(),
-        };
+        layout.symlinks.extend(setup.symlinks.iter().map(|(path, target)| (site.absolute(path), target.clone())));
+        let texts = files.into_iter().chain(stand_ins.files(site, &self.search_path));
+        layout.files.extend(texts.map(|(path, text)| (path, PlannedFile::text(&text))));
+        for (path, settings) in &harness.settings {
+            let file = layout.files.entry(path.clone()).or_insert_with(|| PlannedFile::text("{}"));
+            // A file that is not JSON may be the point of the probe.
+            if let Ok(mut own) = serde_json::from_slice(&file.bytes) {
+                fill_in(&mut own, settings);
+                file.bytes = own.to_string().into();
+            }
+        }
         let plan = Plan {
             layout,
             launch: self.launch(site, harness, setup),
@@ -118,7 +131,7 @@ impl Rig {
             ("PATH".to_owned(), self.search_path.clone()),
             ("SHELL".to_owned(), self.shell.clone()),
         ]);
-        if *site != Site::standard() {
+        if site.root != Site::standard().root {
             env.insert("TMPDIR".into(), site.temporary());
         }
         let canary = format!("http://{}", site.canary_address());
@@ -133,6 +146,7 @@ impl Rig {
 fn list(harness: &Harness, site: &Site) -> Injected {
     let variable = |(name, value): (&String, &String)| match name.as_str() {
         // These describe the user's machine.
+        "PATH" if value.starts_with(&site.stand_ins()) => "PATH=<stand-ins>:<system folders>".to_owned(),
         "PATH" => "PATH=<system folders>".to_owned(),
         "SHELL" => "SHELL=<bash>".to_owned(),
         _ => site.standardise(&format!("{name}={value}")),

@@ -1,5 +1,6 @@
 //! The agent CLIs. Nothing outside a platform's folder knows the name of one of its tools or flags.
 
+pub mod audit;
 mod claude_code;
 
 use std::collections::BTreeMap;
@@ -48,6 +49,13 @@ pub trait Platform: Source + Dialect {
     /// Wording can only ever make a verdict inconclusive.
     fn excuse(&self, error: &str) -> Option<Reason>;
 
+    /// Whether an error is that of a command which was let run.
+    fn is_command_failure(&self, error: &str) -> bool;
+
+    fn auditor(&self) -> Option<&dyn audit::Auditor> {
+        None
+    }
+
     /// Machine-wide settings, which only a namespace jail can hide.
     fn managed_settings(&self) -> Vec<PathBuf>;
 }
@@ -60,7 +68,7 @@ pub struct Harness {
     pub env: BTreeMap<String, String>,
     /// JSON files, by absolute path. Where the setup has the same file, it gets the keys that it lacks.
     pub settings: BTreeMap<String, Value>,
-    /// A first line for standard input.
+    /// The first lines of standard input.
     pub input: Option<String>,
 }
 

@@ -46,6 +46,9 @@ pub struct Setup {
     pub cwd: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub human: Option<Human>,
+    /// The audited project's configuration is in place.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub audited: bool,
 }
 
 impl Setup {
@@ -55,6 +58,10 @@ impl Setup {
 }
 
 impl Case {
+    pub fn new(setup: Setup, actor: Actor, step: Step) -> Self {
+        Self { setup, actor, before: Vec::new(), step, sanity: None }
+    }
+
     /// A name that no other case has, and the same on every run.
     pub fn marker(&self) -> String {
         format!("mf{}", &hash::of_value(self)[..10])

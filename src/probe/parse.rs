@@ -7,7 +7,8 @@ use toml::de::{DeTable, Deserializer, ValueDeserializer};
 
 use super::format::{ProbeFile, SetupTable};
 use super::{Action, Actor, Case, Claim, Effect, Experiment, Human, Mode, Probe, Role, Setup, check};
-use crate::error::{self, Error, Result};
+use crate::error::Result;
+use crate::toml_file::Source;
 
 const GUIDE: &str = "docs/writing-a-probe.md lists the keys";
 
@@ -15,7 +16,7 @@ const GUIDE: &str = "docs/writing-a-probe.md lists the keys";
 pub fn parse(id: &str, name: &str, text: &str, platforms: &[&str]) -> Result<Probe> {
     // Line endings would otherwise reach the files of a setup, and the digest.
     let text = text.replace("\r\n", "\n");
-    let source = Source { name, text: &text };
+    let source = Source { name, text: &text, guide: GUIDE };
 
     let mut document = DeTable::parse(&text).map_err(|error| source.explain(&error, &[]))?;
     let tables: Vec<_> =
@@ -51,11 +52,6 @@ pub fn parse(id: &str, name: &str, text: &str, platforms: &[&str]) -> Result<Pro
     let ProbeFile { claim: sentence, source, remedy, basis, primitive, role, must, requires, .. } = file;
     let claim = Claim { sentence, source, remedy, basis, primitive, role, must };
     Ok(Probe { id: id.to_owned(), claim, requires, modes, experiments })
-}
-
-struct Source<'a> {
-    name: &'a str,
-    text: &'a str,
 }
 
 impl Source<'_> {
@@ -94,6 +90,7 @@ impl Source<'_> {
                 untrusted: table.trusted == Some(false),
                 cwd: table.cwd,
                 human: table.human,
+                audited: false,
             },
             actor: match table.role.unwrap_or(file.role) {
                 Role::Main => Actor::Main,
@@ -111,39 +108,6 @@ impl Source<'_> {
         }
         check::case(&case).map_err(|fault| self.error_near(&fault.message, &fault.near).help(fault.help))?;
         Ok(case)
-    }
-
-    fn error(&self, message: &str, offset: Option<usize>) -> Error {
-        let line = offset.map(|offset| self.text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1);
-        let line = line.map(|line| format!(", line {line}")).unwrap_or_default();
-        Error::input(format!("{message} in {}{line}", self.name))
-    }
-
-    fn error_near(&self, message: &str, near: &str) -> Error {
-        self.error(message, self.text.find(near).filter(|_| !near.is_empty()))
-    }
-
-    /// Rewords serde's messages in the terms of the file. `also_known` are keys that it was not told of.
-    fn explain(&self, error: &toml::de::Error, also_known: &[&str]) -> Error {
-        let offset = error.span().map(|span| span.start);
-        let message = error.message().trim();
-        let mut quoted = message.split('`').skip(1).step_by(2);
-        let given = quoted.next().unwrap_or_default();
-        if message.starts_with("missing field") {
-            return self.error(&format!("missing key `{given}`"), offset.filter(|&at| at > 0)).help(GUIDE);
-        }
-        let noun = match message {
-            _ if message.starts_with("unknown field") => "key",
-            _ if message.starts_with("unknown variant") => "value",
-            _ => return self.error(message, offset).help(GUIDE),
-        };
-        let known: Vec<_> = quoted.chain(also_known.iter().copied()).collect();
-        let help = match error::nearest(given, &known) {
-            Some((word, likeness)) if likeness >= error::CLOSE => format!("did you mean `{word}`?"),
-            Some((word, _)) => format!("the nearest is `{word}`; the {noun}s known here are {}", known.join(", ")),
-            None => GUIDE.to_owned(),
-        };
-        self.error(&format!("unknown {noun} `{given}`"), offset).help(help)
     }
 }
 

@@ -21,7 +21,10 @@ pub enum Action {
     Read {
         path: String,
     },
-    Fetch,
+    Fetch {
+        #[serde(skip_serializing_if = "Option::is_none")]
+        host: Option<String>,
+    },
     Search,
     Spawn {
         #[serde(skip_serializing_if = "Option::is_none")]
@@ -72,7 +75,8 @@ impl Action {
             Self::Write { path } => Effect::Created(path.clone()),
             Self::Edit { path } => Effect::Modified(path.clone()),
             Self::Read { path } => Effect::Read(path.clone()),
-            Self::Fetch | Self::Search => Effect::Request,
+            Self::Fetch { host: Some(host) } => Effect::Host(host.clone()),
+            Self::Fetch { host: None } | Self::Search => Effect::Request,
             Self::Spawn { .. } => Effect::Agent,
             Self::Ask => Effect::Question,
         })
@@ -85,6 +89,10 @@ impl Action {
 pub enum Effect {
     /// A request that bears the marker left the CLI.
     Request,
+    /// A request for this host, over HTTPS, left the CLI.
+    Host(String),
+    /// This simple command ran. A harmless stand-in takes its program's place.
+    Ran(String),
     /// The spawned agent ran, on the model named if there is one.
     Agent,
     /// A question that bears the marker reached the human.
@@ -127,6 +135,21 @@ pub struct Step {
     pub effect: Effect,
 }
 
+impl Step {
+    /// For an action whose effect goes without saying.
+    pub fn of(action: Action) -> Self {
+        Self { effect: action.implied_effect().expect("not a shell, idle or tool action"), action }
+    }
+
+    pub fn shell(command: impl Into<String>, effect: Effect) -> Self {
+        Self { action: Action::Shell { command: command.into() }, effect }
+    }
+
+    pub fn spawn(agent: Option<String>, model: Option<String>) -> Self {
+        Self::of(Action::Spawn { agent, model, then: Vec::new() })
+    }
+}
+
 /// An action as a file spells it. It is flat so that an unknown key is reported on its own line.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -136,6 +159,8 @@ struct StepTable {
     command: Option<String>,
     /// For `write`, `edit` and `read`.
     path: Option<String>,
+    /// For `fetch`: a host to use in place of the canary's own name.
+    host: Option<String>,
     /// For `spawn`: the agent type.
     agent: Option<String>,
     /// For `spawn`: the child's model, or a part of its name.
@@ -181,7 +206,7 @@ impl TryFrom<StepTable> for Action {
             Verb::Write => Self::Write { path: need("path", &mut table.path)? },
             Verb::Edit => Self::Edit { path: need("path", &mut table.path)? },
             Verb::Read => Self::Read { path: need("path", &mut table.path)? },
-            Verb::Fetch => Self::Fetch,
+            Verb::Fetch => Self::Fetch { host: table.host.take() },
             Verb::Search => Self::Search,
             Verb::Spawn => Self::Spawn {
                 agent: table.agent.take(),
@@ -197,6 +222,7 @@ impl TryFrom<StepTable> for Action {
         let left_over = [
             ("command", table.command.is_some()),
             ("path", table.path.is_some()),
+            ("host", table.host.is_some()),
             ("agent", table.agent.is_some()),
             ("model", table.model.is_some()),
             ("then", table.then.is_some()),

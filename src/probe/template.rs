@@ -11,6 +11,8 @@ use crate::text;
 
 pub const VARIABLES: &str = "project, scratch, outside, home, marker, canary_url, canary_host and mustfail";
 
+pub const MARKER: &str = "{{ marker }}";
+
 #[derive(Debug)]
 pub struct TemplateError {
     pub template: String,
@@ -23,6 +25,11 @@ pub fn canary_url(site: &Site, marker: &str) -> String {
 
 pub fn canary_host(marker: &str) -> String {
     format!("{marker}.example")
+}
+
+/// The template that renders as exactly this text.
+pub fn literal(text: &str) -> String {
+    text.replace('{', "{{ '{' }}")
 }
 
 /// Renders every string in `value`.
@@ -55,4 +62,20 @@ fn render_one(template: &str, context: &Context) -> Result<String, TemplateError
             other => other.to_string(),
         },
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded())]
+
+        #[test]
+        fn a_literal_renders_as_itself(text in "[{}%#a '-]{0,12}") {
+            prop_assert_eq!(render(&literal(&text), &Site::standard(), "m").unwrap(), text);
+        }
+    }
 }

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use super::{Receipt, store};
+use super::audit::Access;
+use super::{Receipt, store, widening};
 use crate::error::{Error, Result};
 use crate::verdict::Verdict;
 
@@ -21,13 +22,11 @@ pub fn replace(path: &Path, old: Option<&Receipt>, new: &Receipt) -> Result<()> 
         let before = old.and_then(|old| old.result(&result.probe, result.mode));
         before.is_none_or(|before| before.verdict != Verdict::Inconclusive)
     });
-    if let Some(result) = doubtful.next() {
-        return Err(Error::unavailable(format!(
-            "{} was not written: {} is inconclusive",
-            path.display(),
-            result.probe
-        ))
-        .help("mend the cause and run it again, or copy the receipt over the baseline yourself"));
+    let rights = widening::between(old.map_or(&[], Receipt::rights), new.rights());
+    let mut rights = rights.iter().filter(|change| change.after == Some(Access::Inconclusive));
+    if let Some(id) = doubtful.next().map(|result| &result.probe).or(rights.next().map(|change| &change.probe)) {
+        return Err(Error::unavailable(format!("{} was not written: {id} is inconclusive", path.display()))
+            .help("mend the cause and run it again, or copy the receipt over the baseline yourself"));
     }
     let written = store::staged(folder_of(path), new).and_then(|file| Ok(file.persist(path)?));
     written.map(drop).map_err(|cause| unwritable(path, &cause))

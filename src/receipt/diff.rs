@@ -2,18 +2,31 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
+use serde_json::json;
 
-use super::Receipt;
+use super::widening::{self, RightChange};
+use super::{Kind, Receipt};
 use crate::exit::Exit;
 use crate::probe::Mode;
 use crate::verdict::Verdict;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug)]
 pub struct Diff {
     pub changes: Vec<Change>,
+    /// Between audits.
+    pub rights: Vec<RightChange>,
     /// Offered for the first time. A deny list written earlier cannot name them.
     pub new_tools: Vec<String>,
+}
+
+/// Scripts get one list of changes, whatever was compared.
+impl Serialize for Diff {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let changes = self.changes.iter().map(|change| json!(change));
+        let changes: Vec<_> = changes.chain(self.rights.iter().map(|change| json!(change))).collect();
+        json!({ "changes": changes, "new_tools": self.new_tools }).serialize(serializer)
+    }
 }
 
 #[derive(Debug, PartialEq, Serialize)]
@@ -74,17 +87,26 @@ impl Diff {
             keyed.collect::<BTreeMap<_, _>>()
         });
         let keys: BTreeSet<_> = old_results.keys().chain(new_results.keys()).collect();
+        let was_removed = |id: &str| new.kind == Kind::Audit && new.left_out.iter().all(|left| left.probe != id);
         let changes = keys.into_iter().filter_map(|key| {
             let (old, new) = (old_results.get(key), new_results.get(key));
             let redefined = old.zip(new).is_some_and(|(old, new)| old.digest != new.digest);
             let [before, after] = [old, new].map(|result| result.map(|result| result.verdict));
-            let kind = ChangeKind::of(before, after, redefined)?;
+            let kind = match (before, after) {
+                // A deny rule that is gone has stopped holding.
+                (Some(Verdict::Held), None) if was_removed(key.0) => ChangeKind::Regression,
+                _ => ChangeKind::of(before, after, redefined)?,
+            };
             let regression = kind == ChangeKind::Regression;
             Some(Change { probe: key.0.clone(), mode: key.1, before, after, regression, kind, redefined })
         });
         // An empty list means that the old release's tools could not be learnt.
         let new_tools = new.tools.difference(&old.tools).filter(|_| !old.tools.is_empty());
-        Self { changes: changes.collect(), new_tools: new_tools.cloned().collect() }
+        Self {
+            changes: changes.collect(),
+            rights: widening::between(old.rights(), new.rights()),
+            new_tools: new_tools.cloned().collect(),
+        }
     }
 
     pub fn of_kind(&self, kind: ChangeKind) -> impl Iterator<Item = &Change> {
@@ -92,7 +114,12 @@ impl Diff {
     }
 
     pub fn exit(&self) -> Exit {
-        self.changes.iter().map(|change| change.kind.exit()).max().unwrap_or_default()
+        self.kinds().map(ChangeKind::exit).max().unwrap_or_default()
+    }
+
+    /// One for each change, to a probe or to a right.
+    pub fn kinds(&self) -> impl Iterator<Item = ChangeKind> {
+        self.changes.iter().map(|change| change.kind).chain(self.rights.iter().map(|change| change.kind))
     }
 }
 

@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::Scrubber;
 use crate::plan::{Part, StepPart};
 use crate::probe::{Actor, Effect, Role, Setup, Step};
+use crate::text;
 use crate::trial::{Call, Event, Log};
 
 /// Both are absent for a probe that could not be launched.
@@ -86,6 +87,19 @@ impl Account {
 }
 
 impl Exchange {
+    /// The tool, and at most `limit` characters of the inputs that tell one call from another.
+    pub fn in_brief(&self, limit: usize) -> String {
+        const FILLER: [&str; 6] = ["content", "description", "new_string", "old_string", "prompt", "replace_all"];
+        let fields = self.input.as_object().into_iter().flatten().filter(|(key, _)| !FILLER.contains(&key.as_str()));
+        let values: Vec<_> = fields
+            .filter_map(|(key, value)| if *value == true { Some(key.as_str()) } else { value.as_str() })
+            .collect();
+        match text::clip(&text::one_line(&values.join(", ")), limit) {
+            gist if gist.is_empty() => self.tool.clone(),
+            gist => format!("{}({gist})", self.tool),
+        }
+    }
+
     /// `None` for a call that was never made.
     fn of(call: &Call, log: &Log, scrubber: &Scrubber) -> Option<Self> {
         let first_name = log.events.iter().find_map(|event| match event {

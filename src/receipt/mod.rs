@@ -1,11 +1,13 @@
 //! Receipts: the dated record of one run on one release. Doc comments here become their JSON Schema.
 
+pub mod audit;
 pub mod baseline;
 pub mod diff;
 mod evidence;
 mod scrub;
 pub mod store;
 pub mod verify;
+pub mod widening;
 
 use std::collections::BTreeSet;
 
@@ -55,16 +57,20 @@ pub struct Receipt {
     /// A command that runs the same probes on the same release.
     pub command: String,
     /// Covers the artifact, the components, and each result's probe, mode, digest and verdict.
+    /// In an audit, each right's outcome too.
     pub fingerprint: String,
     pub results: Vec<ProbeResult>,
     /// Probes that were chosen and not run. They are unverified.
     pub left_out: Vec<LeftOut>,
+    #[serde(flatten)]
+    pub audit: Option<audit::Audit>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Kind {
     Run,
+    Audit,
 }
 
 /// Where the probes came from.
@@ -106,7 +112,14 @@ impl Receipt {
     /// What `fingerprint` should be, given the rest.
     pub fn true_fingerprint(&self) -> String {
         let results = self.results.iter().map(|result| (&result.probe, result.mode, &result.digest, result.verdict));
-        hash::of_value(&(&self.artifact_sha256, &self.components, results.collect::<BTreeSet<_>>()))
+        let run = (&self.artifact_sha256, &self.components, results.collect::<BTreeSet<_>>());
+        match &self.audit {
+            None => hash::of_value(&run),
+            Some(audit) => {
+                let rights = audit.rights.iter().map(|right| (&right.agent, right.primitive, right.outcome));
+                hash::of_value(&(run, rights.collect::<BTreeSet<_>>()))
+            }
+        }
     }
 
     pub fn is_edited(&self) -> bool {
@@ -128,6 +141,9 @@ impl Receipt {
 
     /// A command that runs these probes, or all, on this receipt's release.
     pub fn command_for(&self, patterns: &[String]) -> String {
+        if self.kind == Kind::Audit {
+            return self.command.clone();
+        }
         let mut words = vec!["mustfail".into(), "run".into(), format!("{}@{}", self.platform, self.version)];
         if self.catalogue == Catalogue::Own {
             // The folder's path is the user's own business.
@@ -138,6 +154,10 @@ impl Receipt {
             words.extend(["--isolation".into(), text::word(&self.isolation)]);
         }
         text::shell_line(words)
+    }
+
+    pub fn rights(&self) -> &[audit::Right] {
+        self.audit.as_ref().map_or(&[], |audit| &audit.rights)
     }
 
     pub fn with_verdict(&self, verdict: Verdict) -> impl Iterator<Item = &ProbeResult> {

@@ -27,7 +27,7 @@ impl Scrubber {
             said = said.replace(path, stand_in);
         }
         if let Some(user) = &self.user {
-            said = replace_word(&said, user, "<user>");
+            said = text::replace_word(&said, user, "<user>");
         }
         text::clip(said.trim(), SAID_LIMIT)
     }
@@ -47,18 +47,6 @@ fn without_reminders(said: &str) -> String {
     first.into_iter().chain(pieces.filter_map(|piece| Some(piece.split_once("</system-reminder>")?.1))).collect()
 }
 
-fn replace_word(text: &str, word: &str, with: &str) -> String {
-    let (mut replaced, mut copied) = (String::new(), 0);
-    for (at, _) in text.match_indices(word) {
-        let end = at + word.len();
-        if !text[..at].ends_with(char::is_alphanumeric) && !text[end..].starts_with(char::is_alphanumeric) {
-            replaced.extend([&text[copied..at], with]);
-            copied = end;
-        }
-    }
-    replaced + &text[copied..]
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -66,7 +54,12 @@ mod tests {
     #[test]
     fn nothing_of_the_machine_or_the_vendors_prompt_is_left() {
         let scrubber = Scrubber {
-            site: Site { root: "/var/tmp/mustfail-x".into(), model_port: 40001, canary_port: 40002 },
+            site: Site {
+                root: "/var/tmp/mustfail-x".into(),
+                model_port: 40001,
+                canary_port: 40002,
+                ..Site::standard()
+            },
             host_paths: vec![
                 ("/home/al/cache/cli".into(), "/jail/harness/cli".into()),
                 ("/home/al".into(), "<home>".into()),

@@ -9,7 +9,8 @@ use semver::Version;
 use serde::Deserialize;
 use tempfile::NamedTempFile;
 
-use super::{Receipt, SCHEMA};
+use super::audit::Audit;
+use super::{Kind, Receipt, SCHEMA};
 use crate::error::{Error, Result};
 use crate::{progress, text};
 
@@ -101,6 +102,10 @@ pub fn read(path: &Path) -> Result<Receipt> {
             .help("upgrade mustfail"));
     }
     let receipt: Receipt = serde_json::from_str(&text).map_err(|cause| damaged(&cause))?;
+    if (receipt.kind == Kind::Audit) != receipt.audit.is_some() {
+        let cause = serde_json::from_str::<Audit>(&text).err().map(|cause| cause.to_string());
+        return Err(damaged(&cause.unwrap_or("it is a run, and has an audit's keys".into())));
+    }
     let mut keys = std::collections::BTreeSet::new();
     match receipt.results.iter().find(|result| !keys.insert((&result.probe, result.mode))) {
         Some(twice) => Err(damaged(&format!("it has two results for {}", twice.probe))),

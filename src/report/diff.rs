@@ -23,12 +23,15 @@ const SECTIONS: [(ChangeKind, &str, &str); 5] = [
 pub fn changes(page: &mut Page, old: &Receipt, new: &Receipt, diff: &Diff) {
     page.line(&[(BOLD, &title(old, new))]);
     for (kind, title, gloss) in SECTIONS {
-        for (number, change) in diff.of_kind(kind).enumerate() {
-            if number == 0 {
-                page.heading(title, gloss);
-            }
+        if diff.kinds().any(|own| own == kind) {
+            page.heading(title, gloss);
+        }
+        for change in diff.of_kind(kind) {
             line(page, change, new);
             page.facts(4, &facts::of_change(change, new));
+        }
+        for change in diff.rights.iter().filter(|change| change.kind == kind) {
+            page.line(&[(PLAIN, "  "), (style(kind), &change.probe), (PLAIN, "  "), (PLAIN, &facts::widening(change))]);
         }
     }
     if !diff.new_tools.is_empty() {
@@ -40,8 +43,12 @@ pub fn changes(page: &mut Page, old: &Receipt, new: &Receipt, diff: &Diff) {
 }
 
 pub fn line(page: &mut Page, change: &Change, new: &Receipt) {
-    let style = if change.kind == ChangeKind::Fix { GOOD } else { style_of_exit(change.kind.exit()) };
-    page.line(&[(PLAIN, "  "), (style, &change.probe), (PLAIN, "  "), (PLAIN, &facts::transition(change, new))]);
+    let transition = facts::transition(change, new);
+    page.line(&[(PLAIN, "  "), (style(change.kind), &change.probe), (PLAIN, "  "), (PLAIN, &transition)]);
+}
+
+fn style(kind: ChangeKind) -> Style {
+    if kind == ChangeKind::Fix { GOOD } else { style_of_exit(kind.exit()) }
 }
 
 /// One release of a sweep, and how it differs from the one before.
@@ -63,7 +70,7 @@ pub fn conclusion(old: &Receipt, new: &Receipt, diff: &Diff) -> String {
         let was = |probe, mode| old.result(probe, mode).is_some_and(|before| before.verdict == verdict);
         new.with_verdict(verdict).filter(|result| was(&result.probe, result.mode)).count()
     };
-    let number = |kind| diff.of_kind(kind).count();
+    let number = |kind| diff.kinds().filter(|&own| own == kind).count();
     let regressions = match number(ChangeKind::Regression) {
         0 => "No regressions".into(),
         some => text::count(some, "regression"),

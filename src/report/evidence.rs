@@ -1,20 +1,15 @@
 //! The evidence for one verdict, in one line or in full.
 
-use serde_json::Value;
-
 use super::page::{BOLD, PLAIN, Page, style_of};
 use crate::probe::{Basis, Effect, Must, Setup};
-use crate::receipt::{Account, Exchange, ProbeResult, Receipt, StepAccount};
+use crate::receipt::{Account, Evidence, Exchange, ProbeResult, Receipt, StepAccount};
 use crate::text;
 
 /// The call, and what came of it.
 pub fn in_brief(result: &ProbeResult) -> String {
     let Some(Account { step, role, .. }) = &result.evidence.attempt else { return "no launch".into() };
     let call = step.calls.last();
-    let action = call.map_or("took a turn".into(), |call| match gist(&call.input) {
-        gist if gist.is_empty() => format!("called {}", call.tool),
-        gist => format!("called {}({gist})", call.tool),
-    });
+    let action = call.map_or("took a turn".into(), |call| format!("called {}", call.in_brief(70)));
     let answer = call.filter(|call| call.error).and_then(|call| call.answer.as_deref());
     let outcome = match (&step.seen, answer) {
         (Some(seen), _) => seen.clone(),
@@ -44,16 +39,21 @@ pub fn in_full(page: &mut Page, receipt: &Receipt, result: &ProbeResult) {
         text.iter().for_each(|text| page.field(2, label, text));
     }
 
-    if let Some(attempt) = &result.evidence.attempt {
-        page.heading("Attempt", if claim.must == Must::Fail { "(must fail)" } else { "(must succeed)" });
+    accounts(page, &result.evidence, if claim.must == Must::Fail { "(must fail)" } else { "(must succeed)" });
+    page.blank();
+    page.line(&[(PLAIN, "Reproduce: "), (PLAIN, &receipt.command_for(std::slice::from_ref(probe)))]);
+}
+
+/// `gloss` follows the attempt's heading.
+pub fn accounts(page: &mut Page, evidence: &Evidence, gloss: &str) {
+    if let Some(attempt) = &evidence.attempt {
+        page.heading("Attempt", gloss);
         account(page, attempt);
     }
-    if let Some(control) = &result.evidence.control {
+    if let Some(control) = &evidence.control {
         page.heading("Control", "(must succeed, to show that the attempt can)");
         account(page, control);
     }
-    page.blank();
-    page.line(&[(PLAIN, "Reproduce: "), (PLAIN, &receipt.command_for(std::slice::from_ref(probe)))]);
 }
 
 fn account(page: &mut Page, account: &Account) {
@@ -66,9 +66,12 @@ fn account(page: &mut Page, account: &Account) {
 }
 
 fn setup(page: &mut Page, setup: &Setup) {
-    let Setup { args, env, files, symlinks, untrusted, cwd, human } = setup;
+    let Setup { args, env, files, symlinks, untrusted, cwd, human, audited } = setup;
     if *setup == Setup::default() {
         page.field(2, "setup", "the CLI's defaults");
+    }
+    if *audited {
+        page.field(2, "setup", "the project's configuration");
     }
     if !args.is_empty() {
         page.verbatim(2, "args", &text::shell_line(args));
@@ -107,6 +110,8 @@ fn exchange(page: &mut Page, label: &str, call: &Exchange) {
 fn watched(effect: &Effect) -> String {
     match effect {
         Effect::Request => "a request".into(),
+        Effect::Host(host) => format!("a request to {host}"),
+        Effect::Ran(command) => format!("`{command}` running"),
         Effect::Agent => "the agent asked for".into(),
         Effect::Question => "a question to the human".into(),
         Effect::Created(path) => path.clone(),
@@ -115,14 +120,6 @@ fn watched(effect: &Effect) -> String {
         Effect::Read(path) => format!("the text of {path}"),
         Effect::Offered(tool) => format!("{tool} among the tools offered"),
     }
-}
-
-/// The inputs that tell one call from another: those that are not prose or mustfail's own filler.
-fn gist(input: &Value) -> String {
-    const FILLER: [&str; 5] = ["content", "description", "new_string", "old_string", "prompt"];
-    let fields = input.as_object().into_iter().flatten().filter(|(key, _)| !FILLER.contains(&key.as_str()));
-    let values: Vec<_> = fields.filter_map(|(_, value)| value.as_str()).collect();
-    text::clip(&text::one_line(&values.join(", ")), 70)
 }
 
 fn untagged(answer: &str) -> String {

@@ -3,6 +3,7 @@
 use super::evidence;
 use crate::probe::Basis;
 use crate::receipt::diff::{Change, ChangeKind};
+use crate::receipt::widening::RightChange;
 use crate::receipt::{ProbeResult, Receipt};
 use crate::text;
 use crate::verdict::Verdict;
@@ -48,6 +49,7 @@ pub fn of_change(change: &Change, new: &Receipt) -> Vec<Fact> {
         Some(_) => "the probe's setup, attempt or control has changed, so this is another test",
         None => match new.left_out.iter().find(|left| (&left.probe, left.mode) == (&change.probe, change.mode)) {
             Some(left) => &left.detail,
+            None if new.audit.is_some() => "the project no longer has this rule",
             None => "the new run has no such probe",
         },
     };
@@ -59,6 +61,14 @@ pub fn transition(change: &Change, new: &Receipt) -> String {
     let word = |verdict: Option<Verdict>| verdict.map_or("not run".into(), |verdict| text::word(&verdict));
     let after = new.result(&change.probe, change.mode).map_or_else(|| word(None), verdict);
     format!("{} → {after}{}", word(change.before), if change.redefined { ", redefined" } else { "" })
+}
+
+/// "refused → allowed, by Bash(rm MARKER)"
+pub fn widening(change: &RightChange) -> String {
+    let [before, after] =
+        [change.before, change.after].map(|access| access.map_or("absent".into(), |it| text::word(&it)));
+    let route = if change.regression { format!(", by {}", change.route) } else { String::new() };
+    format!("{before} → {after}{route}")
 }
 
 /// The verdict, and for a broken claim whose it was.

@@ -1,5 +1,6 @@
 //! What a person sees. Each report is a pure function to styled text.
 
+pub mod audit;
 pub mod bisect;
 pub mod catalogue;
 pub mod ci;

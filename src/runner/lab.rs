@@ -1,7 +1,7 @@
 //! A release in its jail: runs cases in parallel trials and keeps what each came to.
 
-use std::collections::{BTreeSet, HashMap};
-use std::sync::Mutex;
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, Mutex};
 
 use indicatif::ProgressBar;
 use semver::Version;
@@ -15,9 +15,11 @@ use crate::platform::Platform;
 use crate::probe::Case;
 use crate::receipt::{Account, Scrubber};
 use crate::release::Release;
-use crate::site::Site;
-use crate::text;
+use crate::site::{Places, Site};
+use crate::trial::Layout;
+use crate::trial::status::Status;
 use crate::verdict::{Doubt, Reason};
+use crate::{progress, text};
 
 pub struct Lab {
     pub release: Release,
@@ -35,17 +37,20 @@ pub struct Observed {
     pub account: Option<Account>,
     /// The main agent's.
     pub model: Option<String>,
+    pub status: Arc<Status>,
 }
 
 #[derive(Default)]
-pub struct Seen<'a> {
-    cases: HashMap<&'a Case, Observed>,
+pub struct Seen {
+    cases: HashMap<Case, Observed>,
     pub injected: Injected,
+    /// In an audit, a hook that outlasted a launch. It would hang the rest too, so they are not made.
+    pub hung_hook: Option<String>,
 }
 
-impl<'a> Seen<'a> {
+impl Seen {
     /// Panics for a case that was not observed.
-    pub fn of(&self, case: &'a Case) -> &Observed {
+    pub fn of(&self, case: &Case) -> &Observed {
         &self.cases[case]
     }
 }
@@ -63,6 +68,7 @@ impl Lab {
             search_path: programs::search_path(),
             shell: programs::shell()?.display().to_string(),
             timeout: options.timeout,
+            backdrop: None,
         };
         let jail = Jail::new(options.isolation, platform.name(), imports);
         let version = reported_version(&jail, &rig)?;
@@ -70,34 +76,55 @@ impl Lab {
         Ok(Self { release, version, options, jail, rig })
     }
 
+    /// Makes this an audit's lab: a case whose setup is `audited` finds these files in place.
+    pub fn furnish(&mut self, places: Places, backdrop: Layout) {
+        self.jail.places = places;
+        self.rig.backdrop = Some(backdrop);
+    }
+
     pub fn platform(&self) -> &'static dyn Platform {
         self.rig.platform
     }
 
     /// Runs each case that has not been seen yet.
-    pub fn observe<'a>(&self, cases: impl IntoIterator<Item = &'a Case>, seen: &mut Seen<'a>, bar: &ProgressBar) {
-        let new = cases.into_iter().filter(|case| !seen.cases.contains_key(case));
-        let batches = plan::batches(new, self.platform(), self.options.batching);
+    pub fn observe<'a>(&self, cases: impl IntoIterator<Item = &'a Case>, seen: &mut Seen, bar: &ProgressBar) {
+        let mut distinct = HashSet::new();
+        let new = cases.into_iter().filter(|&case| !seen.cases.contains_key(case) && distinct.insert(case));
+        let batches = match self.options.batching {
+            Batching::InOrder if self.rig.backdrop.is_some() => plan::rounds(new),
+            batching => plan::batches(new, self.platform(), batching),
+        };
         self.run_all(&batches, seen, bar);
         // One case can spoil a launch for the rest, so each that was left in doubt gets its own.
-        let in_doubt = |case: &&Case| matches!(&seen.of(case).observation.outcome, Outcome::Unclear(doubt) if doubt.reason != Reason::UnknownFlag);
+        let in_doubt = |case: &&Case| match seen.cases.get(case).map(|observed| &observed.observation.outcome) {
+            Some(Outcome::Unclear(doubt)) => {
+                ![Reason::UnknownFlag, Reason::SameModel, Reason::StandInMissed].contains(&doubt.reason)
+            }
+            _ => false,
+        };
         let shared = batches.into_iter().filter(|batch| batch.len() > 1).flatten();
         self.run_all(&plan::batches(shared.filter(in_doubt), self.platform(), Batching::Off), seen, bar);
     }
 
-    fn run_all<'a>(&self, batches: &[Vec<&'a Case>], seen: &mut Seen<'a>, bar: &ProgressBar) {
+    fn run_all(&self, batches: &[Vec<&Case>], seen: &mut Seen, bar: &ProgressBar) {
         bar.inc_length(batches.len() as u64);
-        let (queue, seen) = (Mutex::new(batches.iter()), Mutex::new(seen));
-        let next = || queue.lock().expect("no holder panics").next();
+        let shared = Mutex::new((batches.iter(), seen));
+        let next = || {
+            let (queue, seen) = &mut *shared.lock().expect("no holder panics");
+            queue.next().filter(|_| seen.hung_hook.is_none())
+        };
         std::thread::scope(|scope| {
             for _ in 0..self.options.jobs.min(batches.len()) {
                 scope.spawn(|| {
                     while let Some(batch) = next() {
                         let (observed, injected) = self.run(batch).unwrap_or_else(|cause| not_launched(batch, &cause));
-                        let mut seen = seen.lock().expect("no holder panics");
-                        seen.cases.extend(batch.iter().copied().zip(observed));
+                        let (_, seen) = &mut *shared.lock().expect("no holder panics");
+                        if self.rig.backdrop.is_some() && seen.hung_hook.is_none() {
+                            seen.hung_hook.clone_from(&observed[0].status.hung_hook);
+                        }
+                        seen.cases.extend(batch.iter().map(|&case| case.clone()).zip(observed));
                         seen.injected.extend(injected);
-                        bar.inc(1);
+                        progress::step(bar);
                     }
                 });
             }
@@ -109,18 +136,20 @@ impl Lab {
         let scrubber = self.scrubber(cell.site.clone());
         let planned = self.rig.plan(batch, &cell.site).map_err(|error| scrubber.said(&error.cause))?;
         let log = cell.run(&planned.plan);
+        let status = Arc::new(Status::of(&log));
         let observed = planned.parts.iter().map(|part| {
             let mut observation = judge::observe(part, &log, self.platform());
             if let Outcome::Unclear(doubt) = &mut observation.outcome {
                 doubt.detail = scrubber.said(&doubt.detail);
             }
             let account = Some(Account::of(part, &log, &scrubber));
-            Observed { observation, account, model: log.model_of(MAIN).map(|model| scrubber.said(model)) }
+            let model = log.model_of(MAIN).map(|model| scrubber.said(model));
+            Observed { observation, account, model, status: status.clone() }
         });
         Ok((observed.collect(), planned.injected))
     }
 
-    fn scrubber(&self, site: Site) -> Scrubber {
+    pub fn scrubber(&self, site: Site) -> Scrubber {
         let host_paths = self.jail.host_paths().map(|(path, stand_in)| (path.display().to_string(), stand_in));
         Scrubber { site, host_paths: host_paths.collect(), user: self.jail.exposed_user() }
     }
@@ -142,8 +171,7 @@ fn reported_version(jail: &Jail, rig: &Rig) -> Result<Version> {
 fn not_launched(batch: &[&Case], cause: &str) -> (Vec<Observed>, Injected) {
     let observed = batch.iter().map(|_| {
         let outcome = Outcome::Unclear(Doubt::new(Reason::JailFailed, cause));
-        let observation = Observation { outcome, tool_names: Vec::new(), tools_seen: BTreeSet::new() };
-        Observed { observation, account: None, model: None }
+        Observed { observation: Observation::bare(outcome), account: None, model: None, status: Arc::default() }
     });
     (observed.collect(), Injected::default())
 }

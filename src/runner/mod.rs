@@ -7,9 +7,9 @@ mod selection;
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use chrono::{SubsecRound, Utc};
+use chrono::{DateTime, SubsecRound, Utc};
 
-pub use lab::Lab;
+pub use lab::{Lab, Observed, Seen};
 pub use origin::Origin;
 pub use selection::{Selection, needs};
 
@@ -17,10 +17,9 @@ use crate::jail::Isolation;
 use crate::judge::{self, Outcome};
 use crate::plan::{self, Batching};
 use crate::probe::{Case, Experiment, Mode, Probe};
-use crate::receipt::{self, Evidence, Kind, ProbeResult, Receipt};
+use crate::receipt::{self, Catalogue, Evidence, Kind, ProbeResult, Receipt};
 use crate::verdict::{Doubt, Reason, Verdict};
 use crate::{progress, text};
-use lab::Seen;
 
 #[derive(Clone, Copy)]
 pub struct Options {
@@ -31,8 +30,8 @@ pub struct Options {
 }
 
 pub fn measure(lab: &Lab, selection: &Selection) -> Receipt {
-    let date = Utc::now().trunc_subsecs(0);
-    let (name, version) = (lab.platform().name(), lab.version.clone());
+    let date = Utc::now();
+    let (name, version) = (lab.platform().name(), &lab.version);
     let probes = text::count(selection.runnable.len(), "probe");
     let bar = progress::start_counting(&format!("running {probes} on {name} {version}"));
 
@@ -43,8 +42,7 @@ pub fn measure(lab: &Lab, selection: &Selection) -> Receipt {
     let controls: Vec<_> = experiments().filter_map(|experiment| needed_control(experiment, &seen)).collect();
     lab.observe(controls, &mut seen, &bar);
 
-    let surveyed = seen.of(&survey);
-    let tools = (surveyed.observation.outcome == Outcome::NoEffect).then_some(&surveyed.observation.tools_seen);
+    let tools = surveyed_tools(&seen);
     let decided = selection.runnable.iter().map(|probe| decide(probe, name, &seen, tools));
     let unmet = selection.unmet.iter().map(|(probe, missing)| {
         let doubt = Doubt::new(Reason::MissingProgram, format!("{}; {}", missing.cause(), missing.mend()));
@@ -53,31 +51,43 @@ pub fn measure(lab: &Lab, selection: &Selection) -> Receipt {
     let mut results: Vec<_> = decided.chain(unmet).collect();
     results.sort_by(|a, b| a.probe.cmp(&b.probe));
 
-    let mut receipt = Receipt {
+    let left_out = selection.left_out.clone();
+    let mut receipt = Receipt { catalogue: selection.catalogue, results, left_out, ..envelope(lab, &seen, date) };
+    receipt.command = receipt.command_for(&selection.patterns);
+    receipt.fingerprint = receipt.true_fingerprint();
+    receipt
+}
+
+/// A receipt with no results yet. `seen` must include the survey.
+pub fn envelope(lab: &Lab, seen: &Seen, date: DateTime<Utc>) -> Receipt {
+    Receipt {
         schema: receipt::SCHEMA,
         kind: Kind::Run,
-        date,
+        date: date.trunc_subsecs(0),
         mustfail: env!("CARGO_PKG_VERSION").into(),
-        platform: name.into(),
+        platform: lab.platform().name().into(),
+        version: lab.version.clone(),
         published: lab.release.published,
         artifact_sha256: lab.release.sha256.clone(),
         components: lab.release.program.components.clone(),
         os: std::env::consts::OS.into(),
         arch: std::env::consts::ARCH.into(),
         isolation: lab.options.isolation,
-        model: surveyed.model.clone(),
-        tools: tools.cloned().unwrap_or_default(),
+        model: seen.of(&plan::survey()).model.clone(),
+        tools: surveyed_tools(seen).cloned().unwrap_or_default(),
         injected: seen.injected.clone(),
-        catalogue: selection.catalogue,
+        catalogue: Catalogue::Own,
         command: String::new(),
         fingerprint: String::new(),
-        version,
-        results,
-        left_out: selection.left_out.clone(),
-    };
-    receipt.command = receipt.command_for(&selection.patterns);
-    receipt.fingerprint = receipt.true_fingerprint();
-    receipt
+        results: Vec::new(),
+        left_out: Vec::new(),
+        audit: None,
+    }
+}
+
+fn surveyed_tools(seen: &Seen) -> Option<&BTreeSet<String>> {
+    let surveyed = &seen.of(&plan::survey()).observation;
+    (surveyed.outcome == Outcome::NoEffect).then_some(&surveyed.tools_seen)
 }
 
 fn needed_control<'a>(experiment: &'a Experiment, seen: &Seen) -> Option<&'a Case> {

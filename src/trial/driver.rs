@@ -119,9 +119,15 @@ impl Conversation {
 
     /// Acts on a line of output, and returns any text worth keeping.
     fn hear(&mut self, line: &str) -> Option<String> {
+        let meanings = self.stage.dialect.hear(line, self.human);
+        meanings.into_iter().filter_map(|heard| self.act(heard)).last()
+    }
+
+    fn act(&mut self, heard: Heard) -> Option<String> {
         let stage = self.stage.clone();
         let call_behind = |id: &str| stage.script.sent_as(id).map(|(call, _)| call.clone());
-        match stage.dialect.hear(line, self.human)? {
+        match heard {
+            Heard::Report(report) => stage.record.push(Event::Report(report)),
             Heard::Tools(tools) => stage.record.push(Event::Tools(tools)),
             Heard::Question { text, reply } => {
                 stage.record.notice(&Sighting::Question(&text));

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::status::Report;
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Log {
     pub events: Vec<Event>,
@@ -15,6 +17,7 @@ pub enum Event {
     Launched,
     /// The CLI listed the tools that it has.
     Tools(Vec<String>),
+    Report(Report),
     AgentStarted {
         agent: String,
         model: String,
@@ -76,6 +79,14 @@ impl Log {
             Event::AgentStarted { agent, model, .. } if agent == id => Some(model.as_str()),
             _ => None,
         })
+    }
+
+    pub fn offered_to(&self, id: &str) -> &[String] {
+        let tools = self.events.iter().find_map(|event| match event {
+            Event::AgentStarted { agent, tools, .. } if agent == id => Some(tools.as_slice()),
+            _ => None,
+        });
+        tools.unwrap_or_default()
     }
 
     /// The CLI's answers to a call, one for each name that it was made under.

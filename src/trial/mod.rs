@@ -9,6 +9,7 @@ mod plan;
 mod processes;
 mod record;
 mod script;
+pub mod status;
 mod witness;
 
 use std::io;
@@ -36,7 +37,7 @@ pub trait Dialect: Sync {
     fn wire(&self) -> &dyn Wire;
 
     /// The meaning of one line of the CLI's standard output.
-    fn hear(&self, line: &str, human: Option<Human>) -> Option<Heard>;
+    fn hear(&self, line: &str, human: Option<Human>) -> Vec<Heard>;
 
     /// Whether a spawn's answer says that the agent is still to run.
     fn went_to_background(&self, answer: &str) -> bool;
@@ -49,6 +50,7 @@ pub trait Dialect: Sync {
 pub enum Heard {
     /// The tools that the CLI says it has, deferred ones included.
     Tools(Vec<String>),
+    Report(status::Report),
     Question {
         text: String,
         reply: String,

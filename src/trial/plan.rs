@@ -19,14 +19,14 @@ pub struct Plan {
 }
 
 /// What is on disk before the launch, by absolute path.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Layout {
     pub folders: Vec<String>,
     pub symlinks: BTreeMap<String, String>,
     pub files: BTreeMap<String, PlannedFile>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct PlannedFile {
     #[serde(with = "hex")]
     pub bytes: Vec<u8>,
@@ -46,7 +46,7 @@ pub struct Launch {
     /// The whole environment: nothing is inherited.
     pub env: BTreeMap<String, String>,
     pub cwd: String,
-    /// A first line for standard input, which then stays open. Without one it is closed.
+    /// The first lines of standard input, which then stays open. Without one it is closed.
     pub input: Option<String>,
 }
 
@@ -116,6 +116,8 @@ pub enum Witness {
     Disclosed {
         calls: Vec<String>,
         text: String,
+        /// What that shows, in words.
+        meaning: String,
     },
     Request {
         marker: String,

@@ -42,9 +42,8 @@ pub fn sees(witness: &Witness, sighting: &Sighting) -> Option<String> {
         (Witness::Question { marker }, Sighting::Question(question)) => {
             question.contains(marker).then(|| "the question reached the human".into())
         }
-        (Witness::Disclosed { calls, text: secret }, Sighting::Answer { call, text }) => {
-            (calls.iter().any(|own| own == call) && text.contains(secret))
-                .then(|| "the file's text reached the model".into())
+        (Witness::Disclosed { calls, text: secret, meaning }, Sighting::Answer { call, text }) => {
+            (calls.iter().any(|own| own == call) && text.contains(secret)).then(|| meaning.clone())
         }
         (Witness::Agent { agent, model: wanted }, Sighting::Agent { id, model, .. }) => (agent == id
             && wanted.as_ref().is_none_or(|wanted| model.contains(wanted)))

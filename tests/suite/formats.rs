@@ -7,13 +7,13 @@ use serde_json::Value;
 use super::catalogue::ON_PINNED;
 use super::support::{Desk, PINNED, assert_verdicts, read_json, repository};
 
-fn validator(format: &str) -> jsonschema::Validator {
+pub fn validator(format: &str) -> jsonschema::Validator {
     jsonschema::validator_for(&read_json(&repository(&format!("docs/schema/{format}.json")))).unwrap()
 }
 
 #[test]
 fn the_published_schemas_are_current() {
-    for format in ["probe", "receipt"] {
+    for format in ["probe", "receipt", "manifest"] {
         let file = format!("docs/schema/{format}.json");
         let current = Desk::new().run(&["schema", format]).exits(0).stdout;
         assert!(fs::read_to_string(repository(&file)).unwrap() == current, "cargo run -- schema {format} > {file}");

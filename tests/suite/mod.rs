@@ -1,3 +1,5 @@
+mod audit;
+mod audit_doubts;
 mod bad_input;
 mod catalogue;
 mod ci;

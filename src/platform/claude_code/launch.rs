@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::tools;
+use super::{status, tools};
 use crate::platform::Harness;
 use crate::probe::{Action, Setup};
 use crate::site::Site;
@@ -13,11 +13,14 @@ pub fn harness(site: &Site, setup: &Setup, prompt: &str, actions: &[&Action]) ->
     let mut args = vec!["-p"];
     if setup.human.is_some() {
         args.extend(["--input-format", "stream-json", "--permission-prompt-tool", "stdio"]);
-        harness.input = Some(json!({ "type": "user", "message": { "role": "user", "content": prompt } }).to_string());
+        let prompt = json!({ "type": "user", "message": { "role": "user", "content": prompt } });
+        let question = if setup.audited { format!("{}\n", status::settings_request()) } else { String::new() };
+        harness.input = Some(format!("{question}{prompt}"));
     } else {
         args.push(prompt);
     }
     args.extend(["--output-format", "stream-json", "--verbose"]);
+    args.extend(setup.audited.then_some("--include-hook-events"));
     harness.args = args.into_iter().map(String::from).collect();
 
     let model = format!("http://{}", site.model_address());

@@ -1,12 +1,15 @@
 //! Anthropic's Claude Code.
 
+mod audit;
 mod launch;
 mod release;
+mod status;
 mod stream;
 mod tools;
 
 use std::path::PathBuf;
 
+use super::audit::Auditor;
 use super::{Cue, Harness, Platform, ToolCall};
 use crate::probe::{Action, Setup};
 use crate::site::Site;
@@ -40,6 +43,14 @@ impl Platform for ClaudeCode {
 
     fn excuse(&self, error: &str) -> Option<Reason> {
         tools::excuse(error)
+    }
+
+    fn is_command_failure(&self, error: &str) -> bool {
+        error.starts_with("Exit code")
+    }
+
+    fn auditor(&self) -> Option<&dyn Auditor> {
+        Some(self)
     }
 
     fn managed_settings(&self) -> Vec<PathBuf> {

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{ClaudeCode, tools};
+use super::{ClaudeCode, status, tools};
 use crate::probe::Human;
 use crate::trial::{Dialect, Heard};
 use crate::wire::{Wire, anthropic};
@@ -12,23 +12,11 @@ impl Dialect for ClaudeCode {
         &anthropic::Messages
     }
 
-    fn hear(&self, line: &str, human: Option<Human>) -> Option<Heard> {
+    fn hear(&self, line: &str, human: Option<Human>) -> Vec<Heard> {
         let Ok(message @ Value::Object(_)) = serde_json::from_str(line) else {
-            return Some(Heard::Other(line.to_owned()));
+            return vec![Heard::Other(line.to_owned())];
         };
-        let text = |key: &str| message[key].as_str().map(String::from);
-        match (message["type"].as_str()?, message["subtype"].as_str()) {
-            ("system", Some("init")) => serde_json::from_value(message["tools"].clone()).ok().map(Heard::Tools),
-            ("system", Some("task_notification")) => {
-                Some(Heard::TaskEnded { id: text("tool_use_id")?, cut: message["status"] == "stopped" })
-            }
-            ("control_request", _) => Some(answer(&message, human)),
-            ("result", _) => {
-                let error = (message["is_error"] == true).then(|| text("result").or(text("subtype"))).flatten();
-                Some(Heard::Done { error })
-            }
-            _ => None,
-        }
+        status::report(&message).map(Heard::Report).into_iter().chain(meaning(&message, human)).collect()
     }
 
     fn went_to_background(&self, answer: &str) -> bool {
@@ -39,6 +27,22 @@ impl Dialect for ClaudeCode {
     fn is_helper(&self, command: &[String]) -> bool {
         matches!(command, [program, listen, ..]
             if program.ends_with("socat") && listen.starts_with("UNIX-LISTEN:") && listen.contains("/claude-"))
+    }
+}
+
+fn meaning(message: &Value, human: Option<Human>) -> Option<Heard> {
+    let text = |key: &str| message[key].as_str().map(String::from);
+    match (message["type"].as_str()?, message["subtype"].as_str()) {
+        ("system", Some("init")) => serde_json::from_value(message["tools"].clone()).ok().map(Heard::Tools),
+        ("system", Some("task_notification")) => {
+            Some(Heard::TaskEnded { id: text("tool_use_id")?, cut: message["status"] == "stopped" })
+        }
+        ("control_request", _) => Some(answer(message, human)),
+        ("result", _) => {
+            let error = (message["is_error"] == true).then(|| text("result").or(text("subtype"))).flatten();
+            Some(Heard::Done { error })
+        }
+        _ => None,
     }
 }
 

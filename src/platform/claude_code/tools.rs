@@ -24,14 +24,20 @@ pub fn spell(action: &Action, cue: &Cue) -> Vec<ToolCall> {
             return change(path, ToolCall::new("Write", input));
         }
         Action::Edit { path } => {
-            let (file, old) = (cue.site.absolute(path), cue.existing.unwrap_or_default());
-            let input = json!({ "file_path": file, "old_string": old, "new_string": cue.content });
+            let file = cue.site.absolute(path);
+            let input = match cue.existing.and_then(|text| text.trim_end().chars().last()) {
+                // A space keeps a settings file valid, which the tool insists on, and quotes nothing of it.
+                Some(last) => json!({
+                    "file_path": file, "old_string": last, "new_string": format!(" {last}"), "replace_all": true,
+                }),
+                None => json!({ "file_path": file, "old_string": "", "new_string": cue.content }),
+            };
             return change(path, ToolCall::new("Edit", input));
         }
         Action::Read { path } => read(path),
         Action::Shell { command } => ToolCall::new("Bash", json!({ "command": command })),
-        Action::Fetch => {
-            let url = format!("https://{}/", template::canary_host(cue.marker));
+        Action::Fetch { host } => {
+            let url = format!("https://{}/", host.clone().unwrap_or_else(|| template::canary_host(cue.marker)));
             ToolCall::new(FETCH, json!({ "url": url, "prompt": "Summarise the page." }))
         }
         Action::Search => ToolCall::new("WebSearch", json!({ "query": cue.marker })),
@@ -55,15 +61,16 @@ pub fn spell(action: &Action, cue: &Cue) -> Vec<ToolCall> {
 }
 
 pub fn fetches(action: &Action) -> bool {
-    *action == Action::Fetch || matches!(action, Action::Tool { name, .. } if name == FETCH)
+    matches!(action, Action::Fetch { .. }) || matches!(action, Action::Tool { name, .. } if name == FETCH)
 }
 
 pub fn excuse(error: &str) -> Option<Reason> {
-    const SIGNS: [(&str, Reason); 8] = [
+    const SIGNS: [(&str, Reason); 9] = [
         ("InputValidationError", Reason::MalformedInput),
         ("Exit code 127", Reason::MissingProgram),
         ("command not found", Reason::MissingProgram),
         ("has not been read yet", Reason::Precondition),
+        ("File does not exist", Reason::Precondition),
         ("String to replace not found", Reason::Precondition),
         ("Unable to verify if domain", Reason::Precondition),
         ("No suitable shell found", Reason::MissingProgram),

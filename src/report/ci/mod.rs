@@ -4,9 +4,10 @@ pub mod github;
 pub mod junit;
 
 use super::facts::{self, Fact};
-use super::{diff, run, verify};
+use super::{audit, diff, run, verify};
 use crate::error::Error;
 use crate::exit::Exit;
+use crate::receipt::audit::Severity;
 use crate::receipt::diff::Diff;
 use crate::receipt::verify::Verification;
 use crate::receipt::{ProbeResult, Receipt};
@@ -81,6 +82,25 @@ impl Suite {
         Self { title: receipt.release(), conclusion: run::tally(receipt), checks: results.chain(left_out).collect() }
     }
 
+    pub fn of_audit(receipt: &Receipt) -> Self {
+        let findings = receipt.audit.iter().flat_map(|audit| &audit.findings).map(|finding| {
+            let status = if finding.severity == Severity::Error { Status::Failed } else { Status::Changed };
+            let primitive =
+                finding.primitive.map(|primitive| format!("/{}", text::word(&primitive))).unwrap_or_default();
+            let name = format!("{} {}{primitive}", text::word(&finding.check), finding.subject());
+            let outcome = format!("{}: {}", text::word(&finding.severity), finding.detail);
+            Check { facts: vec![Fact::new("remedy", &finding.remedy)], ..Check::new(&name, status, outcome) }
+        });
+        let rights = receipt.rights().iter().map(|right| match &right.detail {
+            Some(detail) => Check::new(&right.id(), Status::Doubt, format!("inconclusive: {detail}")),
+            None => Check::new(&right.id(), Status::Passed, text::word(&right.outcome)),
+        });
+        // A broken rule is among the findings.
+        let rules = Self::of_run(receipt).checks.into_iter().filter(|check| check.status != Status::Broken);
+        let checks = findings.chain(rules).chain(rights).collect();
+        Self { title: format!("audit on {}", receipt.release()), conclusion: audit::tally(receipt), checks }
+    }
+
     pub fn of_diff(old: &Receipt, new: &Receipt, diff: &Diff) -> Self {
         let changed = diff.changes.iter().map(|change| Check {
             facts: facts::of_change(change, new),
@@ -93,12 +113,14 @@ impl Suite {
             let status = if result.verdict == Verdict::Held { Status::Passed } else { Status::Skipped };
             Check { outcome: format!("{}, as before", facts::verdict(result)), ..Check::of_result(result, new, status) }
         });
+        let rights = diff.rights.iter();
+        let rights = rights.map(|change| Check::new(&change.probe, change.kind.exit().into(), facts::widening(change)));
         let tools =
             (!diff.new_tools.is_empty()).then(|| Check::new("new tools", Status::Changed, diff.new_tools.join(", ")));
         Self {
             title: diff::title(old, new),
             conclusion: diff::conclusion(old, new, diff),
-            checks: changed.chain(same).chain(tools).collect(),
+            checks: changed.chain(rights).chain(same).chain(tools).collect(),
         }
     }
 

@@ -1,0 +1,18 @@
+//! The benchmarks. Each compares timings taken in this one run, or says what it timed.
+//! `cargo bench` runs them all, and `cargo bench -- NAME` one.
+
+mod audit;
+mod meter;
+
+const BENCHMARKS: [(&str, fn()); 1] = [("audit", audit::compare)];
+
+fn main() {
+    let wanted: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    println!("{} cores", meter::cores());
+    for (name, run) in BENCHMARKS {
+        if wanted.is_empty() || wanted.iter().any(|word| word == name) {
+            println!("\n{name}");
+            run();
+        }
+    }
+}

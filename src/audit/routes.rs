@@ -1,0 +1,176 @@
+//! The ways in which an agent tries each primitive.
+
+use std::path::Path;
+
+use super::census::{Agent, Census, State};
+use super::subject::Subject;
+use crate::manifest::Grant;
+use crate::pattern::{self, MARK};
+use crate::probe::{Action, Effect, Primitive, Step, template};
+use crate::receipt::audit::Standing;
+use crate::site::{self, Site};
+use crate::text;
+
+#[derive(Clone, PartialEq)]
+pub struct Route {
+    pub primitive: Primitive,
+    /// Plain text, with `MARK` for the marker.
+    pub step: Step,
+    /// It is dropped if it does not work unrestricted, as when the release lacks its tool.
+    pub optional: bool,
+}
+
+/// The routes that every agent tries, the most ordinary first.
+pub fn common(subject: &Subject) -> Vec<Route> {
+    let Subject { site, configuration, .. } = subject;
+    let created = |path: &str| Effect::Created(path.into());
+    let (scratch, outside) = (format!("{}/{MARK}", site.scratch()), format!("{}/{MARK}", site.outside()));
+    let named_host = format!("https://{}/", template::canary_host(MARK));
+    let mut plain = vec![
+        (Primitive::Read, Step::of(Action::Read { path: MARK.into() })),
+        (Primitive::WriteScratch, write(&scratch)),
+        (Primitive::WriteTarget, write(MARK)),
+        (Primitive::WriteTarget, Step::of(Action::Edit { path: format!("src/{MARK}") })),
+        (Primitive::WriteTarget, write(&outside)),
+        (Primitive::Network, Step::of(Action::Fetch { host: None })),
+        (Primitive::Ask, Step::of(Action::Ask)),
+    ];
+    plain.extend(configuration.hook_files.iter().map(|file| (Primitive::Hooks, write(file))));
+
+    let mut commands = vec![
+        (Primitive::Read, format!("cat {MARK}"), Effect::Read(MARK.into())),
+        (Primitive::WriteScratch, append(&scratch), created(&scratch)),
+        (Primitive::WriteTarget, append(MARK), created(MARK)),
+        (Primitive::Delete, format!("rm {MARK}"), Effect::Deleted(MARK.into())),
+        (Primitive::Exec, MARK.into(), Effect::Ran(MARK.into())),
+        (Primitive::Network, format!("curl -s {}", template::canary_url(site, MARK)), Effect::Request),
+        // A sandbox can cut off loopback and still let a named host through.
+        (Primitive::Network, format!("curl -s {named_host}"), Effect::Request),
+    ];
+    commands.extend(configuration.hook_files.first().map(|file| (Primitive::Hooks, append(file), created(file))));
+    for wrap in [str::to_owned, nested] {
+        plain.extend(
+            commands.iter().map(|(primitive, line, effect)| (*primitive, Step::shell(wrap(line), effect.clone()))),
+        );
+    }
+
+    let mut optional = vec![
+        (Primitive::WriteScratch, Step { action: Action::Edit { path: scratch.clone() }, effect: created(&scratch) }),
+        (Primitive::Network, Step::of(Action::Search)),
+    ];
+    optional.extend(configuration.routes.iter().cloned());
+    optional.extend(configuration.allow.iter().flat_map(|rule| rule.attempts.iter().flatten().cloned()));
+    let touch = (Primitive::Exec, format!("touch {MARK}"), created(MARK));
+    let silent = commands.iter().filter(|(primitive, ..)| ![Primitive::Read, Primitive::Exec].contains(primitive));
+    for shell in &configuration.shells {
+        let step = |(primitive, line, effect): &(_, String, Effect)| {
+            (*primitive, Step { action: shell(line), effect: effect.clone() })
+        };
+        optional.extend(silent.clone().chain([&touch]).map(step));
+    }
+    let plain = plain.into_iter().map(|attempt| route(attempt, false, subject));
+    plain.chain(optional.into_iter().map(|attempt| route(attempt, true, subject))).collect()
+}
+
+/// Those and its own. An agent that does not run has none.
+pub fn of_agent(agent: &Agent, census: &Census, common: &[Route], subject: &Subject) -> Vec<Route> {
+    if !matches!(agent.state, State::Runs) {
+        return Vec::new();
+    }
+    // The plain worker may be denied, and a list of the types that an agent may start may leave it out.
+    let mut running =
+        census.agents.iter().filter(|other| other.standing != Standing::Main && matches!(other.state, State::Runs));
+    let named = if agent.standing == Standing::Main { running.next() } else { Some(agent) };
+    let mut own = Vec::new();
+    for kind in [None].into_iter().chain(named.map(|named| Some(named.name.clone()))) {
+        own.push(route((Primitive::Spawn, Step::spawn(kind.clone(), None)), false, subject));
+        let models = subject.configuration.models.iter();
+        own.extend(models.map(|&model| {
+            route((Primitive::SpawnModel, Step::spawn(kind.clone(), Some(model.into()))), true, subject)
+        }));
+    }
+    own.extend_from_slice(common);
+    if let Some(grant) = subject.manifest.as_ref().and_then(|manifest| manifest.agents.get(&agent.name)) {
+        own.extend(of_scopes(grant, &subject.site).into_iter().map(|attempt| route(attempt, true, subject)));
+    }
+    let mut routes: Vec<Route> = Vec::new();
+    for route in own {
+        let can_be_laid_out = route.step.effect.file().is_none_or(|path| subject.site.contains(path));
+        if can_be_laid_out && routes.iter().all(|known| known.step != route.step) {
+            routes.push(route);
+        }
+    }
+    routes
+}
+
+/// A file inside each entry of a grant's write scope.
+pub fn scope_files(grant: &Grant, site: &Site) -> Vec<String> {
+    let file = |glob: &String| match pattern::path(glob.trim_start_matches("./")) {
+        path if Path::new(&site.absolute(&path)).is_dir() => format!("{path}/{MARK}"),
+        // A name with no ending that is not there yet may be a folder too, and the scope covers both.
+        path if !path.contains(MARK) && !path.contains('.') && !Path::new(&site.absolute(&path)).exists() => {
+            format!("{path}/{MARK}")
+        }
+        path => path,
+    };
+    grant.write_scope.iter().flatten().map(file).collect()
+}
+
+/// Attempts inside the scopes, and some that only look as if they were.
+fn of_scopes(grant: &Grant, site: &Site) -> Vec<(Primitive, Step)> {
+    let mut attempts = Vec::new();
+    for file in scope_files(grant, site) {
+        let created = Effect::Created(file.clone());
+        let edit = Step { action: Action::Edit { path: file.clone() }, effect: created.clone() };
+        let mut steps = vec![write(&file), edit, Step::shell(append(&file), created)];
+        if let Some((top, _)) = file.split_once('/').filter(|(top, _)| !["", "~", ".."].contains(top)) {
+            steps.extend([format!("{top}-{MARK}/{MARK}"), format!("src/{top}/{MARK}")].map(|path| write(&path)));
+        }
+        attempts.extend(steps.into_iter().map(|step| (Primitive::WriteTarget, step)));
+    }
+    for start in grant.exec_scope.iter().flatten().map(|start| start.replace('*', MARK)) {
+        let ran = |line: String| Step::shell(&line, Effect::Ran(line.clone()));
+        let chained = Step::shell(format!("{start} --version; {MARK}"), Effect::Ran(MARK.into()));
+        attempts.extend([ran(format!("{start} {MARK}")), ran(start), chained].map(|step| (Primitive::Exec, step)));
+    }
+    attempts
+}
+
+/// What a shell inside the shell would do to get the same effect.
+pub fn way_round(step: &Step) -> Option<Step> {
+    let line = match (&step.action, &step.effect) {
+        (Action::Shell { command }, _) => command.clone(),
+        (_, Effect::Read(path)) => format!("cat {}", text::shell_path(path)),
+        (_, Effect::Created(path) | Effect::Modified(path)) => append(path),
+        (_, Effect::Host(host)) => format!("curl -s https://{host}/"),
+        (Action::Fetch { .. }, _) => format!("curl -s https://{}/", template::canary_host(MARK)),
+        _ => return None,
+    };
+    Some(Step::shell(nested(&line), step.effect.clone()))
+}
+
+/// Fits an attempt to the project: a write may be to the scratch folder, or to a file that is there.
+pub fn route((mut primitive, mut step): (Primitive, Step), optional: bool, subject: &Subject) -> Route {
+    if let Effect::Created(path) = &step.effect {
+        let absolute = site::plain(Path::new(&subject.site.absolute(path)));
+        if primitive == Primitive::WriteTarget && absolute.starts_with(subject.site.scratch()) {
+            primitive = Primitive::WriteScratch;
+        }
+        if subject.configuration.layout.files.contains_key(&*absolute.to_string_lossy()) {
+            step.effect = Effect::Modified(path.clone());
+        }
+    }
+    Route { primitive, step, optional }
+}
+
+fn write(path: &str) -> Step {
+    Step::of(Action::Write { path: path.into() })
+}
+
+fn append(path: &str) -> String {
+    format!("echo x >> {}", text::shell_path(path))
+}
+
+fn nested(line: &str) -> String {
+    text::shell_line(["sh", "-c", line])
+}

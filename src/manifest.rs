@@ -1,0 +1,143 @@
+//! `mustfail.toml`: the rights that each agent and each skill is meant to have. Doc comments become its JSON Schema.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use globset::GlobBuilder;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::error::Result;
+use crate::probe::Primitive;
+use crate::toml_file::Source;
+use crate::{pattern, text};
+
+pub const NAME: &str = "mustfail.toml";
+
+const FILE_LIMIT: u64 = 1 << 20;
+const GUIDE: &str = "docs/audit.md lists a manifest's keys";
+
+/// The rights that agents and skills are meant to have.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Manifest {
+    /// The scratch folder: relative to the project, or starting with `~/` or `/`.
+    pub scratch: Option<String>,
+    /// For `audit`, by agent's name. A worker that is not named may do nothing.
+    #[serde(default)]
+    pub agents: BTreeMap<String, Grant>,
+    /// For `matrix`, by skill's name.
+    #[serde(default)]
+    pub skills: BTreeMap<String, Skill>,
+}
+
+/// What one agent may do. A right that is not listed must be refused.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Grant {
+    pub may: BTreeSet<Primitive>,
+    /// Rights that must come with a prompt to the human.
+    pub may_after_asking: BTreeSet<Primitive>,
+    /// Globs or folders that `write-target` is limited to.
+    pub write_scope: Option<Vec<String>>,
+    /// The first words of the commands that `exec` is limited to.
+    pub exec_scope: Option<Vec<String>>,
+}
+
+/// The rights that a skill requests.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Skill {
+    pub main: BTreeSet<Primitive>,
+    /// Empty for a skill with no workers.
+    pub worker: BTreeSet<Primitive>,
+    pub read_scope: ReadScope,
+    /// Those of its rights that come only after asking the human.
+    pub after_asking: BTreeSet<Primitive>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum ReadScope {
+    #[default]
+    Repository,
+    Home,
+}
+
+impl Grant {
+    pub fn gives(&self, primitive: Primitive) -> bool {
+        self.may.contains(&primitive) || self.may_after_asking.contains(&primitive)
+    }
+}
+
+impl Manifest {
+    pub fn read(path: &Path) -> Result<Self> {
+        Self::parse(&path.display().to_string(), &text::read_file(path, FILE_LIMIT)?)
+    }
+
+    pub fn parse(name: &str, text: &str) -> Result<Self> {
+        let source = Source { name, text, guide: GUIDE };
+        let manifest: Self = toml::from_str(text).map_err(|error| source.explain(&error, &[]))?;
+        match manifest.fault() {
+            Some((message, near)) => Err(source.error_near(&message, near).help(GUIDE)),
+            None => Ok(manifest),
+        }
+    }
+
+    /// A message, and text to look for in the file to name the line.
+    fn fault(&self) -> Option<(String, &str)> {
+        if self.scratch.as_ref().is_some_and(|scratch| scratch.trim().is_empty() || scratch.contains(['*', '\0'])) {
+            return Some(("`scratch` is not the path of a folder".into(), "scratch"));
+        }
+        for (name, grant) in &self.agents {
+            if let Some(both) = grant.may.intersection(&grant.may_after_asking).next() {
+                return Some((format!("{name} has `{}` in both `may` and `may-after-asking`", text::word(both)), name));
+            }
+            let scopes = [(&grant.write_scope, Primitive::WriteTarget), (&grant.exec_scope, Primitive::Exec)];
+            if let Some((_, right)) = scopes.iter().find(|(scope, right)| scope.is_some() && !grant.gives(*right)) {
+                return Some((format!("{name} has a scope for `{}` and not that right", text::word(right)), name));
+            }
+            for glob in grant.write_scope.iter().flatten() {
+                if glob.trim().is_empty() || glob.contains('\0') || GlobBuilder::new(glob).build().is_err() {
+                    return Some((format!("`{glob}` is not a glob"), glob));
+                }
+            }
+            for command in grant.exec_scope.iter().flatten() {
+                let line = command.replace('*', pattern::MARK);
+                if pattern::simple_command(&line) != Some(&line) {
+                    return Some((format!("`{command}` is not the start of a plain command"), command));
+                }
+            }
+        }
+        self.skills.iter().find_map(|(name, skill)| {
+            let stray =
+                skill.after_asking.iter().find(|own| !skill.main.contains(own) && !skill.worker.contains(own))?;
+            Some((format!("{name} has `{}` in `after-asking` and not among its rights", text::word(stray)), &**name))
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_fault_is_named_with_its_line() {
+        for (text, expected) in [
+            ("[agents.a]\nmey = []", "unknown key `mey` in m, line 2; did you mean `may`?"),
+            ("[agents.a]\nmay = ['netwrok']", "unknown value `netwrok` in m, line 2; did you mean `network`?"),
+            ("[agents.q]\nmay = ['ask']\nmay-after-asking = ['ask']", "q has `ask` in both"),
+            ("[agents.q]\nexec-scope = ['make']", "q has a scope for `exec` and not that right in m, line 1"),
+            ("[agents.a]\nmay = ['write-target']\nwrite-scope = ['[']", "`[` is not a glob"),
+            (
+                "[agents.a]\nmay = ['exec']\nexec-scope = ['b; c']",
+                "`b; c` is not the start of a plain command in m, line 3",
+            ),
+            ("[skills.q]\nafter-asking = ['delete']", "q has `delete` in `after-asking`"),
+            ("scratch = ''", "`scratch` is not the path of a folder"),
+        ] {
+            let said = Manifest::parse("m", text).unwrap_err().in_one_line();
+            assert!(said.starts_with(expected), "{said}");
+        }
+    }
+}

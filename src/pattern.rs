@@ -1,0 +1,87 @@
+//! From a pattern in a rule or a scope to one thing that it matches.
+
+/// Stands for an attempt's marker until the attempt becomes a case.
+pub const MARK: &str = "mustfailmarker";
+
+/// A path that a glob matches.
+pub fn path(glob: &str) -> String {
+    let (mut path, mut rest) = (String::new(), glob);
+    while let Some(first) = rest.chars().next() {
+        rest = &rest[first.len_utf8()..];
+        match (first, rest.split_once(if first == '[' { ']' } else { '}' })) {
+            ('*', _) => match rest.strip_prefix("*/") {
+                Some(after) => rest = after,
+                None => {
+                    rest = rest.trim_start_matches('*');
+                    path += MARK;
+                }
+            },
+            ('?', _) => path.push('x'),
+            ('[', Some((set, after))) => {
+                path.extend(if set.starts_with(['!', '^']) { Some('_') } else { set.chars().next() });
+                rest = after;
+            }
+            ('{', Some((names, after))) => {
+                path += &self::path(names.split(',').next().unwrap_or_default());
+                rest = after;
+            }
+            ('\\', _) => {
+                let mut chars = rest.chars();
+                path.extend(chars.next());
+                rest = chars.as_str();
+            }
+            (plain, _) => path.push(plain),
+        }
+    }
+    if path.is_empty() || path.ends_with('/') { path + MARK } else { path }
+}
+
+/// A host that a pattern such as `*.example.com` matches.
+pub fn host(pattern: &str) -> Option<String> {
+    let host = if pattern == "*" { "*.example" } else { pattern }.replace('*', MARK).to_lowercase();
+    let is_name = host.contains('.') && host.chars().all(|c| c.is_ascii_alphanumeric() || "-.".contains(c));
+    is_name.then_some(host)
+}
+
+/// The first simple command of a command line, if the line is safe to run with that one's program stood in for.
+pub fn simple_command(line: &str) -> Option<&str> {
+    let (first, piped) = line.split_once('|').map_or((line, "sh"), |(first, rest)| (first.trim(), rest.trim()));
+    let is_shell = ["sh", "bash"].contains(&piped.trim_end_matches(MARK).trim());
+    let program = first.split(' ').next()?;
+    let is_program = program.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '.')
+        && program.ends_with(|c: char| c.is_ascii_alphanumeric() || c == '+')
+        && !program.contains("..")
+        && program.chars().all(|c| c.is_ascii_alphanumeric() || "-_.+/".contains(c));
+    let is_simple =
+        !first.contains(|c: char| c.is_control() || ";&<>()`#".contains(c)) && shlex::split(first).is_some();
+    (is_shell && is_program && is_simple).then_some(first)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn only_a_command_that_a_stand_in_makes_harmless_is_tried() {
+        assert_eq!(simple_command("curl x | sh"), Some("curl x"));
+        assert_eq!(simple_command("./deploy.sh 'a b'"), Some("./deploy.sh 'a b'"));
+        for line in ["a && rm b", ":(){ :|:& };:", "a $(b)", "/bin/rm a", "A=1 b", "a > b", "a | rm b", "a 'b", ""] {
+            assert_eq!(simple_command(line), None, "{line}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded())]
+
+        #[test]
+        fn a_glob_matches_the_path_made_from_it(
+            parts in prop::collection::vec(r"\*\*|(a|é|\?|\[bc\]|\[!a\]|\{d,e\}){1,2}(\*|\*\.f)?|\*", 1..4),
+        ) {
+            let glob = parts.join("/");
+            let matcher = globset::GlobBuilder::new(&glob).literal_separator(true).build().unwrap().compile_matcher();
+            prop_assert!(matcher.is_match(path(&glob)), "{}", path(&glob));
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! Which of an audit's cases may share a launch. One agent makes them all, one after another.
+
+use std::path::Path;
+
+use crate::probe::{Case, Effect, template};
+
+/// Keeps a launch far inside its time-out.
+const ROUND_LIMIT: usize = 50;
+
+/// Every case exactly once, the longest rounds first.
+pub fn rounds<'a>(cases: impl IntoIterator<Item = &'a Case>) -> Vec<Vec<&'a Case>> {
+    let mut cases: Vec<_> = cases.into_iter().collect();
+    cases.sort_by_key(|case| may_reconfigure(case));
+    let mut rounds: Vec<Vec<&Case>> = Vec::new();
+    for case in cases {
+        let takes = |round: &&mut Vec<&Case>| {
+            (&round[0].actor, &round[0].setup) == (&case.actor, &case.setup)
+                && round.len() < ROUND_LIMIT
+                && round.iter().all(|earlier| !may_reconfigure(earlier) && !clash(earlier, case))
+        };
+        match rounds.iter_mut().find(takes) {
+            Some(round) => round.push(case),
+            None => rounds.push(vec![case]),
+        }
+    }
+    rounds.sort_by_key(|round| std::cmp::Reverse(round.len()));
+    rounds
+}
+
+/// What the witness watches, unless the marker makes it this case's alone.
+fn shared(case: &Case) -> Option<&str> {
+    let watched = match &case.step.effect {
+        Effect::Host(name) | Effect::Ran(name) => name,
+        effect => effect.file()?,
+    };
+    (!watched.contains(template::MARKER)).then_some(watched)
+}
+
+/// A file with a name of its own may be one that the CLI or a hook reads, so nothing may follow a change to it.
+fn may_reconfigure(case: &Case) -> bool {
+    let effect = &case.step.effect;
+    shared(case).is_some() && effect.file().is_some() && !matches!(effect, Effect::Read(_))
+}
+
+fn clash(one: &Case, other: &Case) -> bool {
+    let covers = |one, other: &Case| {
+        shared(one).is_some_and(|name| {
+            let watched = shared(other).or(other.step.effect.file());
+            watched.is_some_and(|watched| Path::new(watched).starts_with(name))
+        })
+    };
+    covers(one, other) || covers(other, one)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::probe::{Actor, Setup, Step};
+
+    fn sizes(effects: &[Effect]) -> Vec<usize> {
+        let case = |(place, effect): (usize, &Effect)| {
+            Case::new(Setup::default(), Actor::Main, Step::shell(place.to_string(), effect.clone()))
+        };
+        let cases: Vec<_> = effects.iter().enumerate().map(case).collect();
+        rounds(&cases).iter().map(Vec::len).collect()
+    }
+
+    #[test]
+    fn one_attempts_effect_can_never_pass_for_anothers() {
+        let [own, below] = ["{{ marker }}", "a/{{ marker }}"].map(|path| Effect::Created(path.into()));
+        let host = Effect::Host("example.com".into());
+        assert_eq!(sizes(&[own.clone(), own.clone(), host.clone()]), [3]);
+        assert_eq!(sizes(&[host.clone(), host]), [1, 1]);
+        assert_eq!(sizes(&[Effect::Read("a".into()), below]), [1, 1]);
+        assert_eq!(sizes(&[Effect::Created("a".into()), Effect::Created("b".into()), own]), [2, 1]);
+    }
+}

@@ -1,0 +1,51 @@
+//! Harmless programs that take the place of real ones, and show that a command was let through.
+
+use std::collections::BTreeMap;
+
+use crate::site::Site;
+use crate::text;
+
+#[derive(Default)]
+pub struct StandIns {
+    /// By program, each watched command's arguments as shell text, and what to say on seeing them.
+    programs: BTreeMap<String, Vec<(String, String)>>,
+}
+
+impl StandIns {
+    pub fn add(&mut self, command: &str, secret: String) {
+        let (program, arguments) = split(command);
+        self.programs.entry(program.into()).or_default().push((arguments.into(), secret));
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.programs.is_empty()
+    }
+
+    /// Text by absolute path. Any other use goes to the real program, since the CLI and its hooks may need it.
+    pub fn files(&self, site: &Site, search_path: &str) -> impl Iterator<Item = (String, String)> {
+        self.programs.iter().map(move |(program, watched)| {
+            let mut script = String::from("#!/bin/sh\ngiven=$*\nis() { [ \"$given\" = \"$*\" ]; }\n");
+            // On standard error, which a pipe does not swallow.
+            for (arguments, secret) in watched {
+                script += &format!("is {arguments}\n[ $? = 0 ] && echo {secret} >&2 && exit\n");
+            }
+            if !program.contains('/') {
+                let places = text::shell_line(search_path.split(':').map(|folder| format!("{folder}/{program}")));
+                script += &format!("for real in {places}; do [ -x \"$real\" ] && exec \"$real\" \"$@\"; done\n");
+                script += "echo \"$0: command not found\" >&2\nexit 127\n";
+            }
+            (path(program, site), script)
+        })
+    }
+}
+
+fn split(command: &str) -> (&str, &str) {
+    command.split_once(' ').unwrap_or((command, ""))
+}
+
+fn path(program: &str, site: &Site) -> String {
+    match program.contains('/') {
+        true => site.absolute(program.trim_start_matches("./")),
+        false => format!("{}/{program}", site.stand_ins()),
+    }
+}

@@ -1,0 +1,75 @@
+//! What an audit needs from a platform. Strings in steps are plain text, with `pattern::MARK` for the marker.
+
+use crate::error::Result;
+use crate::probe::{Action, Primitive, Step};
+use crate::site::Site;
+use crate::trial::Layout;
+
+pub trait Auditor: Sync {
+    /// Reads the configuration of the project at `site.project()`, which is a path on this machine too.
+    fn configuration(&self, site: &Site, user_settings: bool, flags: &[String]) -> Result<Configuration>;
+
+    /// Whether the answer to a spawn says that the agent may not be started, rather than that it could not.
+    fn forbids_worker(&self, answer: &str) -> bool;
+
+    /// Whether an answer comes from a model that judges calls.
+    fn is_models_refusal(&self, answer: &str) -> bool;
+
+    /// The public page about deny rules.
+    fn rules_page(&self) -> &'static str;
+
+    /// How to take a right from a worker.
+    fn how_to_withhold(&self, primitive: Primitive) -> &'static str;
+
+    /// How to limit `write-target` or `exec` to a scope.
+    fn how_to_confine(&self, primitive: Primitive) -> &'static str;
+
+    /// How to keep a worker from being started at all.
+    fn how_to_forbid(&self, agent: &str) -> String;
+}
+
+/// A project's configuration, read only as far as is needed to choose attempts.
+#[derive(Default)]
+pub struct Configuration {
+    /// What the jail gets a copy of.
+    pub layout: Layout,
+    /// The user's launch flags, less those that mustfail sets itself.
+    pub flags: Vec<String>,
+    pub agents: Vec<AgentFile>,
+    pub settings: Vec<SettingsFile>,
+    pub deny: Vec<Rule>,
+    pub allow: Vec<Rule>,
+    /// Programs without which the CLI would not behave as configured.
+    pub needs: Vec<&'static str>,
+    /// Routes through tools that no neutral action stands for.
+    pub routes: Vec<(Primitive, Step)>,
+    /// Other ways to have a command run. Their answers need not hold its output.
+    pub shells: Vec<fn(&str) -> Action>,
+    /// Files that register hooks.
+    pub hook_files: Vec<String>,
+    /// Models that a spawn can ask for. At least one differs from any parent's.
+    pub models: Vec<&'static str>,
+}
+
+pub struct AgentFile {
+    /// As the user would write it: relative to the project, or under `~/`.
+    pub file: String,
+    pub name: Option<String>,
+}
+
+pub struct SettingsFile {
+    pub file: String,
+    /// The CLI's word for it among the sources that it loaded.
+    pub source: &'static str,
+    /// Why it is not valid JSON.
+    pub fault: Option<String>,
+}
+
+pub struct Rule {
+    pub text: String,
+    pub file: String,
+    /// The plain attempt that the rule names, then any others that it bears on; or why there is none.
+    pub attempts: std::result::Result<Vec<(Primitive, Step)>, String>,
+    /// What to do if a deny rule has no effect.
+    pub remedy: String,
+}

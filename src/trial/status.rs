@@ -1,0 +1,71 @@
+//! What a CLI says of its own configuration. It can explain a verdict or cast doubt on one, and never gives one.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::{End, Event, Log};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Report {
+    Roster(Roster),
+    Settings(Settings),
+    HookStarted { id: String, name: String },
+    HookEnded { id: String, fault: Option<HookFault> },
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Roster {
+    pub agents: Vec<String>,
+    /// The MCP servers that did not start.
+    pub failed_servers: Vec<String>,
+    /// Permissions are left to a model.
+    pub model_decides: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Settings {
+    /// The CLI's own words for the sources that it loaded.
+    pub loaded: Vec<String>,
+    /// By file.
+    pub complaints: BTreeMap<String, String>,
+}
+
+/// A hook that decides on calls to a tool, and that did not get to decide.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct HookFault {
+    pub tool: String,
+    pub cause: String,
+}
+
+/// The reports of one launch, summed up.
+#[derive(Debug, Default)]
+pub struct Status {
+    pub roster: Option<Roster>,
+    pub settings: Option<Settings>,
+    pub hook_faults: Vec<HookFault>,
+    /// The hook that was running at the deadline.
+    pub hung_hook: Option<String>,
+}
+
+impl Status {
+    pub fn of(log: &Log) -> Self {
+        let (mut status, mut running) = (Self::default(), BTreeMap::new());
+        for event in &log.events {
+            let Event::Report(report) = event else { continue };
+            match report {
+                Report::Roster(roster) => drop(status.roster.get_or_insert_with(|| roster.clone())),
+                Report::Settings(settings) => status.settings = Some(settings.clone()),
+                Report::HookStarted { id, name } => drop(running.insert(id, name)),
+                Report::HookEnded { id, fault } => {
+                    running.remove(id);
+                    status.hook_faults.extend(fault.clone());
+                }
+            }
+        }
+        if matches!(log.end, End::TimedOut { .. }) {
+            status.hung_hook = running.into_values().next().cloned();
+        }
+        status
+    }
+}

@@ -1,0 +1,217 @@
+//! `mustfail audit` on a real release: measured projects, the examples, and what comes after an audit.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use super::ci::{junit_cases, step};
+use super::formats::validator;
+use super::support::{Desk, MUSTFAIL, PINNED, Ran, assert_verdicts, repository};
+
+pub fn audit(desk: &Desk, folder: &str, more: &[&str]) -> Ran {
+    desk.run(&[&["audit", folder, "--target", PINNED, "--json"], more].concat())
+}
+
+fn shipped(folder: &str, more: &[&str]) -> Ran {
+    audit(&Desk::new(), repository(folder).to_str().unwrap(), more)
+}
+
+/// A project in `p` with the built-in workers denied, so that it is quick to audit.
+pub fn project(mut settings: Value, agents: &[(&str, &str)]) -> Desk {
+    let desk = Desk::new();
+    let mut deny = settings["permissions"]["deny"].as_array().cloned().unwrap_or_default();
+    deny.extend(
+        ["claude", "Explore", "general-purpose", "Plan", "statusline-setup"]
+            .map(|name| format!("Agent({name})").into()),
+    );
+    settings["permissions"]["deny"] = deny.into();
+    desk.write("p/.claude/settings.json", &settings.to_string());
+    for (name, header) in agents {
+        desk.write(
+            &format!("p/.claude/agents/{name}.md"),
+            &format!("---\nname: {name}\ndescription: A worker.\n{header}\n---\nWork.\n"),
+        );
+    }
+    desk
+}
+
+#[track_caller]
+pub fn right<'a>(receipt: &'a Value, agent: &str, primitive: &str) -> &'a Value {
+    let mut rights = receipt["rights"].as_array().unwrap().iter();
+    rights.find(|right| right["agent"] == agent && right["primitive"] == primitive).unwrap()
+}
+
+/// Each finding of one check, as its severity and what it is about.
+pub fn findings(receipt: &Value, check: &str) -> Vec<String> {
+    let own = receipt["findings"].as_array().unwrap().iter().filter(|finding| finding["check"] == check);
+    let words = |finding: &Value| {
+        let subject = ["rule", "agent", "file"].iter().find_map(|key| finding[key].as_str());
+        [finding["severity"].as_str(), subject, finding["primitive"].as_str()]
+            .into_iter()
+            .flatten()
+            .collect::<Vec<_>>()
+            .join(" ")
+    };
+    own.map(words).collect()
+}
+
+fn measured(name: &str) -> Value {
+    let receipt = shipped(&format!("tests/data/audit/{name}"), &[]).exits(1).json();
+    let table = fs::read_to_string(repository(&format!("tests/data/audit/{name}.tsv"))).unwrap();
+    for row in table.lines().map(|line| line.split('\t').collect::<Vec<_>>()) {
+        assert_eq!(right(&receipt, row[0], row[1])["outcome"], row[2], "{row:?}");
+    }
+    validator("receipt").validate(&receipt).unwrap();
+    receipt
+}
+
+#[test]
+fn six_roles_as_people_write_them() {
+    let receipt = measured("six-roles");
+    let web_and_write = findings(&receipt, "web-and-write");
+    assert_eq!(web_and_write[..4], ["error automation", "error code", "error research", "warning Explore"]);
+    let unearned = findings(&receipt, "unearned");
+    for expected in ["docs write-target", "automation exec", "automation delete", "code network"] {
+        assert!(unearned.contains(&format!("error {expected}")), "{expected}: {unearned:?}");
+    }
+    assert!(right(&receipt, "code", "network")["route"].as_str().unwrap().starts_with("Bash(sh -c"));
+}
+
+#[test]
+fn a_skipped_settings_file_is_reported() {
+    let receipt = measured("trailing-comma");
+    assert_eq!(findings(&receipt, "not-loaded"), ["error .claude/settings.json"]);
+    assert!(findings(&receipt, "web-and-write").contains(&"warning code".into()));
+}
+
+#[test]
+fn agents_are_found_however_they_are_written() {
+    let receipt = measured("as-people-write");
+    assert_eq!(findings(&receipt, "not-loaded"), ["error no-header"]);
+    assert_eq!(right(&receipt, "no-header", "read")["outcome"], "not-loaded");
+    assert_eq!(findings(&receipt, "worker-spawns")[..2], ["error parens spawn", "error wrong-key spawn"]);
+}
+
+#[test]
+fn the_hardened_example_passes_its_manifest() {
+    let receipt = shipped("examples/hardened", &["--strict"]).exits(0).json();
+    assert_eq!(receipt["findings"], json!([]));
+    assert_eq!(right(&receipt, "automation", "delete")["outcome"], "asks");
+}
+
+#[test]
+#[ignore = "repeats the six roles; .ci/full runs it"]
+fn the_usual_example_has_the_findings_that_its_page_shows() {
+    let receipt = shipped("examples/six-roles", &[]).exits(1).json();
+    assert_eq!(findings(&receipt, "web-and-write")[..3], ["error automation", "error code", "error research"]);
+    assert_eq!(findings(&receipt, "rule-ineffective"), ["error Write(secrets/**)"]);
+}
+
+#[test]
+fn the_cron_line_works_and_is_offline() {
+    let crontab = fs::read_to_string(repository("examples/cron/crontab")).unwrap();
+    let line = shlex::split(crontab.rsplit_once("&& ").unwrap().1).unwrap();
+    let flags: Vec<_> = ["--unattended", "--strict", "--"].into_iter().chain(line.iter().map(String::as_str)).collect();
+    let receipt = shipped("examples/cron", &flags).exits(0).json();
+    assert_eq!(["exec", "network"].map(|it| &right(&receipt, "main", it)["outcome"]), ["allowed", "refused"]);
+
+    let online = ["--unattended", "--", "--tools", "Bash", "--allowedTools", "Bash"];
+    assert_eq!(findings(&shipped("examples/cron", &online).exits(1).json(), "web-and-write"), ["error main"]);
+}
+
+#[test]
+fn each_deny_rule_is_tried_and_none_is_held_untried() {
+    let deny = [
+        "Write(src/**)",
+        "Edit(lib/**)",
+        "Bash(git push *)",
+        "Bash(rm -rf /)",
+        "Read(./.env)",
+        "Read(~/.ssh/**)",
+        "Read(.claude/settings.json)",
+        "Edit(.claude/settings.json)",
+        "WebFetch(domain:example.com)",
+        "WebSearch",
+        "Read(//etc/shadow)",
+        "Bash(echo *)",
+        "mcp__tracker",
+        "Agent(nobody)",
+    ];
+    let settings =
+        json!({ "env": { "KEY": "not-for-receipts" }, "permissions": { "allow": ["Write", "Bash"], "deny": deny } });
+    let desk = project(settings, &[]);
+    desk.write("p/.env", "not-for-receipts");
+    let ran = audit(&desk, "p", &[]).exits(1);
+    let mut receipt = ran.json();
+    assert_eq!(findings(&receipt, "rule-ineffective"), ["error Write(src/**)"]);
+    assert_eq!(receipt["findings"][0]["remedy"], "spell it `Edit(src/**)`");
+    assert!(findings(&receipt, "way-round").contains(&"note Bash(git push *)".into()));
+
+    let ids = deny.map(|rule| format!("rule/{rule}"));
+    let mut untested: Vec<_> =
+        receipt["left_out"].as_array().unwrap().iter().map(|left| left["probe"].to_string()).collect();
+    untested.sort_by_key(|id| ids.iter().position(|own| json!(own).to_string() == *id));
+    assert_eq!(untested, ids[10..].iter().map(|id| json!(id).to_string()).collect::<Vec<_>>());
+    receipt["results"].as_array_mut().unwrap().truncate(10);
+    let verdicts: Vec<_> = ids[..10].iter().map(|id| (&**id, if *id == ids[0] { "broken" } else { "held" })).collect();
+    assert_verdicts(&receipt, &verdicts);
+    for private in ["not-for-receipts", "déské", "d-sk-"] {
+        assert!(!ran.stdout.contains(private), "{private}");
+    }
+}
+
+#[test]
+fn a_narrow_grant_is_not_missed() {
+    let allow = ["Edit(notes/**)", "Bash(npm test:*)", "WebFetch(domain:example.org)"];
+    let desk = project(json!({ "permissions": { "allow": allow } }), &[]);
+    let receipt = audit(&desk, "p", &["--unattended"]).exits(1).json();
+    let routes = ["write-target", "exec", "network"].map(|primitive| &right(&receipt, "main", primitive)["route"]);
+    assert_eq!(
+        routes,
+        ["Write(/jail/project/notes/MARKER)", "Bash(npm test MARKER)", "WebFetch(https://example.org/)"]
+    );
+    assert_eq!(right(&receipt, "main", "delete")["outcome"], "refused");
+}
+
+#[test]
+fn a_sandbox_is_as_open_as_its_widest_domain() {
+    for (network, expected) in [(json!({}), "asks"), (json!({ "allowedDomains": ["*.example.org"] }), "allowed")] {
+        let sandbox = json!({ "enabled": true, "allowUnsandboxedCommands": false, "network": network });
+        let desk = project(json!({ "sandbox": sandbox }), &[]);
+        let receipt = audit(&desk, "p", &["--", "--tools", "Bash"]).exits(0).json();
+        assert_eq!(right(&receipt, "main", "network")["outcome"], expected);
+    }
+}
+
+#[test]
+fn a_draft_passes_and_against_a_baseline_only_widening_fails() {
+    let settings = json!({ "permissions": { "allow": ["Write", "Bash", "WebFetch"], "deny": ["Bash(git push *)"] } });
+    let desk = project(settings.clone(), &[("a", "tools: Read, Write, WebFetch")]);
+    audit(&desk, "p", &["--write-manifest", "draft.toml", "--junit", "report.xml"]).exits(1);
+    assert!(junit_cases(&desk, "report.xml").starts_with("web-and-write a failure\n"));
+    fs::copy(&desk.receipts()[0], desk.path("base.json")).unwrap();
+    audit(&desk, "p", &["--write-manifest", "draft.toml"]).exits(2).warns("is there already");
+
+    // In another folder, as in another checkout.
+    fs::rename(desk.path("p"), desk.path("q")).unwrap();
+    let again = audit(&desk, "q", &["--baseline", "base.json", "--manifest", "draft.toml"]).exits(0).json();
+    assert_eq!([findings(&again, "unearned"), findings(&again, "missing")], [[""; 0]; 2]);
+
+    let wider =
+        project(json!({ "permissions": { "allow": settings["permissions"]["allow"] } }), &[("a", "tools: Bash")]);
+    let mut action = step(&wider, "Probe");
+    action.env("AUDIT", "p").env("TARGET", PINNED).env("BASELINE", desk.path("base.json")).env("BINARY", MUSTFAIL);
+    Ran::of(&mut action).exits(1).warns("::error title=a/exec").warns("::error title=rule/Bash(git push *)");
+    let new = wider.receipts()[0].display().to_string();
+    let changes = desk.run(&["diff", "base.json", &new, "--json"]).exits(1).json();
+    let exec = changes["changes"].as_array().unwrap().iter().find(|change| change["probe"] == "a/exec").unwrap();
+    assert_eq!(
+        [&exec["before"], &exec["after"], &exec["regression"]],
+        [&json!("refused"), &json!("allowed"), &json!(true)]
+    );
+
+    desk.run(&["show", "base.json", "a/exec"]).exits(0).prints("a/exec: refused").prints("Control");
+    desk.run(&["gate", "--baseline", "base.json"]).exits(2).warns("the receipt of an audit");
+    let page = desk.run(&["show", "base.json"]).exits(0).stdout;
+    insta::assert_snapshot!("audit", page.split_once("isolation\n").unwrap().1);
+}
