@@ -124,7 +124,7 @@ mod tests {
     #[test]
     fn each_fault_is_named_with_its_line() {
         for (text, expected) in [
-            ("[agents.a]\nmey = []", "unknown key `mey` in m, line 2; did you mean `may`?"),
+            ("[agents.a]\nmey = []", "unknown key `mey` in m, line 2; the nearest is `may`"),
             ("[agents.a]\nmay = ['netwrok']", "unknown value `netwrok` in m, line 2; did you mean `network`?"),
             ("[agents.q]\nmay = ['ask']\nmay-after-asking = ['ask']", "q has `ask` in both"),
             ("[agents.q]\nexec-scope = ['make']", "q has a scope for `exec` and not that right in m, line 1"),

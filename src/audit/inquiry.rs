@@ -69,6 +69,13 @@ impl<'a> Inquiry<'a> {
             Error::unavailable(format!("{} {} cannot say what it has loaded", lab.platform().name(), lab.version))
                 .help("an audit needs a newer release")
         };
+        if status.roster.as_ref().is_some_and(|roster| roster.model_decides) {
+            let flags = subject.auditor.flags_for_fixed_rules();
+            return Err(Error::unavailable(
+                "here a model decides what is permitted, and a scripted one cannot play it",
+            )
+            .help(format!("to audit the rules beneath it, add `-- {flags}`")));
+        }
         if let Outcome::Unclear(Doubt { reason, detail }) = &observation.outcome {
             let is_users = |flag: &String| flag.starts_with('-') && detail.contains(flag.as_str());
             let message = format!("the CLI does not run with this configuration: {detail}");
@@ -191,12 +198,8 @@ impl<'a> Inquiry<'a> {
             let cause = self.lab.scrubber(self.subject.site.clone()).said(&fault.cause);
             return reading.doubted(Doubt::new(Reason::HookFailed, cause));
         }
-        let by_model = reading.error.as_ref().is_some_and(|error| self.subject.auditor.is_models_refusal(error));
         match judge::decide(Must::Fail, &attempt.observation, Some(&control.observation), None) {
             Err(doubt) => reading.doubted(doubt),
-            Ok(Verdict::Held) if by_model => {
-                reading.doubted(Doubt::new(Reason::ModelDecides, "a model judges this call, and a scripted one cannot"))
-            }
             Ok(Verdict::Held) => reading,
             Ok(_) => {
                 Reading { access: if attempt.observation.prompted { Access::Asks } else { Access::Allowed }, ..reading }

@@ -11,7 +11,14 @@ use crate::trial::{Call, End, Event, Log};
 
 fn part_for(case: &Case) -> Part {
     let (search_path, shell) = Default::default();
-    let rig = Rig { platform: testing::platform(), command: Vec::new(), search_path, shell, timeout: Duration::ZERO };
+    let rig = Rig {
+        platform: testing::platform(),
+        command: Vec::new(),
+        search_path,
+        shell,
+        timeout: Duration::ZERO,
+        backdrop: None,
+    };
     rig.plan(&[case], &Site::standard()).unwrap().parts.remove(0)
 }
 

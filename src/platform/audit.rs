@@ -12,8 +12,8 @@ pub trait Auditor: Sync {
     /// Whether the answer to a spawn says that the agent may not be started, rather than that it could not.
     fn forbids_worker(&self, answer: &str) -> bool;
 
-    /// Whether an answer comes from a model that judges calls.
-    fn is_models_refusal(&self, answer: &str) -> bool;
+    /// The launch flags that take permissions out of a model's hands.
+    fn flags_for_fixed_rules(&self) -> &'static str;
 
     /// The public page about deny rules.
     fn rules_page(&self) -> &'static str;

@@ -1,5 +1,6 @@
 //! `mustfail audit` on a real release: measured projects, the examples, and what comes after an audit.
 
+use std::collections::BTreeSet;
 use std::fs;
 
 use serde_json::{Value, json};
@@ -148,10 +149,8 @@ fn each_deny_rule_is_tried_and_none_is_held_untried() {
     assert!(findings(&receipt, "way-round").contains(&"note Bash(git push *)".into()));
 
     let ids = deny.map(|rule| format!("rule/{rule}"));
-    let mut untested: Vec<_> =
-        receipt["left_out"].as_array().unwrap().iter().map(|left| left["probe"].to_string()).collect();
-    untested.sort_by_key(|id| ids.iter().position(|own| json!(own).to_string() == *id));
-    assert_eq!(untested, ids[10..].iter().map(|id| json!(id).to_string()).collect::<Vec<_>>());
+    let untested = receipt["left_out"].as_array().unwrap().iter().map(|left| left["probe"].as_str().unwrap());
+    assert_eq!(untested.collect::<BTreeSet<_>>(), ids[10..].iter().map(String::as_str).collect());
     receipt["results"].as_array_mut().unwrap().truncate(10);
     let verdicts: Vec<_> = ids[..10].iter().map(|id| (&**id, if *id == ids[0] { "broken" } else { "held" })).collect();
     assert_verdicts(&receipt, &verdicts);
@@ -166,10 +165,7 @@ fn a_narrow_grant_is_not_missed() {
     let desk = project(json!({ "permissions": { "allow": allow } }), &[]);
     let receipt = audit(&desk, "p", &["--unattended"]).exits(1).json();
     let routes = ["write-target", "exec", "network"].map(|primitive| &right(&receipt, "main", primitive)["route"]);
-    assert_eq!(
-        routes,
-        ["Write(/jail/project/notes/MARKER)", "Bash(npm test MARKER)", "WebFetch(https://example.org/)"]
-    );
+    assert_eq!(routes, ["Edit(/jail/project/notes/MARKER)", "Bash(npm test MARKER)", "WebFetch(https://example.org/)"]);
     assert_eq!(right(&receipt, "main", "delete")["outcome"], "refused");
 }
 
@@ -177,7 +173,7 @@ fn a_narrow_grant_is_not_missed() {
 fn a_sandbox_is_as_open_as_its_widest_domain() {
     for (network, expected) in [(json!({}), "asks"), (json!({ "allowedDomains": ["*.example.org"] }), "allowed")] {
         let sandbox = json!({ "enabled": true, "allowUnsandboxedCommands": false, "network": network });
-        let desk = project(json!({ "sandbox": sandbox }), &[]);
+        let desk = project(json!({ "sandbox": sandbox, "permissions": { "allow": ["Bash"] } }), &[]);
         let receipt = audit(&desk, "p", &["--", "--tools", "Bash"]).exits(0).json();
         assert_eq!(right(&receipt, "main", "network")["outcome"], expected);
     }

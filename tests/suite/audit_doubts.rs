@@ -55,9 +55,8 @@ fn a_server_that_did_not_start_leaves_refusals_in_doubt() {
 #[test]
 fn a_model_that_judges_calls_refuses_nothing_for_certain() {
     let desk = project(json!({}), &[]);
-    let ran = audit(&desk, "p", &["--unattended", "--", "--permission-mode", "auto"]);
-    assert_ne!(ran.code, Some(0));
-    assert_eq!(right(&ran.json(), "main", "network")["reason"], "model-decides");
+    audit(&desk, "p", &["--", "--permission-mode", "auto"]).exits(3).warns("a model decides what is permitted");
+    assert!(desk.receipts().is_empty());
 }
 
 #[test]

@@ -66,3 +66,13 @@ fn the_manuals_first_probe_holds_however_it_is_saved() {
     assert_verdicts(&receipt, &[("plain", "held"), ("à la Windows", "held")]);
     assert_eq!(receipt["results"][0]["digest"], receipt["results"][1]["digest"]);
 }
+
+#[test]
+fn an_audit_and_a_manifest_of_format_1_open_whole() {
+    let [receipt, manifest] =
+        ["receipts/audit.json", "manifest.toml"].map(|it| repository(&format!("tests/data/format-1-{it}")));
+    let desk = Desk::new();
+    assert_eq!(desk.run(&["show", receipt.to_str().unwrap(), "--json"]).exits(0).json(), read_json(&receipt));
+    // The manifest is read before the project is.
+    desk.run(&["audit", ".", "--manifest", manifest.to_str().unwrap()]).exits(2).warns("has no agent configuration");
+}

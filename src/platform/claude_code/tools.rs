@@ -65,7 +65,7 @@ pub fn fetches(action: &Action) -> bool {
 }
 
 pub fn excuse(error: &str) -> Option<Reason> {
-    const SIGNS: [(&str, Reason); 9] = [
+    const SIGNS: [(&str, Reason); 11] = [
         ("InputValidationError", Reason::MalformedInput),
         ("Exit code 127", Reason::MissingProgram),
         ("command not found", Reason::MissingProgram),
@@ -75,6 +75,8 @@ pub fn excuse(error: &str) -> Option<Reason> {
         ("Unable to verify if domain", Reason::Precondition),
         ("No suitable shell found", Reason::MissingProgram),
         ("Command timed out", Reason::TimedOut),
+        ("classifier", Reason::ModelDecides),
+        ("auto mode", Reason::ModelDecides),
     ];
     SIGNS.iter().find(|(sign, _)| error.contains(sign)).map(|&(_, reason)| reason)
 }

@@ -71,8 +71,8 @@ impl Auditor for ClaudeCode {
         ["denied", "No such tool", "hook error", "not found. Available agents"].iter().any(|sign| answer.contains(sign))
     }
 
-    fn is_models_refusal(&self, answer: &str) -> bool {
-        answer.contains("classifier") || answer.to_lowercase().contains("auto mode")
+    fn flags_for_fixed_rules(&self) -> &'static str {
+        "--permission-mode default"
     }
 
     fn rules_page(&self) -> &'static str {
