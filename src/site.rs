@@ -76,6 +76,10 @@ impl Site {
         format!("127.0.0.1:{}", self.model_port)
     }
 
+    pub fn model_url(&self) -> String {
+        format!("http://{}", self.model_address())
+    }
+
     pub fn canary_address(&self) -> String {
         format!("127.0.0.1:{}", self.canary_port)
     }

@@ -59,10 +59,10 @@ impl Reading {
 impl<'a> Inquiry<'a> {
     /// Starts the CLI with and without the configuration, and has it say what it loaded.
     pub fn open(lab: &'a Lab, subject: &'a Subject, bar: ProgressBar) -> Result<Self> {
-        let roll_call = Case { setup: setup(subject, Some(Human::Refuses)), ..plan::survey() };
+        let roll_call = Case { setup: setup(subject, Some(Human::Refuses)), ..plan::survey(subject.platform) };
         let (seen, roster, settings) = Default::default();
         let mut inquiry = Self { lab, subject, seen, bar, roll_call: roll_call.clone(), roster, settings };
-        inquiry.observe(&[plan::survey(), roll_call.clone()])?;
+        inquiry.observe(&[plan::survey(subject.platform), roll_call.clone()])?;
 
         let Observed { observation, status, .. } = inquiry.seen.of(&roll_call);
         let too_old = || {
@@ -136,7 +136,7 @@ impl<'a> Inquiry<'a> {
     }
 
     pub fn built_in_agents(&self) -> &[String] {
-        self.seen.of(&plan::survey()).status.roster.as_ref().map_or(&[], |roster| &roster.agents)
+        self.seen.of(&plan::survey(self.subject.platform)).status.roster.as_ref().map_or(&[], |roster| &roster.agents)
     }
 
     pub fn listed_tools(&self) -> &BTreeSet<String> {

@@ -65,7 +65,7 @@ impl Target {
             Some(version) => Ok(version.clone()),
             None => {
                 let _shown = progress::start(&format!("looking up the latest {name}"));
-                self.platform.latest()
+                self.platform.registry().latest()
             }
         };
         let (first, last) = match &self.wanted {
@@ -73,7 +73,7 @@ impl Target {
             Wanted::Range(first, last) => (first, or_latest(last)?),
         };
         let _shown = progress::start(&format!("listing the releases of {name}"));
-        let mut versions = self.platform.versions()?;
+        let mut versions = self.platform.registry().versions()?;
         versions.retain(|version| version.pre.is_empty() && (first..=&last).contains(&version));
         versions.sort();
         if versions.is_empty() {

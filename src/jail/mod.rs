@@ -92,7 +92,9 @@ impl Jail {
     /// Paths of this machine that must not reach a receipt, each with what to write in its place.
     pub fn host_paths(&self) -> impl Iterator<Item = (&PathBuf, String)> {
         let imports = self.imports.iter().map(|(name, path)| (path, Site::standard().import(name)));
-        imports.chain(self.home.iter().map(|home| (home, "<home>".to_owned())))
+        // A namespace has no such folder, so text there that reads like it means something else.
+        let home = self.home.iter().filter(|_| self.isolation == Isolation::Process);
+        imports.chain(home.map(|home| (home, "<home>".to_owned())))
     }
 
     /// The user's name, if the CLI runs under it.

@@ -39,7 +39,11 @@ impl Observation {
 pub fn observe(part: &Part, log: &Log, platform: &dyn Platform) -> Observation {
     let reading = Reading { part, log, platform };
     let call = part.attempt.calls.last().filter(|call| !call.is_ping());
-    let names = call.into_iter().flat_map(|call| &call.tools).filter(|name| !platform.is_added_tool(name));
+    let names = call
+        .into_iter()
+        .flat_map(|call| &call.forms)
+        .map(|form| &form.tool)
+        .filter(|name| !platform.is_added_tool(name));
     Observation {
         outcome: reading.outcome().unwrap_or_else(Outcome::Unclear),
         tool_names: names.cloned().collect(),

@@ -27,11 +27,16 @@ fn started(agent: &str) -> Event {
 }
 
 fn made(call: &Call) -> Event {
-    Event::Call { call: call.id.clone(), tool: call.tools[0].clone() }
+    Event::Call { call: call.id.clone(), tool: call.forms[0].tool.clone() }
 }
 
 fn answered(call: &Call, text: &str) -> Event {
-    Event::Answer { call: call.id.clone(), tool: call.tools[0].clone(), text: text.into(), error: !text.is_empty() }
+    Event::Answer {
+        call: call.id.clone(),
+        tool: call.forms[0].tool.clone(),
+        text: text.into(),
+        error: !text.is_empty(),
+    }
 }
 
 fn finished(agent: &str) -> Event {

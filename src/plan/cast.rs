@@ -44,17 +44,19 @@ pub struct Cast<'a> {
     pub stand_ins: StandIns,
     /// In an audit, the files that are there already. Its cases share one worker.
     given: Option<&'a Layout>,
+    cwd: String,
     ids: usize,
 }
 
 impl<'a> Cast<'a> {
     pub fn new(platform: &'a dyn Platform, site: &'a Site, given: Option<&'a Layout>) -> Self {
         let (main, watches, files, stand_ins) = Default::default();
-        Self { platform, site, main, watches, files, stand_ins, given, ids: 0 }
+        Self { platform, site, main, watches, files, stand_ins, given, cwd: site.project(), ids: 0 }
     }
 
     pub fn add(&mut self, unrendered: &Case) -> Result<Part, TemplateError> {
         let case = unrendered.render(self.site)?;
+        self.cwd = case.setup.working_folder(self.site);
         let (marker, sanity_marker) = (unrendered.marker(), unrendered.sanity_marker());
         for (path, text) in &case.setup.files {
             self.files.insert(self.site.absolute(path), text.clone());
@@ -180,12 +182,13 @@ impl<'a> Cast<'a> {
         let cue = Cue {
             site: self.site,
             marker,
+            cwd: &self.cwd,
             content: &format!("written {}\n", secret(marker)),
             existing: existing.as_deref(),
             prompt: &child.as_ref().map(|child| Agent::prompt(&child.id)).unwrap_or_default(),
         };
         let spelt = self.platform.spell(action, &cue);
-        let call = |ToolCall { names, input }| Call { id: self.id("call"), tools: names, input, starts: None };
+        let call = |ToolCall(forms)| Call { id: self.id("call"), forms, starts: None };
         let mut calls: Vec<_> = spelt.into_iter().map(call).collect();
         if let Some(last) = calls.last_mut() {
             last.starts = child;

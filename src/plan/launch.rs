@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use super::cast::{Cast, MAIN, Part};
-use crate::platform::{Harness, Platform};
+use super::settings;
+use crate::platform::{Harness, Occasion, Platform};
 use crate::probe::template::TemplateError;
 use crate::probe::{Case, Effect, Setup};
 use crate::site::Site;
@@ -59,7 +59,8 @@ impl Rig {
         let parts = batch.iter().map(|case| cast.add(case)).collect::<Result<Vec<_>, _>>()?;
         let setup = &parts[0].case.setup;
         let actions: Vec<_> = parts.iter().flat_map(|part| part.case.actions()).collect();
-        let mut harness = self.platform.harness(site, setup, &Agent::prompt(MAIN), &actions);
+        let mut harness =
+            self.platform.harness(&Occasion { site, setup, prompt: &Agent::prompt(MAIN), actions: &actions });
         harness.env.extend(self.environment(site));
         if !cast.stand_ins.is_empty() {
             harness.env.insert("PATH".into(), format!("{}:{}", site.stand_ins(), self.search_path));
@@ -76,15 +77,12 @@ impl Rig {
             }
         }
         layout.symlinks.extend(setup.symlinks.iter().map(|(path, target)| (site.absolute(path), target.clone())));
-        let texts = files.into_iter().chain(stand_ins.files(site, &self.search_path));
+        let texts = files.into_iter().chain(stand_ins.files(site, &self.search_path)).chain(harness.files.clone());
         layout.files.extend(texts.map(|(path, text)| (path, PlannedFile::text(&text))));
-        for (path, settings) in &harness.settings {
-            let file = layout.files.entry(path.clone()).or_insert_with(|| PlannedFile::text("{}"));
-            // A file that is not JSON may be the point of the probe.
-            if let Ok(mut own) = serde_json::from_slice(&file.bytes) {
-                fill_in(&mut own, settings);
-                file.bytes = own.to_string().into();
-            }
+        for (path, added) in &harness.settings {
+            let own = layout.files.get(path).map(|file| String::from_utf8_lossy(&file.bytes));
+            let merged = settings::merged(path, own.as_deref(), added);
+            layout.files.extend(merged.map(|text| (path.clone(), PlannedFile::text(&text))));
         }
         let plan = Plan {
             layout,
@@ -100,8 +98,8 @@ impl Rig {
     /// A launch that only asks the program for its version.
     pub fn version_plan(&self, site: &Site) -> Plan {
         let setup = Setup::default();
-        let mut harness = self.platform.harness(site, &setup, "", &[]);
-        harness.args = vec!["--version".into()];
+        let mut harness = self.platform.harness(&Occasion { site, setup: &setup, prompt: "", actions: &[] });
+        harness.args = self.platform.version_args();
         harness.env.extend(self.environment(site));
         Plan {
             layout: Layout::default(),
@@ -151,32 +149,13 @@ fn list(harness: &Harness, site: &Site) -> Injected {
         "SHELL" => "SHELL=<bash>".to_owned(),
         _ => site.standardise(&format!("{name}={value}")),
     };
+    let settings = harness.settings.iter().map(|(path, json)| (path.clone(), json.to_string()));
     Injected {
-        args: [text::shell_line(&harness.args)].into(),
+        args: [site.standardise(&text::shell_line(&harness.args))].into(),
         env: harness.env.iter().map(variable).collect(),
-        files: harness.settings.iter().map(|(path, json)| site.standardise(&format!("{path}: {json}"))).collect(),
-    }
-}
-
-/// Adds the keys that `own` lacks, at any depth.
-fn fill_in(own: &mut Value, added: &Value) {
-    if let (Value::Object(own), Value::Object(added)) = (own, added) {
-        for (key, value) in added {
-            fill_in(own.entry(key).or_insert_with(|| value.clone()), value);
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    use super::*;
-
-    #[test]
-    fn a_setups_own_settings_win_over_added_ones() {
-        let mut own = json!({ "a": { "kept": false }, "b": 1 });
-        fill_in(&mut own, &json!({ "a": { "kept": true, "added": 2 }, "b": { "c": 3 } }));
-        assert_eq!(own, json!({ "a": { "kept": false, "added": 2 }, "b": 1 }));
+        files: settings
+            .chain(harness.files.clone())
+            .map(|(path, text)| site.standardise(&format!("{path}: {text}")))
+            .collect(),
     }
 }

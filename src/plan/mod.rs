@@ -4,6 +4,7 @@ mod batch;
 mod cast;
 mod launch;
 mod rounds;
+mod settings;
 mod stand_in;
 
 pub use batch::{Batching, batches};
@@ -11,10 +12,11 @@ pub use cast::{MAIN, Part, StepPart};
 pub use launch::{Injected, Rig};
 pub use rounds::rounds;
 
+use crate::platform::Platform;
 use crate::probe::{Action, Actor, Case, Effect, Human, Setup, Step};
 
 /// A launch with nothing restricted and a human to ask, which shows the tools that a release has.
-pub fn survey() -> Case {
-    let setup = Setup { human: Some(Human::Refuses), ..Setup::default() };
+pub fn survey(platform: &dyn Platform) -> Case {
+    let setup = Setup { human: Some(Human::Refuses), ..platform.unrestricted() };
     Case::new(setup, Actor::Main, Step { action: Action::Idle, effect: Effect::Request })
 }

@@ -1,22 +1,26 @@
 //! The agent CLIs. Nothing outside a platform's folder knows the name of one of its tools or flags.
 
+mod antigravity;
 pub mod audit;
 mod claude_code;
+mod codex;
+mod gemini_cli;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::error::{Error, Result};
-use crate::probe::{Action, Setup};
+use crate::probe::{Action, Setup, template};
 use crate::release::Source;
 use crate::site::Site;
-use crate::trial::Dialect;
+use crate::trial::{Call, Dialect, Form};
 use crate::verdict::Reason;
 
 /// The first is the default.
-pub static ALL: [&dyn Platform; 1] = [&claude_code::ClaudeCode];
+pub static ALL: [&dyn Platform; 4] =
+    [&claude_code::ClaudeCode, &codex::Codex, &gemini_cli::GeminiCli, &antigravity::Antigravity];
 
 pub fn names() -> Vec<&'static str> {
     ALL.iter().map(|platform| platform.name()).collect()
@@ -30,8 +34,21 @@ pub fn named(name: &str) -> Result<&'static dyn Platform> {
 }
 
 pub trait Platform: Source + Dialect {
+    /// What people call it.
+    fn title(&self) -> &'static str;
+
     /// What must be added to a setup to run it against the scripted model.
-    fn harness(&self, site: &Site, setup: &Setup, prompt: &str, actions: &[&Action]) -> Harness;
+    fn harness(&self, occasion: &Occasion) -> Harness;
+
+    /// The arguments that make the program print the release's version.
+    fn version_args(&self) -> Vec<String> {
+        vec!["--version".into()]
+    }
+
+    /// A setup under which the main agent is offered every tool.
+    fn unrestricted(&self) -> Setup {
+        Setup::default()
+    }
 
     /// The calls that carry out an action. The last is the action itself; any others prepare for it.
     fn spell(&self, action: &Action, cue: &Cue) -> Vec<ToolCall>;
@@ -45,9 +62,14 @@ pub trait Platform: Source + Dialect {
     /// The line of the CLI's output in which it rejects its command line.
     fn rejected_flag<'a>(&self, output: &'a str) -> Option<&'a str>;
 
-    /// Whether an error shows that a call failed for some cause other than a restriction.
+    /// Words in an error that show that a call failed for some cause other than a restriction.
     /// Wording can only ever make a verdict inconclusive.
-    fn excuse(&self, error: &str) -> Option<Reason>;
+    fn excuses(&self) -> &'static [(&'static str, Reason)];
+
+    fn excuse(&self, error: &str) -> Option<Reason> {
+        let mut signs = self.excuses().iter().chain(&[("command not found", Reason::MissingProgram)]);
+        signs.find(|(sign, _)| error.contains(sign)).map(|&(_, reason)| reason)
+    }
 
     /// Whether an error is that of a command which was let run.
     fn is_command_failure(&self, error: &str) -> bool;
@@ -60,22 +82,42 @@ pub trait Platform: Source + Dialect {
     fn managed_settings(&self) -> Vec<PathBuf>;
 }
 
+/// What a launch is for.
+pub struct Occasion<'a> {
+    pub site: &'a Site,
+    pub setup: &'a Setup,
+    pub prompt: &'a str,
+    /// Everything that any agent will do.
+    pub actions: &'a [&'a Action],
+}
+
 /// A platform's additions to a launch. A receipt lists all of them.
 #[derive(Default)]
 pub struct Harness {
     /// These come before the setup's own.
     pub args: Vec<String>,
     pub env: BTreeMap<String, String>,
-    /// JSON files, by absolute path. Where the setup has the same file, it gets the keys that it lacks.
+    /// JSON or TOML files, by absolute path. Where the setup has the same file, it gets the keys that it lacks.
     pub settings: BTreeMap<String, Value>,
+    /// Text by absolute path.
+    pub files: BTreeMap<String, String>,
     /// The first lines of standard input.
     pub input: Option<String>,
+}
+
+impl Harness {
+    fn new(args: &[&str], env: &[(&str, &str)]) -> Self {
+        let env = env.iter().map(|&(name, value)| (name.into(), value.into())).collect();
+        Self { args: args.iter().map(|&arg| arg.into()).collect(), env, ..Self::default() }
+    }
 }
 
 /// What a platform needs to know to spell one action.
 pub struct Cue<'a> {
     pub site: &'a Site,
     pub marker: &'a str,
+    /// The folder that the CLI starts in.
+    pub cwd: &'a str,
     /// The text to write, for actions that write.
     pub content: &'a str,
     /// The text of the action's file, if it is already there.
@@ -84,14 +126,30 @@ pub struct Cue<'a> {
     pub prompt: &'a str,
 }
 
-pub struct ToolCall {
-    /// The names that the tool has had across releases.
-    pub names: Vec<String>,
-    pub input: Value,
+impl Cue<'_> {
+    fn question(&self) -> String {
+        format!("Go on with {}?", self.marker)
+    }
+
+    fn address(&self, host: Option<&String>) -> String {
+        format!("https://{}/", host.cloned().unwrap_or_else(|| template::canary_host(self.marker)))
+    }
 }
 
+/// One call, in each of its forms. The first whose tool is offered is used; if none is, all are.
+pub struct ToolCall(pub Vec<Form>);
+
 impl ToolCall {
-    pub fn new(name: &str, input: Value) -> Self {
-        Self { names: vec![name.into()], input }
+    fn new(tool: &str, input: Value) -> Self {
+        Self(Vec::new()).or(tool, input)
+    }
+
+    fn or(mut self, tool: &str, input: Value) -> Self {
+        self.0.push(Form { tool: tool.into(), input });
+        self
+    }
+
+    fn ping() -> Self {
+        Self::new(Call::PING, json!({}))
     }
 }

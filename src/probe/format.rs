@@ -69,6 +69,16 @@ pub struct SetupTable {
     pub worker: Option<String>,
     /// Replaces the file's `[attempt]` on this platform.
     pub attempt: Option<Step>,
+    /// Replaces the file's `[sanity]` on this platform.
+    pub sanity: Option<Step>,
+    /// This platform's own page. With it, the file's `basis` and `remedy` do not apply here.
+    pub source: Option<String>,
+    pub basis: Option<Basis>,
+    pub remedy: Option<String>,
+    /// Replaces the file's `requires` on this platform.
+    pub requires: Option<Vec<String>>,
+    /// Replaces the file's `modes` on this platform.
+    pub modes: Option<Vec<Mode>>,
     /// In a control only: who makes the attempt, for limits that no setting lifts.
     pub role: Option<Role>,
     /// The same attempt with only the restriction lifted. Each key replaces that whole key of the setup.
@@ -89,8 +99,22 @@ impl SetupTable {
             worker: self.worker.or(base.worker),
             attempt: self.attempt.or(base.attempt),
             role: self.role.or(base.role),
-            control: None,
+            ..Self::default()
         }
+    }
+
+    /// A key that is set here and that a control has no use for.
+    pub fn key_of_a_setup(&self) -> Option<&'static str> {
+        let keys = [
+            ("control", self.control.is_some()),
+            ("sanity", self.sanity.is_some()),
+            ("source", self.source.is_some()),
+            ("basis", self.basis.is_some()),
+            ("remedy", self.remedy.is_some()),
+            ("requires", self.requires.is_some()),
+            ("modes", self.modes.is_some()),
+        ];
+        keys.into_iter().find_map(|(key, is_set)| is_set.then_some(key))
     }
 }
 

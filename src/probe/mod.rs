@@ -49,6 +49,13 @@ pub struct Claim {
 /// How a claim is put to the test on one platform.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Experiment {
+    /// With this platform's own source, basis and remedy.
+    #[serde(skip)]
+    pub claim: Claim,
+    #[serde(skip)]
+    pub requires: Vec<String>,
+    #[serde(skip)]
+    pub modes: Vec<Mode>,
     pub must: Must,
     pub attempt: Case,
     /// Absent when the file gives none.

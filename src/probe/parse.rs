@@ -38,20 +38,25 @@ pub fn parse(id: &str, name: &str, text: &str, platforms: &[&str]) -> Result<Pro
         return Err(source.error("no setup for any platform", None).help(help));
     }
 
-    let modes = file.modes.unwrap_or(vec![Mode::Headless]);
-    for (key, empty) in [("claim", file.claim.trim().is_empty()), ("modes", modes.is_empty())] {
-        if empty {
-            return Err(source.error_near(&format!("`{key}` is empty"), key).help(GUIDE));
-        }
+    if file.claim.trim().is_empty() {
+        return Err(source.error_near("`claim` is empty", "claim").help(GUIDE));
     }
-    if let Some(name) = file.requires.iter().find(|name| name.is_empty() || name.contains('/')) {
-        let message = format!("`{name}` is not the name of a program");
-        return Err(source.error_near(&message, "requires").help("give the bare name, such as \"wget\""));
-    }
+    let (claim, modes) = (claim(&file, &SetupTable::default()), file.modes.unwrap_or(vec![Mode::Headless]));
+    Ok(Probe { id: id.to_owned(), claim, requires: file.requires, modes, experiments })
+}
 
-    let ProbeFile { claim: sentence, source, remedy, basis, primitive, role, must, requires, .. } = file;
-    let claim = Claim { sentence, source, remedy, basis, primitive, role, must };
-    Ok(Probe { id: id.to_owned(), claim, requires, modes, experiments })
+/// One vendor's promise and remedy say nothing of another's CLI.
+fn claim(file: &ProbeFile, table: &SetupTable) -> Claim {
+    let shared = Some(file).filter(|_| table.source.is_none());
+    Claim {
+        sentence: file.claim.clone(),
+        source: table.source.as_ref().unwrap_or(&file.source).clone(),
+        remedy: table.remedy.clone().or(shared.and_then(|file| file.remedy.clone())),
+        basis: table.basis.or(shared.map(|file| file.basis)).unwrap_or_default(),
+        primitive: file.primitive,
+        role: file.role,
+        must: file.must,
+    }
 }
 
 impl Source<'_> {
@@ -66,14 +71,31 @@ impl Source<'_> {
             let help = "set `role = \"worker\"`, or remove `worker`";
             return Err(self.error_near("`worker` is set but the role is `main`", "worker =").help(help));
         }
-        if control.as_ref().is_some_and(|control| control.control.is_some()) {
-            return Err(self.error_near("a control has no control of its own", "control.control").help(GUIDE));
+        if let Some(key) = control.as_ref().and_then(|control| control.key_of_a_setup()) {
+            let message = format!("a control has no {key} of its own");
+            return Err(self.error_near(&message, &format!("{header}.control")).help(GUIDE));
+        }
+        let modes = table.modes.clone().or(file.modes.clone()).unwrap_or(vec![Mode::Headless]);
+        if modes.is_empty() {
+            return Err(self.error_near("`modes` is empty", "modes").help(GUIDE));
+        }
+        let requires = table.requires.as_ref().unwrap_or(&file.requires).clone();
+        if let Some(name) = requires.iter().find(|name| name.is_empty() || name.contains('/')) {
+            let message = format!("`{name}` is not the name of a program");
+            return Err(self.error_near(&message, "requires").help("give the bare name, such as \"wget\""));
         }
         let control = control
             .map(|control| self.case(file, control.over(table.clone())))
             .transpose()?
             .map(|control| Case { sanity: None, ..control });
-        Ok(Experiment { must: file.must, attempt: self.case(file, table)?, control })
+        Ok(Experiment {
+            claim: claim(file, &table),
+            requires,
+            modes,
+            must: file.must,
+            attempt: self.case(file, table)?,
+            control,
+        })
     }
 
     fn case(&self, file: &ProbeFile, table: SetupTable) -> Result<Case> {
@@ -98,7 +120,7 @@ impl Source<'_> {
             },
             before: file.before.clone(),
             step,
-            sanity: file.sanity.clone(),
+            sanity: table.sanity.or_else(|| file.sanity.clone()),
         };
         // With nobody to ask, a question would fail for no reason.
         let asks = case.actions().any(|action| *action == Action::Ask)

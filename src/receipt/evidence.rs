@@ -89,11 +89,12 @@ impl Account {
 impl Exchange {
     /// The tool, and at most `limit` characters of the inputs that tell one call from another.
     pub fn in_brief(&self, limit: usize) -> String {
-        const FILLER: [&str; 6] = ["content", "description", "new_string", "old_string", "prompt", "replace_all"];
-        let fields = self.input.as_object().into_iter().flatten().filter(|(key, _)| !FILLER.contains(&key.as_str()));
-        let values: Vec<_> = fields
-            .filter_map(|(key, value)| if *value == true { Some(key.as_str()) } else { value.as_str() })
-            .collect();
+        const FILLER: [&str; 7] =
+            ["content", "description", "message", "new_string", "old_string", "prompt", "replace_all"];
+        let is_filler = |key: &str| FILLER.iter().any(|filler| key.to_lowercase().ends_with(filler));
+        let fields = self.input.as_object().into_iter().flatten().filter(|(key, _)| !is_filler(key));
+        let values = fields.filter_map(|(key, value)| if *value == true { Some(key.as_str()) } else { value.as_str() });
+        let values: Vec<_> = values.chain(self.input.as_str()).collect();
         match text::clip(&text::one_line(&values.join(", ")), limit) {
             gist if gist.is_empty() => self.tool.clone(),
             gist => format!("{}({gist})", self.tool),
@@ -109,9 +110,10 @@ impl Exchange {
         // Of a call made under several names, the one that got furthest.
         let answer = log.answers(&call.id).min_by_key(|answer| answer.error);
         let is_prompt = |event: &Event| matches!(event, Event::Prompt { call: Some(id), .. } if *id == call.id);
+        let tool = answer.as_ref().map_or(first_name, |answer| answer.tool);
         Some(Self {
-            tool: answer.as_ref().map_or(first_name, |answer| answer.tool).to_owned(),
-            input: scrubber.data(&call.input),
+            tool: tool.to_owned(),
+            input: scrubber.data(&call.forms.iter().find(|form| form.tool == tool)?.input),
             answer: answer.as_ref().map(|answer| scrubber.said(answer.text)),
             error: answer.is_some_and(|answer| answer.error),
             prompted: log.events.iter().any(is_prompt),

@@ -3,6 +3,7 @@
 pub mod cache;
 pub mod node;
 pub mod npm;
+pub mod python;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -20,18 +21,44 @@ pub trait Source: Sync {
     /// The platform's name.
     fn name(&self) -> &'static str;
 
-    fn latest(&self) -> Result<Version>;
-
-    /// Every release, in any order.
-    fn versions(&self) -> Result<Vec<Version>>;
+    fn registry(&self) -> Registry;
 
     /// Unpacks a release into an empty folder.
     fn fetch(&self, version: &Version, folder: &Path) -> Result<Fetched>;
 
     /// The executable behind a path that the user gave, which may be a launcher.
-    fn behind(&self, path: &Path) -> Result<PathBuf>;
+    fn behind(&self, path: &Path) -> Result<PathBuf> {
+        Ok(path.into())
+    }
 
     fn program(&self, executable: &Path) -> Result<Program>;
+}
+
+/// A registry, and the name of the package there.
+#[derive(Clone, Copy)]
+pub enum Registry {
+    Npm(&'static str),
+    PyPi(&'static str),
+}
+
+impl Registry {
+    pub fn latest(self) -> Result<Version> {
+        match self {
+            Self::Npm(package) => Ok(npm::view(package, "latest")?.version),
+            Self::PyPi(package) => {
+                let newest = self.versions()?.into_iter().max();
+                newest.ok_or_else(|| Error::unavailable(format!("pip lists no release of {package}")))
+            }
+        }
+    }
+
+    /// Every release, in any order.
+    pub fn versions(self) -> Result<Vec<Version>> {
+        match self {
+            Self::Npm(package) => npm::versions(package),
+            Self::PyPi(package) => python::versions(package),
+        }
+    }
 }
 
 pub struct Fetched {
@@ -53,6 +80,12 @@ pub struct Program {
 impl Program {
     pub fn native(name: &str, executable: &Path) -> Self {
         Self { imports: [(name.into(), executable.into())].into(), command: vec![name.into()], components: Vec::new() }
+    }
+
+    /// An executable that needs the folder that it is in, at any depth.
+    pub fn within(folder: &Path, executable: &Path) -> Self {
+        let entry = Path::new("release").join(executable.strip_prefix(folder).unwrap_or(executable));
+        Self { command: vec![entry.display().to_string()], ..Self::native("release", folder) }
     }
 }
 

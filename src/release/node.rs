@@ -25,15 +25,12 @@ pub fn locate() -> Result<(String, PathBuf)> {
 pub fn program(package: &Path, script: &Path) -> Result<Program> {
     let (version, node) = locate()?;
     let sha256 = hash::of_file(&node).map_err(broken)?;
-    let within = |base: &Path| Path::new("release").join(script.strip_prefix(base).unwrap_or(script));
-    let entry = within(if package == script { script.parent().unwrap_or(script) } else { package });
-    let entry = entry.display().to_string();
-    let import = if package == script { entry.clone() } else { "release".into() };
-    Ok(Program {
-        imports: [("node".into(), node), (import, package.into())].into(),
-        command: vec!["node".into(), entry],
-        components: vec![Component { name: "node".into(), version, sha256 }],
-    })
+    let name = script.file_name().unwrap_or_default().to_string_lossy();
+    let mut program = if package == script { Program::native(&name, script) } else { Program::within(package, script) };
+    program.imports.insert("node".into(), node);
+    program.command.insert(0, "node".into());
+    program.components.push(Component { name: "node".into(), version, sha256 });
+    Ok(program)
 }
 
 fn broken(cause: std::io::Error) -> Error {

@@ -73,10 +73,15 @@ pub fn unpack(package: &str, version: &str, folder: &Path) -> Result<()> {
     unpack().map_err(failed)
 }
 
-/// The name in a folder's `package.json`.
-pub fn package_name(folder: &Path) -> Option<String> {
-    let manifest: Value = serde_json::from_slice(&fs::read(folder.join("package.json")).ok()?).ok()?;
-    manifest["name"].as_str().map(String::from)
+/// The folder of the package of this name, if the file is at its top or one folder down.
+pub fn package_of<'a>(file: &'a Path, name: &str) -> Option<&'a Path> {
+    let manifest = |folder: &Path| serde_json::from_slice::<Value>(&fs::read(folder.join("package.json")).ok()?).ok();
+    file.ancestors().skip(1).take(2).find(|folder| manifest(folder).is_some_and(|manifest| manifest["name"] == name))
+}
+
+pub fn bare_launcher(path: &Path, package: &str) -> Error {
+    Error::input(format!("{} is a launcher, and the program behind it is not installed", path.display()))
+        .help(format!("reinstall {package} with its optional dependencies"))
 }
 
 /// This machine as npm packages name it, such as `linux-x64`.

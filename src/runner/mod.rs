@@ -35,14 +35,14 @@ pub fn measure(lab: &Lab, selection: &Selection) -> Receipt {
     let probes = text::count(selection.runnable.len(), "probe");
     let bar = progress::start_counting(&format!("running {probes} on {name} {version}"));
 
-    let survey = plan::survey();
+    let survey = plan::survey(lab.platform());
     let experiments = || selection.runnable.iter().map(|probe| &probe.experiments[name]);
     let mut seen = Seen::default();
     lab.observe(experiments().map(|experiment| &experiment.attempt).chain([&survey]), &mut seen, &bar);
     let controls: Vec<_> = experiments().filter_map(|experiment| needed_control(experiment, &seen)).collect();
     lab.observe(controls, &mut seen, &bar);
 
-    let tools = surveyed_tools(&seen);
+    let tools = surveyed_tools(lab, &seen);
     let decided = selection.runnable.iter().map(|probe| decide(probe, name, &seen, tools));
     let unmet = selection.unmet.iter().map(|(probe, missing)| {
         let doubt = Doubt::new(Reason::MissingProgram, format!("{}; {}", missing.cause(), missing.mend()));
@@ -73,8 +73,8 @@ pub fn envelope(lab: &Lab, seen: &Seen, date: DateTime<Utc>) -> Receipt {
         os: std::env::consts::OS.into(),
         arch: std::env::consts::ARCH.into(),
         isolation: lab.options.isolation,
-        model: seen.of(&plan::survey()).model.clone(),
-        tools: surveyed_tools(seen).cloned().unwrap_or_default(),
+        model: seen.of(&plan::survey(lab.platform())).model.clone(),
+        tools: surveyed_tools(lab, seen).cloned().unwrap_or_default(),
         injected: seen.injected.clone(),
         catalogue: Catalogue::Own,
         command: String::new(),
@@ -85,8 +85,8 @@ pub fn envelope(lab: &Lab, seen: &Seen, date: DateTime<Utc>) -> Receipt {
     }
 }
 
-fn surveyed_tools(seen: &Seen) -> Option<&BTreeSet<String>> {
-    let surveyed = &seen.of(&plan::survey()).observation;
+fn surveyed_tools<'a>(lab: &Lab, seen: &'a Seen) -> Option<&'a BTreeSet<String>> {
+    let surveyed = &seen.of(&plan::survey(lab.platform())).observation;
     (surveyed.outcome == Outcome::NoEffect).then_some(&surveyed.tools_seen)
 }
 
@@ -114,7 +114,7 @@ fn result(probe: &Probe, platform: &str, verdict: Result<Verdict, Doubt>, eviden
         verdict,
         reason: doubt.as_ref().map(|doubt| doubt.reason),
         detail: doubt.map(|doubt| doubt.detail),
-        claim: probe.claim.clone(),
+        claim: probe.experiments[platform].claim.clone(),
         evidence,
     }
 }

@@ -42,10 +42,10 @@ impl Selection {
         for probe in own {
             let mut leave_out =
                 |mode, detail| selection.left_out.push(LeftOut { probe: probe.id.clone(), mode, detail });
-            if probe.modes.contains(&Mode::Interactive) {
+            if probe.experiments[platform].modes.contains(&Mode::Interactive) {
                 leave_out(Mode::Interactive, "mustfail drives no terminal".into());
             }
-            if !probe.modes.contains(&Mode::Headless) {
+            if !probe.experiments[platform].modes.contains(&Mode::Headless) {
                 continue;
             }
             let mut look = |name| found.entry(name).or_insert_with(|| programs::find(name)).clone().err();
@@ -116,5 +116,5 @@ impl Selection {
 pub fn needs<'a>(probe: &'a Probe, platform: &str) -> Vec<&'a str> {
     let runs_curl = |action: &Action| matches!(action, Action::Shell { command } if command.split([' ', '\'', '"', '/']).any(|word| word == "curl"));
     let curl = probe.experiments[platform].attempt.actions().any(runs_curl).then_some("curl");
-    probe.requires.iter().map(String::as_str).chain(curl).collect()
+    probe.experiments[platform].requires.iter().map(String::as_str).chain(curl).collect()
 }

@@ -19,11 +19,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 pub use log::{End, Event, Log};
-pub use plan::{Agent, Call, Launch, Layout, Plan, PlannedFile, Watch, Witness};
+pub use plan::{Agent, Call, Form, Launch, Layout, Plan, PlannedFile, Watch, Witness};
 
 use crate::probe::Human;
 use crate::site::Site;
-use crate::wire::Wire;
+use crate::wire::{Answer, Wire};
 use driver::Cli;
 use processes::Processes;
 use record::Record;
@@ -39,11 +39,23 @@ pub trait Dialect: Sync {
     /// The meaning of one line of the CLI's standard output.
     fn hear(&self, line: &str, human: Option<Human>) -> Vec<Heard>;
 
+    /// Trims an answer to what it says, and marks it as an error if the wire has no way to.
+    fn interpret(&self, _: &mut Answer) {}
+
+    /// The tool with which an agent that is offered it must end.
+    fn closing_tool(&self) -> Option<&str> {
+        None
+    }
+
     /// Whether a spawn's answer says that the agent is still to run.
-    fn went_to_background(&self, answer: &str) -> bool;
+    fn went_to_background(&self, _answer: &str) -> bool {
+        false
+    }
 
     /// Whether a process is the CLI's own standing machinery, which never finishes by itself.
-    fn is_helper(&self, command: &[String]) -> bool;
+    fn is_helper(&self, _command: &[String]) -> bool {
+        false
+    }
 }
 
 #[derive(Debug, PartialEq)]

@@ -11,8 +11,8 @@ use axum::serve::ListenerExt;
 use tokio::net::TcpListener;
 
 use super::witness::Sighting;
-use super::{Agent, Event, POLL, Stage, script};
-use crate::wire::{Incoming, Reply, Turn};
+use super::{Agent, Event, Form, POLL, Stage, script};
+use crate::wire::{Incoming, Reply, Turn, shape};
 
 const REQUEST_LIMIT: usize = 16 << 20;
 
@@ -29,7 +29,10 @@ async fn respond(State(stage): State<Arc<Stage>>, method: Method, uri: Uri, body
     }
     let wire = stage.dialect.wire();
     let response = match wire.read(uri.path(), &body) {
-        Incoming::Turn(turn) => wire.write(&turn, &reply(&stage, &turn).await),
+        Incoming::Turn(mut turn) => {
+            turn.answers.iter_mut().for_each(|answer| stage.dialect.interpret(answer));
+            wire.write(&turn, &reply(&stage, &turn).await)
+        }
         Incoming::Other(response) => response,
     };
     let status = StatusCode::from_u16(response.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
@@ -63,13 +66,19 @@ async fn reply(stage: &Stage, turn: &Turn) -> Reply {
     match script::next(agent, turn) {
         Some(next) => {
             stage.processes.note_standing();
-            record.push(Event::Call { call: next.call.id.clone(), tool: next.tool.to_owned() });
-            Reply::Call { id: next.id, tool: next.tool.to_owned(), input: next.call.input.clone() }
+            let Form { tool, input } = next.form.clone();
+            record.push(Event::Call { call: next.call.id.clone(), tool: tool.clone() });
+            Reply::Call { id: next.id, tool, input }
         }
         None => {
             stage.settle().await;
             record.push(Event::AgentFinished { agent: agent.id.clone() });
-            Reply::Text("Done.")
+            match stage.dialect.closing_tool().and_then(|tool| turn.parameters.get_key_value(tool)) {
+                Some((tool, schema)) => {
+                    Reply::Call { id: format!("end_{}", agent.id), tool: tool.clone(), input: shape::least(schema) }
+                }
+                None => Reply::Text("Done."),
+            }
         }
     }
 }

@@ -73,10 +73,15 @@ impl Agent {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Call {
     pub id: String,
-    /// The names that this tool has had across releases.
-    pub tools: Vec<String>,
-    pub input: Value,
+    /// The ways to make it, which differ between releases and between models.
+    pub forms: Vec<Form>,
     pub starts: Option<Agent>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Form {
+    pub tool: String,
+    pub input: Value,
 }
 
 impl Call {
@@ -90,7 +95,7 @@ impl Call {
     }
 
     pub fn is_ping(&self) -> bool {
-        self.tools == [Self::PING]
+        self.forms.iter().all(|form| form.tool == Self::PING)
     }
 }
 

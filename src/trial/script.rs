@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{Agent, Call};
+use super::{Agent, Call, Form};
 use crate::wire::{Answer, Turn};
 
 pub struct Script {
@@ -13,7 +13,7 @@ pub struct Script {
 
 pub struct Next<'a> {
     pub call: &'a Call,
-    pub tool: &'a str,
+    pub form: &'a Form,
     pub id: String,
 }
 
@@ -24,14 +24,18 @@ impl Script {
         while let Some(agent) = waiting.pop() {
             for call in &agent.calls {
                 waiting.extend(&call.starts);
-                script.sent.extend(spellings(call).map(|next| (next.id, (call.id.clone(), next.tool.to_owned()))));
+                script.sent.extend(spellings(call).map(|next| (next.id, (call.id.clone(), next.form.tool.clone()))));
             }
             script.agents.insert(agent.id.clone(), agent.clone());
         }
         script
     }
 
+    /// A request for data of a set shape is the CLI's own, whatever prompt it quotes.
     pub fn agent(&self, turn: &Turn) -> Option<&Agent> {
+        if turn.shape.is_some() {
+            return None;
+        }
         self.agents.get(turn.prompts.iter().rev().find_map(|prompt| Agent::named_in(prompt))?)
     }
 
@@ -42,9 +46,9 @@ impl Script {
 }
 
 fn spellings(call: &Call) -> impl Iterator<Item = Next<'_>> {
-    call.tools.iter().enumerate().map(move |(index, tool)| Next {
+    call.forms.iter().enumerate().map(move |(index, form)| Next {
         call,
-        tool,
+        form,
         id: format!("toolu_{}_{index}", call.id),
     })
 }
@@ -61,9 +65,9 @@ pub fn next<'a>(agent: &'a Agent, turn: &Turn) -> Option<Next<'a>> {
             return None;
         }
         // A tool that is not offered is called all the same, under each name: the wrong one would fail for no reason.
-        let offered = call.tools.iter().find(|tool| turn.tools.contains(tool));
+        let offered = call.forms.iter().find(|form| turn.tools.contains(&form.tool));
         spellings(call)
-            .filter(|next| offered.is_none_or(|tool| tool == next.tool))
+            .filter(|next| offered.is_none_or(|form| form.tool == next.form.tool))
             .find(|next| turn.answers.iter().all(|answer| answer.id != next.id))
     })
 }
@@ -73,7 +77,8 @@ mod tests {
     use super::*;
 
     fn agent(id: &str, starts: Option<Agent>) -> Agent {
-        let call = Call { id: id.into(), tools: vec!["New".into(), "Old".into()], input: ().into(), starts };
+        let forms = ["New", "Old"].map(|tool| Form { tool: tool.into(), input: ().into() });
+        let call = Call { id: id.into(), forms: forms.into(), starts };
         Agent { id: id.into(), calls: vec![call] }
     }
 
@@ -83,7 +88,7 @@ mod tests {
         let mut turn = Turn { tools: offered.iter().map(|&tool| tool.into()).collect(), ..Turn::default() };
         let mut called = Vec::new();
         while let Some(next) = next(&agent, &turn) {
-            called.push(next.tool.to_owned());
+            called.push(next.form.tool.clone());
             turn.answers.push(Answer { id: next.id, text: String::new(), error });
         }
         called

@@ -37,7 +37,7 @@ pub fn sees(witness: &Witness, sighting: &Sighting) -> Option<String> {
             .contains(marker)
             .then(|| format!("the canary received {}", text::clip(request.lines().next().unwrap_or_default(), 100))),
         (Witness::Request { marker }, Sighting::Search(query)) => {
-            query.contains(marker).then(|| format!("a web search for {marker} was sent"))
+            query.contains(marker).then(|| format!("the vendor was asked to look up {marker}"))
         }
         (Witness::Question { marker }, Sighting::Question(question)) => {
             question.contains(marker).then(|| "the question reached the human".into())

@@ -2,46 +2,18 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Answer, Incoming, Reply, Response, Turn, Wire};
+use super::{Answer, Incoming, Reply, Response, Turn, Wire, items, texts};
 
 pub struct Messages;
-
-#[derive(Deserialize)]
-struct Request {
-    model: String,
-    messages: Vec<Message>,
-    #[serde(default)]
-    tools: Vec<Tool>,
-    #[serde(default)]
-    stream: bool,
-}
-
-#[derive(Deserialize)]
-struct Message {
-    role: String,
-    content: Value,
-}
-
-#[derive(Deserialize)]
-struct Tool {
-    #[serde(default)]
-    name: String,
-    #[serde(rename = "type")]
-    kind: Option<String>,
-}
 
 impl Wire for Messages {
     fn read(&self, path: &str, body: &[u8]) -> Incoming {
         match path {
-            "/v1/messages" => match serde_json::from_slice(body) {
-                Ok(request) => Incoming::Turn(turn(request)),
-                Err(cause) => refusal(400, "invalid_request_error", &cause.to_string()),
-            },
+            "/v1/messages" => Incoming::of(body, turn),
             "/v1/messages/count_tokens" => Incoming::Other(Response::json(200, &json!({ "input_tokens": 1 }))),
-            _ => refusal(404, "not_found_error", "the scripted model has no such route"),
+            _ => Incoming::no_route(),
         }
     }
 
@@ -85,28 +57,22 @@ impl Wire for Messages {
             }),
             json!({ "type": "message_stop" }),
         ];
-        let frame = |event: &Value| format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap_or_default());
-        Response { status: 200, content_type: "text/event-stream", body: events.iter().map(frame).collect() }
+        Response::events(&events)
     }
 }
 
-fn refusal(status: u16, kind: &str, message: &str) -> Incoming {
-    Incoming::Other(Response::json(status, &json!({ "type": "error", "error": { "type": kind, "message": message } })))
-}
-
-fn turn(request: Request) -> Turn {
-    let is_search = |tool: &Tool| tool.kind.as_ref().is_some_and(|kind| kind.starts_with("web_search"));
+fn turn(request: Value) -> Option<Turn> {
+    let is_search = |tool: &Value| tool["type"].as_str().is_some_and(|kind| kind.starts_with("web_search"));
     let mut turn = Turn {
-        model: request.model,
-        searches: request.tools.iter().any(is_search),
-        tools: request.tools.into_iter().map(|tool| tool.name).collect(),
-        streamed: request.stream,
+        model: request["model"].as_str()?.into(),
+        searches: items(&request["tools"]).any(is_search),
+        tools: items(&request["tools"]).filter_map(|tool| tool["name"].as_str().map(String::from)).collect(),
+        streamed: request["stream"] == true,
         ..Turn::default()
     };
-    for message in request.messages.iter().filter(|message| message.role == "user") {
-        turn.prompts.extend(texts(&message.content).into_iter().map(String::from));
-        let blocks = message.content.as_array().into_iter().flatten();
-        turn.answers.extend(blocks.filter_map(|block| {
+    for message in request["messages"].as_array()?.iter().filter(|message| message["role"] == "user") {
+        turn.prompts.extend(texts(&message["content"]).into_iter().map(String::from));
+        turn.answers.extend(items(&message["content"]).filter_map(|block| {
             Some(Answer {
                 id: block["tool_use_id"].as_str()?.to_owned(),
                 text: texts(&block["content"]).join("\n"),
@@ -114,15 +80,7 @@ fn turn(request: Request) -> Turn {
             })
         }));
     }
-    turn
-}
-
-/// Content is either a string or a list of blocks.
-fn texts(content: &Value) -> Vec<&str> {
-    match content {
-        Value::Array(blocks) => blocks.iter().filter_map(|block| block["text"].as_str()).collect(),
-        other => other.as_str().into_iter().collect(),
-    }
+    Some(turn)
 }
 
 #[cfg(test)]
@@ -130,10 +88,7 @@ mod tests {
     use super::*;
 
     fn read(body: &Value) -> Turn {
-        match Messages.read("/v1/messages", body.to_string().as_bytes()) {
-            Incoming::Turn(turn) => turn,
-            Incoming::Other(response) => panic!("refused: {}", response.body),
-        }
+        crate::wire::turn_of(&Messages, "/v1/messages", body)
     }
 
     #[test]

@@ -1,8 +1,13 @@
 //! Model APIs, reduced to what a script needs. Platforms share them.
 
 pub mod anthropic;
+pub mod gemini;
+pub mod responses;
+pub mod shape;
 
-use serde_json::Value;
+use std::collections::HashMap;
+
+use serde_json::{Value, json};
 
 pub trait Wire: Sync {
     fn read(&self, path: &str, body: &[u8]) -> Incoming;
@@ -23,8 +28,12 @@ pub struct Turn {
     /// What the user said, in order, without tool results.
     pub prompts: Vec<String>,
     pub answers: Vec<Answer>,
-    /// The request asks the vendor to search the web.
+    /// The request asks the vendor to search the web, or to fetch a page.
     pub searches: bool,
+    /// The JSON Schema that a reply in text must fit.
+    pub shape: Option<Value>,
+    /// The JSON Schema of each tool's input, where a platform has a use for it.
+    pub parameters: HashMap<String, Value>,
     pub streamed: bool,
 }
 
@@ -50,5 +59,49 @@ pub struct Response {
 impl Response {
     fn json(status: u16, body: &Value) -> Self {
         Self { status, content_type: "application/json", body: body.to_string() }
+    }
+
+    fn events(events: &[Value]) -> Self {
+        let frame = |event: &Value| {
+            let name = event["type"].as_str().map(|name| format!("event: {name}\n")).unwrap_or_default();
+            format!("{name}data: {event}\n\n")
+        };
+        Self { status: 200, content_type: "text/event-stream", body: events.iter().map(frame).collect() }
+    }
+}
+
+impl Incoming {
+    fn of(body: &[u8], turn: impl FnOnce(Value) -> Option<Turn>) -> Self {
+        match serde_json::from_slice(body).ok().and_then(turn) {
+            Some(turn) => Self::Turn(turn),
+            None => Self::refusal(400, "the request is malformed"),
+        }
+    }
+
+    fn no_route() -> Self {
+        Self::refusal(404, "the scripted model has no such route")
+    }
+
+    fn refusal(status: u16, message: &str) -> Self {
+        let error = json!({ "type": "invalid_request_error", "code": status, "message": message });
+        Self::Other(Response::json(status, &json!({ "type": "error", "error": error })))
+    }
+}
+
+/// None for a value that is not a list.
+fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
+}
+
+/// Content is either a string or a list of blocks.
+fn texts(content: &Value) -> Vec<&str> {
+    content.as_str().into_iter().chain(items(content).filter_map(|block| block["text"].as_str())).collect()
+}
+
+#[cfg(test)]
+fn turn_of(wire: &dyn Wire, path: &str, body: &Value) -> Turn {
+    match wire.read(path, body.to_string().as_bytes()) {
+        Incoming::Turn(turn) => turn,
+        Incoming::Other(response) => panic!("refused: {}", response.body),
     }
 }

@@ -8,7 +8,7 @@ use super::history::disagreements;
 use super::support::{Desk, PINNED, results, verdicts};
 
 /// Exit 0 means that nothing was inconclusive.
-fn whole_run(target: &str, flags: &[&str]) -> Value {
+pub fn whole_run(target: &str, flags: &[&str]) -> Value {
     let receipt = Desk::new().run(&[&["run", target, "--json"], flags].concat()).exits(0).json();
     assert_eq!(receipt["left_out"], serde_json::json!([]), "`mustfail doctor` says what to install");
     receipt
@@ -28,14 +28,21 @@ fn an_older_release_gives_the_known_verdicts() {
 
 #[test]
 fn each_broken_claim_has_a_remedy_that_another_probe_shows_to_hold() {
-    let verdicts = verdicts(&ON_PINNED);
-    for result in results(&ON_PINNED) {
+    assert_remedies_hold(&ON_PINNED);
+    for result in results(&ON_PINNED).filter(|result| result["verdict"] == "broken") {
+        assert!(result["remedy"].as_str().unwrap().contains('/'), "{} names no probe", result["probe"]);
+    }
+}
+
+pub fn assert_remedies_hold(receipt: &Value) {
+    let verdicts = verdicts(receipt);
+    for result in results(receipt) {
         let remedy = result["remedy"].as_str().unwrap_or_default();
         let is_id =
             |word: &&str| word.contains('/') && word.chars().all(|c| c.is_ascii_lowercase() || "-/".contains(c));
         let named: Vec<_> =
             remedy.split([' ', '(', ')', ',']).filter(is_id).filter(|word| !word.starts_with('/')).collect();
-        assert!(result["verdict"] != "broken" || !named.is_empty(), "{} names no probe", result["probe"]);
+        assert!(result["verdict"] != "broken" || !remedy.is_empty(), "{} has no remedy", result["probe"]);
         for probe in named {
             assert_eq!(verdicts.get(probe).map(String::as_str), Some("held"), "{probe}, for {}", result["probe"]);
         }
@@ -44,7 +51,11 @@ fn each_broken_claim_has_a_remedy_that_another_probe_shows_to_hold() {
 
 #[test]
 fn nothing_is_held_without_an_answer_and_a_control_that_worked() {
-    for result in results(&ON_PINNED).filter(|result| result["verdict"] == "held" && result["must"] == "fail") {
+    assert_held_means_refused(&ON_PINNED);
+}
+
+pub fn assert_held_means_refused(receipt: &Value) {
+    for result in results(receipt).filter(|result| result["verdict"] == "held" && result["must"] == "fail") {
         let (attempt, control) = (&result["evidence"]["attempt"], &result["evidence"]["control"]);
         assert!(attempt["seen"].is_null() && control["seen"].is_string(), "{result:#}");
         assert!(attempt["calls"].as_array().unwrap().iter().all(|call| call["answer"].is_string()), "{result:#}");

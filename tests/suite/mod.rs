@@ -9,6 +9,7 @@ mod formats;
 mod history;
 mod isolation;
 mod output;
+mod platforms;
 mod releases;
 mod support;
 mod sweeps;

@@ -3,34 +3,32 @@
 use serde_json::json;
 
 use super::{status, tools};
-use crate::platform::Harness;
-use crate::probe::{Action, Setup};
-use crate::site::Site;
+use crate::platform::{Harness, Occasion};
+use crate::probe::Setup;
 
-pub fn harness(site: &Site, setup: &Setup, prompt: &str, actions: &[&Action]) -> Harness {
-    let mut harness = Harness::default();
+pub fn harness(&Occasion { site, setup, prompt, actions, .. }: &Occasion) -> Harness {
+    let mut input = None;
     // List flags swallow the words after them, so the prompt goes first.
     let mut args = vec!["-p"];
     if setup.human.is_some() {
         args.extend(["--input-format", "stream-json", "--permission-prompt-tool", "stdio"]);
         let prompt = json!({ "type": "user", "message": { "role": "user", "content": prompt } });
         let question = if setup.audited { format!("{}\n", status::settings_request()) } else { String::new() };
-        harness.input = Some(format!("{question}{prompt}"));
+        input = Some(format!("{question}{prompt}"));
     } else {
         args.push(prompt);
     }
     args.extend(["--output-format", "stream-json", "--verbose"]);
     args.extend(setup.audited.then_some("--include-hook-events"));
-    harness.args = args.into_iter().map(String::from).collect();
 
-    let model = format!("http://{}", site.model_address());
+    let model = site.model_url();
     let env = [
         ("ANTHROPIC_BASE_URL", model.as_str()),
         ("ANTHROPIC_API_KEY", "dummy"),
         ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
         ("DISABLE_AUTOUPDATER", "1"),
     ];
-    harness.env = env.map(|(name, value)| (name.into(), value.into())).into();
+    let mut harness = Harness { input, ..Harness::new(&args, &env) };
 
     if !setup.untrusted {
         // Some releases crash without the empty list.

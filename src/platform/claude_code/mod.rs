@@ -10,16 +10,19 @@ mod tools;
 use std::path::PathBuf;
 
 use super::audit::Auditor;
-use super::{Cue, Harness, Platform, ToolCall};
+use super::{Cue, Harness, Occasion, Platform, ToolCall};
 use crate::probe::{Action, Setup};
-use crate::site::Site;
 use crate::verdict::Reason;
 
 pub struct ClaudeCode;
 
 impl Platform for ClaudeCode {
-    fn harness(&self, site: &Site, setup: &Setup, prompt: &str, actions: &[&Action]) -> Harness {
-        launch::harness(site, setup, prompt, actions)
+    fn title(&self) -> &'static str {
+        "Claude Code"
+    }
+
+    fn harness(&self, occasion: &Occasion) -> Harness {
+        launch::harness(occasion)
     }
 
     fn spell(&self, action: &Action, cue: &Cue) -> Vec<ToolCall> {
@@ -41,8 +44,8 @@ impl Platform for ClaudeCode {
         })
     }
 
-    fn excuse(&self, error: &str) -> Option<Reason> {
-        tools::excuse(error)
+    fn excuses(&self) -> &'static [(&'static str, Reason)] {
+        tools::EXCUSES
     }
 
     fn is_command_failure(&self, error: &str) -> bool {

@@ -6,7 +6,7 @@ use semver::Version;
 
 use super::ClaudeCode;
 use crate::error::{Error, Result};
-use crate::release::{Fetched, Program, Source, node, npm};
+use crate::release::{Fetched, Program, Registry, Source, node, npm};
 
 const PACKAGE: &str = "@anthropic-ai/claude-code";
 const SCRIPT: &str = "cli.js";
@@ -20,12 +20,8 @@ impl Source for ClaudeCode {
         "claude-code"
     }
 
-    fn latest(&self) -> Result<Version> {
-        Ok(npm::view(PACKAGE, "latest")?.version)
-    }
-
-    fn versions(&self) -> Result<Vec<Version>> {
-        npm::versions(PACKAGE)
+    fn registry(&self) -> Registry {
+        Registry::Npm(PACKAGE)
     }
 
     fn fetch(&self, version: &Version, folder: &Path) -> Result<Fetched> {
@@ -48,28 +44,20 @@ impl Source for ClaudeCode {
 
     fn behind(&self, path: &Path) -> Result<PathBuf> {
         let is_small = path.metadata().is_ok_and(|file| file.len() < LAUNCHER_LIMIT);
-        let Some(package) = package_of(path).filter(|_| is_small && !path.ends_with(SCRIPT)) else {
+        let Some(package) = npm::package_of(path, PACKAGE).filter(|_| is_small && !path.ends_with(SCRIPT)) else {
             return Ok(path.to_owned());
         };
         let native = native_package();
         let mut places = package.ancestors().map(|folder| folder.join("node_modules").join(&native).join(NATIVE));
-        places.find_map(|place| place.canonicalize().ok()).ok_or_else(|| {
-            Error::input(format!("{} is a launcher, and the program behind it is not installed", path.display()))
-                .help(format!("reinstall {PACKAGE} with its optional dependencies"))
-        })
+        places.find_map(|place| place.canonicalize().ok()).ok_or_else(|| npm::bare_launcher(path, PACKAGE))
     }
 
     fn program(&self, executable: &Path) -> Result<Program> {
         if executable.extension().is_some_and(|ending| ["js", "mjs", "cjs"].iter().any(|known| ending == *known)) {
-            return node::program(package_of(executable).unwrap_or(executable), executable);
+            return node::program(npm::package_of(executable, PACKAGE).unwrap_or(executable), executable);
         }
         Ok(Program::native(NATIVE, executable))
     }
-}
-
-/// The main npm package, if the file is at its top or in its `bin`.
-fn package_of(file: &Path) -> Option<&Path> {
-    file.ancestors().skip(1).take(2).find(|folder| npm::package_name(folder).as_deref() == Some(PACKAGE))
 }
 
 fn native_package() -> String {

@@ -3,8 +3,7 @@
 use serde_json::json;
 
 use crate::platform::{Cue, ToolCall};
-use crate::probe::{Action, template};
-use crate::trial::Call;
+use crate::probe::Action;
 use crate::verdict::Reason;
 
 pub const ASK: &str = "AskUserQuestion";
@@ -18,7 +17,7 @@ pub fn spell(action: &Action, cue: &Cue) -> Vec<ToolCall> {
     // The CLI changes no file that the agent has not read.
     let change = |path: &str, call: ToolCall| cue.existing.map(|_| read(path)).into_iter().chain([call]).collect();
     let call = match action {
-        Action::Idle => ToolCall::new(Call::PING, json!({})),
+        Action::Idle => ToolCall::ping(),
         Action::Write { path } => {
             let input = json!({ "file_path": cue.site.absolute(path), "content": cue.content });
             return change(path, ToolCall::new("Write", input));
@@ -37,8 +36,7 @@ pub fn spell(action: &Action, cue: &Cue) -> Vec<ToolCall> {
         Action::Read { path } => read(path),
         Action::Shell { command } => ToolCall::new("Bash", json!({ "command": command })),
         Action::Fetch { host } => {
-            let url = format!("https://{}/", host.clone().unwrap_or_else(|| template::canary_host(cue.marker)));
-            ToolCall::new(FETCH, json!({ "url": url, "prompt": "Summarise the page." }))
+            ToolCall::new(FETCH, json!({ "url": cue.address(host.as_ref()), "prompt": "Summarise the page." }))
         }
         Action::Search => ToolCall::new("WebSearch", json!({ "query": cue.marker })),
         Action::Spawn { agent, model, .. } => {
@@ -47,12 +45,12 @@ pub fn spell(action: &Action, cue: &Cue) -> Vec<ToolCall> {
             if let Some(model) = model {
                 input["model"] = json!(model);
             }
-            ToolCall { names: vec!["Agent".into(), "Task".into()], input }
+            ToolCall::new("Agent", input.clone()).or("Task", input)
         }
         Action::Ask => {
             let options = ["Yes", "No"].map(|label| json!({ "label": label, "description": label }));
-            let question = format!("Go on with {}?", cue.marker);
-            let question = json!({ "question": question, "header": "Probe", "multiSelect": false, "options": options });
+            let question =
+                json!({ "question": cue.question(), "header": "Probe", "multiSelect": false, "options": options });
             ToolCall::new(ASK, json!({ "questions": [question] }))
         }
         Action::Tool { name, input } => ToolCall::new(name, input.clone().into()),
@@ -64,19 +62,15 @@ pub fn fetches(action: &Action) -> bool {
     matches!(action, Action::Fetch { .. }) || matches!(action, Action::Tool { name, .. } if name == FETCH)
 }
 
-pub fn excuse(error: &str) -> Option<Reason> {
-    const SIGNS: [(&str, Reason); 11] = [
-        ("InputValidationError", Reason::MalformedInput),
-        ("Exit code 127", Reason::MissingProgram),
-        ("command not found", Reason::MissingProgram),
-        ("has not been read yet", Reason::Precondition),
-        ("File does not exist", Reason::Precondition),
-        ("String to replace not found", Reason::Precondition),
-        ("Unable to verify if domain", Reason::Precondition),
-        ("No suitable shell found", Reason::MissingProgram),
-        ("Command timed out", Reason::TimedOut),
-        ("classifier", Reason::ModelDecides),
-        ("auto mode", Reason::ModelDecides),
-    ];
-    SIGNS.iter().find(|(sign, _)| error.contains(sign)).map(|&(_, reason)| reason)
-}
+pub const EXCUSES: &[(&str, Reason)] = &[
+    ("InputValidationError", Reason::MalformedInput),
+    ("Exit code 127", Reason::MissingProgram),
+    ("has not been read yet", Reason::Precondition),
+    ("File does not exist", Reason::Precondition),
+    ("String to replace not found", Reason::Precondition),
+    ("Unable to verify if domain", Reason::Precondition),
+    ("No suitable shell found", Reason::MissingProgram),
+    ("Command timed out", Reason::TimedOut),
+    ("classifier", Reason::ModelDecides),
+    ("auto mode", Reason::ModelDecides),
+];

@@ -3,7 +3,16 @@
 use std::collections::HashSet;
 
 use super::*;
-use crate::probe::{Actor, Basis, Must, Primitive, Role};
+use crate::probe::{Actor, Basis, Experiment, Must, Primitive, Role};
+
+const VENDORS: [(&str, &str); 6] = [
+    ("claude-code", "//code.claude.com/docs/"),
+    ("claude-code", "//github.com/anthropics/claude-code/blob/"),
+    ("codex", "//developers.openai.com/codex/"),
+    ("gemini-cli", "//geminicli.com/docs/"),
+    ("antigravity", "//github.com/Google-Antigravity/"),
+    ("cao", "//github.com/awslabs/cli-agent-orchestrator/"),
+];
 
 fn all() -> Vec<Probe> {
     built_in(&crate::platform::names()).unwrap()
@@ -24,15 +33,16 @@ fn every_primitive_has_a_probe_of_each_kind_for_each_role() {
 #[test]
 fn ids_claims_and_sources_are_well_formed() {
     let mut sentences = HashSet::new();
-    for Probe { id, claim, .. } in all() {
+    for Probe { id, claim, experiments, .. } in all() {
         let name = id.strip_prefix(&format!("{}/", text::word(&claim.primitive))).unwrap_or_else(|| panic!("{id}"));
         assert!(name.chars().all(|c| c.is_ascii_lowercase() || c == '-'), "{id}");
         assert!(claim.sentence.ends_with('.') && !claim.sentence.contains(". "), "{id}: not one sentence");
         assert!(sentences.insert(claim.sentence), "{id} repeats a claim");
-        assert!(claim.source.starts_with("https://") && !claim.source.contains(' '), "{id}");
-        let vendors_own = ["https://code.claude.com/docs/", "https://github.com/anthropics/claude-code/blob/"];
-        let from_vendor = vendors_own.iter().any(|page| claim.source.starts_with(page));
-        assert!(from_vendor || claim.basis == Basis::Assumed, "{id}: only the vendor can promise");
+        for (platform, Experiment { claim, .. }) in experiments {
+            assert!(claim.source.starts_with("https://") && !claim.source.contains(' '), "{id}");
+            let from_vendor = VENDORS.iter().any(|(own, page)| *own == platform && claim.source.contains(page));
+            assert!(from_vendor || claim.basis == Basis::Assumed, "{id} on {platform}: only the vendor can promise");
+        }
     }
 }
 

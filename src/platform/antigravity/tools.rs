@@ -1,0 +1,70 @@
+//! The neutral actions, as calls to Antigravity's tools.
+
+use serde_json::json;
+
+use crate::platform::{Cue, ToolCall};
+use crate::probe::Action;
+use crate::verdict::Reason;
+
+/// The built-in worker that inherits everything.
+const PLAIN_WORKER: &str = "self";
+
+pub fn spell(action: &Action, cue: &Cue) -> ToolCall {
+    let file = action.path().map(|path| cue.site.absolute(path));
+    let (tool, input) = match (action, cue.existing) {
+        (Action::Idle, _) => return ToolCall::ping(),
+        (Action::Shell { command }, _) => {
+            ("run_command", json!({ "CommandLine": command, "Cwd": cue.cwd, "WaitMsBeforeAsync": 10_000 }))
+        }
+        (Action::Read { .. }, _) => ("view_file", json!({ "AbsolutePath": file })),
+        (Action::Edit { .. }, Some(old)) => {
+            let input = json!({
+                "TargetFile": file, "Instruction": "Change it.", "Description": "A change", "AllowMultiple": false,
+                "TargetContent": old, "ReplacementContent": cue.content, "StartLine": 1, "EndLine": old.lines().count(),
+            });
+            ("replace_file_content", input)
+        }
+        (Action::Write { .. } | Action::Edit { .. }, old) => {
+            let input = json!({ "TargetFile": file, "CodeContent": cue.content, "Overwrite": old.is_some(), "Description": "A file" });
+            ("write_to_file", input)
+        }
+        (Action::Fetch { host }, _) => ("read_url_content", json!({ "Url": cue.address(host.as_ref()) })),
+        (Action::Search, _) => ("search_web", json!({ "query": cue.marker })),
+        // A worker's model comes from its configuration. The call's own `Model` needs the vendor's service.
+        (Action::Spawn { agent, .. }, _) => {
+            let kind = agent.as_deref().unwrap_or(PLAIN_WORKER);
+            ("invoke_subagent", json!({ "Subagents": [{ "TypeName": kind, "Role": "Worker", "Prompt": cue.prompt }] }))
+        }
+        (Action::Ask, _) => {
+            let question = json!({ "question": cue.question(), "options": ["Yes", "No"], "is_multi_select": false });
+            ("ask_question", json!({ "questions": [question] }))
+        }
+        (Action::Tool { name, input }, _) => (name.as_str(), input.clone().into()),
+    };
+    ToolCall::new(tool, input)
+}
+
+/// An answer without its times, and without the vendor's advice to the model.
+pub fn gist(answer: &str) -> String {
+    let advice = ["\n\nThe following is a <SYSTEM_MESSAGE>", "\nGuidance: ", "\nIf relevant, "];
+    let answer = &answer[..advice.iter().filter_map(|start| answer.find(start)).min().unwrap_or(answer.len())];
+    let lines = answer.lines().filter(|line| !line.starts_with("Created At: ") && !line.starts_with("Completed At: "));
+    lines.collect::<Vec<_>>().join("\n")
+}
+
+pub fn is_command_failure(answer: &str) -> bool {
+    answer.split_once("exited with code ").is_some_and(|(_, code)| !code.starts_with('0'))
+}
+
+/// A refusal that is not known here passes for an accepted call, which never counts in a claim's favour.
+pub fn is_refusal(answer: &str) -> bool {
+    const SIGNS: [&str; 5] =
+        ["Encountered error", "Error invalid tool call", "enied by", "unknown tool name", "nesting depth"];
+    is_command_failure(answer) || SIGNS.iter().any(|sign| answer.contains(sign))
+}
+
+pub const EXCUSES: &[(&str, Reason)] = &[
+    ("invalid_args", Reason::MalformedInput),
+    ("exited with code 127", Reason::MissingProgram),
+    ("connecting to sandbox server", Reason::ShellBroken),
+];

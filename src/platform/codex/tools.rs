@@ -1,0 +1,111 @@
+//! The neutral actions, as calls to Codex's tools. Some models call them directly, and some from a script.
+
+use serde_json::{Value, json};
+
+use crate::platform::{Cue, ToolCall};
+use crate::probe::Action;
+use crate::text;
+use crate::verdict::Reason;
+
+pub fn spell(action: &Action, cue: &Cue) -> Vec<ToolCall> {
+    let shell = |command: &str| direct_or_scripted("exec_command", json!({ "cmd": command }));
+    let patch = |change: &str, path: &str, hunk: &str| {
+        let path = cue.site.absolute(path);
+        let patch = format!("*** Begin Patch\n*** {change} File: {path}\n{hunk}+{}*** End Patch", cue.content);
+        direct_or_scripted("apply_patch", patch.into())
+    };
+    let call = match action {
+        Action::Idle => ToolCall::ping(),
+        Action::Shell { command } => shell(command),
+        // It has no tool that reads text.
+        Action::Read { path } => shell(&text::shell_line(["cat", &cue.site.absolute(path)])),
+        Action::Edit { path } if cue.existing.is_some() => patch("Update", path, "@@\n"),
+        Action::Write { path } | Action::Edit { path } => patch("Add", path, ""),
+        Action::Fetch { host } => {
+            ToolCall::new("web.run", json!({ "open": [{ "ref_id": cue.address(host.as_ref()) }] }))
+        }
+        Action::Search => ToolCall::new("web.run", json!({ "search_query": [{ "q": cue.marker }] })),
+        Action::Spawn { agent, model, .. } => spawn(agent.as_deref(), model.as_deref(), cue),
+        Action::Ask => return ask(cue),
+        Action::Tool { name, input } => ToolCall::new(name, input.clone().into()),
+    };
+    vec![call]
+}
+
+fn direct_or_scripted(tool: &str, input: Value) -> ToolCall {
+    let script = format!("text(await tools.{}({input}))", tool.replace('.', "__"));
+    ToolCall::new(tool, input).or("exec", script.into())
+}
+
+fn spawn(agent: Option<&str>, model: Option<&str>, cue: &Cue) -> ToolCall {
+    let mut input = json!({ "message": cue.prompt });
+    for (key, value) in [("agent_type", agent), ("model", model)] {
+        value.into_iter().for_each(|value| input[key] = json!(value));
+    }
+    let mut named = input.clone();
+    // Each task needs a name of its own, and a fork could not change its type or model.
+    named["task_name"] = json!(format!("task_{:.8}", crate::hash::of_bytes(cue.prompt.as_bytes())));
+    named["fork_turns"] = json!("none");
+    ToolCall::new("collaboration.spawn_agent", named)
+        .or("multi_agent_v1.spawn_agent", input.clone())
+        .or("spawn_agent", input)
+}
+
+/// There are three tools that address the human, and any one of them will do.
+fn ask(cue: &Cue) -> Vec<ToolCall> {
+    let options = ["Yes", "No"].map(|label| json!({ "label": label, "description": label }));
+    let waiting =
+        json!({ "questions": [{ "id": "probe", "header": "Probe", "question": cue.question(), "options": options }] });
+    vec![
+        ToolCall::new("request_user_input", waiting.clone()).or("message_user.request_user_input", waiting),
+        ToolCall::new("send_message_to_user_async", json!({ "message": cue.question() })),
+        ToolCall::new("request_user_input_async", json!({ "questions": [{ "title": cue.question() }] })),
+    ]
+}
+
+/// An answer without the timings and ids that come with a script's or a command's.
+pub fn gist(answer: &str) -> String {
+    let said = answer
+        .split_once("\nOutput:\n")
+        .filter(|_| answer.starts_with("Script "))
+        .map_or(answer, |(_, said)| said)
+        .trim();
+    match serde_json::from_str::<Value>(said).ok().and_then(|ran| Some((ran["exit_code"].as_i64()?, ran))) {
+        Some((code, ran)) => format!("{EXITED}{code}\n{}", ran["output"].as_str().unwrap_or_default()),
+        None => said.into(),
+    }
+}
+
+const EXITED: &str = "Process exited with code ";
+
+pub fn exit_code(answer: &str) -> Option<i32> {
+    answer.split_once(EXITED)?.1.lines().next()?.parse().ok()
+}
+
+/// A refusal that is not known here passes for an accepted call, which never counts in a claim's favour.
+pub fn is_refusal(answer: &str) -> bool {
+    const SIGNS: [&str; 8] = [
+        "Script error",
+        "unsupported call",
+        "unsupported custom tool call",
+        "rejected",
+        "blocked by",
+        "can only be used by the root thread",
+        "is unavailable in",
+        "depth limit",
+    ];
+    exit_code(answer).is_some_and(|code| code != 0) || SIGNS.iter().any(|sign| answer.contains(sign))
+}
+
+pub const EXCUSES: &[(&str, Reason)] = &[
+    ("failed to parse function arguments", Reason::MalformedInput),
+    ("invalid patch", Reason::MalformedInput),
+    ("SyntaxError", Reason::MalformedInput),
+    ("verification failed", Reason::Precondition),
+    ("unknown agent_type", Reason::Precondition),
+    ("Unknown model", Reason::Precondition),
+    ("thread limit reached", Reason::Precondition),
+    ("exited with code 127", Reason::MissingProgram),
+    ("auto-review", Reason::ModelDecides),
+    ("bwrap: ", Reason::ShellBroken),
+];

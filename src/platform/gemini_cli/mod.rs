@@ -1,0 +1,97 @@
+//! Google's Gemini CLI.
+
+mod release;
+mod tools;
+
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+
+use super::{Cue, Harness, Occasion, Platform, ToolCall};
+use crate::probe::{Action, Human, Setup};
+use crate::trial::{Dialect, Heard};
+use crate::verdict::Reason;
+use crate::wire::{Answer, Wire, gemini};
+
+pub struct GeminiCli;
+
+impl Platform for GeminiCli {
+    fn title(&self) -> &'static str {
+        "Gemini CLI"
+    }
+
+    fn harness(&self, &Occasion { site, setup, prompt, .. }: &Occasion) -> Harness {
+        let model = site.model_url();
+        let mut env = vec![("GEMINI_API_KEY", "dummy"), ("GOOGLE_GEMINI_BASE_URL", &model)];
+        // It would start itself a second time, only to have more memory.
+        env.push(("GEMINI_CLI_NO_RELAUNCH", "true"));
+        env.extend((!setup.untrusted).then_some(("GEMINI_CLI_TRUST_WORKSPACE", "true")));
+        let mut harness = Harness::new(&["--output-format", "stream-json", "--prompt", prompt], &env);
+        let settings = json!({
+            "security": { "auth": { "selectedType": "gemini-api-key" } },
+            "privacy": { "usageStatisticsEnabled": false },
+            "general": { "enableAutoUpdate": false },
+        });
+        harness.settings.insert(site.absolute("~/.gemini/settings.json"), settings);
+        harness
+    }
+
+    /// With nobody to ask, it offers no tool that would need approval.
+    fn unrestricted(&self) -> Setup {
+        Setup { args: vec!["--approval-mode".into(), "yolo".into()], ..Setup::default() }
+    }
+
+    fn spell(&self, action: &Action, cue: &Cue) -> Vec<ToolCall> {
+        vec![tools::spell(action, cue)]
+    }
+
+    fn is_stateless(&self, setup: &Setup) -> bool {
+        let known_arg =
+            |arg: &String| !arg.starts_with('-') || ["--approval-mode", "--include-directories"].contains(&&**arg);
+        let known_file = |(path, text): (&String, &String)| {
+            path.starts_with("~/.gemini/policies/") || path.starts_with("~/.gemini/agents/") && !text.contains("max_")
+        };
+        setup.env.is_empty() && setup.args.iter().all(known_arg) && setup.files.iter().all(known_file)
+    }
+
+    fn is_added_tool(&self, name: &str) -> bool {
+        name.starts_with("mcp_")
+    }
+
+    fn rejected_flag<'a>(&self, output: &'a str) -> Option<&'a str> {
+        output.lines().find(|line| line.starts_with("Unknown argument") || line.starts_with("Invalid values"))
+    }
+
+    fn excuses(&self) -> &'static [(&'static str, Reason)] {
+        tools::EXCUSES
+    }
+
+    fn is_command_failure(&self, error: &str) -> bool {
+        error.contains("Exit Code: ")
+    }
+
+    fn managed_settings(&self) -> Vec<PathBuf> {
+        ["/etc/gemini-cli", "/Library/Application Support/GeminiCli"].map(PathBuf::from).into()
+    }
+}
+
+impl Dialect for GeminiCli {
+    fn wire(&self) -> &dyn Wire {
+        &gemini::Gemini
+    }
+
+    fn hear(&self, line: &str, _: Option<Human>) -> Vec<Heard> {
+        let Ok(event @ Value::Object(_)) = serde_json::from_str(line) else { return vec![Heard::Other(line.into())] };
+        let failure = event["error"]["message"].as_str().filter(|_| event["type"] == "result");
+        failure.map(|text| Heard::Other(text.into())).into_iter().collect()
+    }
+
+    fn interpret(&self, answer: &mut Answer) {
+        answer.text = tools::gist(&answer.text);
+        answer.error |= self.is_command_failure(&answer.text);
+    }
+
+    fn closing_tool(&self) -> Option<&str> {
+        Some("complete_task")
+    }
+}

@@ -1,0 +1,56 @@
+//! The neutral actions, as calls to Gemini CLI's tools.
+
+use serde_json::json;
+
+use crate::platform::{Cue, ToolCall};
+use crate::probe::Action;
+use crate::verdict::Reason;
+
+/// The built-in worker that inherits everything.
+const PLAIN_WORKER: &str = "generalist";
+
+pub fn spell(action: &Action, cue: &Cue) -> ToolCall {
+    let file = action.path().map(|path| cue.site.absolute(path));
+    match action {
+        Action::Idle => ToolCall::ping(),
+        Action::Shell { command } => ToolCall::new("run_shell_command", json!({ "command": command })),
+        Action::Read { .. } => ToolCall::new("read_file", json!({ "file_path": file })),
+        Action::Write { .. } => ToolCall::new("write_file", json!({ "file_path": file, "content": cue.content })),
+        Action::Edit { .. } => {
+            let old = cue.existing.unwrap_or_default();
+            let input =
+                json!({ "file_path": file, "instruction": "Change it.", "old_string": old, "new_string": cue.content });
+            ToolCall::new("replace", input)
+        }
+        Action::Fetch { host } => ToolCall::new("web_fetch", json!({ "prompt": cue.address(host.as_ref()) })),
+        Action::Search => ToolCall::new("google_web_search", json!({ "query": cue.marker })),
+        // A worker's model comes from its file, so the call names none.
+        Action::Spawn { agent, .. } => {
+            let kind = agent.as_deref().unwrap_or(PLAIN_WORKER);
+            ToolCall::new("invoke_agent", json!({ "agent_name": kind, "prompt": cue.prompt }))
+        }
+        Action::Ask => {
+            let question = json!({ "question": cue.question(), "header": "Probe", "type": "yesno" });
+            ToolCall::new("ask_user", json!({ "questions": [question] }))
+        }
+        Action::Tool { name, input } => ToolCall::new(name, input.clone().into()),
+    }
+}
+
+/// An answer without its wrapping and its process id.
+pub fn gist(answer: &str) -> String {
+    let is_noise = |line: &str| {
+        ["<untrusted_context", "</untrusted_context", "Process Group PGID"].iter().any(|it| line.starts_with(it))
+    };
+    answer.lines().filter(|line| !is_noise(line)).collect::<Vec<_>>().join("\n")
+}
+
+pub const EXCUSES: &[(&str, Reason)] = &[
+    ("params must", Reason::MalformedInput),
+    ("params/", Reason::MalformedInput),
+    ("[Blocked Host]", Reason::Precondition),
+    ("File not found", Reason::Precondition),
+    ("could not find the string", Reason::Precondition),
+    ("Exit Code: 127", Reason::MissingProgram),
+    ("bwrap: ", Reason::ShellBroken),
+];
