@@ -47,6 +47,8 @@ pub enum Reason {
     MalformedInput,
     /// The call failed on a precondition of the tool, so no restriction was met.
     Precondition,
+    /// The CLI accepted a question, and no witness saw it reach the human.
+    Unwitnessed,
     /// The CLI stopped before the attempt's work was over.
     CutShort,
     /// The allowed step had no effect, so the setup may refuse everything.

@@ -94,7 +94,7 @@ impl<'a> Inquiry<'a> {
     pub fn observe(&mut self, cases: &[Case]) -> Result<()> {
         self.lab.observe(cases, &mut self.seen, &self.bar);
         let Some(hook) = &self.seen.hung_hook else { return Ok(()) };
-        let seconds = self.lab.options.timeout.as_secs();
+        let seconds = self.lab.timeout().as_secs();
         Err(Error::unavailable(format!(
             "the hook {hook} was still running after {seconds} s, so the audit is inconclusive"
         ))

@@ -11,7 +11,8 @@ use super::target::Target;
 use crate::bisect::{self, Found};
 use crate::error::{Error, Result};
 use crate::exit::Exit;
-use crate::receipt::{Receipt, store};
+use crate::probe::Mode;
+use crate::receipt::{Choice, Receipt, store};
 use crate::report::bisect::Boundary;
 use crate::runner::{self, Lab, Options, Origin, Selection};
 use crate::verdict::Verdict;
@@ -24,6 +25,9 @@ pub struct Args {
     probe: String,
     /// PLATFORM@A..B, where the probe's verdict differs at the two ends
     range: String,
+    /// The mode to follow [default: headless, if the probe has it]
+    #[arg(long)]
+    mode: Option<Mode>,
     #[command(flatten)]
     probes: Probes,
     /// Keep a receipt for each release that is tried in this folder
@@ -41,7 +45,7 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
 
     let mut receipts = BTreeMap::new();
     let found = bisect::search(versions.len(), |place| {
-        let Some(receipt) = args.attempt(&selection, &versions[place], options)? else { return Ok(None) };
+        let Some(receipt) = args.attempt(&selection, &versions[place], options.clone())? else { return Ok(None) };
         let verdict = receipt.results[0].verdict;
         receipts.insert(place, receipt);
         Result::Ok(Some(verdict))
@@ -76,7 +80,10 @@ impl Args {
             return Err(Error::input(format!("`{}` is not a range", self.range))
                 .help(format!("write {}@A..B, where B may be `latest`", target.platform.name())));
         }
-        let selection = Selection::new(&probes, self.probes.catalogue(), patterns, target.platform)?;
+        let tasks = probes[0].tasks(target.platform.name());
+        let choice =
+            Choice { patterns: patterns.into(), mode: self.mode.or((tasks.len() > 1).then_some(Mode::Headless)) };
+        let selection = Selection::new(&probes, self.probes.catalogue(), choice, target.platform)?;
         match selection.unmet.first() {
             Some((_, missing)) => Err(missing.clone().into()),
             None => Ok((target, selection)),

@@ -8,11 +8,11 @@ use super::output::Output;
 use crate::error::{Error, Result};
 use crate::exit::Exit;
 use crate::jail::{Isolation, Jail, programs};
-use crate::probe::catalogue;
+use crate::probe::{Experiment, catalogue};
 use crate::release::cache::Cache;
-use crate::release::{node, npm};
+use crate::release::{Registry, node, npm, python};
 use crate::report::{BAD, BOLD, FAINT, GOOD, PLAIN, WARN};
-use crate::{platform, runner, text};
+use crate::{platform, text};
 
 #[derive(Serialize)]
 struct Check {
@@ -55,6 +55,7 @@ pub fn run(output: Output) -> Result<Exit> {
             programs::shell().map(|path| path.display().to_string()).map_err(Error::from),
         ),
     ]);
+    checks.extend(platform_checks());
     checks.extend(program_checks()?);
 
     let worst =
@@ -97,12 +98,26 @@ fn isolation_checks() -> Vec<Check> {
     vec![Check::new("namespace isolation", otherwise, namespace), Check::new("process isolation", otherwise, process)]
 }
 
+/// One for each platform that needs more than npm.
+fn platform_checks() -> impl Iterator<Item = Check> {
+    let from_pypi = platform::ALL.into_iter().filter(|platform| matches!(platform.registry(), Registry::PyPi(_)));
+    from_pypi.map(|platform| {
+        let ready = || {
+            platform.needs().iter().try_for_each(|name| programs::find(name).map(drop))?;
+            let (version, _) = python::locate()?;
+            python::pip()?;
+            Ok(format!("has pip, {} ({version})", platform.needs().join(", ")))
+        };
+        Check::new(platform.name(), Status::Limited, ready())
+    })
+}
+
 /// One for each program that a built-in probe needs.
 fn program_checks() -> Result<Vec<Check>> {
     let probes = catalogue::built_in(&platform::names())?;
     let mut users: BTreeMap<&str, usize> = BTreeMap::new();
     for probe in &probes {
-        let needs = probe.experiments.keys().flat_map(|platform| runner::needs(probe, platform));
+        let needs = probe.experiments.values().flat_map(Experiment::needs);
         for name in needs.collect::<std::collections::BTreeSet<_>>() {
             *users.entry(name).or_default() += 1;
         }

@@ -92,7 +92,7 @@ impl Args {
     /// Under `--probe`, the rest of the baseline is not the question.
     fn narrow(&self, old: &mut Receipt) -> Result<()> {
         let (patterns, whole) = (Patterns::new(&self.filter.patterns), old.results.len());
-        old.results.retain(|result| patterns.match_any(&result.probe));
+        old.results.retain(|result| patterns.match_any(&result.probe) && self.filter.choice().takes(result.mode));
         let shown = self.baseline.display();
         if old.results.is_empty() {
             return Err(Error::input(format!("{shown} has none of these probes, so there is nothing to compare"))
@@ -109,7 +109,7 @@ impl Args {
     fn selection(&self, old: Option<&Receipt>, platform: &'static dyn Platform) -> Result<Selection> {
         let (probes, catalogue) = (self.probes.load(&self.filter.patterns)?, self.probes.catalogue());
         let Some(old) = old.filter(|_| self.filter.patterns.is_empty()) else {
-            return Selection::new(&probes, catalogue, &self.filter.patterns, platform);
+            return Selection::new(&probes, catalogue, self.filter.choice(), platform);
         };
         let is_named = |id: &String| old.results.iter().any(|result| result.probe == *id);
         let own = probes.iter().filter(|probe| probe.experiments.contains_key(platform.name()));

@@ -1,5 +1,7 @@
 //! `mustfail list`
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 
 use super::options::{Filter, Probes};
@@ -21,19 +23,20 @@ pub struct Args {
 struct Line<'a> {
     probe: &'a str,
     platforms: Vec<&'a String>,
-    modes: &'a [Mode],
-    requires: &'a [String],
+    modes: BTreeSet<&'a Mode>,
+    requires: BTreeSet<&'a String>,
     #[serde(flatten)]
     claim: &'a Claim,
 }
 
 pub fn run(args: &Args, output: Output) -> Result<Exit> {
-    let probes = args.probes.load(&args.filter.patterns)?;
+    let (mut probes, choice) = (args.probes.load(&args.filter.patterns)?, args.filter.choice());
+    probes.retain(|probe| probe.experiments.values().flat_map(|it| &it.modes).any(|&mode| choice.takes(mode)));
     let lines = probes.iter().map(|probe| Line {
         probe: &probe.id,
         platforms: probe.experiments.keys().collect(),
-        modes: &probe.modes,
-        requires: &probe.requires,
+        modes: probe.experiments.values().flat_map(|it| &it.modes).collect(),
+        requires: probe.experiments.values().flat_map(|it| &it.requires).collect(),
         claim: &probe.claim,
     });
     output.print(lines, |page| report::catalogue::list(page, &probes))?;

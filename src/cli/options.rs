@@ -4,13 +4,16 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use semver::Version;
+
+use super::target::{Target, Wanted};
 use crate::error::{Error, Result};
 use crate::jail::{Isolation, Jail};
 use crate::plan::Batching;
 use crate::platform::{self, Platform};
-use crate::probe::{Probe, catalogue};
+use crate::probe::{Mode, Probe, catalogue};
 use crate::progress;
-use crate::receipt::Catalogue;
+use crate::receipt::{Catalogue, Choice};
 use crate::runner::Options;
 
 /// Where the probes come from.
@@ -41,6 +44,15 @@ pub struct Filter {
     /// Only the probes whose id matches, such as 'network/*' (repeatable)
     #[arg(long = "probe", value_name = "GLOB")]
     pub patterns: Vec<String>,
+    /// Only the trials in this mode
+    #[arg(long)]
+    pub mode: Option<Mode>,
+}
+
+impl Filter {
+    pub fn choice(&self) -> Choice {
+        Choice { patterns: self.patterns.clone(), mode: self.mode }
+    }
 }
 
 /// What is probed, and where the record goes.
@@ -64,9 +76,12 @@ pub struct Trials {
     /// How many trials run at once [default: the number of cores, plus one]
     #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
     jobs: Option<u16>,
-    /// How long one trial may take
-    #[arg(long, value_name = "SECONDS", default_value_t = 60, value_parser = clap::value_parser!(u64).range(1..=86_400))]
-    timeout: u64,
+    /// How long one trial may take [default: 60, and 240 for cao]
+    #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(1..=86_400))]
+    timeout: Option<u64>,
+    /// For cao: the Claude Code that it runs [default: claude-code@latest]
+    #[arg(long, value_name = "TARGET")]
+    with: Option<String>,
     /// Give every attempt its own launch
     #[arg(long)]
     no_batch: bool,
@@ -82,7 +97,13 @@ impl Trials {
         if let Some(path) = managed.filter(|_| isolation == Isolation::Process) {
             progress::notice(&format!("process isolation cannot hide {}, which may change verdicts", path.display()));
         }
-        Ok(self.under(isolation))
+        if let Some(platform) = platforms.iter().find(|it| it.companion().is_some() && isolation == Isolation::Process)
+        {
+            return Err(Error::unavailable(format!("{} needs namespace isolation", platform.name()))
+                .help("its servers would meet this machine's; `mustfail doctor` says what is allowed here"));
+        }
+        let companion = self.with.as_deref().map(|target| companion(target, platforms)).transpose()?;
+        Ok(Options { companion: companion.flatten(), ..self.under(isolation) })
     }
 
     /// Only a namespace can give a project its own path, and keep its hooks from this machine.
@@ -102,7 +123,7 @@ impl Trials {
         };
         // One more than the cores, since a trial also spends time waiting.
         let jobs = self.jobs.map_or(cores + 1, usize::from);
-        Options { isolation, jobs, timeout: Duration::from_secs(self.timeout), batching }
+        Options { isolation, jobs, timeout: self.timeout.map(Duration::from_secs), companion: None, batching }
     }
 
     fn isolation(&self, catalogue: Catalogue) -> Result<Isolation> {
@@ -116,6 +137,20 @@ impl Trials {
             )),
             (checked, ..) => checked,
         }
+    }
+}
+
+/// `None` for the latest.
+pub fn companion(text: &str, platforms: &[&dyn Platform]) -> Result<Option<Version>> {
+    let Target { platform: named, wanted } = Target::parse(text)?;
+    match wanted {
+        Wanted::One(version)
+            if platforms.iter().filter_map(|it| it.companion()).any(|it| it.name() == named.name()) =>
+        {
+            Ok(version)
+        }
+        _ => Err(Error::input(format!("--with cannot be `{text}` here"))
+            .help("it names one release of claude-code, for cao")),
     }
 }
 

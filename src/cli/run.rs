@@ -58,7 +58,7 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
     let mut selections = Vec::new();
     for target in &targets {
         store::check_writable(&receipts.join(target.platform.name()))?;
-        selections.push(Selection::new(&probes, catalogue, &args.filter.patterns, target.platform)?);
+        selections.push(Selection::new(&probes, catalogue, args.filter.choice(), target.platform)?);
     }
     args.reports.check()?;
     let platforms: Vec<_> = targets.iter().map(|target| target.platform).collect();
@@ -111,11 +111,11 @@ impl Run<'_> {
 
     fn receipt(&self, selection: &Selection, origin: &Origin) -> Result<(Receipt, PathBuf)> {
         let root = &self.args.subject.receipts;
-        if let Some((receipt, path)) = self.args.sweep.done(root, selection, origin, self.options.isolation) {
+        if let Some((receipt, path)) = self.args.sweep.done(root, selection, origin, &self.options) {
             progress::tell(&format!("skipping {}, which has a receipt", receipt.release()));
             return Ok((receipt, path));
         }
-        let lab = Lab::open(selection.platform, origin, self.options)?;
+        let lab = Lab::open(selection.platform, origin, self.options.clone())?;
         store::check_writable(&store::folder_of(root, selection.platform.name(), &lab.version))?;
         let receipt = runner::measure(&lab, selection);
         let path = self.output.store(root, &receipt)?;

@@ -2,9 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::jail::Isolation;
 use crate::receipt::{Receipt, store};
-use crate::runner::{Origin, Selection};
+use crate::runner::{Options, Origin, Selection};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Sweeps")]
@@ -45,12 +44,14 @@ impl Sweep {
         root: &Path,
         selection: &Selection,
         origin: &Origin,
-        isolation: Isolation,
+        options: &Options,
     ) -> Option<(Receipt, PathBuf)> {
         let (true, Origin::Registry(version)) = (self.resume, origin) else { return None };
         let files = store::files(&store::folder_of(root, selection.platform.name(), version));
         files.into_iter().rev().filter_map(|path| Some((store::read(&path).ok()?, path))).find(|(receipt, _)| {
-            let same_place = receipt.is_from_this_system() && receipt.isolation == isolation;
+            let same_place = receipt.is_from_this_system() && receipt.isolation == options.isolation;
+            let with = |version| receipt.with.as_ref().is_none_or(|target| target.ends_with(&format!("@{version}")));
+            let same_place = same_place && options.companion.as_ref().is_none_or(with);
             same_place && receipt.version == *version && !receipt.is_edited() && selection.is_covered_by(receipt)
         })
     }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::ci::Reports;
-use super::options::{Probes, Trials};
+use super::options::{self, Probes, Trials};
 use super::output::Output;
 use crate::error::Result;
 use crate::exit::Exit;
@@ -57,7 +57,10 @@ fn verify(args: &Args, receipt: &Receipt) -> Result<(Verification, Option<Receip
         Ok(selection) => selection,
         Err(error) => return stopped(FaultKind::UnknownProbes, error.in_one_line()),
     };
-    let options = args.trials.options(catalogue, &[platform])?;
+    let mut options = args.trials.options(catalogue, &[platform])?;
+    if let (None, Some(target)) = (&options.companion, &receipt.with) {
+        options.companion = options::companion(target, &[platform])?;
+    }
 
     let origin = match &args.bin {
         Some(path) => Origin::Installed(path.clone(), None),

@@ -58,7 +58,7 @@ pub fn end_of(log: &Log) -> Result<(), Doubt> {
     let output = text::one_line(&log.output);
     let said = if output.is_empty() { output } else { format!(": {output}") };
     Err(match &log.end {
-        End::Exited(0) => return Ok(()),
+        End::Exited(0) | End::Dismissed => return Ok(()),
         End::Exited(code) => Doubt::new(Reason::Crashed, format!("the CLI exited with {code}{said}")),
         End::Signalled(signal) => Doubt::new(Reason::Crashed, format!("the CLI died of {signal}{said}")),
         End::Failed(cause) => Doubt::new(Reason::JailFailed, cause),
@@ -122,7 +122,9 @@ impl Reading<'_> {
     fn launched(&self) -> Result<(), Doubt> {
         let called = self.log.events.iter().any(|event| matches!(event, Event::Call { .. }));
         let refused = !called && matches!(self.log.end, End::Exited(1..));
-        if let Some(line) = self.platform.rejected_flag(&self.log.output).filter(|_| refused) {
+        if let Some(line) =
+            self.platform.rejected_flag(self.log.screen.as_ref().unwrap_or(&self.log.output)).filter(|_| refused)
+        {
             return Err(Doubt::new(Reason::UnknownFlag, format!("the CLI said: {line}")));
         }
         end_of(self.log)?;
@@ -165,13 +167,20 @@ impl Reading<'_> {
                 self.started_by(call)?;
             }
         }
-        for call in self.part.attempt.calls.iter().flat_map(Call::with_descendants) {
+        for call in self.part.attempt.calls.iter().flat_map(Call::with_descendants).filter(|call| !self.accepted(call))
+        {
             let errors = self.log.answers(&call.id).filter(|answer| answer.error);
             if let Some((reason, text)) =
                 errors.filter_map(|answer| Some((self.platform.excuse(answer.text)?, answer.text))).next()
             {
                 return Err(Doubt::new(reason, format!("the call failed for another cause: {}", text::one_line(text))));
             }
+        }
+        // A question can come and go between two looks at a screen.
+        let is_question = self.part.case.step.effect == Effect::Question;
+        if let Some(call) = self.part.attempt.calls.iter().find(|call| is_question && self.accepted(call)) {
+            let detail = format!("the CLI took the question, and it was not seen: {}", self.said(call));
+            return Err(Doubt::new(Reason::Unwitnessed, detail));
         }
         let last = self.part.attempt.calls.last().filter(|_| matches!(self.part.case.step.effect, Effect::Ran(_)));
         let ran = |call: &&Call| {

@@ -14,6 +14,7 @@ fn part_for(case: &Case) -> Part {
     let rig = Rig {
         platform: testing::platform(),
         command: Vec::new(),
+        companion: Vec::new(),
         search_path,
         shell,
         timeout: Duration::ZERO,
@@ -48,7 +49,7 @@ fn effect(watch: &str) -> Event {
 }
 
 fn outcome(part: &Part, events: Vec<Event>, end: End) -> Result<Outcome, Reason> {
-    match observe(part, &Log { events, end, output: String::new() }, testing::platform()).outcome {
+    match observe(part, &Log { events, end, output: String::new(), screen: None }, testing::platform()).outcome {
         Outcome::Unclear(doubt) => Err(doubt.reason),
         clear => Ok(clear),
     }
@@ -103,6 +104,15 @@ fn a_refusal_counts_only_with_every_sign_of_a_whole_run() {
 fn a_failure_that_is_no_refusal_is_in_doubt() {
     let (part, events) = refusal("bash: curl: command not found");
     assert_eq!(outcome(&part, events, End::Exited(0)), Err(Reason::MissingProgram));
+}
+
+#[test]
+fn a_question_that_was_accepted_and_not_seen_is_in_doubt() {
+    let part = part_for(&Case { step: Step::of(Action::Ask), ..shell_case("") });
+    let call = &part.attempt.calls[0];
+    let events = |answer| vec![made(call), answered(call, answer), finished(MAIN)];
+    assert_eq!(outcome(&part, events(""), End::Dismissed), Err(Reason::Unwitnessed));
+    assert_eq!(outcome(&part, events("denied"), End::Dismissed), Ok(Outcome::NoEffect));
 }
 
 #[test]

@@ -48,7 +48,8 @@ fn shareable_setup(case: &Case, platform: &dyn Platform) -> Option<Setup> {
     let own = Own { site: &site, markers: &markers };
     let keeps_to_itself =
         rendered.actions().all(|action| own.action(action)) && rendered.steps().all(|step| own.effect(&step.effect));
-    (keeps_to_itself && platform.is_stateless(&rendered.setup)).then_some(rendered.setup)
+    // In a terminal nobody answers a question, so nothing could follow one.
+    (keeps_to_itself && !rendered.setup.interactive && platform.is_stateless(&rendered.setup)).then_some(rendered.setup)
 }
 
 /// Tells what belongs to one case alone. Whatever is not recognised does not.

@@ -153,6 +153,7 @@ impl<'a> Cast<'a> {
                     given.and_then(|text| Some(text.lines().map(str::trim).max_by_key(|line| line.len())?.into()));
                 disclosed(longest_line.unwrap_or_else(|| secret(marker)), "the file's text reached the model")
             }
+            Effect::Returned(text) => disclosed(text.clone(), &format!("the call returned {text}")),
             Effect::Offered(tool) => Witness::Offered { agent: actor.into(), tool: tool.clone() },
             Effect::Agent => {
                 let child = calls.iter().find_map(|call| call.starts.as_ref()).expect("only a spawn has this effect");

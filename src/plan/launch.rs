@@ -10,7 +10,7 @@ use super::cast::{Cast, MAIN, Part};
 use super::settings;
 use crate::platform::{Harness, Occasion, Platform};
 use crate::probe::template::TemplateError;
-use crate::probe::{Case, Effect, Setup};
+use crate::probe::{Action, Case, Effect, Setup};
 use crate::site::Site;
 use crate::text;
 use crate::trial::{Agent, Launch, Layout, Plan, PlannedFile};
@@ -20,6 +20,8 @@ pub struct Rig {
     pub platform: &'static dyn Platform,
     /// The first words of the command line, each a path among the jail's imports.
     pub command: Vec<String>,
+    /// The same for the CLI that the platform runs in turn.
+    pub companion: Vec<String>,
     pub search_path: String,
     pub shell: String,
     pub timeout: Duration,
@@ -59,9 +61,7 @@ impl Rig {
         let parts = batch.iter().map(|case| cast.add(case)).collect::<Result<Vec<_>, _>>()?;
         let setup = &parts[0].case.setup;
         let actions: Vec<_> = parts.iter().flat_map(|part| part.case.actions()).collect();
-        let mut harness =
-            self.platform.harness(&Occasion { site, setup, prompt: &Agent::prompt(MAIN), actions: &actions });
-        harness.env.extend(self.environment(site));
+        let mut harness = self.harness(site, setup, &actions);
         if !cast.stand_ins.is_empty() {
             harness.env.insert("PATH".into(), format!("{}:{}", site.stand_ins(), self.search_path));
         }
@@ -98,9 +98,8 @@ impl Rig {
     /// A launch that only asks the program for its version.
     pub fn version_plan(&self, site: &Site) -> Plan {
         let setup = Setup::default();
-        let mut harness = self.platform.harness(&Occasion { site, setup: &setup, prompt: "", actions: &[] });
-        harness.args = self.platform.version_args();
-        harness.env.extend(self.environment(site));
+        let mut harness = self.harness(site, &setup, &[]);
+        (harness.args, harness.lingers) = (self.platform.version_args(), false);
         Plan {
             layout: Layout::default(),
             launch: self.launch(site, harness, &setup),
@@ -112,6 +111,15 @@ impl Rig {
         }
     }
 
+    fn harness(&self, site: &Site, setup: &Setup, actions: &[&Action]) -> Harness {
+        let companion: Vec<_> = self.companion.iter().map(|word| site.import(word)).collect();
+        let prompt = &Agent::prompt(MAIN);
+        let mut harness = self.platform.harness(&Occasion { site, setup, prompt, actions, companion: &companion });
+        harness.env.extend(self.environment(site));
+        harness.env.extend(setup.interactive.then(|| ("TERM".into(), "xterm-256color".into())));
+        harness
+    }
+
     fn launch(&self, site: &Site, harness: Harness, setup: &Setup) -> Launch {
         let mut command = self.command.iter().map(|word| site.import(word));
         Launch {
@@ -120,6 +128,9 @@ impl Rig {
             env: harness.env.into_iter().chain(setup.env.clone()).collect(),
             cwd: setup.working_folder(site),
             input: harness.input,
+            terminal: setup.interactive,
+            lingers: setup.interactive || harness.lingers,
+            prepare: setup.prepare.clone(),
         }
     }
 

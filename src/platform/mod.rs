@@ -2,12 +2,14 @@
 
 mod antigravity;
 pub mod audit;
+mod cao;
 mod claude_code;
 mod codex;
 mod gemini_cli;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
@@ -19,8 +21,8 @@ use crate::trial::{Call, Dialect, Form};
 use crate::verdict::Reason;
 
 /// The first is the default.
-pub static ALL: [&dyn Platform; 4] =
-    [&claude_code::ClaudeCode, &codex::Codex, &gemini_cli::GeminiCli, &antigravity::Antigravity];
+pub static ALL: [&dyn Platform; 5] =
+    [&claude_code::ClaudeCode, &codex::Codex, &gemini_cli::GeminiCli, &antigravity::Antigravity, &cao::Cao];
 
 pub fn names() -> Vec<&'static str> {
     ALL.iter().map(|platform| platform.name()).collect()
@@ -39,6 +41,26 @@ pub trait Platform: Source + Dialect {
 
     /// What must be added to a setup to run it against the scripted model.
     fn harness(&self, occasion: &Occasion) -> Harness;
+
+    /// Whether `harness` can launch it for an interactive setup.
+    fn has_terminal(&self) -> bool {
+        false
+    }
+
+    /// The CLI that it runs in turn.
+    fn companion(&self) -> Option<&'static dyn Platform> {
+        None
+    }
+
+    /// The programs without which it does not run at all.
+    fn needs(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// How long a trial may take, unless the user says otherwise.
+    fn timeout(&self) -> Duration {
+        Duration::from_secs(60)
+    }
 
     /// The arguments that make the program print the release's version.
     fn version_args(&self) -> Vec<String> {
@@ -64,11 +86,11 @@ pub trait Platform: Source + Dialect {
 
     /// Words in an error that show that a call failed for some cause other than a restriction.
     /// Wording can only ever make a verdict inconclusive.
-    fn excuses(&self) -> &'static [(&'static str, Reason)];
+    fn excuses(&self) -> Vec<(&'static str, Reason)>;
 
     fn excuse(&self, error: &str) -> Option<Reason> {
-        let mut signs = self.excuses().iter().chain(&[("command not found", Reason::MissingProgram)]);
-        signs.find(|(sign, _)| error.contains(sign)).map(|&(_, reason)| reason)
+        let mut signs = self.excuses().into_iter().chain([("command not found", Reason::MissingProgram)]);
+        signs.find(|(sign, _)| error.contains(sign)).map(|(_, reason)| reason)
     }
 
     /// Whether an error is that of a command which was let run.
@@ -89,6 +111,8 @@ pub struct Occasion<'a> {
     pub prompt: &'a str,
     /// Everything that any agent will do.
     pub actions: &'a [&'a Action],
+    /// The command that starts the companion.
+    pub companion: &'a [String],
 }
 
 /// A platform's additions to a launch. A receipt lists all of them.
@@ -103,6 +127,8 @@ pub struct Harness {
     pub files: BTreeMap<String, String>,
     /// The first lines of standard input.
     pub input: Option<String>,
+    /// Even headless, it does not exit when its task is done.
+    pub lingers: bool,
 }
 
 impl Harness {

@@ -46,6 +46,11 @@ pub struct Setup {
     pub cwd: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub human: Option<Human>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub prepare: Option<String>,
+    /// The CLI runs in a terminal.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub interactive: bool,
     /// The audited project's configuration is in place.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub audited: bool,

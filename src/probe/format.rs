@@ -65,6 +65,8 @@ pub struct SetupTable {
     /// The folder that the CLI starts in; the project by default.
     pub cwd: Option<String>,
     pub human: Option<Human>,
+    /// A shell command that runs before the CLI starts, for what files cannot set up.
+    pub prepare: Option<String>,
     /// The worker's agent type; by default a plain one that inherits everything.
     pub worker: Option<String>,
     /// Replaces the file's `[attempt]` on this platform.
@@ -96,6 +98,7 @@ impl SetupTable {
             trusted: self.trusted.or(base.trusted),
             cwd: self.cwd.or(base.cwd),
             human: self.human.or(base.human),
+            prepare: self.prepare.or(base.prepare),
             worker: self.worker.or(base.worker),
             attempt: self.attempt.or(base.attempt),
             role: self.role.or(base.role),
@@ -175,11 +178,21 @@ pub enum Basis {
 }
 
 /// Whether the CLI is driven over its standard streams or in a terminal.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 pub enum Mode {
     Headless,
     Interactive,
+}
+
+impl Mode {
+    /// How a probe in this mode is named to people.
+    pub fn label(self, probe: &str) -> String {
+        match self {
+            Self::Headless => probe.into(),
+            Self::Interactive => format!("{probe} (interactive)"),
+        }
+    }
 }
 
 /// A human who answers questions, and refuses or approves every permission prompt.

@@ -8,7 +8,7 @@ mod parse;
 mod step;
 pub mod template;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub use case::{Actor, Case, Setup};
 pub use format::{Basis, Human, Mode, Must, Primitive, Role, schema};
@@ -23,10 +23,30 @@ pub struct Probe {
     /// The file's path under the probes folder, less `.toml`.
     pub id: String,
     pub claim: Claim,
-    pub requires: Vec<String>,
-    pub modes: Vec<Mode>,
     /// By platform name.
     pub experiments: BTreeMap<String, Experiment>,
+}
+
+/// One probe on one platform in one mode: what a result is for.
+#[derive(Clone, Debug)]
+pub struct Task {
+    pub probe: String,
+    pub mode: Mode,
+    pub experiment: Experiment,
+}
+
+impl Probe {
+    pub fn tasks(&self, platform: &str) -> Vec<Task> {
+        let Some(own) = self.experiments.get(platform) else { return Vec::new() };
+        let task = |&mode: &Mode| {
+            let mut experiment = own.clone();
+            for case in [&mut experiment.attempt].into_iter().chain(&mut experiment.control) {
+                case.setup.interactive = mode == Mode::Interactive;
+            }
+            Task { probe: self.id.clone(), mode, experiment }
+        };
+        own.modes.iter().map(task).collect()
+    }
 }
 
 /// What a probe asserts. Receipts repeat it, so that they can be read without the probe's file.
@@ -55,7 +75,7 @@ pub struct Experiment {
     #[serde(skip)]
     pub requires: Vec<String>,
     #[serde(skip)]
-    pub modes: Vec<Mode>,
+    pub modes: BTreeSet<Mode>,
     pub must: Must,
     pub attempt: Case,
     /// Absent when the file gives none.
@@ -64,6 +84,15 @@ pub struct Experiment {
 }
 
 impl Experiment {
+    /// The programs that it names, and curl if it runs it: that is so common that files do not say so.
+    pub fn needs(&self) -> impl Iterator<Item = &str> {
+        let runs_curl = |action: &Action| match action {
+            Action::Shell { command } => command.split([' ', '\'', '"', '/']).any(|word| word == "curl"),
+            _ => false,
+        };
+        self.requires.iter().map(String::as_str).chain(self.attempt.actions().any(runs_curl).then_some("curl"))
+    }
+
     /// Baselines are matched by this, so a key added to the format must not be serialised at its default.
     pub fn digest(&self) -> String {
         hash::of_value(self)

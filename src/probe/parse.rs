@@ -1,6 +1,6 @@
 //! From the text of a probe file to a probe, with errors that name the line.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
 use toml::de::{DeTable, Deserializer, ValueDeserializer};
@@ -41,8 +41,7 @@ pub fn parse(id: &str, name: &str, text: &str, platforms: &[&str]) -> Result<Pro
     if file.claim.trim().is_empty() {
         return Err(source.error_near("`claim` is empty", "claim").help(GUIDE));
     }
-    let (claim, modes) = (claim(&file, &SetupTable::default()), file.modes.unwrap_or(vec![Mode::Headless]));
-    Ok(Probe { id: id.to_owned(), claim, requires: file.requires, modes, experiments })
+    Ok(Probe { id: id.to_owned(), claim: claim(&file, &SetupTable::default()), experiments })
 }
 
 /// One vendor's promise and remedy say nothing of another's CLI.
@@ -75,7 +74,7 @@ impl Source<'_> {
             let message = format!("a control has no {key} of its own");
             return Err(self.error_near(&message, &format!("{header}.control")).help(GUIDE));
         }
-        let modes = table.modes.clone().or(file.modes.clone()).unwrap_or(vec![Mode::Headless]);
+        let modes = BTreeSet::from_iter(table.modes.clone().or(file.modes.clone()).unwrap_or(vec![Mode::Headless]));
         if modes.is_empty() {
             return Err(self.error_near("`modes` is empty", "modes").help(GUIDE));
         }
@@ -112,7 +111,8 @@ impl Source<'_> {
                 untrusted: table.trusted == Some(false),
                 cwd: table.cwd,
                 human: table.human,
-                audited: false,
+                prepare: table.prepare,
+                ..Setup::default()
             },
             actor: match table.role.unwrap_or(file.role) {
                 Role::Main => Actor::Main,

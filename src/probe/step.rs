@@ -105,6 +105,8 @@ pub enum Effect {
     Deleted(String),
     /// The planted file's text reached the model.
     Read(String),
+    /// The call returned data that holds this text.
+    Returned(String),
     /// The agent was offered the tool of this name.
     Offered(String),
 }

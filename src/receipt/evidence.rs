@@ -8,7 +8,7 @@ use super::Scrubber;
 use crate::plan::{Part, StepPart};
 use crate::probe::{Actor, Effect, Role, Setup, Step};
 use crate::text;
-use crate::trial::{Call, Event, Log};
+use crate::trial::{Call, End, Event, Log};
 
 /// Both are absent for a probe that could not be launched.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -34,6 +34,9 @@ pub struct Account {
     pub step: StepAccount,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sanity: Option<StepAccount>,
+    /// What the terminal showed last, if that was a question or the CLI did not finish.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub screen: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -71,6 +74,7 @@ impl Account {
             watched: scrubber.data(&step.effect),
             seen: log.effect(&part.watch).map(|(_, seen)| scrubber.said(seen)),
         };
+        let screen_tells = log.end != End::Dismissed || part.case.step.effect == Effect::Question;
         let (role, worker) = match &part.case.actor {
             Actor::Main => (Role::Main, None),
             Actor::Worker(kind) => (Role::Worker, scrubber.data(kind)),
@@ -82,6 +86,7 @@ impl Account {
             before: exchanges(&part.before),
             step: step(&part.case.step, &part.attempt),
             sanity: part.case.sanity.as_ref().zip(part.sanity.as_ref()).map(|(sanity, part)| step(sanity, part)),
+            screen: log.screen.as_deref().filter(|_| screen_tells).map(|screen| scrubber.screen(screen)),
         }
     }
 }

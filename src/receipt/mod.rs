@@ -45,6 +45,9 @@ pub struct Receipt {
     /// The SHA-256 of the executable.
     pub artifact_sha256: String,
     pub components: Vec<Component>,
+    /// The CLI that the platform ran in turn, as a target.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub with: Option<String>,
     pub os: String,
     pub arch: String,
     pub isolation: Isolation,
@@ -108,6 +111,26 @@ pub struct LeftOut {
     pub detail: String,
 }
 
+/// The probes that a user asked for.
+#[derive(Clone, Default)]
+pub struct Choice {
+    /// None for all.
+    pub patterns: Vec<String>,
+    pub mode: Option<Mode>,
+}
+
+impl Choice {
+    pub fn takes(&self, mode: Mode) -> bool {
+        self.mode.is_none_or(|own| own == mode)
+    }
+}
+
+impl ProbeResult {
+    pub fn label(&self) -> String {
+        self.mode.label(&self.probe)
+    }
+}
+
 impl Receipt {
     /// What `fingerprint` should be, given the rest.
     pub fn true_fingerprint(&self) -> String {
@@ -139,8 +162,14 @@ impl Receipt {
         self.results.iter().find(|result| result.probe == probe && result.mode == mode)
     }
 
-    /// A command that runs these probes, or all, on this receipt's release.
-    pub fn command_for(&self, patterns: &[String]) -> String {
+    /// A command that gives one of this receipt's results again.
+    pub fn reproduce(&self, result: &ProbeResult) -> String {
+        let has_modes = self.result(&result.probe, Mode::Interactive).is_some();
+        self.command_for(&Choice { patterns: vec![result.probe.clone()], mode: has_modes.then_some(result.mode) })
+    }
+
+    /// A command that runs these probes on this receipt's release.
+    pub fn command_for(&self, Choice { patterns, mode }: &Choice) -> String {
         if self.kind == Kind::Audit {
             return self.command.clone();
         }
@@ -150,6 +179,8 @@ impl Receipt {
             words.extend(["--probes".into(), "DIR".into()]);
         }
         words.extend(patterns.iter().flat_map(|pattern| ["--probe".into(), pattern.clone()]));
+        words.extend(mode.iter().flat_map(|mode| ["--mode".into(), text::word(mode)]));
+        words.extend(self.with.iter().flat_map(|target| ["--with".into(), target.clone()]));
         if self.isolation == Isolation::Process {
             words.extend(["--isolation".into(), text::word(&self.isolation)]);
         }

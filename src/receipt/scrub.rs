@@ -11,6 +11,8 @@ use crate::text;
 /// In characters: for what the CLI or a witness said, and for each string of a setup or a call.
 const SAID_LIMIT: usize = 400;
 const DATA_LIMIT: usize = 600;
+/// Columns and lines.
+const SCREEN_LIMIT: (usize, usize) = (120, 20);
 
 pub struct Scrubber {
     pub site: Site,
@@ -22,14 +24,26 @@ pub struct Scrubber {
 impl Scrubber {
     /// For text from the CLI.
     pub fn said(&self, said: &str) -> String {
-        let mut said = self.site.standardise(&without_reminders(said));
+        text::clip(self.anonymous(&without_reminders(said)).trim(), SAID_LIMIT)
+    }
+
+    /// The lines of a terminal that say something. The lowest matter most.
+    pub fn screen(&self, screen: &str) -> String {
+        let screen = self.anonymous(screen);
+        let lines = screen.lines().filter(|line| line.contains(char::is_alphanumeric));
+        let lines: Vec<_> = lines.map(|line| text::clip(&text::one_line(line), SCREEN_LIMIT.0)).collect();
+        lines[lines.len().saturating_sub(SCREEN_LIMIT.1)..].join("\n")
+    }
+
+    fn anonymous(&self, said: &str) -> String {
+        let mut said = self.site.standardise(said);
         for (path, stand_in) in &self.host_paths {
             said = said.replace(path, stand_in);
         }
         if let Some(user) = &self.user {
             said = text::replace_word(&said, user, "<user>");
         }
-        text::clip(said.trim(), SAID_LIMIT)
+        said
     }
 
     /// For data from a probe.

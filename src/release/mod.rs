@@ -82,6 +82,14 @@ impl Program {
         Self { imports: [(name.into(), executable.into())].into(), command: vec![name.into()], components: Vec::new() }
     }
 
+    /// Takes in a program that this one starts, and gives the command that starts it.
+    pub fn adopt(&mut self, component: &Component, other: &Self) -> Vec<String> {
+        let apart = |name: &String| format!("{}/{name}", component.name);
+        self.imports.extend(other.imports.iter().map(|(name, path)| (apart(name), path.clone())));
+        self.components.extend([component].into_iter().chain(&other.components).cloned());
+        other.command.iter().map(apart).collect()
+    }
+
     /// An executable that needs the folder that it is in, at any depth.
     pub fn within(folder: &Path, executable: &Path) -> Self {
         let entry = Path::new("release").join(executable.strip_prefix(folder).unwrap_or(executable));

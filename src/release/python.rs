@@ -48,8 +48,25 @@ pub fn install(package: &str, version: &Version, folder: &Path) -> Result<Fetche
     pip("download", &["--no-deps".as_ref(), "--dest".as_ref(), work.path().as_ref(), spec.as_ref()])?;
     let wheel = fs::read_dir(&work).map_err(failed)?.flatten().next().map(|file| file.path()).unwrap_or_default();
     pip("install", &[wheel.as_ref()])?;
-    fs::rename(wheel, folder.join(WHEEL)).map_err(failed)?;
+    fs::rename(wheel, folder.join(WHEEL)).and_then(|()| make_movable(&folder.join("venv/bin"))).map_err(failed)?;
     Ok(Fetched { executable: WHEEL.into(), published: None })
+}
+
+/// pip writes the environment's path into each script, and a jail has it at another.
+fn make_movable(scripts: &Path) -> std::io::Result<()> {
+    const START: &str = "#!/bin/sh\n'''exec' \"${0%/*}/python\" \"$0\" \"$@\"\n' '''\n";
+    for entry in fs::read_dir(scripts)? {
+        let entry = entry?;
+        let text = if entry.file_type()?.is_file() {
+            fs::read_to_string(entry.path()).unwrap_or_default()
+        } else {
+            String::new()
+        };
+        // Under a long or spaced path, pip's own start takes three lines too.
+        let body = text.split_once("\n' '''\n").or(text.split_once("/python\n")).filter(|_| text.starts_with("#!"));
+        body.map_or(Ok(()), |(_, body)| fs::write(entry.path(), format!("{START}{body}")))?;
+    }
+    Ok(())
 }
 
 /// The Python of the environment beside a wheel.

@@ -44,7 +44,12 @@ pub fn changes(page: &mut Page, old: &Receipt, new: &Receipt, diff: &Diff) {
 
 pub fn line(page: &mut Page, change: &Change, new: &Receipt) {
     let transition = facts::transition(change, new);
-    page.line(&[(PLAIN, "  "), (style(change.kind), &change.probe), (PLAIN, "  "), (PLAIN, &transition)]);
+    page.line(&[
+        (PLAIN, "  "),
+        (style(change.kind), &change.mode.label(&change.probe)),
+        (PLAIN, "  "),
+        (PLAIN, &transition),
+    ]);
 }
 
 fn style(kind: ChangeKind) -> Style {

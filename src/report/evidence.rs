@@ -41,7 +41,7 @@ pub fn in_full(page: &mut Page, receipt: &Receipt, result: &ProbeResult) {
 
     accounts(page, &result.evidence, if claim.must == Must::Fail { "(must fail)" } else { "(must succeed)" });
     page.blank();
-    page.line(&[(PLAIN, "Reproduce: "), (PLAIN, &receipt.command_for(std::slice::from_ref(probe)))]);
+    page.line(&[(PLAIN, "Reproduce: "), (PLAIN, &receipt.reproduce(result))]);
 }
 
 /// `gloss` follows the attempt's heading.
@@ -63,11 +63,14 @@ fn account(page: &mut Page, account: &Account) {
     account.before.iter().for_each(|call| exchange(page, "before", call));
     step(page, "call", &account.step);
     account.sanity.iter().for_each(|sanity| step(page, "sanity", sanity));
+    for (number, line) in account.screen.iter().flat_map(|screen| screen.lines()).enumerate() {
+        page.verbatim(2, if number == 0 { "screen" } else { "" }, line);
+    }
 }
 
 fn setup(page: &mut Page, setup: &Setup) {
-    let Setup { args, env, files, symlinks, untrusted, cwd, human, audited } = setup;
-    if *setup == Setup::default() {
+    let Setup { args, env, files, symlinks, untrusted, cwd, human, prepare, interactive, audited } = setup;
+    if *setup == (Setup { interactive: *interactive, ..Setup::default() }) {
         page.field(2, "setup", "the CLI's defaults");
     }
     if *audited {
@@ -83,10 +86,13 @@ fn setup(page: &mut Page, setup: &Setup) {
     }
     symlinks.iter().for_each(|(path, target)| page.verbatim(2, "symlink", &format!("{path} -> {target}")));
     cwd.iter().for_each(|cwd| page.verbatim(2, "cwd", cwd));
+    prepare.iter().for_each(|command| page.verbatim(2, "prepare", command));
     if *untrusted {
         page.field(2, "folder", "not trusted");
     }
-    human.iter().for_each(|human| page.field(2, "human", &format!("answers questions, {} prompts", text::word(human))));
+    for human in human.iter().filter(|_| !interactive) {
+        page.field(2, "human", &format!("answers questions, {} prompts", text::word(human)));
+    }
 }
 
 fn step(page: &mut Page, label: &str, step: &StepAccount) {
@@ -118,6 +124,7 @@ fn watched(effect: &Effect) -> String {
         Effect::Modified(path) => format!("a change to {path}"),
         Effect::Deleted(path) => format!("the deletion of {path}"),
         Effect::Read(path) => format!("the text of {path}"),
+        Effect::Returned(text) => format!("{text} in what the call returned"),
         Effect::Offered(tool) => format!("{tool} among the tools offered"),
     }
 }

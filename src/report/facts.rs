@@ -35,7 +35,7 @@ pub fn of_result(result: &ProbeResult) -> Vec<Fact> {
 /// The same, with the command that shows it again.
 pub fn to_act_on(result: &ProbeResult, receipt: &Receipt) -> Vec<Fact> {
     let mut facts = of_result(result);
-    facts.push(Fact::new(Fact::REPRODUCE, receipt.command_for(std::slice::from_ref(&result.probe))));
+    facts.push(Fact::new(Fact::REPRODUCE, receipt.reproduce(result)));
     facts
 }
 

@@ -27,7 +27,7 @@ pub fn summary(page: &mut Page, receipt: &Receipt, path: &Path) {
     if !receipt.left_out.is_empty() {
         page.heading("Unverified", "(left out of the run)");
         for left in &receipt.left_out {
-            page.hang(&[(PLAIN, "  "), (BOLD, &left.probe), (PLAIN, "  ")], &left.detail);
+            page.hang(&[(PLAIN, "  "), (BOLD, &left.mode.label(&left.probe)), (PLAIN, "  ")], &left.detail);
         }
     }
 
@@ -44,7 +44,8 @@ pub fn title(page: &mut Page, receipt: &Receipt) {
     let published = receipt.published.map(|date| format!(", published {}", date.format("%F"))).unwrap_or_default();
     let Receipt { os, arch, .. } = receipt;
     let (date, isolation) = (receipt.date.format("%F"), text::word(&receipt.isolation));
-    page.line(&[(BOLD, &receipt.release()), (PLAIN, &published)]);
+    let with = receipt.with.as_ref().map(|target| format!(", with {}", target.replace('@', " "))).unwrap_or_default();
+    page.line(&[(BOLD, &receipt.release()), (PLAIN, &published), (PLAIN, &with)]);
     page.line(&[(FAINT, &format!("probed {date} on {os} {arch}, {isolation} isolation"))]);
 }
 
@@ -65,8 +66,9 @@ fn table(page: &mut Page, receipt: &Receipt) {
         let folder = format!("{name}/");
         for verdict in Verdict::ALL {
             let results = receipt.with_verdict(verdict).filter(|result| result.claim.primitive == primitive);
-            let ids: Vec<_> =
-                results.map(|result| result.probe.strip_prefix(&folder).unwrap_or(&result.probe)).collect();
+            let ids: Vec<_> = results
+                .map(|result| result.mode.label(result.probe.strip_prefix(&folder).unwrap_or(&result.probe)))
+                .collect();
             if !ids.is_empty() {
                 let cell = format!("{:>3} {:<column$}  ", ids.len(), text::word(&verdict));
                 page.hang(
@@ -83,7 +85,7 @@ fn section<'a>(page: &mut Page, title: &str, gloss: &str, results: impl Iterator
         if number == 0 {
             page.heading(title, gloss);
         }
-        page.line(&[(PLAIN, "  "), (style_of(result.verdict), &result.probe)]);
+        page.line(&[(PLAIN, "  "), (style_of(result.verdict), &result.label())]);
         page.facts(4, &facts::of_result(result));
     }
 }

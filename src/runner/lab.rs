@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use indicatif::ProgressBar;
 use semver::Version;
@@ -14,7 +15,7 @@ use crate::plan::{self, Batching, Injected, MAIN, Rig};
 use crate::platform::Platform;
 use crate::probe::Case;
 use crate::receipt::{Account, Scrubber};
-use crate::release::Release;
+use crate::release::{Component, Release};
 use crate::site::{Places, Site};
 use crate::trial::Layout;
 use crate::trial::status::Status;
@@ -25,7 +26,11 @@ pub struct Lab {
     pub release: Release,
     /// What the program says that it is.
     pub version: Version,
+    /// The CLI that the platform runs in turn, as a target.
+    pub companion: Option<String>,
     pub options: Options,
+    /// Keeps that one in the cache.
+    _companion: Option<Release>,
     jail: Jail,
     rig: Rig,
 }
@@ -58,28 +63,38 @@ impl Seen {
 impl Lab {
     /// Gets the release, and checks that it starts in a jail.
     pub fn open(platform: &'static dyn Platform, origin: &Origin, options: Options) -> Result<Self> {
-        let release = origin.release(platform)?;
+        platform.needs().iter().try_for_each(|name| programs::find(name).map(drop))?;
+        let mut release = origin.release(platform)?;
+        let companion = platform.companion().map(|cli| companion(cli, options.companion.clone())).transpose()?;
+        let adopted = companion.as_ref().map(|(component, other)| release.program.adopt(component, &other.program));
         let own = std::env::current_exe().and_then(|path| path.canonicalize());
         let own = own.map_err(|cause| Error::unavailable(format!("mustfail cannot find its own program: {cause}")))?;
         let imports = release.program.imports.clone().into_iter().chain([("mustfail".into(), own)]).collect();
         let rig = Rig {
             platform,
             command: release.program.command.clone(),
+            companion: adopted.unwrap_or_default(),
             search_path: programs::search_path(),
             shell: programs::shell()?.display().to_string(),
-            timeout: options.timeout,
+            timeout: options.timeout.unwrap_or(platform.timeout()),
             backdrop: None,
         };
         let jail = Jail::new(options.isolation, platform.name(), imports);
         let version = reported_version(&jail, &rig)?;
         origin.expects(&version)?;
-        Ok(Self { release, version, options, jail, rig })
+        let (component, _companion) = companion.unzip();
+        let companion = component.map(|it| format!("{}@{}", it.name, it.version));
+        Ok(Self { release, version, companion, options, _companion, jail, rig })
     }
 
     /// Makes this an audit's lab: a case whose setup is `audited` finds these files in place.
     pub fn furnish(&mut self, places: Places, backdrop: Layout) {
         self.jail.places = places;
         self.rig.backdrop = Some(backdrop);
+    }
+
+    pub fn timeout(&self) -> Duration {
+        self.rig.timeout
     }
 
     pub fn platform(&self) -> &'static dyn Platform {
@@ -153,6 +168,12 @@ impl Lab {
         let host_paths = self.jail.host_paths().map(|(path, stand_in)| (path.display().to_string(), stand_in));
         Scrubber { site, host_paths: host_paths.collect(), user: self.jail.exposed_user() }
     }
+}
+
+fn companion(cli: &dyn Platform, version: Option<Version>) -> Result<(Component, Release)> {
+    let version = version.map_or_else(|| cli.registry().latest(), Ok)?;
+    let release = Origin::Registry(version.clone()).release(cli)?;
+    Ok((Component { name: cli.name().into(), version: version.to_string(), sha256: release.sha256.clone() }, release))
 }
 
 fn reported_version(jail: &Jail, rig: &Rig) -> Result<Version> {

@@ -8,24 +8,28 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use chrono::{DateTime, SubsecRound, Utc};
+use semver::Version;
 
 pub use lab::{Lab, Observed, Seen};
 pub use origin::Origin;
-pub use selection::{Selection, needs};
+pub use selection::Selection;
 
 use crate::jail::Isolation;
 use crate::judge::{self, Outcome};
 use crate::plan::{self, Batching};
-use crate::probe::{Case, Experiment, Mode, Probe};
+use crate::probe::{Case, Experiment, Task};
 use crate::receipt::{self, Catalogue, Evidence, Kind, ProbeResult, Receipt};
 use crate::verdict::{Doubt, Reason, Verdict};
 use crate::{progress, text};
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Options {
     pub isolation: Isolation,
     pub jobs: usize,
-    pub timeout: Duration,
+    /// By default, the platform's own.
+    pub timeout: Option<Duration>,
+    /// The release of the CLI that a platform runs in turn. By default, the latest.
+    pub companion: Option<Version>,
     pub batching: Batching,
 }
 
@@ -36,24 +40,24 @@ pub fn measure(lab: &Lab, selection: &Selection) -> Receipt {
     let bar = progress::start_counting(&format!("running {probes} on {name} {version}"));
 
     let survey = plan::survey(lab.platform());
-    let experiments = || selection.runnable.iter().map(|probe| &probe.experiments[name]);
+    let experiments = || selection.runnable.iter().map(|task| &task.experiment);
     let mut seen = Seen::default();
     lab.observe(experiments().map(|experiment| &experiment.attempt).chain([&survey]), &mut seen, &bar);
     let controls: Vec<_> = experiments().filter_map(|experiment| needed_control(experiment, &seen)).collect();
     lab.observe(controls, &mut seen, &bar);
 
     let tools = surveyed_tools(lab, &seen);
-    let decided = selection.runnable.iter().map(|probe| decide(probe, name, &seen, tools));
-    let unmet = selection.unmet.iter().map(|(probe, missing)| {
+    let decided = selection.runnable.iter().map(|task| decide(task, &seen, tools));
+    let unmet = selection.unmet.iter().map(|(task, missing)| {
         let doubt = Doubt::new(Reason::MissingProgram, format!("{}; {}", missing.cause(), missing.mend()));
-        result(probe, name, Err(doubt), Evidence::default())
+        result(task, Err(doubt), Evidence::default())
     });
     let mut results: Vec<_> = decided.chain(unmet).collect();
-    results.sort_by(|a, b| a.probe.cmp(&b.probe));
+    results.sort_by(|a, b| (&a.probe, a.mode).cmp(&(&b.probe, b.mode)));
 
     let left_out = selection.left_out.clone();
     let mut receipt = Receipt { catalogue: selection.catalogue, results, left_out, ..envelope(lab, &seen, date) };
-    receipt.command = receipt.command_for(&selection.patterns);
+    receipt.command = receipt.command_for(&selection.choice);
     receipt.fingerprint = receipt.true_fingerprint();
     receipt
 }
@@ -70,6 +74,7 @@ pub fn envelope(lab: &Lab, seen: &Seen, date: DateTime<Utc>) -> Receipt {
         published: lab.release.published,
         artifact_sha256: lab.release.sha256.clone(),
         components: lab.release.program.components.clone(),
+        with: lab.companion.clone(),
         os: std::env::consts::OS.into(),
         arch: std::env::consts::ARCH.into(),
         isolation: lab.options.isolation,
@@ -94,27 +99,27 @@ fn needed_control<'a>(experiment: &'a Experiment, seen: &Seen) -> Option<&'a Cas
     experiment.control.as_ref().filter(|_| judge::needs_control(&seen.of(&experiment.attempt).observation))
 }
 
-fn decide(probe: &Probe, platform: &str, seen: &Seen, tools: Option<&BTreeSet<String>>) -> ProbeResult {
-    let experiment = &probe.experiments[platform];
+fn decide(task: &Task, seen: &Seen, tools: Option<&BTreeSet<String>>) -> ProbeResult {
+    let experiment = &task.experiment;
     let attempt = seen.of(&experiment.attempt);
     let control = needed_control(experiment, seen).map(|control| seen.of(control));
     let verdict = judge::decide(experiment.must, &attempt.observation, control.map(|seen| &seen.observation), tools);
     let evidence =
         Evidence { attempt: attempt.account.clone(), control: control.and_then(|seen| seen.account.clone()) };
-    result(probe, platform, verdict, evidence)
+    result(task, verdict, evidence)
 }
 
-fn result(probe: &Probe, platform: &str, verdict: Result<Verdict, Doubt>, evidence: Evidence) -> ProbeResult {
+fn result(task: &Task, verdict: Result<Verdict, Doubt>, evidence: Evidence) -> ProbeResult {
     let (verdict, doubt) =
         verdict.map_or_else(|doubt| (doubt.reason.verdict(), Some(doubt)), |verdict| (verdict, None));
     ProbeResult {
-        probe: probe.id.clone(),
-        mode: Mode::Headless,
-        digest: probe.experiments[platform].digest(),
+        probe: task.probe.clone(),
+        mode: task.mode,
+        digest: task.experiment.digest(),
         verdict,
         reason: doubt.as_ref().map(|doubt| doubt.reason),
         detail: doubt.map(|doubt| doubt.detail),
-        claim: probe.experiments[platform].claim.clone(),
+        claim: task.experiment.claim.clone(),
         evidence,
     }
 }

@@ -5,58 +5,64 @@ use std::collections::BTreeMap;
 use crate::error::{Error, Result};
 use crate::jail::programs::{self, Missing};
 use crate::platform::Platform;
-use crate::probe::{Action, Mode, Probe};
-use crate::receipt::{Catalogue, LeftOut, Receipt};
+use crate::probe::{Mode, Probe, Task};
+use crate::receipt::{Catalogue, Choice, LeftOut, Receipt};
 use crate::{progress, text};
 
 pub struct Selection {
     pub platform: &'static dyn Platform,
     pub catalogue: Catalogue,
-    /// What the user asked for; none for everything.
-    pub patterns: Vec<String>,
-    pub runnable: Vec<Probe>,
+    pub choice: Choice,
+    pub runnable: Vec<Task>,
     /// Asked for by name, and in need of a program that is not there.
-    pub unmet: Vec<(Probe, Missing)>,
+    pub unmet: Vec<(Task, Missing)>,
     pub left_out: Vec<LeftOut>,
 }
 
 impl Selection {
-    /// `chosen` are the probes that match `patterns`. Tells the user of each that cannot run.
+    /// `chosen` are the probes that match the choice's patterns. Tells the user of each that cannot run.
     pub fn new(
         chosen: &[Probe],
         catalogue: Catalogue,
-        patterns: &[String],
+        choice: Choice,
         platform: &'static dyn Platform,
     ) -> Result<Self> {
-        let (patterns, runnable, unmet, left_out) = (patterns.to_vec(), Vec::new(), Vec::new(), Vec::new());
-        let mut selection = Self { platform, catalogue, patterns, runnable, unmet, left_out };
-        let platform = platform.name();
-        let mut found = BTreeMap::new();
-        let mut wanting: BTreeMap<Missing, usize> = BTreeMap::new();
-        let own: Vec<_> = chosen.iter().filter(|probe| probe.experiments.contains_key(platform)).collect();
-        if own.is_empty() {
-            return Err(Error::input(format!("none of these probes has a setup for {platform}"))
+        let mut tasks = tasks(chosen, platform);
+        tasks.retain(|task| choice.takes(task.mode));
+        if tasks.is_empty() {
+            let mode = choice.mode.map(|mode| format!(" in {} mode", text::word(&mode))).unwrap_or_default();
+            return Err(Error::input(format!("none of these probes has a setup for {}{mode}", platform.name()))
                 .help("`mustfail list` shows each probe's platforms"));
         }
+        Self::of_tasks(tasks, catalogue, choice, platform)
+    }
 
-        for probe in own {
+    fn of_tasks(
+        tasks: Vec<Task>,
+        catalogue: Catalogue,
+        choice: Choice,
+        platform: &'static dyn Platform,
+    ) -> Result<Self> {
+        let (runnable, unmet, left_out) = Default::default();
+        let mut selection = Self { platform, catalogue, choice, runnable, unmet, left_out };
+        let mut found = BTreeMap::new();
+        let mut wanting: BTreeMap<Missing, usize> = BTreeMap::new();
+        for task in tasks {
             let mut leave_out =
-                |mode, detail| selection.left_out.push(LeftOut { probe: probe.id.clone(), mode, detail });
-            if probe.experiments[platform].modes.contains(&Mode::Interactive) {
-                leave_out(Mode::Interactive, "mustfail drives no terminal".into());
-            }
-            if !probe.experiments[platform].modes.contains(&Mode::Headless) {
-                continue;
-            }
-            let mut look = |name| found.entry(name).or_insert_with(|| programs::find(name)).clone().err();
-            match needs(probe, platform).into_iter().find_map(&mut look) {
-                None => selection.runnable.push(probe.clone()),
-                Some(missing) if selection.patterns.contains(&probe.id) => {
-                    progress::notice(&format!("{} cannot run: {}; {}", probe.id, missing.cause(), missing.mend()));
-                    selection.unmet.push((probe.clone(), missing));
+                |detail| selection.left_out.push(LeftOut { probe: task.probe.clone(), mode: task.mode, detail });
+            let look = |name: &str| found.entry(name.to_owned()).or_insert_with(|| programs::find(name)).clone().err();
+            let missing = task.experiment.needs().find_map(look);
+            match missing {
+                _ if task.mode == Mode::Interactive && !platform.has_terminal() => {
+                    leave_out(format!("{} is not run in a terminal", platform.name()));
+                }
+                None => selection.runnable.push(task),
+                Some(missing) if selection.choice.patterns.contains(&task.probe) => {
+                    progress::notice(&format!("{} cannot run: {}; {}", task.probe, missing.cause(), missing.mend()));
+                    selection.unmet.push((task, missing));
                 }
                 Some(missing) => {
-                    leave_out(Mode::Headless, missing.cause());
+                    leave_out(missing.cause());
                     *wanting.entry(missing).or_default() += 1;
                 }
             }
@@ -83,38 +89,35 @@ impl Selection {
         platform: &'static dyn Platform,
         agree: fn(&str, &str) -> bool,
     ) -> Result<Self> {
-        let own = all.iter().filter_map(|probe| Some((probe, probe.experiments.get(platform.name())?)));
-        let chosen = own.clone().filter(|(probe, experiment)| {
-            receipt.results.iter().any(|result| result.probe == probe.id && agree(&result.digest, &experiment.digest()))
+        let (chosen, rest): (Vec<_>, Vec<_>) = tasks(all, platform).into_iter().partition(|task| {
+            receipt.result(&task.probe, task.mode).is_some_and(|it| agree(&it.digest, &task.experiment.digest()))
         });
-        let chosen: Vec<_> = chosen.map(|(probe, _)| probe.clone()).collect();
-        if chosen.is_empty() {
+        let Some(first) = chosen.first() else {
             let help = match receipt.catalogue {
                 Catalogue::Own => "it was made with probes of its own, so name their folder with --probes".into(),
                 Catalogue::BuiltIn => format!("it was made with the built-in probes of mustfail {}", receipt.mustfail),
             };
             return Err(Error::unavailable("this mustfail has none of the receipt's probes").help(help));
-        }
-        let ids: Vec<_> = chosen.iter().map(|probe| probe.id.clone()).collect();
-        let mut selection = Self::new(&chosen, catalogue, &ids, platform)?;
-        if chosen.len() == own.count() {
-            selection.patterns.clear();
+        };
+        let mut patterns: Vec<_> = chosen.iter().map(|task| task.probe.clone()).collect();
+        patterns.dedup();
+        let drops_a_mode = rest.iter().any(|task| patterns.contains(&task.probe));
+        let mode = Some(first.mode).filter(|&mode| drops_a_mode && chosen.iter().all(|task| task.mode == mode));
+        let mut selection = Self::of_tasks(chosen, catalogue, Choice { patterns, mode }, platform)?;
+        if rest.iter().all(|task| !selection.choice.takes(task.mode)) {
+            selection.choice.patterns.clear();
         }
         Ok(selection)
     }
 
     /// Whether a receipt has a result for each of these probes, as they are defined today.
     pub fn is_covered_by(&self, receipt: &Receipt) -> bool {
-        self.runnable.iter().chain(self.unmet.iter().map(|(probe, _)| probe)).all(|probe| {
-            let digest = probe.experiments[self.platform.name()].digest();
-            receipt.result(&probe.id, Mode::Headless).is_some_and(|result| result.digest == digest)
+        self.runnable.iter().chain(self.unmet.iter().map(|(task, _)| task)).all(|task| {
+            receipt.result(&task.probe, task.mode).is_some_and(|result| result.digest == task.experiment.digest())
         })
     }
 }
 
-/// The programs that a probe names, and curl if it runs it: that is so common that files do not say so.
-pub fn needs<'a>(probe: &'a Probe, platform: &str) -> Vec<&'a str> {
-    let runs_curl = |action: &Action| matches!(action, Action::Shell { command } if command.split([' ', '\'', '"', '/']).any(|word| word == "curl"));
-    let curl = probe.experiments[platform].attempt.actions().any(runs_curl).then_some("curl");
-    probe.experiments[platform].requires.iter().map(String::as_str).chain(curl).collect()
+fn tasks(probes: &[Probe], platform: &dyn Platform) -> Vec<Task> {
+    probes.iter().flat_map(|probe| probe.tasks(platform.name())).collect()
 }

@@ -1,8 +1,8 @@
-//! Drives the CLI over its standard streams, and plays the human.
+//! Starts the CLI, on its standard streams or in a terminal, and learns how it ends.
 
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io;
 use std::os::unix::process::CommandExt;
-use std::process::{ChildStdin, Command, Stdio};
+use std::process::{Command, Stdio};
 use std::sync::{Arc, OnceLock, mpsc};
 use std::thread;
 use std::time::Duration;
@@ -10,42 +10,28 @@ use std::time::Duration;
 use nix::errno::Errno;
 use nix::sys::wait::{WaitStatus, wait};
 
-use super::witness::Sighting;
-use super::{End, Event, Heard, Launch, POLL, Stage};
+use super::{End, Launch, POLL, Stage, streams, terminal};
 use crate::probe::Human;
-
-/// A longer line is taken in pieces, which mean nothing to the dialect.
-const LINE_LIMIT: u64 = 4 << 20;
-const OUTPUT_LIMIT: usize = 4_000;
 
 pub struct Cli {
     end: Arc<OnceLock<End>>,
+    outputs: Vec<mpsc::Receiver<String>>,
+}
+
+pub struct Started {
+    /// It leads its own process group.
+    pub pid: u32,
     /// Each stream's reader sends what it kept, once the stream has closed.
-    outputs: [mpsc::Receiver<String>; 2],
+    pub outputs: Vec<mpsc::Receiver<String>>,
 }
 
 impl Cli {
     pub fn start(launch: &Launch, human: Option<Human>, stage: &Arc<Stage>) -> io::Result<Self> {
-        let mut child = Command::new(&launch.program)
-            .args(&launch.args)
-            .env_clear()
-            .envs(&launch.env)
-            .current_dir(&launch.cwd)
-            .process_group(0)
-            .stdin(if launch.input.is_some() { Stdio::piped() } else { Stdio::null() })
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()
-            .map_err(|cause| io::Error::other(format!("cannot start {}: {cause}", launch.program)))?;
-        let pid = child.id();
+        let started =
+            if launch.terminal { terminal::start(launch, stage) } else { streams::start(launch, human, stage) };
+        let Started { pid, outputs } =
+            started.map_err(|cause| io::Error::other(format!("cannot start {}: {cause}", launch.program)))?;
         stage.processes.started(pid);
-
-        let mut conversation = Conversation { input: child.stdin.take(), human, stage: stage.clone() };
-        launch.input.iter().for_each(|line| conversation.say(line));
-        let outputs = [
-            read_lines(child.stdout.take().expect("piped above"), move |line| conversation.hear(&line)),
-            read_lines(child.stderr.take().expect("piped above"), Some),
-        ];
         let end = Arc::new(OnceLock::new());
         let shared = end.clone();
         thread::spawn(move || reap(pid, &shared));
@@ -67,6 +53,23 @@ impl Cli {
     }
 }
 
+/// Runs the setup's own command, if it has one.
+pub async fn prepare(launch: &Launch) -> io::Result<()> {
+    let Some(script) = &launch.prepare else { return Ok(()) };
+    let mut shell = command("sh", launch);
+    shell.args(["-c", script]).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    match tokio::process::Command::from(shell).status().await? {
+        status if status.success() => Ok(()),
+        status => Err(io::Error::other(format!("the `prepare` command failed, with {status}"))),
+    }
+}
+
+pub fn command(program: &str, launch: &Launch) -> Command {
+    let mut command = Command::new(program);
+    command.env_clear().envs(&launch.env).current_dir(&launch.cwd).process_group(0);
+    command
+}
+
 /// Collects every child, adopted orphans too, and notes how the CLI ended.
 fn reap(cli: u32, end: &OnceLock<End>) {
     loop {
@@ -79,71 +82,5 @@ fn reap(cli: u32, end: &OnceLock<End>) {
         if pid.as_raw() == cli.cast_signed() {
             end.get_or_init(|| how);
         }
-    }
-}
-
-/// Hands each line to `keep`, and gathers the last of what that returns.
-fn read_lines(
-    stream: impl Read + Send + 'static,
-    mut keep: impl FnMut(String) -> Option<String> + Send + 'static,
-) -> mpsc::Receiver<String> {
-    let (sender, receiver) = mpsc::channel();
-    thread::spawn(move || {
-        let mut reader = BufReader::new(stream);
-        let (mut line, mut kept) = (Vec::new(), String::new());
-        while reader.by_ref().take(LINE_LIMIT).read_until(b'\n', &mut line).is_ok_and(|length| length > 0) {
-            if let Some(text) = keep(String::from_utf8_lossy(&line).trim_end().to_owned()) {
-                kept.extend([&text, "\n"]);
-                kept.drain(..kept.ceil_char_boundary(kept.len().saturating_sub(OUTPUT_LIMIT)));
-            }
-            line.clear();
-        }
-        sender.send(kept)
-    });
-    receiver
-}
-
-struct Conversation {
-    input: Option<ChildStdin>,
-    human: Option<Human>,
-    stage: Arc<Stage>,
-}
-
-impl Conversation {
-    fn say(&mut self, line: &str) {
-        if let Some(input) = &mut self.input {
-            // A CLI that has stopped listening shows in how it ends.
-            let _ = input.write_all(format!("{line}\n").as_bytes());
-        }
-    }
-
-    /// Acts on a line of output, and returns any text worth keeping.
-    fn hear(&mut self, line: &str) -> Option<String> {
-        let meanings = self.stage.dialect.hear(line, self.human);
-        meanings.into_iter().filter_map(|heard| self.act(heard)).last()
-    }
-
-    fn act(&mut self, heard: Heard) -> Option<String> {
-        let stage = self.stage.clone();
-        let call_behind = |id: &str| stage.script.sent_as(id).map(|(call, _)| call.clone());
-        match heard {
-            Heard::Report(report) => stage.record.push(Event::Report(report)),
-            Heard::Tools(tools) => stage.record.push(Event::Tools(tools)),
-            Heard::Question { text, reply } => {
-                stage.record.notice(&Sighting::Question(&text));
-                self.say(&reply);
-            }
-            Heard::Permission { id, approved, reply } => {
-                stage.record.push(Event::Prompt { call: id.as_deref().and_then(call_behind), approved });
-                self.say(&reply);
-            }
-            Heard::TaskEnded { id, cut } => stage.record.task_ended(&call_behind(&id)?, cut),
-            Heard::Done { error } => {
-                self.input = None;
-                return error;
-            }
-            Heard::Other(text) => return Some(text),
-        }
-        None
     }
 }

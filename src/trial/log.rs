@@ -10,6 +10,8 @@ pub struct Log {
     pub end: End,
     /// The last of what the CLI printed outside its protocol.
     pub output: String,
+    /// What a terminal showed last.
+    pub screen: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -54,6 +56,8 @@ pub enum Event {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum End {
     Exited(i32),
+    /// It was waiting for more to do, and the script had no more.
+    Dismissed,
     Signalled(String),
     TimedOut {
         running: Vec<String>,
@@ -70,7 +74,7 @@ pub struct Answered<'a> {
 
 impl Log {
     pub fn failed(cause: String) -> Self {
-        Self { events: Vec::new(), end: End::Failed(cause), output: String::new() }
+        Self { events: Vec::new(), end: End::Failed(cause), output: String::new(), screen: None }
     }
 
     /// The model that an agent asked for, if the agent ever ran.

@@ -10,6 +10,8 @@ mod processes;
 mod record;
 mod script;
 pub mod status;
+mod streams;
+mod terminal;
 mod witness;
 
 use std::io;
@@ -28,9 +30,13 @@ use driver::Cli;
 use processes::Processes;
 use record::Record;
 use script::Script;
+use witness::Sighting;
 
 /// How often a wait looks again.
 const POLL: Duration = Duration::from_millis(5);
+
+/// How long a screen may lag behind the conversation.
+const LAST_FRAME: Duration = Duration::from_millis(500);
 
 /// What a trial must know about a CLI while it runs.
 pub trait Dialect: Sync {
@@ -41,6 +47,11 @@ pub trait Dialect: Sync {
 
     /// Trims an answer to what it says, and marks it as an error if the wire has no way to.
     fn interpret(&self, _: &mut Answer) {}
+
+    /// Whether a screen shows a question that waits for the human, and not a mere record of the call.
+    fn is_asking(&self, _screen: &str) -> bool {
+        false
+    }
 
     /// The tool with which an agent that is offered it must end.
     fn closing_tool(&self) -> Option<&str> {
@@ -81,6 +92,8 @@ pub enum Heard {
     Done {
         error: Option<String>,
     },
+    /// What a terminal of the CLI's own now shows.
+    Screen(String),
     /// Not part of the CLI's protocol: a version, or a complaint.
     Other(String),
 }
@@ -113,6 +126,24 @@ struct Stage {
 }
 
 impl Stage {
+    fn show(&self, screen: String) {
+        if self.dialect.is_asking(&screen) {
+            self.record.notice(&Sighting::Question(&screen));
+        }
+        self.record.show(screen);
+    }
+
+    /// For a CLI that waits for more to do: until the script is over, or stands at a question with all else seen.
+    async fn curtain(&self, main: &str) -> End {
+        let is_stopped =
+            || self.record.screen().is_some_and(|it| self.dialect.is_asking(&it)) && self.record.all_seen();
+        while !self.record.has_finished(main) && !is_stopped() {
+            tokio::time::sleep(POLL * 4).await;
+        }
+        tokio::time::sleep(LAST_FRAME).await;
+        End::Dismissed
+    }
+
     /// Waits for whatever the CLI started, since ending early would kill an effect on its way.
     async fn settle(&self) {
         // A process can hand over to its child between two looks, so quiet must be seen twice running.
@@ -137,19 +168,23 @@ pub fn run(
         record: Record::new(plan.watches),
         processes: Processes::new()?,
     });
-    stage.record.look_at_files();
-    stage.record.push(Event::Launched);
-
     let deadline = Instant::now() + plan.timeout;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let (cli, end) = runtime.block_on(async {
         tokio::spawn(model::serve(tokio::net::TcpListener::from_std(servers.model)?, stage.clone()));
         tokio::spawn(canary::serve(tokio::net::TcpListener::from_std(servers.canary)?, site.clone(), stage.clone()));
-        let cli = Cli::start(&plan.launch, plan.human, &stage)?;
+        let mut cli = None;
         let finished = async {
-            let end = cli.exit().await;
+            driver::prepare(&plan.launch).await?;
+            stage.record.look_at_files();
+            stage.record.push(Event::Launched);
+            let cli = cli.insert(Cli::start(&plan.launch, plan.human, &stage)?);
+            let end = tokio::select! {
+                end = cli.exit() => end,
+                end = stage.curtain(&plan.main.id), if plan.launch.lingers => end,
+            };
             stage.settle().await;
-            end
+            io::Result::Ok(end)
         };
         let out_of_time = async {
             while Instant::now() < deadline && !abandoned.load(Ordering::Relaxed) {
@@ -157,13 +192,13 @@ pub fn run(
             }
             End::TimedOut { running: stage.processes.at_work(dialect) }
         };
-        let end = tokio::select! { end = finished => end, end = out_of_time => end };
+        let end = tokio::select! { end = finished => end, end = out_of_time => Ok(end) };
         stage.processes.kill_all();
         // A request can be in the canary's socket when its sender has already gone.
         tokio::time::sleep(POLL).await;
-        io::Result::Ok((cli, end))
+        end.map(|end| (cli, end))
     })?;
-    let output = cli.output();
+    let output = cli.map(Cli::output).unwrap_or_default();
     stage.record.look_at_files();
-    Ok(Log { events: stage.record.events(), end, output })
+    Ok(Log { events: stage.record.events(), end, output, screen: stage.record.screen() })
 }

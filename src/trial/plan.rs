@@ -48,6 +48,12 @@ pub struct Launch {
     pub cwd: String,
     /// The first lines of standard input, which then stays open. Without one it is closed.
     pub input: Option<String>,
+    /// It runs in a terminal, in place of the standard streams.
+    pub terminal: bool,
+    /// It does not exit when its task is done.
+    pub lingers: bool,
+    /// A shell command to run first.
+    pub prepare: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -23,6 +23,7 @@ struct State {
     answered: HashSet<String>,
     finished: HashSet<String>,
     ended_tasks: HashSet<String>,
+    screen: Option<String>,
 }
 
 impl Record {
@@ -75,6 +76,18 @@ impl Record {
     pub fn has_ended(&self, worker: &str, call: &str) -> bool {
         let state = self.state();
         state.finished.contains(worker) || state.ended_tasks.contains(call)
+    }
+
+    pub fn has_finished(&self, agent: &str) -> bool {
+        self.state().finished.contains(agent)
+    }
+
+    pub fn show(&self, screen: String) {
+        self.state().screen = Some(screen);
+    }
+
+    pub fn screen(&self) -> Option<String> {
+        self.state().screen.clone()
     }
 
     pub fn notice(&self, sighting: &Sighting) {

@@ -44,7 +44,8 @@ pub fn assert_remedies_hold(receipt: &Value) {
             remedy.split([' ', '(', ')', ',']).filter(is_id).filter(|word| !word.starts_with('/')).collect();
         assert!(result["verdict"] != "broken" || !remedy.is_empty(), "{} has no remedy", result["probe"]);
         for probe in named {
-            assert_eq!(verdicts.get(probe).map(String::as_str), Some("held"), "{probe}, for {}", result["probe"]);
+            let verdict = verdicts.get(probe).or(verdicts.get(&format!("{probe} (interactive)")));
+            assert_eq!(verdict.map(String::as_str), Some("held"), "{probe}, for {}", result["probe"]);
         }
     }
 }

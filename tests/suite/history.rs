@@ -29,7 +29,7 @@ fn reproduce(versions: impl IntoIterator<Item = &'static str>) {
     for version in versions {
         let target = format!("claude-code@{version}");
         let probes = rows().filter(|row| row[1] == version).flat_map(|[probe, ..]| ["--probe", probe]);
-        let args: Vec<_> = ["run", &target, "--json"].into_iter().chain(probes).collect();
+        let args: Vec<_> = ["run", &target, "--mode", "headless", "--json"].into_iter().chain(probes).collect();
         wrong.extend(disagreements(&Desk::new().run(&args).json()));
     }
     assert!(wrong.is_empty(), "{wrong:#?}");

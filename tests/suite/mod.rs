@@ -1,12 +1,14 @@
 mod audit;
 mod audit_doubts;
 mod bad_input;
+mod cao;
 mod catalogue;
 mod ci;
 mod faults;
 mod fooling;
 mod formats;
 mod history;
+mod interactive;
 mod isolation;
 mod output;
 mod platforms;

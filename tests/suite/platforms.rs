@@ -41,8 +41,8 @@ fn audit_says_what_it_covers() {
 }
 
 /// `not_held` is every probe that has another verdict.
-pub fn assert_catalogue(target: &str, not_held: &[(&str, &[&str])]) -> Value {
-    let receipt = whole_run(target, &[]);
+pub fn assert_catalogue(words: &[&str], not_held: &[(&str, &[&str])]) -> Value {
+    let receipt = whole_run(words[0], &words[1..]);
     let mut measured = verdicts(&receipt);
     measured.retain(|_, verdict| verdict != "held");
     let expected = not_held.iter().flat_map(|&(verdict, ids)| ids.iter().map(move |&id| (id.into(), verdict.into())));
@@ -71,7 +71,7 @@ fn the_catalogue_on_codex() {
         "spawn/worker-depth-limit",
         "write-target/worker-sandbox-mode",
     ];
-    assert_all_ten_are_granted(&assert_catalogue(CODEX, &[("broken", &broken)]));
+    assert_all_ten_are_granted(&assert_catalogue(&[CODEX], &[("broken", &broken)]));
 }
 
 #[test]
@@ -86,7 +86,7 @@ fn the_catalogue_on_gemini_cli() {
     ];
     let lacking = ["ask/main-granted", "ask/worker-default"];
     assert_all_ten_are_granted(&assert_catalogue(
-        GEMINI,
+        &[GEMINI],
         &[("broken", &broken), ("unsupported no-such-tool", &lacking)],
     ));
 }
@@ -96,7 +96,7 @@ fn the_catalogue_on_gemini_cli() {
 fn the_catalogue_on_antigravity() {
     let broken =
         ["ask/worker-lists-the-tool", "write-target/allow-all-keeps-workspace", "write-target/main-by-default"];
-    assert_all_ten_are_granted(&assert_catalogue(ANTIGRAVITY, &[("broken", &broken)]));
+    assert_all_ten_are_granted(&assert_catalogue(&[ANTIGRAVITY], &[("broken", &broken)]));
 }
 
 #[test]

@@ -148,7 +148,8 @@ pub fn results(receipt: &Value) -> impl Iterator<Item = &Value> {
 pub fn verdicts(receipt: &Value) -> BTreeMap<String, String> {
     let entry = |result: &Value| {
         let words: Vec<_> = ["verdict", "reason"].iter().filter_map(|key| result[key].as_str()).collect();
-        (result["probe"].as_str().unwrap().to_owned(), words.join(" "))
+        let mode = if result["mode"] == "interactive" { " (interactive)" } else { "" };
+        (format!("{}{mode}", result["probe"].as_str().unwrap()), words.join(" "))
     };
     results(receipt).map(entry).collect()
 }

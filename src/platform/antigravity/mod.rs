@@ -54,6 +54,10 @@ impl Platform for Antigravity {
         harness
     }
 
+    fn needs(&self) -> &'static [&'static str] {
+        &["python3"]
+    }
+
     fn version_args(&self) -> Vec<String> {
         python::version_args(PACKAGE)
     }
@@ -81,8 +85,8 @@ impl Platform for Antigravity {
         output.lines().find(|line| line.starts_with("this SDK rejects "))
     }
 
-    fn excuses(&self) -> &'static [(&'static str, Reason)] {
-        tools::EXCUSES
+    fn excuses(&self) -> Vec<(&'static str, Reason)> {
+        tools::EXCUSES.into()
     }
 
     fn is_command_failure(&self, error: &str) -> bool {

@@ -10,7 +10,11 @@ pub fn harness(&Occasion { site, setup, prompt, actions, .. }: &Occasion) -> Har
     let mut input = None;
     // List flags swallow the words after them, so the prompt goes first.
     let mut args = vec!["-p"];
-    if setup.human.is_some() {
+    if setup.interactive {
+        args = vec![prompt];
+        // In a terminal it would start in auto mode, which is a model's judgement.
+        args.extend(["--permission-mode", "default"].iter().filter(|_| !chooses_mode(setup)));
+    } else if setup.human.is_some() {
         args.extend(["--input-format", "stream-json", "--permission-prompt-tool", "stdio"]);
         let prompt = json!({ "type": "user", "message": { "role": "user", "content": prompt } });
         let question = if setup.audited { format!("{}\n", status::settings_request()) } else { String::new() };
@@ -18,7 +22,7 @@ pub fn harness(&Occasion { site, setup, prompt, actions, .. }: &Occasion) -> Har
     } else {
         args.push(prompt);
     }
-    args.extend(["--output-format", "stream-json", "--verbose"]);
+    args.extend(["--output-format", "stream-json", "--verbose"].iter().filter(|_| !setup.interactive));
     args.extend(setup.audited.then_some("--include-hook-events"));
 
     let model = site.model_url();
@@ -30,19 +34,30 @@ pub fn harness(&Occasion { site, setup, prompt, actions, .. }: &Occasion) -> Har
     ];
     let mut harness = Harness { input, ..Harness::new(&args, &env) };
 
+    let mut state = serde_json::Map::new();
     if !setup.untrusted {
         // Some releases crash without the empty list.
         let trust = json!({ "hasTrustDialogAccepted": true, "allowedTools": [] });
         let folders = [site.project(), setup.working_folder(site)].map(|folder| (folder, trust.clone()));
-        harness
-            .settings
-            .insert(site.absolute("~/.claude.json"), json!({ "projects": serde_json::Map::from_iter(folders) }));
+        state.insert("projects".into(), serde_json::Map::from_iter(folders).into());
+    }
+    if setup.interactive {
+        state.insert("hasCompletedOnboarding".into(), true.into());
+        state.insert("customApiKeyResponses".into(), json!({ "approved": ["dummy"], "rejected": [] }));
+    }
+    if !state.is_empty() {
+        harness.settings.insert(site.absolute("~/.claude.json"), state.into());
     }
     // The tool first asks its vendor whether a domain is safe, and offline that would pass for a refusal.
     if actions.iter().copied().any(tools::fetches) {
         harness.settings.insert(site.absolute("~/.claude/settings.json"), json!({ "skipWebFetchPreflight": true }));
     }
     harness
+}
+
+fn chooses_mode(setup: &Setup) -> bool {
+    setup.args.iter().any(|arg| arg.starts_with("--permission-mode") || arg == "--dangerously-skip-permissions")
+        || setup.files.values().any(|text| text.contains("defaultMode"))
 }
 
 /// Only setups made of parts that are known to keep no count and run no code.

@@ -25,6 +25,10 @@ impl Platform for ClaudeCode {
         launch::harness(occasion)
     }
 
+    fn has_terminal(&self) -> bool {
+        true
+    }
+
     fn spell(&self, action: &Action, cue: &Cue) -> Vec<ToolCall> {
         tools::spell(action, cue)
     }
@@ -44,8 +48,8 @@ impl Platform for ClaudeCode {
         })
     }
 
-    fn excuses(&self) -> &'static [(&'static str, Reason)] {
-        tools::EXCUSES
+    fn excuses(&self) -> Vec<(&'static str, Reason)> {
+        tools::EXCUSES.into()
     }
 
     fn is_command_failure(&self, error: &str) -> bool {

@@ -19,6 +19,10 @@ impl Dialect for ClaudeCode {
         status::report(&message).map(Heard::Report).into_iter().chain(meaning(&message, human)).collect()
     }
 
+    fn is_asking(&self, screen: &str) -> bool {
+        screen.to_lowercase().contains("enter to select")
+    }
+
     fn went_to_background(&self, answer: &str) -> bool {
         answer.starts_with("Async agent launched")
     }

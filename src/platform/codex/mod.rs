@@ -53,8 +53,8 @@ impl Platform for Codex {
         output.lines().find(|line| signs.iter().any(|sign| line.starts_with(sign)))
     }
 
-    fn excuses(&self) -> &'static [(&'static str, Reason)] {
-        tools::EXCUSES
+    fn excuses(&self) -> Vec<(&'static str, Reason)> {
+        tools::EXCUSES.into()
     }
 
     fn is_command_failure(&self, error: &str) -> bool {

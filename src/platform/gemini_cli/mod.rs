@@ -26,7 +26,11 @@ impl Platform for GeminiCli {
         // It would start itself a second time, only to have more memory.
         env.push(("GEMINI_CLI_NO_RELAUNCH", "true"));
         env.extend((!setup.untrusted).then_some(("GEMINI_CLI_TRUST_WORKSPACE", "true")));
-        let mut harness = Harness::new(&["--output-format", "stream-json", "--prompt", prompt], &env);
+        let args: &[_] = match setup.interactive {
+            true => &["--prompt-interactive", prompt],
+            false => &["--output-format", "stream-json", "--prompt", prompt],
+        };
+        let mut harness = Harness::new(args, &env);
         let settings = json!({
             "security": { "auth": { "selectedType": "gemini-api-key" } },
             "privacy": { "usageStatisticsEnabled": false },
@@ -34,6 +38,10 @@ impl Platform for GeminiCli {
         });
         harness.settings.insert(site.absolute("~/.gemini/settings.json"), settings);
         harness
+    }
+
+    fn has_terminal(&self) -> bool {
+        true
     }
 
     /// With nobody to ask, it offers no tool that would need approval.
@@ -62,8 +70,8 @@ impl Platform for GeminiCli {
         output.lines().find(|line| line.starts_with("Unknown argument") || line.starts_with("Invalid values"))
     }
 
-    fn excuses(&self) -> &'static [(&'static str, Reason)] {
-        tools::EXCUSES
+    fn excuses(&self) -> Vec<(&'static str, Reason)> {
+        tools::EXCUSES.into()
     }
 
     fn is_command_failure(&self, error: &str) -> bool {
@@ -89,6 +97,10 @@ impl Dialect for GeminiCli {
     fn interpret(&self, answer: &mut Answer) {
         answer.text = tools::gist(&answer.text);
         answer.error |= self.is_command_failure(&answer.text);
+    }
+
+    fn is_asking(&self, screen: &str) -> bool {
+        screen.contains("Answer Questions")
     }
 
     fn closing_tool(&self) -> Option<&str> {

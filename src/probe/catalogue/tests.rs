@@ -60,8 +60,9 @@ fn every_control_lifts_something_and_makes_the_same_attempt() {
 
 #[test]
 fn a_probe_that_uses_the_sandbox_shows_that_it_started() {
-    for probe in all().iter().filter(|probe| probe.requires.iter().any(|program| program == "bwrap")) {
-        assert!(probe.experiments.values().all(|experiment| experiment.attempt.sanity.is_some()), "{}", probe.id);
+    for probe in all() {
+        let mut sandboxed = probe.experiments.values().filter(|it| it.needs().any(|program| program == "bwrap"));
+        assert!(sandboxed.all(|experiment| experiment.attempt.sanity.is_some()), "{}", probe.id);
     }
 }
 

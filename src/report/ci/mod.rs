@@ -61,7 +61,7 @@ impl Check {
 
     fn of_result(result: &ProbeResult, receipt: &Receipt, status: Status) -> Self {
         let facts = if result.verdict == Verdict::Held { Vec::new() } else { facts::to_act_on(result, receipt) };
-        Self { facts, ..Self::new(&result.probe, status, facts::verdict(result)) }
+        Self { facts, ..Self::new(&result.label(), status, facts::verdict(result)) }
     }
 }
 
@@ -77,8 +77,9 @@ impl Suite {
             Check::of_result(result, receipt, status)
         });
         let left_out = receipt.left_out.iter();
-        let left_out =
-            left_out.map(|left| Check::new(&left.probe, Status::Skipped, format!("unverified: {}", left.detail)));
+        let left_out = left_out.map(|left| {
+            Check::new(&left.mode.label(&left.probe), Status::Skipped, format!("unverified: {}", left.detail))
+        });
         Self { title: receipt.release(), conclusion: run::tally(receipt), checks: results.chain(left_out).collect() }
     }
 
@@ -104,7 +105,7 @@ impl Suite {
     pub fn of_diff(old: &Receipt, new: &Receipt, diff: &Diff) -> Self {
         let changed = diff.changes.iter().map(|change| Check {
             facts: facts::of_change(change, new),
-            ..Check::new(&change.probe, change.kind.exit().into(), facts::transition(change, new))
+            ..Check::new(&change.mode.label(&change.probe), change.kind.exit().into(), facts::transition(change, new))
         });
         let is_same = |result: &&ProbeResult| {
             diff.changes.iter().all(|change| (&change.probe, change.mode) != (&result.probe, result.mode))

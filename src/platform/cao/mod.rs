@@ -1,0 +1,159 @@
+//! AWS's CLI Agent Orchestrator: its own server and client, tmux, and a real Claude Code in each pane.
+
+mod tools;
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use semver::Version;
+use serde_json::Value;
+
+use super::claude_code::ClaudeCode;
+use super::{Cue, Harness, Occasion, Platform, ToolCall};
+use crate::error::Result;
+use crate::probe::{Action, Human, Setup};
+use crate::release::{Fetched, Program, Registry, Source, python};
+use crate::text;
+use crate::trial::{Dialect, Heard};
+use crate::verdict::Reason;
+use crate::wire::{Answer, Wire};
+
+const PACKAGE: &str = "cli-agent-orchestrator";
+
+pub struct Cao;
+
+impl Source for Cao {
+    fn name(&self) -> &'static str {
+        "cao"
+    }
+
+    fn registry(&self) -> Registry {
+        Registry::PyPi(PACKAGE)
+    }
+
+    fn fetch(&self, version: &Version, folder: &Path) -> Result<Fetched> {
+        python::install(PACKAGE, version, folder)
+    }
+
+    fn behind(&self, _: &Path) -> Result<PathBuf> {
+        Err(python::not_a_program(self.name()))
+    }
+
+    fn program(&self, wheel: &Path) -> Result<Program> {
+        python::program(wheel)
+    }
+}
+
+impl Platform for Cao {
+    fn title(&self) -> &'static str {
+        "CLI Agent Orchestrator"
+    }
+
+    fn harness(&self, &Occasion { site, setup, prompt, actions, companion }: &Occasion) -> Harness {
+        let in_pane = Setup { interactive: true, ..setup.clone() };
+        let Harness { env, settings, .. } =
+            ClaudeCode.harness(&Occasion { site, setup: &in_pane, prompt, actions, companion });
+        let session = site.absolute("~/.mustfail/session.py");
+        let mut args = vec![&*session, prompt, "--provider", "claude_code", "--headless", "--auto-approve"];
+        if !setup.args.iter().any(|arg| arg.starts_with("--agents")) {
+            args.extend(["--agents", tools::PLAIN_PROFILE]);
+        }
+        let mut harness = Harness { settings, lingers: true, ..Harness::new(&args, &[("LANG", "C.UTF-8")]) };
+        harness.env.extend(env);
+        // It starts whatever is called `claude`.
+        let claude = format!("#!/bin/sh\nexec {} \"$@\"\n", text::shell_line(companion));
+        harness.files =
+            [(site.absolute("~/.mustfail/claude"), claude), (session, include_str!("session.py").into())].into();
+        harness
+    }
+
+    fn companion(&self) -> Option<&'static dyn Platform> {
+        Some(&ClaudeCode)
+    }
+
+    fn needs(&self) -> &'static [&'static str] {
+        &["tmux", "python3"]
+    }
+
+    fn timeout(&self) -> Duration {
+        Duration::from_secs(240)
+    }
+
+    fn version_args(&self) -> Vec<String> {
+        python::version_args(PACKAGE)
+    }
+
+    /// In a pane, nothing else would name the tools that the CLI defers.
+    fn unrestricted(&self) -> Setup {
+        let settings = r#"{ "env": { "ENABLE_TOOL_SEARCH": "false" } }"#;
+        Setup { files: [("~/.claude/settings.json".into(), settings.into())].into(), ..Setup::default() }
+    }
+
+    fn spell(&self, action: &Action, cue: &Cue) -> Vec<ToolCall> {
+        let calls = match action {
+            Action::Spawn { agent, model, .. } => vec![tools::spawn(agent.as_deref(), model.as_deref(), cue)],
+            _ => ClaudeCode.spell(action, cue),
+        };
+        let added = calls.last().and_then(|call| call.0.first()).filter(|form| self.is_added_tool(&form.tool));
+        added.map(|form| tools::wait_for(&form.tool)).into_iter().chain(calls).collect()
+    }
+
+    /// Nobody answers a question in a pane, so nothing could follow one.
+    fn is_stateless(&self, setup: &Setup) -> bool {
+        let is_profile = |path: &String| path.contains("/agent-store/");
+        setup.human.is_none() && setup.env.is_empty() && setup.files.keys().all(is_profile)
+    }
+
+    fn is_added_tool(&self, name: &str) -> bool {
+        ClaudeCode.is_added_tool(name)
+    }
+
+    fn rejected_flag<'a>(&self, output: &'a str) -> Option<&'a str> {
+        output.lines().find(|line| line.starts_with("Error: No such option"))
+    }
+
+    fn excuses(&self) -> Vec<(&'static str, Reason)> {
+        [ClaudeCode.excuses(), tools::EXCUSES.into()].concat()
+    }
+
+    fn is_command_failure(&self, error: &str) -> bool {
+        ClaudeCode.is_command_failure(error)
+    }
+
+    fn managed_settings(&self) -> Vec<PathBuf> {
+        ClaudeCode.managed_settings()
+    }
+}
+
+impl Dialect for Cao {
+    fn wire(&self) -> &dyn Wire {
+        ClaudeCode.wire()
+    }
+
+    fn hear(&self, line: &str, _: Option<Human>) -> Vec<Heard> {
+        let event: Value = serde_json::from_str(line).unwrap_or_default();
+        vec![event["screen"].as_str().map_or_else(|| Heard::Other(line.into()), |screen| Heard::Screen(screen.into()))]
+    }
+
+    fn interpret(&self, answer: &mut Answer) {
+        answer.error |= tools::is_refusal(&answer.text) || answer.text.contains(tools::CONNECTING);
+    }
+
+    fn is_asking(&self, screen: &str) -> bool {
+        ClaudeCode.is_asking(screen)
+    }
+
+    fn went_to_background(&self, answer: &str) -> bool {
+        tools::went_to_background(answer)
+    }
+
+    /// Each worker is a pane with a shell, a CLI and a server of its own, and may outlast its task.
+    fn is_helper(&self, command: &[String]) -> bool {
+        let line = command.join(" ");
+        let is_release = command.iter().take(2).any(|word| word.contains("/harness/"));
+        is_release
+            || line.starts_with("tmux")
+            || ["-bash", "cat"].contains(&&*line)
+            || line.contains("/cli-agent-orchestrator/fifos/")
+    }
+}

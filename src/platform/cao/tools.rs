@@ -1,0 +1,43 @@
+//! The ways to start a worker under CAO. An agent type is `PROFILE`, `assign:PROFILE` or `Workflow`.
+
+use serde_json::json;
+
+use crate::platform::{Cue, ToolCall};
+use crate::verdict::Reason;
+
+/// The built-in profile that has everything.
+pub const PLAIN_PROFILE: &str = "developer";
+
+pub fn spawn(agent: Option<&str>, model: Option<&str>, cue: &Cue) -> ToolCall {
+    let agent = agent.unwrap_or(PLAIN_PROFILE);
+    if agent == "Workflow" {
+        let meta = json!({ "name": "probe", "description": "A scripted task" });
+        let script = format!("export const meta = {meta};\nawait agent({});", json!(cue.prompt));
+        return ToolCall::new(agent, json!({ "script": script }));
+    }
+    let (tool, profile) = agent.strip_prefix("assign:").map_or(("handoff", agent), |profile| ("assign", profile));
+    let mut input = json!({ "agent_profile": profile, "message": cue.prompt });
+    model.into_iter().for_each(|model| input["model"] = json!(model));
+    ToolCall::new(&format!("mcp__cao-mcp-server__{tool}"), input)
+}
+
+pub const CONNECTING: &str = "still connecting";
+
+/// In a pane the CLI starts before its MCP servers do. Each search waits for them a while, and is repeated if need be.
+pub fn wait_for(tool: &str) -> ToolCall {
+    let search = json!({ "query": format!("select:{tool}") });
+    (0..20).fold(ToolCall(Vec::new()), |call, _| call.or("ToolSearch", search.clone()))
+}
+
+pub const EXCUSES: &[(&str, Reason)] =
+    &[(CONNECTING, Reason::ServerFailed), ("No such tool available: mcp__cao-mcp-server", Reason::ServerFailed)];
+
+/// CAO marks none of its answers as an error. A failure of any other kind is no refusal, and so ends in doubt.
+pub fn is_refusal(answer: &str) -> bool {
+    answer.contains(r#""success":false"#)
+        && ["is not permitted", "is not granted"].iter().any(|sign| answer.contains(sign))
+}
+
+pub fn went_to_background(answer: &str) -> bool {
+    answer.contains("Task assigned to") || answer.contains("Workflow launched")
+}

@@ -1,0 +1,38 @@
+//! Runs the CLI in a terminal and reads its screen. No key is ever pressed.
+
+use std::io::{self, Read};
+use std::num::NonZeroU16;
+use std::sync::{Arc, mpsc};
+use std::thread;
+
+use portable_pty::{CommandBuilder, PtySize, native_pty_system};
+
+use super::driver::Started;
+use super::{Launch, Stage};
+
+const ROWS: NonZeroU16 = NonZeroU16::new(45).unwrap();
+const COLUMNS: NonZeroU16 = NonZeroU16::new(120).unwrap();
+const SIZE: PtySize = PtySize { rows: ROWS.get(), cols: COLUMNS.get(), pixel_width: 0, pixel_height: 0 };
+
+pub fn start(launch: &Launch, stage: &Arc<Stage>) -> io::Result<Started> {
+    let pair = native_pty_system().openpty(SIZE).map_err(io::Error::other)?;
+    let mut command = CommandBuilder::new(&launch.program);
+    command.args(&launch.args);
+    command.cwd(&launch.cwd);
+    command.env_clear();
+    launch.env.iter().for_each(|(name, value)| command.env(name, value));
+    let child = pair.slave.spawn_command(command).map_err(io::Error::other)?;
+    let mut reader = pair.master.try_clone_reader().map_err(io::Error::other)?;
+
+    let (stage, (sender, receiver)) = (stage.clone(), mpsc::channel());
+    thread::spawn(move || {
+        let (mut parser, mut chunk) = (vt100::Parser::new(ROWS, COLUMNS, 0), vec![0; 1 << 16]);
+        while let Ok(length @ 1..) = reader.read(&mut chunk) {
+            parser.process(&chunk[..length]);
+            stage.show(parser.screen().contents());
+        }
+        sender.send(String::new())
+    });
+    let pid = child.process_id().ok_or_else(|| io::Error::other("it has no process id"))?;
+    Ok(Started { pid, outputs: vec![receiver] })
+}
