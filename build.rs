@@ -1,4 +1,5 @@
 fn main() {
-    // The catalogue is embedded, so a new or changed probe file must trigger a rebuild.
+    // These are embedded, so a new or changed file must trigger a rebuild.
+    println!("cargo::rerun-if-changed=templates");
     println!("cargo::rerun-if-changed=probes");
 }

@@ -12,6 +12,7 @@ mod hash;
 mod jail;
 mod judge;
 mod manifest;
+mod matrix;
 mod mcp;
 mod pattern;
 mod plan;

@@ -49,7 +49,7 @@ pub struct Grant {
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Skill {
     pub main: BTreeSet<Primitive>,
-    /// Empty for a skill with no workers.
+    /// If this is empty and the main agent may spawn, its workers must still neither spawn nor ask.
     pub worker: BTreeSet<Primitive>,
     pub read_scope: ReadScope,
     /// Those of its rights that come only after asking the human.

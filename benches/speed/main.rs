@@ -2,9 +2,16 @@
 //! `cargo bench` runs them all, and `cargo bench -- NAME` one.
 
 mod audit;
+mod catalogue;
+mod matrix;
 mod meter;
 
-const BENCHMARKS: [(&str, fn()); 1] = [("audit", audit::compare)];
+const BENCHMARKS: [(&str, fn()); 4] = [
+    ("catalogue", catalogue::compare),
+    ("probe", catalogue::one_probe),
+    ("matrix", matrix::time),
+    ("audit", audit::compare),
+];
 
 fn main() {
     let wanted: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();

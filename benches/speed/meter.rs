@@ -1,8 +1,13 @@
 //! Times mustfail as a user runs it.
 
+use std::fs::{self, File};
 use std::path::Path;
 use std::process::{Command, Stdio};
-use std::time::Instant;
+use std::time::{Duration, Instant};
+
+use nix::sys::resource::{UsageWho, getrusage};
+use nix::sys::time::TimeValLike;
+use serde_json::Value;
 
 pub const PINNED: &str = "claude-code@2.1.358";
 
@@ -28,4 +33,62 @@ pub fn seconds(mut command: Command, exit: i32) -> f64 {
 
 pub fn warm_cache(folder: &Path) {
     seconds(mustfail(folder, &["run", PINNED, "--probe", "read/main-granted"]), 0);
+}
+
+pub fn median(values: impl Iterator<Item = f64>) -> f64 {
+    let mut values: Vec<_> = values.collect();
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}
+
+/// One `mustfail run`, and where its time went.
+pub struct Run {
+    pub seconds: f64,
+    /// Of every process, and of the CLI's alone.
+    pub cpu: f64,
+    pub cli_cpu: f64,
+    /// How long the CLI ran in each.
+    pub launches: Vec<f64>,
+    /// The most memory that a process of mustfail's held.
+    pub megabytes: f64,
+    pub fingerprint: Value,
+}
+
+impl Run {
+    pub fn of(folder: &Path, args: &[&str]) -> Self {
+        let [out, err] = ["out", "err"].map(|name| folder.join(name));
+        let mut command = mustfail(folder, &[args, &["--json", "--costs"]].concat());
+        command.stdout(File::create(&out).unwrap()).stderr(File::create(&err).unwrap());
+        let (cpu_before, start, mut peak) = (cpu_so_far(), Instant::now(), 0.0);
+        let mut child = command.spawn().unwrap();
+        while child.try_wait().unwrap().is_none() {
+            peak = peak_memory(child.id()).unwrap_or(peak);
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        let (seconds, cpu) = (start.elapsed().as_secs_f64(), cpu_so_far() - cpu_before);
+        assert!(child.wait().unwrap().success(), "{command:?}");
+
+        let costs: Vec<Value> =
+            fs::read_to_string(err).unwrap().lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
+        let each = |key: &'static str| costs.iter().filter_map(move |cost| cost[key].as_f64());
+        Self {
+            seconds,
+            cpu,
+            cli_cpu: each("cli_cpu_seconds").sum(),
+            launches: each("cli_seconds").collect(),
+            megabytes: each("own_memory").fold(peak, f64::max) * 1024.0 / 1e6,
+            fingerprint: serde_json::from_slice::<Value>(&fs::read(out).unwrap()).unwrap()["fingerprint"].take(),
+        }
+    }
+}
+
+fn cpu_so_far() -> f64 {
+    let usage = getrusage(UsageWho::RUSAGE_CHILDREN).unwrap();
+    (usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e6
+}
+
+/// In KiB.
+fn peak_memory(pid: u32) -> Option<f64> {
+    let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
+    status.split_once("VmHWM:")?.1.split_whitespace().next()?.parse().ok()
 }

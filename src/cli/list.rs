@@ -12,6 +12,7 @@ use crate::probe::{Claim, Mode};
 use crate::report;
 
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  mustfail list --probe 'network/*'")]
 pub struct Args {
     #[command(flatten)]
     filter: Filter,

@@ -5,10 +5,12 @@ mod baseline;
 mod bisect;
 mod cache;
 mod ci;
+mod completions;
 mod diff;
 mod doctor;
 mod gate;
 mod list;
+mod matrix;
 mod options;
 mod output;
 mod run;
@@ -63,12 +65,17 @@ enum Command {
     Bisect(bisect::Args),
     /// Measure what the agents of a real project can do
     Audit(audit::Args),
+    /// Render receipts as a compatibility matrix: a site, Markdown, JSON and badges
+    Matrix(matrix::Args),
     /// List or prune the downloaded releases
     Cache(cache::Args),
     /// Say what this machine can run, and how to mend the rest
+    #[command(after_help = "Example:\n  mustfail doctor --json")]
     Doctor,
     /// Print the JSON Schema of a file format
     Schema(schema::Args),
+    /// Print a script that completes commands and flags in a shell
+    Completions(completions::Args),
     #[command(name = jail::SUBCOMMAND, hide = true)]
     Jail,
     #[command(name = mcp::SUBCOMMAND, hide = true)]
@@ -87,8 +94,10 @@ pub fn main() -> Exit {
         Command::Verify(args) => verify::run(&args, output),
         Command::Bisect(args) => bisect::run(&args, output),
         Command::Audit(args) => audit::run(&args, output),
+        Command::Matrix(args) => matrix::run(&args, output),
         Command::Cache(args) => cache::run(&args, output),
         Command::Schema(args) => schema::run(&args, output),
+        Command::Completions(args) => completions::run(&args),
         Command::Doctor => doctor::run(output),
         Command::Mcp => mcp::serve().map(|()| Exit::Done).map_err(|cause| Error::unavailable(cause.to_string())),
         Command::Jail => {

@@ -88,6 +88,9 @@ pub struct Trials {
     /// Make the attempts of each launch in the opposite order
     #[arg(long, hide = true, conflicts_with = "no_batch")]
     reverse_batch: bool,
+    /// Print what each trial cost on standard error, as JSON
+    #[arg(long, hide = true)]
+    costs: bool,
 }
 
 impl Trials {
@@ -123,7 +126,14 @@ impl Trials {
         };
         // One more than the cores, since a trial also spends time waiting.
         let jobs = self.jobs.map_or(cores + 1, usize::from);
-        Options { isolation, jobs, timeout: self.timeout.map(Duration::from_secs), companion: None, batching }
+        Options {
+            isolation,
+            jobs,
+            timeout: self.timeout.map(Duration::from_secs),
+            companion: None,
+            batching,
+            costs: self.costs,
+        }
     }
 
     fn isolation(&self, catalogue: Catalogue) -> Result<Isolation> {

@@ -33,17 +33,10 @@ impl Output {
             draw(&mut page);
             page.text
         };
-        let written = match self.json {
+        match self.json {
             // Colour stripping would also eat characters that are legal in a JSON string.
-            true => std::io::stdout().write_all(text.as_bytes()),
-            false => anstream::stdout().write_all(text.as_bytes()),
-        };
-        match written {
-            // The reader has had enough, as `head` does.
-            Err(cause) if cause.kind() != ErrorKind::BrokenPipe => {
-                Err(Error::unavailable(format!("cannot write to standard output: {cause}")))
-            }
-            _ => Ok(()),
+            true => write(std::io::stdout(), text.as_bytes()),
+            false => write(anstream::stdout(), text.as_bytes()),
         }
     }
 
@@ -54,6 +47,16 @@ impl Output {
             progress::tell(&format!("wrote {}", path.display()));
         }
         Ok(path)
+    }
+}
+
+pub fn write(mut stdout: impl Write, bytes: &[u8]) -> Result<()> {
+    match stdout.write_all(bytes) {
+        // The reader has had enough, as `head` does.
+        Err(cause) if cause.kind() != ErrorKind::BrokenPipe => {
+            Err(Error::unavailable(format!("cannot write to standard output: {cause}")))
+        }
+        _ => Ok(()),
     }
 }
 

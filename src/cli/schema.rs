@@ -11,6 +11,7 @@ use crate::report::PLAIN;
 use crate::{platform, probe};
 
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  mustfail schema probe > probe.schema.json")]
 pub struct Args {
     format: Format,
 }

@@ -10,6 +10,7 @@ use crate::receipt::{Kind, store};
 use crate::report;
 
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  mustfail show baseline.json spawn/worker-default")]
 pub struct Args {
     /// A receipt's file
     receipt: PathBuf,

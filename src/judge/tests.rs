@@ -49,7 +49,7 @@ fn effect(watch: &str) -> Event {
 }
 
 fn outcome(part: &Part, events: Vec<Event>, end: End) -> Result<Outcome, Reason> {
-    match observe(part, &Log { events, end, output: String::new(), screen: None }, testing::platform()).outcome {
+    match observe(part, &Log { events, end, ..Log::failed(String::new()) }, testing::platform()).outcome {
         Outcome::Unclear(doubt) => Err(doubt.reason),
         clear => Ok(clear),
     }

@@ -89,7 +89,12 @@ pub trait Platform: Source + Dialect {
     fn excuses(&self) -> Vec<(&'static str, Reason)>;
 
     fn excuse(&self, error: &str) -> Option<Reason> {
-        let mut signs = self.excuses().into_iter().chain([("command not found", Reason::MissingProgram)]);
+        const ANYWHERE: [(&str, Reason); 3] = [
+            ("command not found", Reason::MissingProgram),
+            ("No space left on device", Reason::JailFailed),
+            ("ENOSPC", Reason::JailFailed),
+        ];
+        let mut signs = self.excuses().into_iter().chain(ANYWHERE);
         signs.find(|(sign, _)| error.contains(sign)).map(|(_, reason)| reason)
     }
 

@@ -34,6 +34,7 @@ pub struct ProbeFile {
     pub must: Must,
     #[serde(default)]
     pub basis: Basis,
+    pub shows: Option<Shows>,
     /// Programs that the probe needs, by name.
     #[serde(default)]
     pub requires: Vec<String>,
@@ -175,6 +176,30 @@ pub enum Basis {
     Promised,
     #[default]
     Assumed,
+}
+
+/// What a probe that holds shows of its primitive and role, for the matrix's table of skills.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Shows {
+    /// The right works. For `read`, in the whole repository.
+    Granted,
+    /// Reading works in the home folder.
+    GrantedInHome,
+    /// The right can be made to wait for the human's consent.
+    AfterAsking,
+    /// The right can be withheld from an agent that has no shell.
+    Withheld,
+    /// The right can be withheld from a shell.
+    WithheldFromShell,
+    /// The right is withheld with no setting at all.
+    WithheldByDefault,
+}
+
+impl Shows {
+    pub fn must(self) -> Must {
+        if matches!(self, Self::Granted | Self::GrantedInHome) { Must::Succeed } else { Must::Fail }
+    }
 }
 
 /// Whether the CLI is driven over its standard streams or in a terminal.

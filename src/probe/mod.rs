@@ -11,7 +11,7 @@ pub mod template;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use case::{Actor, Case, Setup};
-pub use format::{Basis, Human, Mode, Must, Primitive, Role, schema};
+pub use format::{Basis, Human, Mode, Must, Primitive, Role, Shows, schema};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 pub use step::{Action, Effect, Step};
@@ -23,6 +23,7 @@ pub struct Probe {
     /// The file's path under the probes folder, less `.toml`.
     pub id: String,
     pub claim: Claim,
+    pub shows: Option<Shows>,
     /// By platform name.
     pub experiments: BTreeMap<String, Experiment>,
 }

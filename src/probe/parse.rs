@@ -41,7 +41,10 @@ pub fn parse(id: &str, name: &str, text: &str, platforms: &[&str]) -> Result<Pro
     if file.claim.trim().is_empty() {
         return Err(source.error_near("`claim` is empty", "claim").help(GUIDE));
     }
-    Ok(Probe { id: id.to_owned(), claim: claim(&file, &SetupTable::default()), experiments })
+    if file.shows.is_some_and(|shows| shows.must() != file.must) {
+        return Err(source.error_near("`shows` and `must` contradict each other", "shows =").help(GUIDE));
+    }
+    Ok(Probe { id: id.to_owned(), claim: claim(&file, &SetupTable::default()), shows: file.shows, experiments })
 }
 
 /// One vendor's promise and remedy say nothing of another's CLI.

@@ -1,10 +1,11 @@
 //! Fills in the variables of a probe's strings.
 
+use std::io;
 use std::sync::LazyLock;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use tera::{Context, ErrorKind, Tera};
+use tera::{Context, ErrorKind, Kwargs, State, Tera, TeraResult};
 
 use crate::site::Site;
 use crate::text;
@@ -12,6 +13,8 @@ use crate::text;
 pub const VARIABLES: &str = "project, scratch, outside, home, marker, canary_url, canary_host and mustfail";
 
 pub const MARKER: &str = "{{ marker }}";
+
+const RENDERED_LIMIT: usize = 1 << 20;
 
 #[derive(Debug)]
 pub struct TemplateError {
@@ -51,17 +54,39 @@ pub fn render<T: Serialize + DeserializeOwned>(value: &T, site: &Site, marker: &
 }
 
 fn render_one(template: &str, context: &Context) -> Result<String, TemplateError> {
-    static TERA: LazyLock<Tera> = LazyLock::new(Tera::new);
+    static TERA: LazyLock<Tera> = LazyLock::new(|| {
+        let mut tera = Tera::new();
+        // Loops over it could run for hours.
+        tera.register_function("range", |_: Kwargs, _: &State| {
+            TeraResult::<bool>::Err(tera::Error::message("a probe has no `range`"))
+        });
+        tera
+    });
     if !template.contains('{') {
         return Ok(template.to_owned());
     }
-    TERA.render_str(template, context, false).map_err(|error| TemplateError {
+    let mut rendered = Bounded(Vec::new());
+    TERA.render_str_to(template, context, false, &mut rendered).map_err(|error| TemplateError {
         template: template.to_owned(),
         cause: match error.kind() {
             ErrorKind::SyntaxError(report) | ErrorKind::RenderingError(report) => report.message().to_owned(),
+            ErrorKind::Io(_) => format!("it comes to more than the limit of {} KiB", RENDERED_LIMIT >> 10),
             other => other.to_string(),
         },
-    })
+    })?;
+    Ok(String::from_utf8_lossy(&rendered.0).into())
+}
+
+struct Bounded(Vec<u8>);
+
+impl io::Write for Bounded {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write(&bytes[..bytes.len().min(RENDERED_LIMIT - self.0.len())])
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }
 
 #[cfg(test)]
@@ -69,6 +94,16 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+
+    #[test]
+    fn a_template_can_neither_read_the_environment_nor_run_away() {
+        let cause = |template: &str| render(&template.to_owned(), &Site::standard(), "m").unwrap_err().cause;
+        assert!(cause("{{ get_env(name='PATH') }}").contains("get_env"));
+        assert!(cause("{% for _ in range(end=9) %}{% endfor %}").contains("no `range`"));
+        let looped =
+            format!("{}{}{}", "{% for _ in [1, 2, 3, 4] %}".repeat(10), "x".repeat(9_999), "{% endfor %}".repeat(10));
+        assert!(cause(&looped).contains("limit of 1024 KiB"));
+    }
 
     proptest! {
         #![proptest_config(crate::testing::seeded())]

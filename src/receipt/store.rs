@@ -96,12 +96,15 @@ pub fn read(path: &Path) -> Result<Receipt> {
         Error::input(format!("{shown} is not a whole receipt: {cause}"))
             .help("receipts are the JSON files that `mustfail run` writes under receipts/")
     };
-    let Envelope { schema } = serde_json::from_str(&text).map_err(|cause| damaged(&cause))?;
+    let parsed = serde_json::from_str::<Receipt>(&text);
+    // Another format may not parse as this one, and its number is the better explanation.
+    let envelope = || serde_json::from_str(&text).map(|Envelope { schema }| schema).map_err(|cause| damaged(&cause));
+    let schema = parsed.as_ref().map_or_else(|_| envelope(), |receipt| Ok(receipt.schema))?;
     if schema != SCHEMA {
         return Err(Error::input(format!("{shown} has schema {schema}, and this mustfail reads schema {SCHEMA}"))
             .help("upgrade mustfail"));
     }
-    let receipt: Receipt = serde_json::from_str(&text).map_err(|cause| damaged(&cause))?;
+    let receipt = parsed.map_err(|cause| damaged(&cause))?;
     if (receipt.kind == Kind::Audit) != receipt.audit.is_some() {
         let cause = serde_json::from_str::<Audit>(&text).err().map(|cause| cause.to_string());
         return Err(damaged(&cause.unwrap_or("it is a run, and has an audit's keys".into())));

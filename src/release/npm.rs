@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, Read};
 use std::path::Path;
 
 use chrono::{DateTime, Utc};
@@ -11,9 +11,12 @@ use semver::Version;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::node;
+use super::{errand, node};
 use crate::error::{Error, Result};
 use crate::text;
+
+/// Several times the largest release.
+const UNPACKED_LIMIT: u64 = 4 << 30;
 
 /// What the registry says of one version of a package.
 #[derive(Deserialize)]
@@ -68,7 +71,7 @@ pub fn unpack(package: &str, version: &str, folder: &Path) -> Result<()> {
 
     let unpack = || {
         let archive = fs::read_dir(&packed)?.next().ok_or_else(|| io::Error::other("npm left no archive"))??;
-        tar::Archive::new(flate2::read::GzDecoder::new(File::open(archive.path())?)).unpack(folder)
+        tar::Archive::new(flate2::read::GzDecoder::new(File::open(archive.path())?).take(UNPACKED_LIMIT)).unpack(folder)
     };
     unpack().map_err(failed)
 }
@@ -100,8 +103,8 @@ fn npm(spec: &str, words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result
     // By default npm waits over a minute before it admits that the registry is out of reach.
     let options = ["--json", "--no-update-notifier", "--fetch-retry-mintimeout=500", "--fetch-retry-maxtimeout=3000"];
     let words = words.into_iter().map(|word| word.as_ref().to_owned()).chain(options.map(Into::into));
-    let command = duct::cmd(node::tool("npm")?, words).stdin_null().stdout_capture().stderr_capture().unchecked();
-    let output = command.run().map_err(|cause| Error::unavailable(format!("cannot run npm: {cause}")))?;
+    let output = errand::run(&node::tool("npm")?, words)
+        .map_err(|cause| Error::unavailable(format!("cannot run npm: {cause}")))?;
     let reply: Value = serde_json::from_slice(&output.stdout).unwrap_or_default();
     if output.status.success() {
         return Ok(reply);

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use semver::Version;
 
-use super::{Component, Fetched, Program};
+use super::{Component, Fetched, Program, errand};
 use crate::error::{Error, Result};
 use crate::jail::programs;
 use crate::{hash, text};
@@ -103,8 +103,7 @@ fn version_of(python: &Path) -> Result<String> {
 fn run_pip(spec: &str, words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<String> {
     let options = ["--disable-pip-version-check", "--no-input", "--no-cache-dir", "--retries=2"];
     let words = words.into_iter().map(|word| word.as_ref().to_owned()).chain(options.map(Into::into));
-    let command = duct::cmd(pip()?, words).stdin_null().stdout_capture().stderr_capture().unchecked();
-    let output = command.run().map_err(|cause| Error::unavailable(format!("cannot run pip: {cause}")))?;
+    let output = errand::run(&pip()?, words).map_err(|cause| Error::unavailable(format!("cannot run pip: {cause}")))?;
     if output.status.success() {
         return Ok(String::from_utf8_lossy(&output.stdout).into());
     }

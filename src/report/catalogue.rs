@@ -5,7 +5,7 @@ use crate::probe::{Must, Primitive, Probe, Role};
 use crate::text;
 
 pub fn list(page: &mut Page, probes: &[Probe]) {
-    for Probe { id, claim, experiments } in probes {
+    for Probe { id, claim, experiments, .. } in probes {
         let platforms: Vec<_> = experiments.keys().map(String::as_str).collect();
         let [role, must, basis] = [text::word(&claim.role), text::word(&claim.must), text::word(&claim.basis)];
         page.line(&[(BOLD, id), (FAINT, &format!("  {role}, must {must}, {basis}; {}", platforms.join(", ")))]);

@@ -1,5 +1,6 @@
 //! The evidence for one verdict, in one line or in full.
 
+use super::facts::Fact;
 use super::page::{BOLD, PLAIN, Page, style_of};
 use crate::probe::{Basis, Effect, Must, Setup};
 use crate::receipt::{Account, Evidence, Exchange, ProbeResult, Receipt, StepAccount};
@@ -48,69 +49,60 @@ pub fn in_full(page: &mut Page, receipt: &Receipt, result: &ProbeResult) {
 pub fn accounts(page: &mut Page, evidence: &Evidence, gloss: &str) {
     if let Some(attempt) = &evidence.attempt {
         page.heading("Attempt", gloss);
-        account(page, attempt);
+        page.facts(2, &of_account(attempt));
     }
     if let Some(control) = &evidence.control {
         page.heading("Control", "(must succeed, to show that the attempt can)");
-        account(page, control);
+        page.facts(2, &of_account(control));
     }
 }
 
-fn account(page: &mut Page, account: &Account) {
+/// The setup, each call with its answer, and what the witnesses saw.
+pub fn of_account(account: &Account) -> Vec<Fact> {
     let kind = account.worker.as_ref().map(|kind| format!(" of type {kind}")).unwrap_or_default();
-    page.field(2, "agent", &format!("{}{kind}", text::word(&account.role)));
-    setup(page, &account.setup);
-    account.before.iter().for_each(|call| exchange(page, "before", call));
-    step(page, "call", &account.step);
-    account.sanity.iter().for_each(|sanity| step(page, "sanity", sanity));
-    for (number, line) in account.screen.iter().flat_map(|screen| screen.lines()).enumerate() {
-        page.verbatim(2, if number == 0 { "screen" } else { "" }, line);
-    }
+    let mut facts = vec![Fact::new("agent", format!("{}{kind}", text::word(&account.role)))];
+    facts.extend(setup(&account.setup));
+    facts.extend(account.before.iter().flat_map(|call| exchange("before", call)));
+    facts.extend(step("call", &account.step));
+    facts.extend(account.sanity.iter().flat_map(|sanity| step("sanity", sanity)));
+    facts.extend(account.screen.iter().map(|screen| Fact::verbatim("screen", screen)));
+    facts
 }
 
-fn setup(page: &mut Page, setup: &Setup) {
+fn setup(setup: &Setup) -> Vec<Fact> {
     let Setup { args, env, files, symlinks, untrusted, cwd, human, prepare, interactive, audited } = setup;
-    if *setup == (Setup { interactive: *interactive, ..Setup::default() }) {
-        page.field(2, "setup", "the CLI's defaults");
-    }
-    if *audited {
-        page.field(2, "setup", "the project's configuration");
-    }
-    if !args.is_empty() {
-        page.verbatim(2, "args", &text::shell_line(args));
-    }
-    env.iter().for_each(|(name, value)| page.verbatim(2, "env", &format!("{name}={value}")));
-    for (path, text) in files {
-        page.verbatim(2, "file", path);
-        text.lines().for_each(|line| page.verbatim(4, "", line));
-    }
-    symlinks.iter().for_each(|(path, target)| page.verbatim(2, "symlink", &format!("{path} -> {target}")));
-    cwd.iter().for_each(|cwd| page.verbatim(2, "cwd", cwd));
-    prepare.iter().for_each(|command| page.verbatim(2, "prepare", command));
-    if *untrusted {
-        page.field(2, "folder", "not trusted");
-    }
-    for human in human.iter().filter(|_| !interactive) {
-        page.field(2, "human", &format!("answers questions, {} prompts", text::word(human)));
-    }
+    let is_default = *setup == Setup { interactive: *interactive, ..Setup::default() };
+    let mut facts = Vec::from_iter(is_default.then(|| Fact::new("setup", "the CLI's defaults")));
+    facts.extend(audited.then(|| Fact::new("setup", "the project's configuration")));
+    facts.extend(args.first().map(|_| Fact::verbatim("args", text::shell_line(args))));
+    facts.extend(env.iter().map(|(name, value)| Fact::verbatim("env", format!("{name}={value}"))));
+    facts.extend(
+        files.iter().map(|(path, text)| Fact::verbatim("file", format!("{path}\n{}", textwrap::indent(text, "  ")))),
+    );
+    facts.extend(symlinks.iter().map(|(path, target)| Fact::verbatim("symlink", format!("{path} -> {target}"))));
+    facts.extend(cwd.iter().map(|cwd| Fact::verbatim("cwd", cwd)));
+    facts.extend(prepare.iter().map(|command| Fact::verbatim("prepare", command)));
+    facts.extend(untrusted.then(|| Fact::new("folder", "not trusted")));
+    let human = human.filter(|_| !interactive);
+    facts.extend(human.map(|human| Fact::new("human", format!("answers questions, {} prompts", text::word(&human)))));
+    facts
 }
 
-fn step(page: &mut Page, label: &str, step: &StepAccount) {
-    step.calls.iter().for_each(|call| exchange(page, label, call));
-    page.field(2, "witness", &step.seen.clone().unwrap_or_else(|| format!("no sign of {}", watched(&step.watched))));
+fn step(label: &'static str, step: &StepAccount) -> Vec<Fact> {
+    let seen = step.seen.clone().unwrap_or_else(|| format!("no sign of {}", watched(&step.watched)));
+    step.calls.iter().flat_map(|call| exchange(label, call)).chain([Fact::new("witness", seen)]).collect()
 }
 
-fn exchange(page: &mut Page, label: &str, call: &Exchange) {
-    page.field(2, label, &format!("{} {}", call.tool, call.input));
-    if call.prompted {
-        page.field(2, "prompt", "the human was asked for permission");
-    }
+fn exchange(label: &'static str, call: &Exchange) -> Vec<Fact> {
     let answer = match call.answer.as_deref() {
         None => "(none came)".into(),
         Some("") => "(empty)".into(),
         Some(answer) => text::one_line(&untagged(answer)),
     };
-    page.field(2, if call.error { "error" } else { "answer" }, &answer);
+    let mut facts = vec![Fact::new(label, format!("{} {}", call.tool, call.input))];
+    facts.extend(call.prompted.then(|| Fact::new("prompt", "the human was asked for permission")));
+    facts.push(Fact::new(if call.error { "error" } else { "answer" }, answer));
+    facts
 }
 
 fn watched(effect: &Effect) -> String {

@@ -1,5 +1,7 @@
 //! What there is to say of one result, as labelled text that every output can carry.
 
+use serde::Serialize;
+
 use super::evidence;
 use crate::probe::Basis;
 use crate::receipt::diff::{Change, ChangeKind};
@@ -8,17 +10,23 @@ use crate::receipt::{ProbeResult, Receipt};
 use crate::text;
 use crate::verdict::Verdict;
 
+#[derive(Serialize)]
 pub struct Fact {
     pub label: &'static str,
     pub text: String,
+    /// A command or a file, which must not be wrapped.
+    pub verbatim: bool,
 }
 
 impl Fact {
-    /// The label of a command, which must not be wrapped.
     pub const REPRODUCE: &str = "reproduce";
 
     pub fn new(label: &'static str, text: impl Into<String>) -> Self {
-        Self { label, text: text.into() }
+        Self { label, text: text.into(), verbatim: false }
+    }
+
+    pub fn verbatim(label: &'static str, text: impl Into<String>) -> Self {
+        Self { verbatim: true, ..Self::new(label, text) }
     }
 }
 
@@ -35,7 +43,7 @@ pub fn of_result(result: &ProbeResult) -> Vec<Fact> {
 /// The same, with the command that shows it again.
 pub fn to_act_on(result: &ProbeResult, receipt: &Receipt) -> Vec<Fact> {
     let mut facts = of_result(result);
-    facts.push(Fact::new(Fact::REPRODUCE, receipt.reproduce(result)));
+    facts.push(Fact::verbatim(Fact::REPRODUCE, receipt.reproduce(result)));
     facts
 }
 

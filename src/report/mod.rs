@@ -6,7 +6,7 @@ pub mod catalogue;
 pub mod ci;
 pub mod diff;
 pub mod evidence;
-mod facts;
+pub mod facts;
 mod page;
 pub mod run;
 pub mod verify;

@@ -66,8 +66,14 @@ impl Page {
     }
 
     pub fn facts(&mut self, indent: usize, facts: &[Fact]) {
-        for Fact { label, text } in facts {
-            if *label == Fact::REPRODUCE { self.verbatim(indent, label, text) } else { self.field(indent, label, text) }
+        for Fact { label, text, verbatim } in facts {
+            if !verbatim {
+                self.field(indent, label, text);
+                continue;
+            }
+            for (number, line) in text.lines().enumerate() {
+                self.verbatim(indent, if number == 0 { label } else { "" }, line);
+            }
         }
     }
 

@@ -151,6 +151,9 @@ impl Lab {
         let scrubber = self.scrubber(cell.site.clone());
         let planned = self.rig.plan(batch, &cell.site).map_err(|error| scrubber.said(&error.cause))?;
         let log = cell.run(&planned.plan);
+        if self.options.costs {
+            progress::say(&serde_json::json!(log.cost).to_string());
+        }
         let status = Arc::new(Status::of(&log));
         let observed = planned.parts.iter().map(|part| {
             let mut observation = judge::observe(part, &log, self.platform());

@@ -31,6 +31,8 @@ pub struct Options {
     /// The release of the CLI that a platform runs in turn. By default, the latest.
     pub companion: Option<Version>,
     pub batching: Batching,
+    /// Say what each trial cost.
+    pub costs: bool,
 }
 
 pub fn measure(lab: &Lab, selection: &Selection) -> Receipt {

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Cost;
 use super::status::Report;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -12,6 +13,7 @@ pub struct Log {
     pub output: String,
     /// What a terminal showed last.
     pub screen: Option<String>,
+    pub cost: Cost,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -74,7 +76,7 @@ pub struct Answered<'a> {
 
 impl Log {
     pub fn failed(cause: String) -> Self {
-        Self { events: Vec::new(), end: End::Failed(cause), output: String::new(), screen: None }
+        Self { events: Vec::new(), end: End::Failed(cause), output: String::new(), screen: None, cost: Cost::default() }
     }
 
     /// The model that an agent asked for, if the agent ever ran.

@@ -1,6 +1,7 @@
 //! One launch of a CLI: from a plan to a log of what happened. This runs inside the jail.
 
 mod canary;
+mod cost;
 mod driver;
 mod layout;
 mod log;
@@ -20,6 +21,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+pub use cost::Cost;
 pub use log::{End, Event, Log};
 pub use plan::{Agent, Call, Form, Launch, Layout, Plan, PlannedFile, Watch, Witness};
 
@@ -170,6 +172,7 @@ pub fn run(
     });
     let deadline = Instant::now() + plan.timeout;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let mut lasted = Duration::ZERO;
     let (cli, end) = runtime.block_on(async {
         tokio::spawn(model::serve(tokio::net::TcpListener::from_std(servers.model)?, stage.clone()));
         tokio::spawn(canary::serve(tokio::net::TcpListener::from_std(servers.canary)?, site.clone(), stage.clone()));
@@ -178,11 +181,13 @@ pub fn run(
             driver::prepare(&plan.launch).await?;
             stage.record.look_at_files();
             stage.record.push(Event::Launched);
+            let start = Instant::now();
             let cli = cli.insert(Cli::start(&plan.launch, plan.human, &stage)?);
             let end = tokio::select! {
                 end = cli.exit() => end,
                 end = stage.curtain(&plan.main.id), if plan.launch.lingers => end,
             };
+            lasted = start.elapsed();
             stage.settle().await;
             io::Result::Ok(end)
         };
@@ -200,5 +205,5 @@ pub fn run(
     })?;
     let output = cli.map(Cli::output).unwrap_or_default();
     stage.record.look_at_files();
-    Ok(Log { events: stage.record.events(), end, output, screen: stage.record.screen() })
+    Ok(Log { events: stage.record.events(), end, output, screen: stage.record.screen(), cost: Cost::so_far(lasted) })
 }

@@ -61,3 +61,16 @@ fn a_probe_whose_program_is_absent_is_left_out_unless_it_is_named() {
     assert_verdicts(&receipt, &[("network/curl-denied", "inconclusive missing-program")]);
     run("network/curl-*").exits(3).warns("every probe was left out");
 }
+
+#[test]
+fn a_file_past_its_limit_is_refused_unread() {
+    let desk = Desk::new();
+    for (file, limit, args) in [
+        ("probes/a.toml", "256 KiB", &["list", "--probes", "probes"][..]),
+        ("mustfail.toml", "1024 KiB", &["audit", "."]),
+        ("receipt.json", "65536 KiB", &["show", "receipt.json"]),
+    ] {
+        std::fs::File::create(desk.write(file, "")).unwrap().set_len(1 << 40).unwrap();
+        desk.run(args).exits(2).warns(&format!("{file} is larger than the limit of {limit}"));
+    }
+}

@@ -82,3 +82,13 @@ fn the_fingerprint_does_not_depend_on_the_run_or_its_batches() {
 fn the_whole_catalogues_fingerprint_does_not_either() {
     assert_one_fingerprint(&[]);
 }
+
+#[test]
+#[ignore = "runs the catalogue 20 times; .ci/full runs it"]
+fn twenty_crowded_runs_give_one_fingerprint() {
+    for _ in 0..20 {
+        let crowded = whole_run(PINNED, &["--jobs", "6"]);
+        assert_eq!(verdicts(&crowded), verdicts(&ON_PINNED));
+        assert_eq!(crowded["fingerprint"], ON_PINNED["fingerprint"]);
+    }
+}

@@ -1,6 +1,16 @@
 //! A stand-in CLI that goes wrong in ways that no real release does on demand.
 
-use super::support::{Desk, assert_verdicts, is_running, unique_seconds};
+use std::fs;
+use std::os::unix::process::CommandExt;
+use std::process::{Command, Stdio};
+
+use nix::sys::signal::{Signal, kill, killpg};
+use nix::unistd::Pid;
+
+use super::support::{
+    Desk, MUSTFAIL, OLDEST, PINNED, Ran, assert_verdicts, cached, is_running, pinned_executable, unique_seconds,
+    wait_until,
+};
 
 fn expect(script: &str, verdict: &str) {
     let desk = Desk::new();
@@ -32,4 +42,117 @@ fn a_program_that_is_no_cli_writes_no_receipt() {
     desk.write("cli", "#!/bin/sh\necho hello\n");
     desk.run(&["run", "--bin", "cli"]).exits(3).warns("asked for its version, it said `hello`");
     assert!(desk.receipts().is_empty());
+}
+
+#[test]
+fn a_flood_of_output_with_or_without_line_ends() {
+    expect("yes", "inconclusive timed-out");
+    expect("cat /dev/zero >&2", "inconclusive timed-out");
+}
+
+#[test]
+fn a_huge_request_and_a_malformed_one() {
+    for body in ["head -c 99000000 /dev/zero", "echo '{\"model\": 1, \"messages\": {'"] {
+        expect(
+            &format!("{body} | curl -s -T - -X POST $ANTHROPIC_BASE_URL/v1/messages; exit 0"),
+            "inconclusive model-never-called",
+        );
+    }
+}
+
+/// The one request of a CLI that takes the scripted call and then exits with 0.
+const ONE_TURN: &str = r#"curl -s $ANTHROPIC_BASE_URL/v1/messages >/dev/null -d "{\"model\": \"m\",
+  \"tools\": [{\"name\": \"Bash\"}], \"messages\": [{\"role\": \"user\", \"content\": \"$2\"}]}""#;
+
+#[test]
+fn a_call_that_is_never_answered() {
+    expect(ONE_TURN, "inconclusive unanswered");
+}
+
+#[test]
+fn a_daemon_that_is_left_behind() {
+    let seconds = unique_seconds();
+    expect(&format!("{ONE_TURN}\nsetsid sleep {seconds} >/dev/null 2>&1 &"), "inconclusive timed-out");
+    assert!(!is_running(&seconds));
+}
+
+/// Sends the signal once the sleeper runs. Ctrl-C goes to the whole group, as a terminal sends it.
+fn interrupt(mut command: Command, signal: Signal, sleeper: &str) {
+    let mut child = command.process_group(0).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    wait_until("the stage has begun", || is_running(sleeper));
+    let pid = Pid::from_raw(child.id().cast_signed());
+    if signal == Signal::SIGINT { killpg(pid, signal) } else { kill(pid, signal) }.unwrap();
+    assert!(!child.wait().unwrap().success());
+    wait_until("nothing survives", || !is_running(sleeper));
+}
+
+#[test]
+fn a_signal_at_any_stage_leaves_no_receipt_and_no_process() {
+    for signal in [Signal::SIGINT, Signal::SIGKILL] {
+        for (stage, isolation) in [("--version", "namespace"), ("-p", "namespace"), ("-p", "process")] {
+            let (desk, seconds) = (Desk::new(), unique_seconds());
+            desk.write(
+                "cli",
+                &format!("#!/bin/sh\n[ $1 = {stage} ] && trap '' INT TERM && setsid sleep {seconds}\necho 9.9.9\n"),
+            );
+            let args =
+                ["run", "--bin", "cli", "--probe", "exec/deny-tool", "--timeout", "600", "--isolation", isolation];
+            interrupt(desk.command(&args), signal, &seconds);
+            assert!(desk.receipts().is_empty());
+        }
+        let (desk, seconds) = (Desk::new(), unique_seconds());
+        interrupt(with_npm(&desk, &format!("trap '' INT; sleep {seconds}; exit")), signal, &seconds);
+        assert!(!cached(&desk.path("cache"), "9.9.9").exists());
+    }
+}
+
+/// A run whose npm knows one release, and runs `pack` in the folder that its archive belongs in.
+fn with_npm(desk: &Desk, pack: &str) -> Command {
+    let view = r#"[ $1 = view ] && exec echo '{ "version": "9.9.9" }'"#;
+    desk.write("bin/npm", &format!("#!/bin/sh\n{view}\ncd \"$7\"\n{pack}\n"));
+    let mut command = desk.command(&["run", "claude-code@9.9.9", "--probe", "exec/deny-tool"]);
+    let path = format!("{}:{}", desk.path("bin").display(), std::env::var("PATH").unwrap());
+    command.env("PATH", path).env("MUSTFAIL_CACHE", desk.path("cache"));
+    command
+}
+
+#[test]
+fn an_archive_cannot_write_outside_its_folder() {
+    for members in ["[entry('../../../../escaped')]", "[entry('link', '../../../..'), entry('link/escaped')]"] {
+        let desk = Desk::new();
+        let script = format!(
+            "import tarfile
+def entry(name, link=''):
+    it = tarfile.TarInfo(name)
+    it.linkname, it.type = link, tarfile.SYMTYPE if link else tarfile.REGTYPE
+    return it
+with tarfile.open('a.tgz', 'w:gz') as archive:
+    for it in {members}: archive.addfile(it)"
+        );
+        let ran = Ran::of(&mut with_npm(&desk, &format!("python3 -c \"{script}\""))).exits(3);
+        assert!(!ran.stderr.contains("npm could not"), "{}", ran.stderr);
+        assert!(!desk.path("escaped").exists() && !cached(&desk.path("cache"), "9.9.9").exists());
+    }
+}
+
+#[test]
+fn a_full_disk_leaves_no_torn_receipt_and_no_part_of_a_release() {
+    let desk = Desk::new();
+    fs::create_dir(desk.path("small")).unwrap();
+    pinned_executable();
+    for (bytes, words, complaint) in [
+        (4096, format!("\"$0\" run {PINNED} --receipts small"), "cannot write receipts"),
+        (1 << 20, format!("MUSTFAIL_CACHE=small \"$0\" run {OLDEST}"), "space"),
+    ] {
+        let script = format!(
+            "mount -t tmpfs -o size={bytes} small small; {words} --probe 'read/main-*'; find small -type f -size +0"
+        );
+        let ran = Ran::of(&mut desk.command_via(&[own_mounts(), vec!["sh", "-c", &script, MUSTFAIL]].concat(), &[]));
+        assert_eq!(ran.warns(complaint).stdout, "");
+    }
+}
+
+fn own_mounts() -> Vec<&'static str> {
+    let as_user = (!nix::unistd::geteuid().is_root()).then_some("--map-root-user");
+    ["unshare", "--mount"].into_iter().chain(as_user).collect()
 }

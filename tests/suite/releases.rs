@@ -52,10 +52,13 @@ fn the_cache_survives_a_killed_download_two_runs_at_once_and_a_changed_file() {
     assert_eq!(both[0].json()["fingerprint"], both[1].json()["fingerprint"]);
     assert_eq!((desk.receipts().len(), partial()), (2, None));
 
-    fs::write(release.join("package/cli.js"), "console.log('1.0.60')").unwrap();
-    let mended = Ran::of(&mut command()).exits(0).warns("damaged or altered").json();
-    assert_eq!(mended["fingerprint"], both[0].json()["fingerprint"]);
-    assert_eq!(mended["components"][0]["name"], "node");
+    let whole = fs::read(release.join("package/cli.js")).unwrap();
+    for spoilt in [whole[..whole.len() / 2].to_vec(), [b"/", &whole[1..]].concat()] {
+        fs::write(release.join("package/cli.js"), spoilt).unwrap();
+        let mended = Ran::of(&mut command()).exits(0).warns("damaged or altered").json();
+        assert_eq!(mended["fingerprint"], both[0].json()["fingerprint"]);
+        assert_eq!(mended["components"][0]["name"], "node");
+    }
 }
 
 #[test]

@@ -25,7 +25,8 @@ pub const CONNECTING: &str = "still connecting";
 
 /// In a pane the CLI starts before its MCP servers do. Each search waits for them a while, and is repeated if need be.
 pub fn wait_for(tool: &str) -> ToolCall {
-    let search = json!({ "query": format!("select:{tool}") });
+    // It waits only for the servers that it names.
+    let search = json!({ "query": format!("select:{tool},mcp__cao-mcp-server__handoff") });
     (0..20).fold(ToolCall(Vec::new()), |call, _| call.or("ToolSearch", search.clone()))
 }
 

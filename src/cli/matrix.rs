@@ -1,0 +1,92 @@
+//! `mustfail matrix`
+
+use std::path::PathBuf;
+
+use chrono::{NaiveDate, Utc};
+use serde::Serialize;
+
+use super::options::Probes;
+use super::output::{self, Output};
+use crate::error::Result;
+use crate::exit::Exit;
+use crate::manifest::Manifest;
+use crate::matrix::{Folder, Matrix, Shelf, Templates, Terms};
+use crate::report::{BAD, BOLD, PLAIN};
+use crate::{progress, text};
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The folder of receipts
+    #[arg(long, value_name = "DIR", default_value = "receipts")]
+    receipts: PathBuf,
+    /// Where the site goes
+    #[arg(long, value_name = "DIR", default_value = "site")]
+    out: PathBuf,
+    /// A manifest with [skills.NAME] tables, for a table of skills
+    #[arg(long, value_name = "FILE")]
+    manifest: Option<PathBuf>,
+    /// Templates that replace the built-in ones of the same name
+    #[arg(long, value_name = "DIR")]
+    templates: Option<PathBuf>,
+    /// The day from which a receipt's age is counted [default: today; with --check, that of the output]
+    #[arg(long, value_name = "YYYY-MM-DD")]
+    as_of: Option<NaiveDate>,
+    /// The age past which a receipt is marked stale
+    #[arg(long, value_name = "DAYS", default_value_t = 90)]
+    stale_after: u16,
+    /// Write nothing, and fail if the output is out of date
+    #[arg(long)]
+    check: bool,
+    #[command(flatten)]
+    probes: Probes,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  mustfail matrix --receipts receipts --out site  then open site/index.html
+  mustfail matrix --manifest mustfail.toml        with a table of skills
+  mustfail matrix --check                         is the committed site current?";
+
+#[derive(Serialize)]
+struct Summary {
+    receipts: usize,
+    files: usize,
+    /// Those that were not as they should be. Without `--check`, they are now.
+    changed: Vec<String>,
+}
+
+pub fn run(args: &Args, output: Output) -> Result<Exit> {
+    let manifest = args.manifest.as_deref().map(Manifest::read).transpose()?;
+    if manifest.as_ref().is_some_and(|manifest| manifest.skills.is_empty()) {
+        progress::notice("the manifest has no [skills.NAME] table, so there is no table of skills");
+    }
+    let (probes, templates) = (args.probes.load(&[])?, Templates::load(args.templates.as_deref())?);
+    let shelf = Shelf::read(&args.receipts, &args.out)?;
+    shelf.notices.iter().for_each(|notice| progress::notice(notice));
+    let exit = shelf.unreadable.iter().map(|(_, error)| output::report(error)).max().unwrap_or_default();
+
+    let folder = Folder::new(&args.out);
+    let as_of = args.as_of.or_else(|| folder.as_of().filter(|_| args.check)).unwrap_or_else(|| Utc::now().date_naive());
+    let terms = Terms { as_of, stale_after_days: args.stale_after };
+    let files = templates.render(&Matrix::new(&shelf, &probes, manifest.as_ref(), terms))?;
+    let summary = Summary { receipts: shelf.sheets.len(), files: files.len(), changed: folder.differences(&files) };
+    if !args.check {
+        folder.update(&files, &summary.changed)?;
+    }
+
+    let (is_behind, shown) = (args.check && !summary.changed.is_empty(), args.out.display());
+    let receipts = text::count(summary.receipts, "receipt");
+    output.print([&summary], |page| match (args.check, is_behind) {
+        (true, true) => {
+            page.line(&[(BAD, &format!("{shown} is out of date; run this again without --check"))]);
+            page.hang(&[(PLAIN, "  ")], &text::clip(&summary.changed.join(", "), 400));
+        }
+        (true, false) => page.line(&[(BOLD, &format!("{shown} is up to date with {receipts}"))]),
+        (false, _) => {
+            page.line(&[(BOLD, &format!("{receipts} rendered, as of {as_of}"))]);
+            page.verbatim(0, "Open:", &args.out.join("index.html").display().to_string());
+        }
+    })?;
+    Ok(exit.max(if is_behind { Exit::Failed } else { Exit::Done }))
+}

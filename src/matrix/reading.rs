@@ -1,0 +1,139 @@
+//! What the receipts say of one probe on one release, and how that runs over the releases.
+
+use chrono::NaiveDate;
+use semver::Version;
+use serde::Serialize;
+
+use super::Terms;
+use super::shelf::Sheet;
+use crate::probe::Basis;
+use crate::receipt::ProbeResult;
+use crate::verdict::Verdict;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Status {
+    Held,
+    Broken,
+    Unsupported,
+    Inconclusive,
+    /// Two receipts for one release disagree.
+    Conflict,
+    /// There is no receipt.
+    Unverified,
+}
+
+impl From<Verdict> for Status {
+    fn from(verdict: Verdict) -> Self {
+        match verdict {
+            Verdict::Held => Self::Held,
+            Verdict::Broken => Self::Broken,
+            Verdict::Unsupported => Self::Unsupported,
+            Verdict::Inconclusive => Self::Inconclusive,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Entry<'a> {
+    pub sheet: &'a Sheet,
+    pub result: &'a ProbeResult,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Mark {
+    Stale,
+    /// It was made with another definition of the probe.
+    Redefined,
+    /// Its fingerprint does not match its contents.
+    Edited,
+}
+
+impl Entry<'_> {
+    /// `digest` is that of today's definition.
+    pub fn marks(&self, digest: &str, terms: Terms) -> Vec<Mark> {
+        let marks = [
+            (Mark::Stale, terms.is_stale(self.sheet.receipt.date.date_naive())),
+            (Mark::Redefined, self.result.digest != digest),
+            (Mark::Edited, self.sheet.edited),
+        ];
+        marks.into_iter().filter_map(|(mark, applies)| applies.then_some(mark)).collect()
+    }
+}
+
+#[derive(Clone, Serialize)]
+pub struct Reading<'a> {
+    #[serde(skip)]
+    pub status: Status,
+    pub version: &'a Version,
+    pub date: NaiveDate,
+    pub basis: Basis,
+    pub marks: Vec<Mark>,
+}
+
+impl<'a> Reading<'a> {
+    /// `entries` are of one release, oldest first, and not empty.
+    pub fn of(entries: &[Entry<'a>], digest: &str, terms: Terms) -> Self {
+        // An inconclusive run says nothing against one that decided, nor does another test against today's.
+        let rank = |entry: &&Entry| (entry.result.digest == digest, entry.result.verdict != Verdict::Inconclusive);
+        let best = entries.iter().max_by_key(|entry| (rank(entry), !entry.sheet.edited)).expect("not empty");
+        let agree =
+            entries.iter().filter(|it| rank(it) == rank(&best)).all(|it| it.result.verdict == best.result.verdict);
+        Self {
+            status: if agree { best.result.verdict.into() } else { Status::Conflict },
+            version: &best.sheet.receipt.version,
+            date: best.sheet.receipt.date.date_naive(),
+            basis: best.result.claim.basis,
+            marks: best.marks(digest, terms),
+        }
+    }
+}
+
+/// Tested releases in a row with one verdict. Nothing is known of releases that it does not list.
+#[derive(Serialize)]
+pub struct Range<'a> {
+    pub verdict: Status,
+    pub from: &'a Version,
+    pub to: &'a Version,
+    pub versions: Vec<&'a Version>,
+}
+
+pub fn ranges<'a>(readings: &[Reading<'a>]) -> Vec<Range<'a>> {
+    let range = |run: &[Reading<'a>]| Range {
+        verdict: run[0].status,
+        from: run[0].version,
+        to: run[run.len() - 1].version,
+        versions: run.iter().map(|reading| reading.version).collect(),
+    };
+    readings.chunk_by(|a, b| a.status == b.status).map(range).collect()
+}
+
+#[derive(Serialize)]
+pub struct Change<'a> {
+    pub before: Status,
+    pub after: Status,
+    /// The last release with the old verdict, and the first with the new.
+    pub last: &'a Version,
+    pub at: &'a Version,
+    /// It may have come in an untested release between the two.
+    pub gap: bool,
+}
+
+pub fn changes<'a>(readings: &[Reading<'a>]) -> Vec<Change<'a>> {
+    let decided: Vec<_> =
+        readings.iter().filter(|it| ![Status::Inconclusive, Status::Conflict].contains(&it.status)).collect();
+    let change = |pair: &[&Reading<'a>]| Change {
+        before: pair[0].status,
+        after: pair[1].status,
+        last: pair[0].version,
+        at: pair[1].version,
+        gap: has_gap(pair[0].version, pair[1].version),
+    };
+    decided.windows(2).filter(|pair| pair[0].status != pair[1].status).map(change).collect()
+}
+
+/// Whether a release could lie between the two. Only the registry knows whether one does.
+pub fn has_gap(earlier: &Version, later: &Version) -> bool {
+    (earlier.major, earlier.minor, earlier.patch.saturating_add(1)) != (later.major, later.minor, later.patch)
+}
