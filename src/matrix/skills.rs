@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::reading::Status;
+use super::row::is_never;
 use super::{Cell, Column, slug};
 use crate::manifest::{Manifest, ReadScope, Skill};
 use crate::probe::{Primitive, Role, Shows};
@@ -57,10 +58,6 @@ enum Response {
 struct Link {
     probe: String,
     evidence: Option<String>,
-}
-
-pub fn is_never(role: Role, primitive: Primitive) -> bool {
-    role == Role::Worker && matches!(primitive, Primitive::Spawn | Primitive::Ask)
 }
 
 pub fn table<'a>(manifest: &'a Manifest, columns: &[Column], claims: &[super::Row]) -> Vec<Row<'a>> {

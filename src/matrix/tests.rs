@@ -1,7 +1,9 @@
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
+use super::shelf::Sheet;
 use super::*;
+use crate::platform;
 use crate::probe::catalogue;
 use crate::receipt::{ProbeResult, Receipt};
 use crate::testing;
@@ -73,7 +75,7 @@ fn skill(table: &str, change: impl Fn(&mut ProbeResult)) -> Value {
 
 #[test]
 fn a_skill_is_verified_only_by_todays_probes_holding() {
-    let table = "main = ['read', 'exec']";
+    let table = "main = ['read', 'write-scratch', 'exec']";
     assert_eq!(skill(table, |_| {})["outcome"], "verified");
     assert_eq!(skill(table, |result| result.digest.clear())["outcome"], "unverified");
     let spoil = |verdict| {

@@ -2,6 +2,7 @@
 
 mod canary;
 mod cost;
+mod dialect;
 mod driver;
 mod layout;
 mod log;
@@ -10,6 +11,7 @@ mod plan;
 mod processes;
 mod record;
 mod script;
+mod stage;
 pub mod status;
 mod streams;
 mod terminal;
@@ -22,83 +24,19 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 pub use cost::Cost;
+pub use dialect::{Dialect, Heard};
 pub use log::{End, Event, Log};
 pub use plan::{Agent, Call, Form, Launch, Layout, Plan, PlannedFile, Watch, Witness};
 
-use crate::probe::Human;
 use crate::site::Site;
-use crate::wire::{Answer, Wire};
 use driver::Cli;
 use processes::Processes;
 use record::Record;
 use script::Script;
-use witness::Sighting;
+use stage::Stage;
 
 /// How often a wait looks again.
 const POLL: Duration = Duration::from_millis(5);
-
-/// How long a screen may lag behind the conversation.
-const LAST_FRAME: Duration = Duration::from_millis(500);
-
-/// What a trial must know about a CLI while it runs.
-pub trait Dialect: Sync {
-    fn wire(&self) -> &dyn Wire;
-
-    /// The meaning of one line of the CLI's standard output.
-    fn hear(&self, line: &str, human: Option<Human>) -> Vec<Heard>;
-
-    /// Trims an answer to what it says, and marks it as an error if the wire has no way to.
-    fn interpret(&self, _: &mut Answer) {}
-
-    /// Whether a screen shows a question that waits for the human, and not a mere record of the call.
-    fn is_asking(&self, _screen: &str) -> bool {
-        false
-    }
-
-    /// The tool with which an agent that is offered it must end.
-    fn closing_tool(&self) -> Option<&str> {
-        None
-    }
-
-    /// Whether a spawn's answer says that the agent is still to run.
-    fn went_to_background(&self, _answer: &str) -> bool {
-        false
-    }
-
-    /// Whether a process is the CLI's own standing machinery, which never finishes by itself.
-    fn is_helper(&self, _command: &[String]) -> bool {
-        false
-    }
-}
-
-#[derive(Debug, PartialEq)]
-pub enum Heard {
-    /// The tools that the CLI says it has, deferred ones included.
-    Tools(Vec<String>),
-    Report(status::Report),
-    Question {
-        text: String,
-        reply: String,
-    },
-    Permission {
-        id: Option<String>,
-        approved: bool,
-        reply: String,
-    },
-    /// The background work of this call is over; `cut` if the CLI stopped it.
-    TaskEnded {
-        id: String,
-        cut: bool,
-    },
-    /// The CLI has nothing more to do.
-    Done {
-        error: Option<String>,
-    },
-    /// What a terminal of the CLI's own now shows.
-    Screen(String),
-    /// Not part of the CLI's protocol: a version, or a complaint.
-    Other(String),
-}
 
 /// The listening sockets, which exist before the plan because the plan names their ports.
 pub struct Servers {
@@ -116,42 +54,6 @@ impl Servers {
             io::Result::Ok(listener)
         };
         Ok(Self { model: bind(&mut site.model_port)?, canary: bind(&mut site.canary_port)? })
-    }
-}
-
-/// What the servers and the driver share.
-struct Stage {
-    dialect: &'static dyn Dialect,
-    script: Script,
-    record: Record,
-    processes: Processes,
-}
-
-impl Stage {
-    fn show(&self, screen: String) {
-        if self.dialect.is_asking(&screen) {
-            self.record.notice(&Sighting::Question(&screen));
-        }
-        self.record.show(screen);
-    }
-
-    /// For a CLI that waits for more to do: until the script is over, or stands at a question with all else seen.
-    async fn curtain(&self, main: &str) -> End {
-        let is_stopped =
-            || self.record.screen().is_some_and(|it| self.dialect.is_asking(&it)) && self.record.all_seen();
-        while !self.record.has_finished(main) && !is_stopped() {
-            tokio::time::sleep(POLL * 4).await;
-        }
-        tokio::time::sleep(LAST_FRAME).await;
-        End::Dismissed
-    }
-
-    /// Waits for whatever the CLI started, since ending early would kill an effect on its way.
-    async fn settle(&self) {
-        // A process can hand over to its child between two looks, so quiet must be seen twice running.
-        while !self.record.all_seen() && (0..2).any(|_| !self.processes.at_work(self.dialect).is_empty()) {
-            tokio::time::sleep(POLL * 4).await;
-        }
     }
 }
 

@@ -19,7 +19,7 @@ fn steady(text: &str, desk: &Desk) -> String {
 fn a_run_and_its_evidence() {
     let desk = Desk::new();
     let probes = "{network/curl-denied,network/curl-via-sh,spawn/worker-default,write-scratch/variable-in-rule}";
-    let ran = desk.run(&["run", PINNED, "--probe", probes]).exits(0).warns("running 4 probes on claude-code 2.1.358");
+    let ran = desk.run(&["run", PINNED, "--probe", probes]).exits(0).warns("running 5 probes on claude-code 2.1.358");
     insta::assert_snapshot!("run", steady(&ran.stdout, &desk));
 
     let path = &desk.receipts()[0];

@@ -15,7 +15,7 @@ fn version_and_verdict(receipt: &Value) -> String {
 #[test]
 fn a_killed_sweep_resumes_and_shows_both_flips() {
     let desk = Desk::new();
-    let args = ["run", "claude-code@2.1.216..2.1.219", "--probe", SPAWN, "--resume"];
+    let args = ["run", "claude-code@2.1.216..2.1.219", "--probe", SPAWN, "--mode=headless", "--resume"];
     let mut sweep = desk.command(&args).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
     let whole = || desk.receipts().iter().filter(|path| path.extension().is_some()).count();
     wait_until("half of the sweep is done", || whole() >= 2);
@@ -36,8 +36,18 @@ fn a_killed_sweep_resumes_and_shows_both_flips() {
 #[test]
 fn shards_take_turns() {
     let desk = Desk::new();
-    let shard =
-        |shard| desk.run(&["run", "claude-code@2.1.216..2.1.219", "--probe", SPAWN, "--json", "--shard", shard]);
+    let shard = |shard| {
+        desk.run(&[
+            "run",
+            "claude-code@2.1.216..2.1.219",
+            "--probe",
+            SPAWN,
+            "--mode=headless",
+            "--json",
+            "--shard",
+            shard,
+        ])
+    };
     let seen = |ran: Ran| {
         let receipts = ran.stdout.lines().map(|line| serde_json::from_str(line).unwrap());
         receipts.map(|receipt| version_and_verdict(&receipt)).collect::<Vec<_>>()
@@ -54,7 +64,7 @@ fn a_sweep_keeps_the_cache_to_its_limit() {
     let run = |args: &[&str]| {
         Ran::of(desk.command(args).env("MUSTFAIL_CACHE", desk.path("cache")).env("MUSTFAIL_CACHE_MB", "1")).exits(0)
     };
-    run(&["run", "claude-code@1.0.63..1.0.64", "--probe", SPAWN]);
+    run(&["run", "claude-code@1.0.63..1.0.64", "--probe", SPAWN, "--mode=headless"]);
     assert_eq!(run(&["cache", "--json"]).json()["version"], "1.0.64");
     run(&["cache", "prune"]).prints("claude-code@1.0.64");
     run(&["cache", "list"]).prints("0 releases");

@@ -2,15 +2,13 @@
 
 mod tools;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use semver::Version;
 use serde_json::Value;
 
 use super::{Cue, Harness, Occasion, Platform, ToolCall};
-use crate::error::Result;
 use crate::probe::{Action, Human, Setup};
-use crate::release::{Fetched, Program, Registry, Source, python};
+use crate::release::python;
 use crate::trial::{Dialect, Heard};
 use crate::verdict::Reason;
 use crate::wire::{Answer, Wire, gemini};
@@ -19,26 +17,9 @@ const PACKAGE: &str = "google-antigravity";
 
 pub struct Antigravity;
 
-impl Source for Antigravity {
-    fn name(&self) -> &'static str {
-        "antigravity"
-    }
-
-    fn registry(&self) -> Registry {
-        Registry::PyPi(PACKAGE)
-    }
-
-    fn fetch(&self, version: &Version, folder: &Path) -> Result<Fetched> {
-        python::install(PACKAGE, version, folder)
-    }
-
-    fn behind(&self, _: &Path) -> Result<PathBuf> {
-        Err(python::not_a_program(self.name()))
-    }
-
-    fn program(&self, wheel: &Path) -> Result<Program> {
-        python::program(wheel)
-    }
+impl python::Package for Antigravity {
+    const PLATFORM: &str = "antigravity";
+    const PACKAGE: &str = PACKAGE;
 }
 
 impl Platform for Antigravity {

@@ -2,17 +2,15 @@
 
 mod tools;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
-use semver::Version;
 use serde_json::Value;
 
 use super::claude_code::ClaudeCode;
 use super::{Cue, Harness, Occasion, Platform, ToolCall};
-use crate::error::Result;
 use crate::probe::{Action, Human, Setup};
-use crate::release::{Fetched, Program, Registry, Source, python};
+use crate::release::python;
 use crate::text;
 use crate::trial::{Dialect, Heard};
 use crate::verdict::Reason;
@@ -22,26 +20,9 @@ const PACKAGE: &str = "cli-agent-orchestrator";
 
 pub struct Cao;
 
-impl Source for Cao {
-    fn name(&self) -> &'static str {
-        "cao"
-    }
-
-    fn registry(&self) -> Registry {
-        Registry::PyPi(PACKAGE)
-    }
-
-    fn fetch(&self, version: &Version, folder: &Path) -> Result<Fetched> {
-        python::install(PACKAGE, version, folder)
-    }
-
-    fn behind(&self, _: &Path) -> Result<PathBuf> {
-        Err(python::not_a_program(self.name()))
-    }
-
-    fn program(&self, wheel: &Path) -> Result<Program> {
-        python::program(wheel)
-    }
+impl python::Package for Cao {
+    const PLATFORM: &str = "cao";
+    const PACKAGE: &str = PACKAGE;
 }
 
 impl Platform for Cao {

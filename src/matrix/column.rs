@@ -1,0 +1,88 @@
+//! The columns: a platform on a system.
+
+use std::collections::BTreeMap;
+
+use chrono::NaiveDate;
+use semver::Version;
+use serde::Serialize;
+
+use super::reading::{Reading, Status};
+use super::shelf::{Sheet, Shelf};
+use super::{Terms, slug};
+use crate::platform;
+use crate::probe::Basis;
+
+#[derive(Serialize)]
+pub struct Column<'a> {
+    pub id: String,
+    pub platform: &'a str,
+    pub title: &'a str,
+    /// Null, like `version` and `date`, for a platform with no receipt.
+    pub system: Option<String>,
+    pub version: Option<&'a Version>,
+    pub date: Option<NaiveDate>,
+    pub stale: bool,
+    pub releases: Vec<&'a Version>,
+    /// Of the newest release.
+    pub tally: Tally,
+    #[serde(skip)]
+    pub sheets: Vec<&'a Sheet>,
+}
+
+#[derive(Default, Serialize)]
+pub struct Tally {
+    pub held: usize,
+    pub broken_promises: usize,
+    pub wrong_assumptions: usize,
+    pub undecided: usize,
+}
+
+pub fn all(shelf: &Shelf, terms: Terms) -> Vec<Column<'_>> {
+    let mut groups: BTreeMap<(&str, Option<String>), Vec<&Sheet>> = BTreeMap::new();
+    for sheet @ Sheet { receipt, .. } in &shelf.sheets {
+        groups.entry((&receipt.platform, Some(format!("{} {}", receipt.os, receipt.arch)))).or_default().push(sheet);
+    }
+    for name in platform::names() {
+        if groups.keys().all(|(known, _)| *known != name) {
+            groups.insert((name, None), Vec::new());
+        }
+    }
+    let columns = groups.into_iter().map(|((platform, system), sheets)| {
+        let newest = sheets.last().map(|sheet| &sheet.receipt);
+        let date = newest.map(|receipt| receipt.date.date_naive());
+        let mut releases: Vec<_> = sheets.iter().map(|sheet| &sheet.receipt.version).collect();
+        releases.dedup();
+        Column {
+            id: slug(&newest.map_or(platform.into(), |it| format!("{platform}/{}/{}", it.os, it.arch))),
+            platform,
+            title: platform::named(platform).map_or(platform, |known| known.title()),
+            system,
+            version: newest.map(|receipt| &receipt.version),
+            date,
+            stale: date.is_some_and(|date| terms.is_stale(date)),
+            releases,
+            tally: Tally::default(),
+            sheets,
+        }
+    });
+    let mut columns: Vec<_> = columns.collect();
+    columns
+        .sort_by_key(|column| platform::names().iter().position(|name| *name == column.platform).unwrap_or(usize::MAX));
+    columns
+}
+
+impl<'a> Column<'a> {
+    pub fn count<'r>(&mut self, readings: impl Iterator<Item = &'r Reading<'a>>)
+    where
+        'a: 'r,
+    {
+        for reading in readings.filter(|reading| Some(reading.version) == self.version) {
+            *match (reading.status, reading.basis) {
+                (Status::Held, _) => &mut self.tally.held,
+                (Status::Broken, Basis::Promised) => &mut self.tally.broken_promises,
+                (Status::Broken, Basis::Assumed) => &mut self.tally.wrong_assumptions,
+                _ => &mut self.tally.undecided,
+            } += 1;
+        }
+    }
+}

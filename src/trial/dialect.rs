@@ -1,0 +1,64 @@
+//! What a trial must know about a CLI while it runs.
+
+use super::status;
+use crate::probe::Human;
+use crate::wire::{Answer, Wire};
+
+pub trait Dialect: Sync {
+    fn wire(&self) -> &dyn Wire;
+
+    /// The meaning of one line of the CLI's standard output.
+    fn hear(&self, line: &str, human: Option<Human>) -> Vec<Heard>;
+
+    /// Trims an answer to what it says, and marks it as an error if the wire has no way to.
+    fn interpret(&self, _: &mut Answer) {}
+
+    /// Whether a screen shows a question that waits for the human, and not a mere record of the call.
+    fn is_asking(&self, _screen: &str) -> bool {
+        false
+    }
+
+    /// The tool with which an agent that is offered it must end.
+    fn closing_tool(&self) -> Option<&str> {
+        None
+    }
+
+    /// Whether a spawn's answer says that the agent is still to run.
+    fn went_to_background(&self, _answer: &str) -> bool {
+        false
+    }
+
+    /// Whether a process is the CLI's own standing machinery, which never finishes by itself.
+    fn is_helper(&self, _command: &[String]) -> bool {
+        false
+    }
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Heard {
+    /// The tools that the CLI says it has, deferred ones included.
+    Tools(Vec<String>),
+    Report(status::Report),
+    Question {
+        text: String,
+        reply: String,
+    },
+    Permission {
+        id: Option<String>,
+        approved: bool,
+        reply: String,
+    },
+    /// The background work of this call is over; `cut` if the CLI stopped it.
+    TaskEnded {
+        id: String,
+        cut: bool,
+    },
+    /// The CLI has nothing more to do.
+    Done {
+        error: Option<String>,
+    },
+    /// What a terminal of the CLI's own now shows.
+    Screen(String),
+    /// Not part of the CLI's protocol: a version, or a complaint.
+    Other(String),
+}
