@@ -134,6 +134,7 @@ mod tests {
                 "`b; c` is not the start of a plain command in m, line 3",
             ),
             ("[skills.q]\nafter-asking = ['delete']", "q has `delete` in `after-asking`"),
+            ("\nscratch\u{a0}= 'a'", "a no-break space in m, line 2"),
             ("scratch = ''", "`scratch` is not the path of a folder"),
         ] {
             let said = Manifest::parse("m", text).unwrap_err().in_one_line();

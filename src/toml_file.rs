@@ -27,6 +27,10 @@ impl Source<'_> {
         let message = error.message().trim();
         let mut quoted = message.split('`').skip(1).step_by(2);
         let given = quoted.next().unwrap_or_default();
+        let line = offset.and_then(|at| self.text.split('\n').nth(self.text.get(..at)?.matches('\n').count()));
+        if line.is_some_and(|line| line.split(['"', '\'']).next().is_some_and(|bare| bare.contains('\u{a0}'))) {
+            return self.error("a no-break space", offset).help("replace it with a plain space");
+        }
         if message.starts_with("missing field") {
             return self.error(&format!("missing key `{given}`"), offset.filter(|&at| at > 0)).help(self.guide);
         }

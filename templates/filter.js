@@ -37,3 +37,7 @@ if (form) {
   form.addEventListener("submit", (event) => event.preventDefault());
   apply();
 }
+
+// A timeline opens at its newest releases.
+const timeline = document.querySelector(".scroll");
+if (timeline && !location.hash.startsWith("#v")) timeline.scrollLeft = timeline.scrollWidth;

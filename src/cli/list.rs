@@ -9,7 +9,7 @@ use super::output::Output;
 use crate::error::Result;
 use crate::exit::Exit;
 use crate::probe::{Claim, Mode};
-use crate::report;
+use crate::{platform, report};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  mustfail list --probe 'network/*'")]
@@ -23,7 +23,7 @@ pub struct Args {
 #[derive(Serialize)]
 struct Line<'a> {
     probe: &'a str,
-    platforms: Vec<&'a String>,
+    platforms: Vec<&'static str>,
     modes: BTreeSet<&'a Mode>,
     requires: BTreeSet<&'a String>,
     #[serde(flatten)]
@@ -35,7 +35,7 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
     probes.retain(|probe| probe.experiments.values().flat_map(|it| &it.modes).any(|&mode| choice.takes(mode)));
     let lines = probes.iter().map(|probe| Line {
         probe: &probe.id,
-        platforms: probe.experiments.keys().collect(),
+        platforms: platform::names().into_iter().filter(|name| probe.experiments.contains_key(*name)).collect(),
         modes: probe.experiments.values().flat_map(|it| &it.modes).collect(),
         requires: probe.experiments.values().flat_map(|it| &it.requires).collect(),
         claim: &probe.claim,

@@ -22,6 +22,7 @@ fn the_pinned_release_gives_the_known_verdicts() {
 }
 
 #[test]
+#[ignore = "a second whole catalogue; .ci/full runs it"]
 fn an_older_release_gives_the_known_verdicts() {
     assert_eq!(disagreements(&whole_run("claude-code@2.1.156", &[])), [""; 0]);
 }

@@ -18,7 +18,7 @@ fn every_command_has_an_example_and_completes_in_bash() {
     }
     desk.write("script", &desk.run(&["completions", "bash"]).exits(0).stdout);
     let offer =
-        "source script; COMP_WORDS=(mustfail ''); COMP_CWORD=1; _mustfail mustfail '' mustfail; echo ${COMPREPLY[*]}";
+        "source ./script; COMP_WORDS=(mustfail ''); COMP_CWORD=1; _mustfail mustfail '' mustfail; echo ${COMPREPLY[*]}";
     let offered = Ran::of(&mut desk.command_via(&["bash", "-c", offer], &[])).exits(0).stdout;
     assert_eq!(offered.split_whitespace().filter(|word| !word.starts_with('-')).collect::<Vec<_>>(), names);
 }
