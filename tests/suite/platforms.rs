@@ -112,7 +112,7 @@ fn the_latest_of_each_runs() {
 #[ignore = "fetches several releases of Codex; .ci/full runs it"]
 fn ranges_gate_verify_and_bisect_work_on_codex() {
     let desk = Desk::new();
-    desk.run(&["run", "codex@0.119.0..0.120.0", "--probe", "spawn/worker-default"]).exits(0);
+    desk.run(&["run", "codex@0.118.0..0.120.0", "--probe", "spawn/worker-default"]).exits(0);
     assert_eq!(desk.receipts().len(), 2);
     fs::copy(&desk.receipts()[1], desk.path("old.json")).unwrap();
     desk.run(&["verify", "old.json"]).exits(0).prints("codex 0.120.0");
