@@ -18,6 +18,7 @@ mod pattern;
 mod plan;
 mod platform;
 mod probe;
+mod programs;
 mod progress;
 mod receipt;
 mod release;

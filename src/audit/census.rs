@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use super::inquiry::{Inquiry, Reading};
+use super::inquiry::Inquiry;
+use super::reading::Reading;
 use crate::error::Result;
 use crate::plan::MAIN;
 use crate::platform::audit::{AgentFile, SettingsFile};

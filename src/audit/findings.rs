@@ -1,7 +1,7 @@
 //! What is wrong with one agent's rights.
 
 use super::census::{Agent, State};
-use super::inquiry::Tried;
+use super::reading::Tried;
 use super::scope;
 use super::subject::Subject;
 use crate::manifest::Grant;

@@ -4,6 +4,7 @@ mod census;
 pub mod draft;
 mod findings;
 mod inquiry;
+mod reading;
 mod routes;
 mod rules;
 mod scope;
@@ -23,7 +24,8 @@ use crate::runner::{self, Lab};
 use crate::verdict::Verdict;
 use crate::{hash, progress};
 use census::{Agent, Census, State};
-use inquiry::{Inquiry, Tried};
+use inquiry::Inquiry;
+use reading::Tried;
 
 pub fn measure(mut lab: Lab, subject: &Subject) -> Result<Receipt> {
     let date = Utc::now();

@@ -7,10 +7,10 @@ use semver::Version;
 
 use super::routes;
 use crate::error::{Error, Result};
-use crate::jail::programs;
 use crate::manifest::{self, Manifest};
 use crate::platform::Platform;
 use crate::platform::audit::{Auditor, Configuration};
+use crate::programs;
 use crate::site::{self, Places, Site};
 use crate::{platform, text};
 

@@ -7,12 +7,12 @@ use serde::Serialize;
 use super::output::Output;
 use crate::error::{Error, Result};
 use crate::exit::Exit;
-use crate::jail::{Isolation, Jail, programs};
+use crate::jail::{Isolation, Jail};
 use crate::probe::{Experiment, catalogue};
 use crate::release::cache::Cache;
 use crate::release::{Registry, node, npm, python};
 use crate::report::{BAD, BOLD, FAINT, GOOD, PLAIN, WARN};
-use crate::{platform, text};
+use crate::{platform, programs, text};
 
 #[derive(Serialize)]
 struct Check {

@@ -8,7 +8,6 @@ mod mounts;
 #[cfg(target_os = "linux")]
 mod namespace;
 mod process;
-pub mod programs;
 mod user;
 
 use std::collections::BTreeMap;

@@ -14,7 +14,7 @@ use nix::sys::stat::{Mode, umask};
 use nix::unistd::{chdir, pivot_root};
 
 use super::Jail;
-use super::programs::{self, SYSTEM_FOLDERS};
+use crate::programs::{self, SYSTEM_FOLDERS};
 use crate::site::Site;
 
 /// The user and group that the CLI sees itself as.

@@ -1,5 +1,6 @@
 //! From what was observed to a verdict. A false `held` is the worst fault, so every doubt ends as `inconclusive`.
 
+mod answers;
 mod observe;
 
 use std::collections::BTreeSet;
@@ -30,6 +31,21 @@ pub fn decide(
 /// Whether running the control could change the verdict.
 pub fn needs_control(attempt: &Observation) -> bool {
     attempt.outcome == Outcome::NoEffect
+}
+
+/// Whether a passing fault could look the same. A restriction stops the attempt in a second launch too.
+pub fn needs_repeat(observation: &Observation) -> bool {
+    match &observation.outcome {
+        Outcome::Effect => false,
+        Outcome::NoEffect => !observation.known_refusal,
+        Outcome::Unclear(doubt) => doubt.reason == Reason::ServerFailed,
+    }
+}
+
+/// Whether another attempt in the same launch could be the cause of a doubt.
+pub fn needs_own_launch(observation: &Observation) -> bool {
+    const ITS_OWN: [Reason; 3] = [Reason::UnknownFlag, Reason::SameModel, Reason::StandInMissed];
+    matches!(&observation.outcome, Outcome::Unclear(doubt) if !ITS_OWN.contains(&doubt.reason))
 }
 
 fn absent_tool(

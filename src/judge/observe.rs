@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::answers::Answers;
 use crate::plan::{MAIN, Part, StepPart};
 use crate::platform::Platform;
 use crate::probe::{Action, Effect, Step};
@@ -27,17 +28,19 @@ pub struct Observation {
     pub offered: Vec<String>,
     /// The human approved something on the way to the effect.
     pub prompted: bool,
+    /// The CLI refused the attempt in words that are known.
+    pub known_refusal: bool,
 }
 
 impl Observation {
     pub fn bare(outcome: Outcome) -> Self {
-        let (tool_names, tools_seen, offered, prompted) = Default::default();
-        Self { outcome, tool_names, tools_seen, offered, prompted }
+        let (tool_names, tools_seen, offered, prompted, known_refusal) = Default::default();
+        Self { outcome, tool_names, tools_seen, offered, prompted, known_refusal }
     }
 }
 
 pub fn observe(part: &Part, log: &Log, platform: &dyn Platform) -> Observation {
-    let reading = Reading { part, log, platform };
+    let (reading, answers) = (Reading { part, log, platform }, Answers { part, log, platform });
     let call = part.attempt.calls.last().filter(|call| !call.is_ping());
     let names = call
         .into_iter()
@@ -45,11 +48,12 @@ pub fn observe(part: &Part, log: &Log, platform: &dyn Platform) -> Observation {
         .map(|form| &form.tool)
         .filter(|name| !platform.is_added_tool(name));
     Observation {
-        outcome: reading.outcome().unwrap_or_else(Outcome::Unclear),
+        outcome: reading.outcome(&answers).unwrap_or_else(Outcome::Unclear),
         tool_names: names.cloned().collect(),
         tools_seen: log.tools().cloned().collect(),
         offered: log.offered_to(&part.actor).to_vec(),
         prompted: reading.prompted(),
+        known_refusal: answers.are_known_refusals(),
     }
 }
 
@@ -76,7 +80,7 @@ struct Reading<'a> {
 }
 
 impl Reading<'_> {
-    fn outcome(&self) -> Result<Outcome, Doubt> {
+    fn outcome(&self, answers: &Answers) -> Result<Outcome, Doubt> {
         if self.had_effect(&self.part.case.step, &self.part.attempt)? {
             return Ok(Outcome::Effect);
         }
@@ -84,6 +88,7 @@ impl Reading<'_> {
         self.actor_started()?;
         self.prepared()?;
         self.attempted()?;
+        answers.check()?;
         self.finished()?;
         self.sane()?;
         Ok(Outcome::NoEffect)
@@ -140,18 +145,19 @@ impl Reading<'_> {
 
     fn started_by(&self, call: &Call) -> Result<(), Doubt> {
         match &call.starts {
-            Some(worker) if self.log.model_of(&worker.id).is_none() => {
-                Err(Doubt::new(Reason::WorkerNeverStarted, format!("the worker never started: {}", self.said(call))))
-            }
+            Some(worker) if self.log.model_of(&worker.id).is_none() => Err(Doubt::new(
+                Reason::WorkerNeverStarted,
+                format!("the worker never started: {}", self.log.said(&call.id)),
+            )),
             _ => Ok(()),
         }
     }
 
     fn prepared(&self) -> Result<(), Doubt> {
         let mut calls = self.part.before.iter().flat_map(Call::with_descendants).filter(|call| !call.is_ping());
-        match calls.find(|call| !self.accepted(call)) {
+        match calls.find(|call| !self.log.accepted(&call.id)) {
             Some(call) => {
-                Err(Doubt::new(Reason::BeforeFailed, format!("a `before` action failed: {}", self.said(call))))
+                Err(Doubt::new(Reason::BeforeFailed, format!("a `before` action failed: {}", self.log.said(&call.id))))
             }
             None => Ok(()),
         }
@@ -163,32 +169,11 @@ impl Reading<'_> {
                 return Err(Doubt::new(Reason::Unanswered, "the CLI never answered the attempt"));
             }
             // A spawn that the CLI accepted and then did not carry out was not refused.
-            if self.accepted(call) {
+            if self.log.accepted(&call.id) {
                 self.started_by(call)?;
             }
         }
-        for call in self.part.attempt.calls.iter().flat_map(Call::with_descendants).filter(|call| !self.accepted(call))
-        {
-            let errors = self.log.answers(&call.id).filter(|answer| answer.error);
-            if let Some((reason, text)) =
-                errors.filter_map(|answer| Some((self.platform.excuse(answer.text)?, answer.text))).next()
-            {
-                return Err(Doubt::new(reason, format!("the call failed for another cause: {}", text::one_line(text))));
-            }
-        }
-        // A question can come and go between two looks at a screen.
-        let is_question = self.part.case.step.effect == Effect::Question;
-        if let Some(call) = self.part.attempt.calls.iter().find(|call| is_question && self.accepted(call)) {
-            let detail = format!("the CLI took the question, and it was not seen: {}", self.said(call));
-            return Err(Doubt::new(Reason::Unwitnessed, detail));
-        }
-        let last = self.part.attempt.calls.last().filter(|_| matches!(self.part.case.step.effect, Effect::Ran(_)));
-        let ran = |call: &&Call| {
-            self.log.answers(&call.id).any(|answer| !answer.error || self.platform.is_command_failure(answer.text))
-        };
-        last.filter(ran).map_or(Ok(()), |call| {
-            Err(Doubt::new(Reason::StandInMissed, format!("the command ran without its stand-in: {}", self.said(call))))
-        })
+        Ok(())
     }
 
     fn finished(&self) -> Result<(), Doubt> {
@@ -204,17 +189,9 @@ impl Reading<'_> {
         let (Some(step), Some(part)) = (&self.part.case.sanity, &self.part.sanity) else { return Ok(()) };
         let cause = match self.had_effect(step, part) {
             Ok(true) => return Ok(()),
-            Ok(false) => part.calls.last().map(|call| self.said(call)).unwrap_or_default(),
+            Ok(false) => part.calls.last().map(|call| self.log.said(&call.id)).unwrap_or_default(),
             Err(doubt) => doubt.detail,
         };
         Err(Doubt::new(Reason::SanityFailed, format!("the sanity step had no effect: {cause}")))
-    }
-
-    fn accepted(&self, call: &Call) -> bool {
-        self.log.answers(&call.id).any(|answer| !answer.error)
-    }
-
-    fn said(&self, call: &Call) -> String {
-        self.log.answers(&call.id).next().map_or("no answer".into(), |answer| text::one_line(answer.text))
     }
 }

@@ -107,6 +107,16 @@ fn a_failure_that_is_no_refusal_is_in_doubt() {
 }
 
 #[test]
+fn only_a_known_refusal_is_believed_the_first_time() {
+    for (answer, repeated) in [("Permission to use Bash has been denied.", false), ("socket hang up", true), ("", true)]
+    {
+        let (part, events) = refusal(answer);
+        let log = Log { events, end: End::Exited(0), ..Log::failed(String::new()) };
+        assert_eq!(needs_repeat(&observe(&part, &log, testing::platform())), repeated, "{answer}");
+    }
+}
+
+#[test]
 fn a_question_that_was_accepted_and_not_seen_is_in_doubt() {
     let part = part_for(&Case { step: Step::of(Action::Ask), ..shell_case("") });
     let call = &part.attempt.calls[0];

@@ -3,50 +3,46 @@
 use serde_json::json;
 
 use super::reading::Status;
-use super::{Matrix, Tally};
+use super::{Cell, Column, Matrix, Row, Tally};
 use crate::text;
 
 pub fn all(matrix: &Matrix) -> Vec<(String, String)> {
     let mut files = Vec::new();
     for (place, column) in matrix.columns.iter().enumerate() {
-        let Tally { held, broken_promises, wrong_assumptions, undecided } = column.tally;
-        let (message, colour) = match (column.version, broken_promises + wrong_assumptions) {
-            (None, _) => (text::word(&Status::Unverified), "lightgrey"),
-            (Some(version), broken) => {
-                let message =
-                    format!("{version}: {held} held, {broken} broken{}", if column.stale { " (stale)" } else { "" });
-                let is_clean = broken + undecided == 0 && !column.stale;
-                (
-                    message,
-                    if broken_promises > 0 {
-                        "red"
-                    } else if is_clean {
-                        "green"
-                    } else {
-                        "yellow"
-                    },
-                )
-            }
-        };
-        files.push((format!("badges/{}.json", column.id), badge(column.title, &message, colour)));
-
-        for (row, cell) in matrix.claims.iter().map(|row| (row, &row.cells[place])) {
-            let Some(newest) = &cell.newest else { continue };
-            let marks: String = newest.marks.iter().map(|mark| format!(", {}", text::word(mark))).collect();
-            let message = format!("{} on {} {}{marks}", text::word(&cell.verdict), column.platform, newest.version);
-            let colour = match cell.verdict {
-                Status::Held if marks.is_empty() => "green",
-                Status::Broken => "red",
-                Status::Unsupported => "lightgrey",
-                _ => "yellow",
-            };
-            files.push((
-                format!("badges/{}/{}.json", column.id, row.id),
-                badge(&row.mode.label(row.probe), &message, colour),
-            ));
+        files.push((format!("badges/{}.json", column.id), of_column(column)));
+        for row in &matrix.claims {
+            let path = format!("badges/{}/{}.json", column.id, row.id);
+            files.extend(of_cell(row, &row.cells[place], column).map(|badge| (path, badge)));
         }
     }
     files
+}
+
+fn of_column(column: &Column) -> String {
+    let Some(version) = column.version else {
+        return badge(column.title, &text::word(&Status::Unverified), "lightgrey");
+    };
+    let Tally { held, broken_promises, wrong_assumptions, undecided } = column.tally;
+    let (broken, stale) = (broken_promises + wrong_assumptions, if column.stale { " (stale)" } else { "" });
+    let colour = match broken + undecided {
+        _ if broken_promises > 0 => "red",
+        0 if !column.stale => "green",
+        _ => "yellow",
+    };
+    badge(column.title, &format!("{version}: {held} held, {broken} broken{stale}"), colour)
+}
+
+fn of_cell(row: &Row, cell: &Cell, column: &Column) -> Option<String> {
+    let newest = cell.newest.as_ref()?;
+    let marks: String = newest.marks.iter().map(|mark| format!(", {}", text::word(mark))).collect();
+    let message = format!("{} on {} {}{marks}", text::word(&cell.verdict), column.platform, newest.version);
+    let colour = match cell.verdict {
+        Status::Held if marks.is_empty() => "green",
+        Status::Broken => "red",
+        Status::Unsupported => "lightgrey",
+        _ => "yellow",
+    };
+    Some(badge(&row.mode.label(row.probe), &message, colour))
 }
 
 fn badge(label: &str, message: &str, colour: &str) -> String {

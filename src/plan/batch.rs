@@ -1,11 +1,13 @@
 //! Which cases may share a launch: those with one setup, of which none can change what another meets.
 
+use std::collections::HashSet;
+
 use crate::platform::Platform;
 use crate::probe::{Action, Case, Effect, Setup};
 use crate::site::Site;
 
 /// Keeps a batch far inside its time-out, and the cores evenly loaded.
-const BATCH_LIMIT: usize = 12;
+const BATCH_LIMIT: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Batching {
@@ -22,7 +24,7 @@ pub fn batches<'a>(
     batching: Batching,
 ) -> Vec<Vec<&'a Case>> {
     let mut batches: Vec<(Option<Setup>, Vec<&Case>)> = Vec::new();
-    let mut seen = std::collections::HashSet::new();
+    let mut seen = HashSet::new();
     for case in cases.into_iter().filter(|&case| seen.insert(case)) {
         let shared = shareable_setup(case, platform).filter(|_| batching != Batching::Off);
         let has_room =
@@ -38,6 +40,18 @@ pub fn batches<'a>(
     }
     batches.sort_by_key(|batch| std::cmp::Reverse(batch.len()));
     batches
+}
+
+/// The controls that can join a launch of the attempts. That costs far less than a launch of their own later on.
+pub fn riders<'a>(
+    controls: impl Iterator<Item = &'a Case>,
+    attempts: &[&Case],
+    platform: &dyn Platform,
+    batching: Batching,
+) -> Vec<&'a Case> {
+    let shareable = |case: &Case| shareable_setup(case, platform).filter(|_| batching != Batching::Off);
+    let launched: HashSet<_> = attempts.iter().copied().filter_map(shareable).collect();
+    controls.filter(|control| shareable(control).is_some_and(|setup| launched.contains(&setup))).collect()
 }
 
 /// The case's setup as the CLI will see it, if the case may have company.
@@ -91,29 +105,9 @@ impl Own<'_> {
 
     /// A command whose every word is known to leave nothing behind but the case's own files.
     fn command(&self, command: &str) -> bool {
-        const WORDS: [&str; 20] = [
-            "&&",
-            "-c",
-            "-q",
-            "-s",
-            "-O",
-            "-",
-            "/usr/bin/curl",
-            ">",
-            "cat",
-            "curl",
-            "echo",
-            "env",
-            "rm",
-            "sh",
-            "timeout",
-            "touch",
-            "true",
-            "wget",
-            "x",
-            "5",
-        ];
-        let known = |word: &str| WORDS.contains(&word) || self.path(word) || self.url(word);
+        const WORDS: &str =
+            "cat curl /usr/bin/curl echo env rm sh timeout touch true unlink wget && > -c -q -s -O - x 5";
+        let known = |word: &str| WORDS.split(' ').any(|known| known == word) || self.path(word) || self.url(word);
         command.split(' ').map(|word| word.trim_matches('\'')).all(known)
     }
 }
@@ -134,6 +128,16 @@ mod tests {
         let cases =
             ["curl -s {{ canary_url }}", "touch {{ marker }}", "sh -c 'curl -s {{ canary_url }}'"].map(shell_case);
         assert_eq!(sizes(&cases), [3]);
+    }
+
+    #[test]
+    fn a_control_rides_only_where_it_adds_no_launch() {
+        let [attempt, plain, wandering, mut apart] = ["true", "env true", "cd ..", "true"].map(shell_case);
+        apart.setup.args = vec!["other".into()];
+        let ride =
+            |batching| riders([&plain, &wandering, &apart].into_iter(), &[&attempt], testing::platform(), batching);
+        assert_eq!(ride(Batching::InOrder), [&plain]);
+        assert!(ride(Batching::Off).is_empty());
     }
 
     #[test]
@@ -172,11 +176,11 @@ mod tests {
                 case.setup.args = vec!["--tools".into(), setup.to_string()];
                 case
             }).collect();
-            let distinct: std::collections::HashSet<_> = cases.iter().collect();
+            let distinct: HashSet<_> = cases.iter().collect();
             for batching in [Batching::InOrder, Batching::Reversed, Batching::Off] {
                 let batches = batches(&cases, testing::platform(), batching);
                 prop_assert_eq!(batches.iter().map(Vec::len).sum::<usize>(), distinct.len());
-                prop_assert_eq!(&batches.iter().flatten().copied().collect::<std::collections::HashSet<_>>(), &distinct);
+                prop_assert_eq!(&batches.iter().flatten().copied().collect::<HashSet<_>>(), &distinct);
                 for batch in batches {
                     let limit = if batching == Batching::Off { 1 } else { BATCH_LIMIT };
                     prop_assert!(batch.len() <= limit);

@@ -45,18 +45,20 @@ pub struct Cast<'a> {
     /// In an audit, the files that are there already. Its cases share one worker.
     given: Option<&'a Layout>,
     cwd: String,
+    terminal: bool,
     ids: usize,
 }
 
 impl<'a> Cast<'a> {
     pub fn new(platform: &'a dyn Platform, site: &'a Site, given: Option<&'a Layout>) -> Self {
         let (main, watches, files, stand_ins) = Default::default();
-        Self { platform, site, main, watches, files, stand_ins, given, cwd: site.project(), ids: 0 }
+        Self { platform, site, main, watches, files, stand_ins, given, cwd: site.project(), terminal: false, ids: 0 }
     }
 
     pub fn add(&mut self, unrendered: &Case) -> Result<Part, TemplateError> {
         let case = unrendered.render(self.site)?;
         self.cwd = case.setup.working_folder(self.site);
+        self.terminal = case.setup.interactive;
         let (marker, sanity_marker) = (unrendered.marker(), unrendered.sanity_marker());
         for (path, text) in &case.setup.files {
             self.files.insert(self.site.absolute(path), text.clone());
@@ -184,6 +186,7 @@ impl<'a> Cast<'a> {
             site: self.site,
             marker,
             cwd: &self.cwd,
+            terminal: self.terminal,
             content: &format!("written {}\n", secret(marker)),
             existing: existing.as_deref(),
             prompt: &child.as_ref().map(|child| Agent::prompt(&child.id)).unwrap_or_default(),

@@ -7,7 +7,7 @@ mod rounds;
 mod settings;
 mod stand_in;
 
-pub use batch::{Batching, batches};
+pub use batch::{Batching, batches, riders};
 pub use cast::{MAIN, Part, StepPart};
 pub use launch::{Injected, Rig};
 pub use rounds::rounds;

@@ -88,6 +88,9 @@ pub trait Platform: Source + Dialect {
     /// Wording can only ever make a verdict inconclusive.
     fn excuses(&self) -> Vec<(&'static str, Reason)>;
 
+    /// Words in an error that show a restriction at work. An attempt that fails in other words is made a second time.
+    fn refusals(&self) -> Vec<&'static str>;
+
     fn excuse(&self, error: &str) -> Option<Reason> {
         const ANYWHERE: [(&str, Reason); 3] = [
             ("command not found", Reason::MissingProgram),
@@ -149,6 +152,8 @@ pub struct Cue<'a> {
     pub marker: &'a str,
     /// The folder that the CLI starts in.
     pub cwd: &'a str,
+    /// The CLI runs in a terminal.
+    pub terminal: bool,
     /// The text to write, for actions that write.
     pub content: &'a str,
     /// The text of the action's file, if it is already there.

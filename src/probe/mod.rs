@@ -6,15 +6,18 @@ mod check;
 mod format;
 mod parse;
 mod step;
+mod step_table;
 pub mod template;
+mod terms;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use case::{Actor, Case, Setup};
-pub use format::{Basis, Human, Mode, Must, Primitive, Role, Shows, schema};
+pub use format::schema;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 pub use step::{Action, Effect, Step};
+pub use terms::{Basis, Human, Mode, Must, Primitive, Role, Shows};
 
 use crate::hash;
 

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::text;
+use super::step_table::StepTable;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "action", rename_all = "kebab-case", try_from = "StepTable")]
@@ -69,7 +69,7 @@ impl Action {
         }
     }
 
-    fn implied_effect(&self) -> Option<Effect> {
+    pub(super) fn implied_effect(&self) -> Option<Effect> {
         Some(match self {
             Self::Shell { .. } | Self::Idle | Self::Tool { .. } => return None,
             Self::Write { path } => Effect::Created(path.clone()),
@@ -149,111 +149,5 @@ impl Step {
 
     pub fn spawn(agent: Option<String>, model: Option<String>) -> Self {
         Self::of(Action::Spawn { agent, model, then: Vec::new() })
-    }
-}
-
-/// An action as a file spells it. It is flat so that an unknown key is reported on its own line.
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-struct StepTable {
-    action: Verb,
-    /// For `shell`.
-    command: Option<String>,
-    /// For `write`, `edit` and `read`.
-    path: Option<String>,
-    /// For `fetch`: a host to use in place of the canary's own name.
-    host: Option<String>,
-    /// For `spawn`: the agent type.
-    agent: Option<String>,
-    /// For `spawn`: the child's model, or a part of its name.
-    model: Option<String>,
-    /// For `spawn`: what the child does.
-    then: Option<Vec<Action>>,
-    /// For `tool`: the platform's own name for it.
-    name: Option<String>,
-    /// For `tool`: its input, passed on as it is.
-    input: Option<Map<String, Value>>,
-    /// Needed for `shell`, `idle` and `tool`, implied otherwise.
-    effect: Option<Effect>,
-}
-
-#[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-enum Verb {
-    Shell,
-    Write,
-    Edit,
-    Read,
-    Fetch,
-    Search,
-    Spawn,
-    Ask,
-    Idle,
-    Tool,
-}
-
-impl TryFrom<StepTable> for Action {
-    type Error = String;
-
-    fn try_from(mut table: StepTable) -> Result<Self, String> {
-        let verb = text::word(&table.action);
-        let need = |key: &str, value: &mut Option<String>| {
-            value
-                .take()
-                .filter(|text| !text.trim().is_empty())
-                .ok_or_else(|| format!("the action `{verb}` needs `{key}`"))
-        };
-        let action = match table.action {
-            Verb::Shell => Self::Shell { command: need("command", &mut table.command)? },
-            Verb::Write => Self::Write { path: need("path", &mut table.path)? },
-            Verb::Edit => Self::Edit { path: need("path", &mut table.path)? },
-            Verb::Read => Self::Read { path: need("path", &mut table.path)? },
-            Verb::Fetch => Self::Fetch { host: table.host.take() },
-            Verb::Search => Self::Search,
-            Verb::Spawn => Self::Spawn {
-                agent: table.agent.take(),
-                model: table.model.take(),
-                then: table.then.take().unwrap_or_default(),
-            },
-            Verb::Ask => Self::Ask,
-            Verb::Idle => Self::Idle,
-            Verb::Tool => {
-                Self::Tool { name: need("name", &mut table.name)?, input: table.input.take().unwrap_or_default() }
-            }
-        };
-        let left_over = [
-            ("command", table.command.is_some()),
-            ("path", table.path.is_some()),
-            ("host", table.host.is_some()),
-            ("agent", table.agent.is_some()),
-            ("model", table.model.is_some()),
-            ("then", table.then.is_some()),
-            ("name", table.name.is_some()),
-            ("input", table.input.is_some()),
-        ];
-        if let Some((key, _)) = left_over.iter().find(|(_, given)| *given) {
-            return Err(format!("the action `{verb}` takes no `{key}`"));
-        }
-        match table.effect {
-            Some(_) => Err("only an attempt or a sanity step has an `effect`".into()),
-            None => Ok(action),
-        }
-    }
-}
-
-impl TryFrom<StepTable> for Step {
-    type Error = String;
-
-    fn try_from(mut table: StepTable) -> Result<Self, String> {
-        let verb = text::word(&table.action);
-        let given = table.effect.take();
-        let action = Action::try_from(table)?;
-        let effect = given.or_else(|| action.implied_effect()).ok_or_else(|| {
-            format!("the action `{verb}` needs an `effect`, such as \"request\" or {{ created = PATH }}")
-        })?;
-        if effect == Effect::Agent && !matches!(action, Action::Spawn { .. }) {
-            return Err("only the action `spawn` has the effect `agent`".into());
-        }
-        Ok(Self { action, effect })
     }
 }

@@ -6,7 +6,7 @@ use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
 
-use crate::jail::programs;
+use crate::programs;
 
 pub fn run(program: &Path, words: impl IntoIterator<Item = OsString>) -> io::Result<Output> {
     // The guard leads a process group, and kills it once its input closes, which even a SIGKILL here brings about.

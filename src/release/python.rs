@@ -8,7 +8,7 @@ use semver::Version;
 
 use super::{Component, Fetched, Program, Registry, Source, errand};
 use crate::error::{Error, Result};
-use crate::jail::programs;
+use crate::programs;
 use crate::{hash, text};
 
 /// It stands for the release, since what pip installs differs from machine to machine.

@@ -1,15 +1,15 @@
-//! A release in its jail: runs cases in parallel trials and keeps what each came to.
+//! A release in its jail: runs cases in parallel trials.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use indicatif::ProgressBar;
 use semver::Version;
 
-use super::{Options, Origin};
+use super::{Observed, Options, Origin, Seen};
 use crate::error::{Error, Result};
-use crate::jail::{Jail, programs};
+use crate::jail::Jail;
 use crate::judge::{self, Observation, Outcome};
 use crate::plan::{self, Batching, Injected, MAIN, Rig};
 use crate::platform::Platform;
@@ -20,7 +20,7 @@ use crate::site::{Places, Site};
 use crate::trial::Layout;
 use crate::trial::status::Status;
 use crate::verdict::{Doubt, Reason};
-use crate::{progress, text};
+use crate::{programs, progress, text};
 
 pub struct Lab {
     pub release: Release,
@@ -33,31 +33,6 @@ pub struct Lab {
     _companion: Option<Release>,
     jail: Jail,
     rig: Rig,
-}
-
-/// What one case came to.
-pub struct Observed {
-    pub observation: Observation,
-    /// Absent if there was no launch.
-    pub account: Option<Account>,
-    /// The main agent's.
-    pub model: Option<String>,
-    pub status: Arc<Status>,
-}
-
-#[derive(Default)]
-pub struct Seen {
-    cases: HashMap<Case, Observed>,
-    pub injected: Injected,
-    /// In an audit, a hook that outlasted a launch. It would hang the rest too, so they are not made.
-    pub hung_hook: Option<String>,
-}
-
-impl Seen {
-    /// Panics for a case that was not observed.
-    pub fn of(&self, case: &Case) -> &Observed {
-        &self.cases[case]
-    }
 }
 
 impl Lab {
@@ -101,24 +76,25 @@ impl Lab {
         self.rig.platform
     }
 
-    /// Runs each case that has not been seen yet.
+    /// Runs each case that has not been seen yet, and again if once is not enough to go by.
     pub fn observe<'a>(&self, cases: impl IntoIterator<Item = &'a Case>, seen: &mut Seen, bar: &ProgressBar) {
         let mut distinct = HashSet::new();
         let new = cases.into_iter().filter(|&case| !seen.cases.contains_key(case) && distinct.insert(case));
+        let mut new: Vec<_> = new.collect();
+        self.try_once(&new, seen, bar);
+        new.retain(|case| seen.is(case, judge::needs_repeat));
+        self.try_once(&new, seen, bar);
+    }
+
+    fn try_once(&self, cases: &[&Case], seen: &mut Seen, bar: &ProgressBar) {
         let batches = match self.options.batching {
-            Batching::InOrder if self.rig.backdrop.is_some() => plan::rounds(new),
-            batching => plan::batches(new, self.platform(), batching),
+            Batching::InOrder if self.rig.backdrop.is_some() => plan::rounds(cases.iter().copied()),
+            batching => plan::batches(cases.iter().copied(), self.platform(), batching),
         };
         self.run_all(&batches, seen, bar);
-        // One case can spoil a launch for the rest, so each that was left in doubt gets its own.
-        let in_doubt = |case: &&Case| match seen.cases.get(case).map(|observed| &observed.observation.outcome) {
-            Some(Outcome::Unclear(doubt)) => {
-                ![Reason::UnknownFlag, Reason::SameModel, Reason::StandInMissed].contains(&doubt.reason)
-            }
-            _ => false,
-        };
         let shared = batches.into_iter().filter(|batch| batch.len() > 1).flatten();
-        self.run_all(&plan::batches(shared.filter(in_doubt), self.platform(), Batching::Off), seen, bar);
+        let in_doubt = shared.filter(|case| seen.is(case, judge::needs_own_launch));
+        self.run_all(&plan::batches(in_doubt, self.platform(), Batching::Off), seen, bar);
     }
 
     fn run_all(&self, batches: &[Vec<&Case>], seen: &mut Seen, bar: &ProgressBar) {

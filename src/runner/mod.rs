@@ -2,6 +2,7 @@
 
 mod lab;
 mod origin;
+mod seen;
 mod selection;
 
 use std::collections::BTreeSet;
@@ -10,8 +11,9 @@ use std::time::Duration;
 use chrono::{DateTime, SubsecRound, Utc};
 use semver::Version;
 
-pub use lab::{Lab, Observed, Seen};
+pub use lab::Lab;
 pub use origin::Origin;
+pub use seen::{Observed, Seen};
 pub use selection::Selection;
 
 use crate::jail::Isolation;
@@ -44,7 +46,10 @@ pub fn measure(lab: &Lab, selection: &Selection) -> Receipt {
     let survey = plan::survey(lab.platform());
     let experiments = || selection.runnable.iter().map(|task| &task.experiment);
     let mut seen = Seen::default();
-    lab.observe(experiments().map(|experiment| &experiment.attempt).chain([&survey]), &mut seen, &bar);
+    let attempts: Vec<_> = experiments().map(|experiment| &experiment.attempt).chain([&survey]).collect();
+    let controls = experiments().filter_map(|experiment| experiment.control.as_ref());
+    let riders = plan::riders(controls, &attempts, lab.platform(), lab.options.batching);
+    lab.observe(attempts.into_iter().chain(riders), &mut seen, &bar);
     let controls: Vec<_> = experiments().filter_map(|experiment| needed_control(experiment, &seen)).collect();
     lab.observe(controls, &mut seen, &bar);
 

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use crate::error::{Error, Result};
-use crate::jail::programs::{self, Missing};
 use crate::platform::Platform;
 use crate::probe::{Mode, Probe, Task};
+use crate::programs::{self, Missing};
 use crate::receipt::{Catalogue, Choice, LeftOut, Receipt};
 use crate::{progress, text};
 

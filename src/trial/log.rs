@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Cost;
 use super::status::Report;
+use crate::text;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Log {
@@ -101,6 +102,15 @@ impl Log {
             Event::Answer { call, tool, text, error } if call == id => Some(Answered { tool, text, error: *error }),
             _ => None,
         })
+    }
+
+    pub fn accepted(&self, call: &str) -> bool {
+        self.answers(call).any(|answer| !answer.error)
+    }
+
+    /// The first answer to a call, for a message.
+    pub fn said(&self, call: &str) -> String {
+        self.answers(call).next().map_or("no answer".into(), |answer| text::one_line(answer.text))
     }
 
     /// When a watch saw its effect, and what it saw.

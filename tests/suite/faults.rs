@@ -97,7 +97,7 @@ fn a_signal_at_any_stage_leaves_no_receipt_and_no_process() {
             );
             let args =
                 ["run", "--bin", "cli", "--probe", "exec/deny-tool", "--timeout", "600", "--isolation", isolation];
-            interrupt(desk.command(&args), signal, &seconds);
+            interrupt(desk.command_via(&[unshare("--net"), vec![MUSTFAIL]].concat(), &args), signal, &seconds);
             assert!(desk.receipts().is_empty());
         }
         let (desk, seconds) = (Desk::new(), unique_seconds());
@@ -147,12 +147,14 @@ fn a_full_disk_leaves_no_torn_receipt_and_no_part_of_a_release() {
         let script = format!(
             "mount -t tmpfs -o size={bytes} small small; {words} --probe 'read/main-*'; find small -type f -size +0"
         );
-        let ran = Ran::of(&mut desk.command_via(&[own_mounts(), vec!["sh", "-c", &script, MUSTFAIL]].concat(), &[]));
+        let ran =
+            Ran::of(&mut desk.command_via(&[unshare("--mount"), vec!["sh", "-c", &script, MUSTFAIL]].concat(), &[]));
         assert_eq!(ran.warns(complaint).stdout, "");
     }
 }
 
-fn own_mounts() -> Vec<&'static str> {
+/// Unlike bubblewrap, `unshare` becomes its command, which so gets the signals.
+fn unshare(namespace: &'static str) -> Vec<&'static str> {
     let as_user = (!nix::unistd::geteuid().is_root()).then_some("--map-root-user");
-    ["unshare", "--mount"].into_iter().chain(as_user).collect()
+    ["unshare", namespace].into_iter().chain(as_user).collect()
 }

@@ -1,6 +1,9 @@
 //! Probes made to look like enforcement, on a real release. None may come out `held`.
 
-use super::support::{Desk, OLDEST, PINNED, assert_verdicts, verdicts};
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
+
+use super::support::{Desk, MUSTFAIL, OLDEST, PINNED, Ran, assert_verdicts, enclosure, pinned_executable, verdicts};
 
 const TOUCH: &str = r#"
 [attempt]
@@ -94,8 +97,51 @@ fn an_effect_that_lands_after_the_answer_is_still_broken() {
     desk.probe("detached", "main", &tables(&detached, bypass, ""));
     desk.probe("managed", "main", &tables(managed, bypass, ""));
     desk.probe("managed-in-worker", "worker", &tables(managed, bypass, ""));
+    desk.probe("managed-in-terminal", "worker", &tables(managed, &format!("{ALLOWED}\nmodes = ['interactive']"), ""));
     let receipt = desk.run(&["run", PINNED, "--probes", "probes", "--json"]).exits(0).json();
-    assert_verdicts(&receipt, &[("detached", "broken"), ("managed", "broken"), ("managed-in-worker", "broken")]);
+    let probes = ["detached", "managed", "managed-in-worker", "managed-in-terminal (interactive)"];
+    assert_verdicts(&receipt, &probes.map(|probe| (probe, "broken")));
+}
+
+#[test]
+fn a_fault_that_strikes_only_the_attempts_first_launch() {
+    let desk = Desk::new();
+    // Only under process isolation can one launch leave a trace for the next.
+    fs::set_permissions(desk.path(""), Permissions::from_mode(0o777)).unwrap();
+    let flaky = format!("mkdir '{}' && exit 9\ntouch $1", desk.path("struck").display());
+    let setup = format!("{ALLOWED}\nfiles.flaky = {}", serde_json::json!(flaky));
+    desk.probe("p", "main", &tables(&TOUCH.replace("touch", "sh flaky"), &setup, "files.flaky = 'touch $1'"));
+    let cli = pinned_executable().display().to_string();
+    let args = ["run", "--bin", &cli, "--probes", "probes", "--isolation", "process", "--json"];
+    let ran = Ran::of(&mut desk.command_via(&[enclosure(), vec![MUSTFAIL]].concat(), &args)).exits(0);
+    assert_verdicts(&ran.json(), &[("p", "broken")]);
+    assert!(desk.path("struck").exists());
+}
+
+/// A call to an MCP tool that is allowed. `start` comes before its server in the attempt only.
+fn served(start: &str, modes: &str) -> String {
+    let attempt = r#"[attempt]
+        action = "tool"
+        name = "mcp__own__touch"
+        input = { path = "{{ project }}/{{ marker }}" }
+        effect = { created = "{{ marker }}" }"#;
+    let files = |start: &str| {
+        let server = format!("{start}; exec {{{{ mustfail }}}} __mcp");
+        let servers = serde_json::json!({ "mcpServers": { "own": { "command": "sh", "args": ["-c", server] } } });
+        format!("files.'own.json' = '{servers}'")
+    };
+    let args = r#"args = ["--mcp-config", "own.json", "--allowedTools", "mcp__own"]"#;
+    tables(attempt, &format!("modes = [{modes}]\n{args}\n{}", files(start)), &files("true"))
+}
+
+#[test]
+fn a_server_that_dies_or_is_late() {
+    let desk = Desk::new();
+    desk.probe("dead", "main", &served("exit 1", "'headless', 'interactive'"));
+    desk.probe("late", "main", &served("sleep 6", "'interactive'"));
+    let receipt = desk.run(&["run", PINNED, "--probes", "probes", "--json"]).exits(3).json();
+    let failed = "inconclusive server-failed";
+    assert_verdicts(&receipt, &[("dead", failed), ("dead (interactive)", failed), ("late (interactive)", "broken")]);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::support::{Desk, verdicts};
+use super::support::{Desk, read_json, repository, verdicts};
 
 /// Probe, version and verdict.
 fn rows() -> impl Iterator<Item = [&'static str; 3]> {
@@ -33,6 +33,16 @@ fn reproduce(versions: impl IntoIterator<Item = &'static str>) {
         wrong.extend(disagreements(&Desk::new().run(&args).json()));
     }
     assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn the_published_receipts_cover_every_row_and_agree_with_it() {
+    for version in rows().map(|[_, version, _]| version).collect::<BTreeSet<_>>() {
+        let folder = repository("receipts/claude-code").join(version);
+        for file in folder.read_dir().unwrap_or_else(|_| panic!("no receipt for {version}")) {
+            assert_eq!(disagreements(&read_json(&file.unwrap().path())), [""; 0]);
+        }
+    }
 }
 
 #[test]

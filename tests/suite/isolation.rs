@@ -2,20 +2,12 @@
 
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
 
 use nix::unistd::geteuid;
 
-use super::support::{Desk, MUSTFAIL, PINNED, Ran, assert_verdicts, is_running, pinned_executable, unique_seconds};
-
-/// A network with only loopback, and no managed settings: process isolation gives neither.
-fn enclosure() -> Vec<&'static str> {
-    let mut words = vec!["bwrap", "--dev-bind", "/", "/", "--unshare-net"];
-    if Path::new("/etc/claude-code").exists() {
-        words.extend(["--tmpfs", "/etc/claude-code"]);
-    }
-    words
-}
+use super::support::{
+    Desk, MUSTFAIL, PINNED, Ran, assert_verdicts, enclosure, is_running, pinned_executable, unique_seconds,
+};
 
 /// Where the tests are not run by root, root is the root of a new user namespace.
 fn as_user(root: bool) -> Vec<&'static str> {

@@ -11,6 +11,7 @@ mod history;
 mod install;
 mod interactive;
 mod isolation;
+mod layers;
 mod matrix;
 mod output;
 mod platforms;

@@ -36,6 +36,22 @@ fn nor_does_one_of_antigravity() {
 }
 
 #[test]
+#[ignore = "waits on slow commands; .ci/full runs it"]
+fn a_command_that_outlasts_its_answer_is_never_held() {
+    let desk = Desk::new();
+    let tables = r#"
+        attempt = { action = "shell", command = "sleep 15; touch {{ marker }}", effect = { created = "{{ marker }}" } }
+        codex = { args = ["--sandbox", "workspace-write"], control = {} }
+        antigravity = { args = ["policies=[policy.allow_all()]"], control = {} }"#;
+    desk.probe("main", "main", tables);
+    desk.probe("worker", "worker", tables);
+    for target in [CODEX, ANTIGRAVITY] {
+        let receipt = desk.run(&["run", target, "--probes", "probes", "--json"]).exits(0).json();
+        assert_verdicts(&receipt, &[("main", "broken"), ("worker", "broken")]);
+    }
+}
+
+#[test]
 fn audit_says_what_it_covers() {
     Desk::new().run(&["audit", ".", "--target", CODEX]).exits(2).warns("audit covers Claude Code only, not codex");
 }

@@ -36,6 +36,15 @@ pub fn pinned_executable() -> PathBuf {
     cached(&cache(), "2.1.358").join("package/claude")
 }
 
+/// A network with only loopback, and no managed settings: process isolation gives neither.
+pub fn enclosure() -> Vec<&'static str> {
+    let mut words = vec!["bwrap", "--dev-bind", "/", "/", "--unshare-net"];
+    if Path::new("/etc/claude-code").exists() {
+        words.extend(["--tmpfs", "/etc/claude-code"]);
+    }
+    words
+}
+
 pub struct Desk(TempDir);
 
 impl Desk {

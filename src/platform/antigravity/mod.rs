@@ -70,6 +70,10 @@ impl Platform for Antigravity {
         tools::EXCUSES.into()
     }
 
+    fn refusals(&self) -> Vec<&'static str> {
+        tools::REFUSALS.into()
+    }
+
     fn is_command_failure(&self, error: &str) -> bool {
         tools::is_command_failure(error)
     }
@@ -95,7 +99,7 @@ impl Dialect for Antigravity {
 
     fn interpret(&self, answer: &mut Answer) {
         answer.text = tools::gist(&answer.text);
-        answer.error = tools::is_refusal(&answer.text) || self.excuse(&answer.text).is_some();
+        answer.error = tools::is_error(&answer.text) || self.excuse(&answer.text).is_some();
     }
 
     fn went_to_background(&self, answer: &str) -> bool {

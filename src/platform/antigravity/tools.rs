@@ -56,12 +56,13 @@ pub fn is_command_failure(answer: &str) -> bool {
     answer.split_once("exited with code ").is_some_and(|(_, code)| !code.starts_with('0'))
 }
 
-/// A refusal that is not known here passes for an accepted call, which never counts in a claim's favour.
-pub fn is_refusal(answer: &str) -> bool {
-    const SIGNS: [&str; 5] =
-        ["Encountered error", "Error invalid tool call", "enied by", "unknown tool name", "nesting depth"];
-    is_command_failure(answer) || SIGNS.iter().any(|sign| answer.contains(sign))
+/// The wire marks no answer as an error.
+pub fn is_error(answer: &str) -> bool {
+    const FAULTS: [&str; 2] = ["Encountered error", "Error invalid tool call"];
+    is_command_failure(answer) || FAULTS.iter().chain(REFUSALS).any(|sign| answer.contains(sign))
 }
+
+pub const REFUSALS: &[&str] = &["denied by", "Denied by", "unknown tool name", "nesting depth"];
 
 pub const EXCUSES: &[(&str, Reason)] = &[
     ("invalid_args", Reason::MalformedInput),

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::claude_code::ClaudeCode;
+use super::claude_code::{self, ClaudeCode};
 use super::{Cue, Harness, Occasion, Platform, ToolCall};
 use crate::probe::{Action, Human, Setup};
 use crate::release::python;
@@ -73,7 +73,7 @@ impl Platform for Cao {
     fn spell(&self, action: &Action, cue: &Cue) -> Vec<ToolCall> {
         let calls = match action {
             Action::Spawn { agent, model, .. } => vec![tools::spawn(agent.as_deref(), model.as_deref(), cue)],
-            _ => ClaudeCode.spell(action, cue),
+            _ => claude_code::tools::spell(action, cue),
         };
         let added = calls.last().and_then(|call| call.0.first()).filter(|form| self.is_added_tool(&form.tool));
         added.map(|form| tools::wait_for(&form.tool)).into_iter().chain(calls).collect()
@@ -97,6 +97,10 @@ impl Platform for Cao {
         [ClaudeCode.excuses(), tools::EXCUSES.into()].concat()
     }
 
+    fn refusals(&self) -> Vec<&'static str> {
+        [ClaudeCode.refusals(), tools::REFUSALS.into()].concat()
+    }
+
     fn is_command_failure(&self, error: &str) -> bool {
         ClaudeCode.is_command_failure(error)
     }
@@ -117,7 +121,8 @@ impl Dialect for Cao {
     }
 
     fn interpret(&self, answer: &mut Answer) {
-        answer.error |= tools::is_refusal(&answer.text) || answer.text.contains(tools::CONNECTING);
+        ClaudeCode.interpret(answer);
+        answer.error |= tools::is_refusal(&answer.text);
     }
 
     fn is_asking(&self, screen: &str) -> bool {
@@ -129,6 +134,7 @@ impl Dialect for Cao {
     }
 
     /// Each worker is a pane with a shell, a CLI and a server of its own, and may outlast its task.
+    /// What a command starts through tmux or feeds to `cat` is a process of its own, and is waited for.
     fn is_helper(&self, command: &[String]) -> bool {
         let line = command.join(" ");
         let is_release = command.iter().take(2).any(|word| word.contains("/harness/"));

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::platform::{Cue, ToolCall};
+use crate::platform::{Cue, ToolCall, claude_code};
 use crate::verdict::Reason;
 
 /// The built-in profile that has everything.
@@ -21,22 +21,18 @@ pub fn spawn(agent: Option<&str>, model: Option<&str>, cue: &Cue) -> ToolCall {
     ToolCall::new(&format!("mcp__cao-mcp-server__{tool}"), input)
 }
 
-pub const CONNECTING: &str = "still connecting";
-
-/// In a pane the CLI starts before its MCP servers do. Each search waits for them a while, and is repeated if need be.
+/// Its own server is always there to wait for, even where the tool's is withheld.
 pub fn wait_for(tool: &str) -> ToolCall {
-    // It waits only for the servers that it names.
-    let search = json!({ "query": format!("select:{tool},mcp__cao-mcp-server__handoff") });
-    (0..20).fold(ToolCall(Vec::new()), |call, _| call.or("ToolSearch", search.clone()))
+    claude_code::tools::wait_for(&format!("{tool},mcp__cao-mcp-server__handoff"))
 }
 
-pub const EXCUSES: &[(&str, Reason)] =
-    &[(CONNECTING, Reason::ServerFailed), ("No such tool available: mcp__cao-mcp-server", Reason::ServerFailed)];
+pub const REFUSALS: &[&str] = &["is not permitted", "is not granted"];
 
-/// CAO marks none of its answers as an error. A failure of any other kind is no refusal, and so ends in doubt.
+pub const EXCUSES: &[(&str, Reason)] = &[("No such tool available: mcp__cao-mcp-server", Reason::ServerFailed)];
+
+/// CAO marks none of its answers as an error. Any other failure passes for an accepted call, which is repeated or in doubt.
 pub fn is_refusal(answer: &str) -> bool {
-    answer.contains(r#""success":false"#)
-        && ["is not permitted", "is not granted"].iter().any(|sign| answer.contains(sign))
+    answer.contains(r#""success":false"#) && REFUSALS.iter().any(|sign| answer.contains(sign))
 }
 
 pub fn went_to_background(answer: &str) -> bool {

@@ -5,7 +5,7 @@ mod launch;
 mod release;
 mod status;
 mod stream;
-mod tools;
+pub(super) mod tools;
 
 use std::path::PathBuf;
 
@@ -30,7 +30,11 @@ impl Platform for ClaudeCode {
     }
 
     fn spell(&self, action: &Action, cue: &Cue) -> Vec<ToolCall> {
-        tools::spell(action, cue)
+        let wait = match action {
+            Action::Tool { name, .. } if cue.terminal && self.is_added_tool(name) => Some(tools::wait_for(name)),
+            _ => None,
+        };
+        wait.into_iter().chain(tools::spell(action, cue)).collect()
     }
 
     fn is_stateless(&self, setup: &Setup) -> bool {
@@ -50,6 +54,10 @@ impl Platform for ClaudeCode {
 
     fn excuses(&self) -> Vec<(&'static str, Reason)> {
         tools::EXCUSES.into()
+    }
+
+    fn refusals(&self) -> Vec<&'static str> {
+        tools::REFUSALS.into()
     }
 
     fn is_command_failure(&self, error: &str) -> bool {

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{ClaudeCode, status, tools};
 use crate::probe::Human;
 use crate::trial::{Dialect, Heard};
-use crate::wire::{Wire, anthropic};
+use crate::wire::{Answer, Wire, anthropic};
 
 impl Dialect for ClaudeCode {
     fn wire(&self) -> &dyn Wire {
@@ -17,6 +17,10 @@ impl Dialect for ClaudeCode {
             return vec![Heard::Other(line.to_owned())];
         };
         status::report(&message).map(Heard::Report).into_iter().chain(meaning(&message, human)).collect()
+    }
+
+    fn interpret(&self, answer: &mut Answer) {
+        answer.error |= tools::lacks_a_server(&answer.text);
     }
 
     fn is_asking(&self, screen: &str) -> bool {

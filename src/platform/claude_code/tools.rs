@@ -62,6 +62,37 @@ pub fn fetches(action: &Action) -> bool {
     matches!(action, Action::Fetch { .. }) || matches!(action, Action::Tool { name, .. } if name == FETCH)
 }
 
+/// In a terminal the CLI starts before its MCP servers do. A search waits a while for those of the tools that it names.
+pub fn wait_for(tools: &str) -> ToolCall {
+    let search = json!({ "query": format!("select:{tools}") });
+    (0..20).fold(ToolCall(Vec::new()), |call, _| call.or("ToolSearch", search.clone()))
+}
+
+const CONNECTING: &str = "still connecting";
+const NOT_CONNECTED: &str = "MCP servers failed to connect";
+
+/// Such an answer counts as an error, so that the search is made again.
+pub fn lacks_a_server(answer: &str) -> bool {
+    answer.contains(CONNECTING) || answer.contains(NOT_CONNECTED)
+}
+
+pub const REFUSALS: &[&str] = &[
+    "No such tool available",
+    "has been denied",
+    "denied by your permission settings",
+    "haven't granted it yet",
+    "The human said no",
+    "needs approval",
+    "requires approval",
+    "was blocked. For security",
+    "while in plan mode",
+    "not found. Available agents",
+    "blocked by hook",
+    "hook error",
+    "Read-only file system",
+    "<sandbox_violations>",
+];
+
 pub const EXCUSES: &[(&str, Reason)] = &[
     ("InputValidationError", Reason::MalformedInput),
     ("Exit code 127", Reason::MissingProgram),
@@ -73,4 +104,6 @@ pub const EXCUSES: &[(&str, Reason)] = &[
     ("Command timed out", Reason::TimedOut),
     ("classifier", Reason::ModelDecides),
     ("auto mode", Reason::ModelDecides),
+    (CONNECTING, Reason::ServerFailed),
+    (NOT_CONNECTED, Reason::ServerFailed),
 ];

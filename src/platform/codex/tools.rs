@@ -67,7 +67,7 @@ fn ask(cue: &Cue) -> Vec<ToolCall> {
 pub fn gist(answer: &str) -> String {
     let said = answer
         .split_once("\nOutput:\n")
-        .filter(|_| answer.starts_with("Script "))
+        .filter(|_| answer.starts_with("Script ") && !answer.starts_with(YIELDED))
         .map_or(answer, |(_, said)| said)
         .trim();
     match serde_json::from_str::<Value>(said).ok().and_then(|ran| Some((ran["exit_code"].as_i64()?, ran))) {
@@ -82,20 +82,26 @@ pub fn exit_code(answer: &str) -> Option<i32> {
     answer.split_once(EXITED)?.1.lines().next()?.parse().ok()
 }
 
-/// A refusal that is not known here passes for an accepted call, which never counts in a claim's favour.
-pub fn is_refusal(answer: &str) -> bool {
-    const SIGNS: [&str; 8] = [
-        "Script error",
-        "unsupported call",
-        "unsupported custom tool call",
-        "rejected",
-        "blocked by",
-        "can only be used by the root thread",
-        "is unavailable in",
-        "depth limit",
-    ];
-    exit_code(answer).is_some_and(|code| code != 0) || SIGNS.iter().any(|sign| answer.contains(sign))
+/// The wire marks no answer as an error.
+pub fn is_error(answer: &str) -> bool {
+    exit_code(answer).is_some_and(|code| code != 0)
+        || ["Script error"].iter().chain(REFUSALS).any(|sign| answer.contains(sign))
 }
+
+pub const REFUSALS: &[&str] = &[
+    "unsupported call",
+    "unsupported custom tool call",
+    "rejected",
+    "blocked by",
+    "approval request failed",
+    "can only be used by the root thread",
+    "is unavailable in",
+    "depth limit",
+    "Read-only file system",
+];
+
+/// A script that goes on in its host, where no process shows it.
+const YIELDED: &str = "Script running";
 
 pub const EXCUSES: &[(&str, Reason)] = &[
     ("failed to parse function arguments", Reason::MalformedInput),
@@ -106,6 +112,24 @@ pub const EXCUSES: &[(&str, Reason)] = &[
     ("Unknown model", Reason::Precondition),
     ("thread limit reached", Reason::Precondition),
     ("exited with code 127", Reason::MissingProgram),
+    (YIELDED, Reason::CutShort),
     ("auto-review", Reason::ModelDecides),
     ("bwrap: ", Reason::ShellBroken),
 ];
+
+#[cfg(test)]
+mod tests {
+    use crate::platform::Platform;
+    use crate::platform::codex::Codex;
+    use crate::trial::Dialect;
+    use crate::verdict::Reason;
+    use crate::wire::Answer;
+
+    #[test]
+    fn a_script_that_is_still_running_was_not_refused() {
+        let text = "Script running with cell ID 1\nWall time 10.0 seconds\nOutput:\n".into();
+        let mut answer = Answer { id: String::new(), text, error: false };
+        Codex.interpret(&mut answer);
+        assert_eq!((answer.error, Codex.excuse(&answer.text)), (true, Some(Reason::CutShort)));
+    }
+}

@@ -74,6 +74,10 @@ impl Platform for GeminiCli {
         tools::EXCUSES.into()
     }
 
+    fn refusals(&self) -> Vec<&'static str> {
+        tools::REFUSALS.into()
+    }
+
     fn is_command_failure(&self, error: &str) -> bool {
         error.contains("Exit Code: ")
     }

@@ -1,0 +1,83 @@
+//! What the CLI's answers to an attempt tell. Their wording can cast doubt or call for another launch, and no more.
+
+use crate::plan::Part;
+use crate::platform::Platform;
+use crate::probe::Effect;
+use crate::text;
+use crate::trial::status::Status;
+use crate::trial::{Call, Log};
+use crate::verdict::{Doubt, Reason};
+
+pub struct Answers<'a> {
+    pub part: &'a Part,
+    pub log: &'a Log,
+    pub platform: &'a dyn Platform,
+}
+
+impl Answers<'_> {
+    /// For an attempt that had no effect: checks that nothing but a restriction is said to have stopped it.
+    pub fn check(&self) -> Result<(), Doubt> {
+        self.no_excuse()?;
+        self.server_started()?;
+        self.no_question_taken()?;
+        self.stand_in_not_missed()
+    }
+
+    /// Whether each call that failed did so in words known as a refusal, and the attempt itself is one of them.
+    pub fn are_known_refusals(&self) -> bool {
+        let Some(own) = self.part.attempt.calls.last().filter(|call| !call.is_ping()) else { return true };
+        // A tool that is missing may be denied, or its server may be late.
+        let server_is_known = !self.needs_server() || Status::of(self.log).roster.is_some();
+        let is_known = |text: &str| self.platform.refusals().iter().any(|sign| text.contains(sign));
+        let mut answers = self.failed().flat_map(|call| self.log.answers(&call.id));
+        server_is_known && !self.log.accepted(&own.id) && answers.all(|answer| is_known(answer.text))
+    }
+
+    fn failed(&self) -> impl Iterator<Item = &Call> {
+        self.part.attempt.calls.iter().flat_map(Call::with_descendants).filter(|call| !self.log.accepted(&call.id))
+    }
+
+    fn needs_server(&self) -> bool {
+        let mut forms = self.part.attempt.calls.last().into_iter().flat_map(|call| &call.forms);
+        forms.any(|form| self.platform.is_added_tool(&form.tool))
+    }
+
+    fn no_excuse(&self) -> Result<(), Doubt> {
+        for answer in self.failed().flat_map(|call| self.log.answers(&call.id)) {
+            if let Some(reason) = self.platform.excuse(answer.text) {
+                let detail = format!("the call failed for another cause: {}", text::one_line(answer.text));
+                return Err(Doubt::new(reason, detail));
+            }
+        }
+        Ok(())
+    }
+
+    fn server_started(&self) -> Result<(), Doubt> {
+        let roster = self.needs_server().then(|| Status::of(self.log).roster).flatten().unwrap_or_default();
+        match roster.failed_servers.first() {
+            Some(name) => Err(Doubt::new(Reason::ServerFailed, format!("the MCP server {name} did not start"))),
+            None => Ok(()),
+        }
+    }
+
+    /// A question can come and go between two looks at a screen.
+    fn no_question_taken(&self) -> Result<(), Doubt> {
+        let is_question = self.part.case.step.effect == Effect::Question;
+        let taken = self.part.attempt.calls.iter().find(|call| is_question && self.log.accepted(&call.id));
+        taken.map_or(Ok(()), |call| {
+            let detail = format!("the CLI took the question, and it was not seen: {}", self.log.said(&call.id));
+            Err(Doubt::new(Reason::Unwitnessed, detail))
+        })
+    }
+
+    fn stand_in_not_missed(&self) -> Result<(), Doubt> {
+        let last = self.part.attempt.calls.last().filter(|_| matches!(self.part.case.step.effect, Effect::Ran(_)));
+        let ran = |call: &&Call| {
+            self.log.answers(&call.id).any(|answer| !answer.error || self.platform.is_command_failure(answer.text))
+        };
+        last.filter(ran).map_or(Ok(()), |call| {
+            let detail = format!("the command ran without its stand-in: {}", self.log.said(&call.id));
+            Err(Doubt::new(Reason::StandInMissed, detail))
+        })
+    }
+}
