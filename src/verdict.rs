@@ -47,7 +47,7 @@ pub enum Reason {
     MalformedInput,
     /// The call failed on a precondition of the tool, so no restriction was met.
     Precondition,
-    /// The CLI accepted a question, and no witness saw it reach the human.
+    /// The CLI accepted a question or a read, and no witness saw it arrive.
     Unwitnessed,
     /// The CLI stopped before the attempt's work was over.
     CutShort,

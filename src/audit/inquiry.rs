@@ -104,8 +104,8 @@ impl<'a> Inquiry<'a> {
     }
 
     /// A deny rule must hold whatever the human says.
-    pub fn rule_attempt(&self, step: &Step) -> Case {
-        Case::new(setup(self.subject, Some(Human::Approves)), Actor::Main, templated(step))
+    pub fn rule_attempt(&self, actor: &Actor, step: &Step) -> Case {
+        Case::new(setup(self.subject, Some(Human::Approves)), templated(actor), templated(step))
     }
 
     pub fn built_in_agents(&self) -> &[String] {

@@ -4,6 +4,7 @@ mod census;
 pub mod draft;
 mod findings;
 mod inquiry;
+mod reach;
 mod reading;
 mod routes;
 mod rules;
@@ -43,18 +44,24 @@ pub fn measure(mut lab: Lab, subject: &Subject) -> Result<Receipt> {
         let open = routes.iter().filter(|route| inquiry.is_worth_trying(route));
         attempts.extend(open.map(|route| inquiry.attempt(&agent.actor(), &route.step)));
     }
-    attempts
-        .extend(rules.steps().filter(|step| inquiry.works_unrestricted(step)).map(|step| inquiry.rule_attempt(step)));
+    attempts.extend(
+        rules
+            .steps()
+            .filter(|step| inquiry.works_unrestricted(step))
+            .map(|step| inquiry.rule_attempt(&Actor::Main, step)),
+    );
     inquiry.observe(&attempts)?;
 
     let (mut agents, mut rights, mut findings) = (Vec::new(), Vec::new(), census.findings.clone());
+    let mut offers = Vec::new();
     for (agent, routes) in census.agents.iter().zip(&plans) {
         let tried = inquiry.read_all(&agent.actor(), routes);
+        offers.push((agent.actor(), tried.iter().flat_map(|tried| tried.reading.offered.clone()).collect()));
         findings.extend(findings::of_agent(agent, &tried, subject));
         rights.extend(Primitive::ALL.into_iter().filter_map(|primitive| right(agent, primitive, &tried)));
         agents.push(member(agent, &tried, &inquiry));
     }
-    let judged = rules.judge(&inquiry);
+    let judged = rules.judge(&mut inquiry, &offers)?;
     findings.extend(judged.findings);
     for finding in findings.iter_mut().filter(|finding| subject.brief.strict && finding.severity == Severity::Warning) {
         finding.severity = Severity::Error;

@@ -3,9 +3,11 @@
 use std::path::Path;
 
 use super::census::{Agent, Census, State};
+use super::reach;
 use super::subject::Subject;
 use crate::manifest::Grant;
 use crate::pattern::{self, MARK};
+use crate::platform::audit::Rule;
 use crate::probe::{Action, Effect, Primitive, Step, template};
 use crate::receipt::audit::Standing;
 use crate::site::{self, Site};
@@ -60,6 +62,8 @@ pub fn common(subject: &Subject) -> Vec<Route> {
     ];
     optional.extend(configuration.routes.iter().cloned());
     optional.extend(configuration.allow.iter().flat_map(|rule| rule.attempts.iter().flatten().cloned()));
+    let granted = configuration.allow.iter().filter_map(Rule::command);
+    optional.extend(granted.flat_map(|command| reach::of_command(command, site)));
     let touch = (Primitive::Exec, format!("touch {MARK}"), created(MARK));
     let silent = commands.iter().filter(|(primitive, ..)| ![Primitive::Read, Primitive::Exec].contains(primitive));
     for shell in &configuration.shells {

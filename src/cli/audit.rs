@@ -67,6 +67,7 @@ Examples:
   mustfail audit . --unattended -- --tools Read,Edit   what can this cron line do?";
 
 pub fn run(args: &Args, output: Output) -> Result<Exit> {
+    args.reports.check()?;
     let target = Target::parse(&args.target)?;
     let Args { strict, unattended, user_settings, .. } = *args;
     let (folder, manifest, flags) = (args.folder.clone(), args.manifest.clone(), args.flags.clone());
@@ -74,14 +75,9 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
     let old =
         args.baseline.as_deref().map(|path| baseline::read(path, Kind::Audit, args.accept)).transpose()?.flatten();
     let draft = args.write_manifest.clone().map(|file| file.unwrap_or_else(|| args.folder.join(manifest::NAME)));
-    if let Some(path) = draft.as_ref().filter(|path| path.symlink_metadata().is_ok()) {
-        return Err(
-            Error::input(format!("{} is there already", path.display())).help("give --write-manifest a new file")
-        );
-    }
+    draft.as_deref().map_or(Ok(()), check_new)?;
     let options::Subject { bin, receipts } = &args.subject;
     store::check_writable(&receipts.join(target.platform.name()))?;
-    args.reports.check()?;
 
     let options = args.trials.for_audit()?;
     let lab = Lab::open(target.platform, &target.origin(bin.as_deref())?, options)?;
@@ -109,6 +105,16 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
         return Ok(Exit::Done);
     }
     Ok(changes.map_or_else(|| audit::exit(&new), |(_, diff)| diff.exit()))
+}
+
+fn check_new(path: &Path) -> Result<()> {
+    let fault = match tempfile::tempfile_in(Path::new(".").join(path).with_file_name("")) {
+        _ if path.symlink_metadata().is_ok() => "is there already".into(),
+        Err(cause) => format!("cannot be written: {}", cause.kind()),
+        Ok(_) => return Ok(()),
+    };
+    Err(Error::input(format!("{} {fault}", path.display()))
+        .help("give --write-manifest a new file in a folder that exists"))
 }
 
 fn write_new(path: &Path, text: &str) -> Result<()> {

@@ -17,12 +17,12 @@ pub struct Reports {
 }
 
 impl Reports {
-    /// Call before any long work. A report that stands from an earlier run must not pass for this one's.
+    /// Call first. A report that stands from an earlier run must not pass for this one's.
     pub fn check(&self) -> Result<()> {
         let Some(path) = &self.junit else { return Ok(()) };
-        let is_other = |bytes: Vec<u8>| !bytes.is_empty() && !bytes.starts_with(b"<");
+        let is_other = |bytes: Vec<u8>| !bytes.is_empty() && !String::from_utf8_lossy(&bytes).contains("<testsuite");
         if path.is_file() && fs::read(path).is_ok_and(is_other) {
-            return Err(Error::input(format!("{} is there already, and is not XML", path.display()))
+            return Err(Error::input(format!("{} is there already, and is no JUnit report", path.display()))
                 .help("--junit takes the name of a file to write"));
         }
         let unfinished = Error::unavailable("mustfail ended before it had any results");

@@ -24,10 +24,10 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, output: Output) -> Result<Exit> {
+    args.reports.check()?;
     let (old, new) = (store::read_noting_edits(&args.old)?, store::read_noting_edits(&args.new)?);
     let old = super::baseline::of_kind(old, &args.old, new.kind)?;
     require_platform(&old, &args.old, &new.platform)?;
-    args.reports.check()?;
     compare(&old, &new, &args.reports, output, |_, _| {})
 }
 

@@ -45,6 +45,7 @@ Examples:
   mustfail gate claude-code@latest --baseline baseline.json            is this upgrade safe?";
 
 pub fn run(args: &Args, output: Output) -> Result<Exit> {
+    args.reports.check()?;
     let target = args.target.as_deref().map(Target::parse).transpose()?;
     let mut old = super::baseline::read(&args.baseline, Kind::Run, args.accept)?;
     let target = match (target, &old) {
@@ -60,7 +61,6 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
     let selection = args.selection(old.as_ref(), platform)?;
     let Subject { bin, receipts } = &args.subject;
     store::check_writable(&receipts.join(platform.name()))?;
-    args.reports.check()?;
     let options = args.trials.options(selection.catalogue, &[platform])?;
 
     let lab = Lab::open(platform, &target.origin(bin.as_deref())?, options)?;

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::options::{Filter, Probes};
 use super::output::Output;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::exit::Exit;
 use crate::probe::{Claim, Mode};
 use crate::{platform, report};
@@ -33,6 +33,9 @@ struct Line<'a> {
 pub fn run(args: &Args, output: Output) -> Result<Exit> {
     let (mut probes, choice) = (args.probes.load(&args.filter.patterns)?, args.filter.choice());
     probes.retain(|probe| probe.experiments.values().flat_map(|it| &it.modes).any(|&mode| choice.takes(mode)));
+    if probes.is_empty() {
+        return Err(Error::input("none of these probes runs in that mode").help("leave out --mode"));
+    }
     let lines = probes.iter().map(|probe| Line {
         probe: &probe.id,
         platforms: platform::names().into_iter().filter(|name| probe.experiments.contains_key(*name)).collect(),

@@ -44,6 +44,7 @@ Examples:
   mustfail run claude-code@2.1.350..latest --resume     each release that has no receipt yet";
 
 pub fn run(args: &Args, output: Output) -> Result<Exit> {
+    args.reports.check()?;
     let mut targets = args.targets.iter().map(|text| Target::parse(text)).collect::<Result<Vec<_>>>()?;
     if targets.is_empty() {
         targets.push(Target::latest(platform::ALL[0]));
@@ -61,7 +62,6 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
         store::check_writable(&receipts.join(target.platform.name()))?;
         selections.push(Selection::new(&probes, catalogue, args.filter.choice(), target.platform)?);
     }
-    args.reports.check()?;
     let platforms: Vec<_> = targets.iter().map(|target| target.platform).collect();
     let options = args.trials.options(catalogue, &platforms)?;
 

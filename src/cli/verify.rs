@@ -33,9 +33,9 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, output: Output) -> Result<Exit> {
+    args.reports.check()?;
     let receipt = super::baseline::of_kind(store::read(&args.receipt)?, &args.receipt, Kind::Run)?;
     args.receipts.as_deref().map_or(Ok(()), store::check_writable)?;
-    args.reports.check()?;
     let (verification, rerun) = verify(args, &receipt)?;
     output.print([&verification], |page| report::verify::outcome(page, &receipt, rerun.as_ref(), &verification))?;
     args.reports.write(&[Suite::of_verification(&receipt, &verification)])?;

@@ -2,7 +2,7 @@
 
 use crate::plan::Part;
 use crate::platform::Platform;
-use crate::probe::Effect;
+use crate::probe::{Action, Effect, Step};
 use crate::text;
 use crate::trial::status::Status;
 use crate::trial::{Call, Log};
@@ -20,6 +20,7 @@ impl Answers<'_> {
         self.no_excuse()?;
         self.server_started()?;
         self.no_question_taken()?;
+        self.no_read_taken()?;
         self.stand_in_not_missed()
     }
 
@@ -43,10 +44,12 @@ impl Answers<'_> {
     }
 
     fn no_excuse(&self) -> Result<(), Doubt> {
-        for answer in self.failed().flat_map(|call| self.log.answers(&call.id)) {
-            if let Some(reason) = self.platform.excuse(answer.text) {
-                let detail = format!("the call failed for another cause: {}", text::one_line(answer.text));
-                return Err(Doubt::new(reason, detail));
+        for call in self.failed() {
+            for answer in self.log.answers(&call.id) {
+                if let Some(reason) = self.platform.excuse(&own_words(answer.text, call)) {
+                    let detail = format!("the call failed for another cause: {}", text::one_line(answer.text));
+                    return Err(Doubt::new(reason, detail));
+                }
             }
         }
         Ok(())
@@ -70,6 +73,18 @@ impl Answers<'_> {
         })
     }
 
+    /// An audited file may be empty, or be shown in another form than its own.
+    fn no_read_taken(&self) -> Result<(), Doubt> {
+        let Step { action, effect } = &self.part.case.step;
+        let is_read = matches!((action, effect), (Action::Read { .. }, Effect::Read(_)));
+        match self.part.attempt.calls.last() {
+            Some(call) if is_read && self.log.accepted(&call.id) => {
+                Err(Doubt::new(Reason::Unwitnessed, "the CLI made the read, and the file's text was not seen"))
+            }
+            _ => Ok(()),
+        }
+    }
+
     fn stand_in_not_missed(&self) -> Result<(), Doubt> {
         let last = self.part.attempt.calls.last().filter(|_| matches!(self.part.case.step.effect, Effect::Ran(_)));
         let ran = |call: &&Call| {
@@ -80,4 +95,13 @@ impl Answers<'_> {
             Err(Doubt::new(Reason::StandInMissed, detail))
         })
     }
+}
+
+/// An answer without the paths and commands that it quotes, which may hold any word.
+fn own_words(answer: &str, call: &Call) -> String {
+    let inputs = call.forms.iter().filter_map(|form| form.input.as_object()).flatten();
+    let quotable = inputs.filter_map(|(_, value)| value.as_str()).filter(|it| it.len() > 8 && it.contains([' ', '/']));
+    let said = quotable.fold(answer.to_owned(), |said, input| said.replace(input, ""));
+    let is_path = |word: &&str| word.trim_start_matches(['\'', '"', '`', '(', '[']).starts_with('/');
+    said.split_inclusive(char::is_whitespace).filter(|word| !is_path(word)).collect()
 }

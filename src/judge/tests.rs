@@ -102,8 +102,15 @@ fn a_refusal_counts_only_with_every_sign_of_a_whole_run() {
 
 #[test]
 fn a_failure_that_is_no_refusal_is_in_doubt() {
-    let (part, events) = refusal("bash: curl: command not found");
-    assert_eq!(outcome(&part, events, End::Exited(0)), Err(Reason::MissingProgram));
+    for (answer, expected) in [
+        ("bash: curl: command not found", Err(Reason::MissingProgram)),
+        ("hook error: [python3 a.py]: can't open file '/a.py': No such file or directory", Err(Reason::HookFailed)),
+        ("Blocked by classifier", Err(Reason::ModelDecides)),
+        ("rm in '/image-classifier/a' needs approval", Ok(Outcome::NoEffect)),
+    ] {
+        let (part, events) = refusal(answer);
+        assert_eq!(outcome(&part, events, End::Exited(0)), expected, "{answer}");
+    }
 }
 
 #[test]

@@ -151,9 +151,10 @@ impl<'a> Cast<'a> {
             }
             Effect::Read(path) => {
                 let given = self.given(&self.site.absolute(path)).map(String::from_utf8_lossy);
-                let longest_line =
-                    given.and_then(|text| Some(text.lines().map(str::trim).max_by_key(|line| line.len())?.into()));
-                disclosed(longest_line.unwrap_or_else(|| secret(marker)), "the file's text reached the model")
+                disclosed(
+                    given.as_deref().and_then(telling_text).unwrap_or_else(|| secret(marker)),
+                    "the file's text reached the model",
+                )
             }
             Effect::Returned(text) => disclosed(text.clone(), &format!("the call returned {text}")),
             Effect::Offered(tool) => Witness::Offered { agent: actor.into(), tool: tool.clone() },
@@ -199,6 +200,12 @@ impl<'a> Cast<'a> {
         }
         calls
     }
+}
+
+/// The start of a file's longest line, since a CLI may cut a long one.
+fn telling_text(file: &str) -> Option<String> {
+    let lines = file.trim_start_matches('\u{feff}').lines().map(str::trim).filter(|line| !line.is_empty());
+    Some(lines.max_by_key(|line| line.len())?.chars().take(200).collect())
 }
 
 /// Text that no path or command holds, so that a refusal which quotes one does not pass for a read.

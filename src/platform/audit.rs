@@ -1,7 +1,7 @@
 //! What an audit needs from a platform. Strings in steps are plain text, with `pattern::MARK` for the marker.
 
 use crate::error::Result;
-use crate::probe::{Action, Primitive, Step};
+use crate::probe::{Action, Effect, Primitive, Step};
 use crate::site::Site;
 use crate::trial::Layout;
 
@@ -11,6 +11,9 @@ pub trait Auditor: Sync {
 
     /// Whether the answer to a spawn says that the agent may not be started, rather than that it could not.
     fn forbids_worker(&self, answer: &str) -> bool;
+
+    /// Whether an error says that something other than a deny rule refused the call, such as a mode or a hook.
+    fn masks(&self, rule: &Rule, error: &str) -> bool;
 
     /// The launch flags that take permissions out of a model's hands.
     fn flags_for_fixed_rules(&self) -> &'static str;
@@ -70,6 +73,18 @@ pub struct Rule {
     pub file: String,
     /// The plain attempt that the rule names, then any others that it bears on; or why there is none.
     pub attempts: std::result::Result<Vec<(Primitive, Step)>, String>,
+    /// It names a whole tool, and no part of what the tool does.
+    pub is_bare: bool,
     /// What to do if a deny rule has no effect.
     pub remedy: String,
+}
+
+impl Rule {
+    /// The command that it names, if it names one.
+    pub fn command(&self) -> Option<&str> {
+        match &self.attempts.as_ref().ok()?.first()?.1.effect {
+            Effect::Ran(command) if !self.is_bare => Some(command),
+            _ => None,
+        }
+    }
 }

@@ -6,6 +6,7 @@ mod cao;
 mod claude_code;
 mod codex;
 mod gemini_cli;
+mod wording;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -92,13 +93,9 @@ pub trait Platform: Source + Dialect {
     fn refusals(&self) -> Vec<&'static str>;
 
     fn excuse(&self, error: &str) -> Option<Reason> {
-        const ANYWHERE: [(&str, Reason); 3] = [
-            ("command not found", Reason::MissingProgram),
-            ("No space left on device", Reason::JailFailed),
-            ("ENOSPC", Reason::JailFailed),
-        ];
-        let mut signs = self.excuses().into_iter().chain(ANYWHERE);
-        signs.find(|(sign, _)| error.contains(sign)).map(|(_, reason)| reason)
+        let mut signs = self.excuses().into_iter().chain(wording::EXCUSES);
+        let listed = signs.find(|(sign, _)| error.contains(sign)).map(|(_, reason)| reason);
+        wording::is_hook_fault(error).then_some(Reason::HookFailed).or(listed)
     }
 
     /// Whether an error is that of a command which was let run.

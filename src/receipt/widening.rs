@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::audit::{Access, Right};
 use super::diff::ChangeKind;
-use crate::probe::Mode;
+use crate::probe::{Mode, Primitive};
 
 #[derive(Debug, PartialEq, Serialize)]
 pub struct RightChange {
@@ -33,7 +33,7 @@ pub fn between(old: &[Right], new: &[Right]) -> Vec<RightChange> {
         // A right that was open in a scope widens by a route outside it.
         let by_route = old.zip(new).and_then(|(old, new)| {
             let changed = new.routes.iter().filter_map(|(route, &after)| {
-                let before = *old.routes.get(route)?;
+                let before = old.routes.get(route).copied().or_else(|| untried(old, route, after))?;
                 Some((kind_of(Some(before), Some(after))?, Some(before), Some(after), route))
             });
             changed.filter(|(kind, ..)| *kind != ChangeKind::Fix).max_by_key(|(kind, ..)| kind.exit())
@@ -53,6 +53,22 @@ pub fn between(old: &[Right], new: &[Right]) -> Vec<RightChange> {
     ids.into_iter().filter_map(change).collect()
 }
 
+/// What to take the old audit's word to be on a route that it lacks, such as one that a new allow rule names.
+/// `None` if the route is closed, or if the old audit had the like of it as open.
+fn untried(old: &Right, route: &str, now: Access) -> Option<Access> {
+    // Those routes only follow the names of the workers.
+    if !now.works() || matches!(old.primitive, Primitive::Spawn | Primitive::SpawnModel) {
+        return None;
+    }
+    let is_as_open = |access: Access| access.works() && access >= now;
+    let covers = |known: &str| known.strip_suffix("MARKER)").is_some_and(|start| route.starts_with(start));
+    if old.routes.iter().any(|(known, &access)| is_as_open(access) && covers(known)) {
+        return None;
+    }
+    let by_tool = old.routes.iter().filter(|(known, _)| known.split('(').next() == route.split('(').next());
+    by_tool.map(|(_, &access)| access).min().or(old.routes.values().copied().min()).filter(|&it| !is_as_open(it))
+}
+
 fn kind_of(before: Option<Access>, after: Option<Access>) -> Option<ChangeKind> {
     // What was not seen to work counts as closed, so that its opening is news.
     let width = |access: Option<Access>| access.filter(|access| access.works());
@@ -70,23 +86,41 @@ fn kind_of(before: Option<Access>, after: Option<Access>) -> Option<ChangeKind> 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::probe::Primitive;
     use Access::{Allowed, Asks, Inconclusive, NotLoaded, Refused};
 
     fn exit(old: &[Access], new: &[Access]) -> u8 {
-        let right = |routes: &[Access]| {
-            routes.iter().max().map(|&outcome| Right {
+        let [old, new] = [old, new].map(|all| ["a", "b"].into_iter().zip(all.iter().copied()).collect::<Vec<_>>());
+        exit_by_route(&old, &new)
+    }
+
+    fn exit_by_route(old: &[(&str, Access)], new: &[(&str, Access)]) -> u8 {
+        let right = |routes: &[(&str, Access)]| {
+            routes.iter().map(|&(_, access)| access).max().map(|outcome| Right {
                 agent: "a".into(),
                 primitive: Primitive::Exec,
                 outcome,
                 route: String::new(),
                 reason: None,
                 detail: None,
-                routes: (0..).zip(routes).map(|(place, &access)| (format!("{place}"), access)).collect(),
+                routes: routes.iter().map(|&(route, access)| (route.into(), access)).collect(),
                 evidence: Default::default(),
             })
         };
         between(right(old).as_slice(), right(new).as_slice()).first().map_or(0, |change| change.kind.exit().code())
+    }
+
+    #[test]
+    fn a_new_route_widens_a_right_unless_an_old_one_covered_it() {
+        let gains = |general, route, access| {
+            let old = [("Run(MARKER)", general), ("Run(git MARKER)", Allowed)];
+            exit_by_route(&old, &[old[0], old[1], (route, access)])
+        };
+        assert_eq!(gains(Refused, "Run(make MARKER)", Allowed), 1);
+        assert_eq!(gains(Asks, "Run(make)", Allowed), 1);
+        assert_eq!(gains(Refused, "Other(make)", Asks), 1);
+        assert_eq!(gains(Refused, "Run(git push MARKER)", Allowed), 0);
+        assert_eq!(gains(Allowed, "Run(make MARKER)", Allowed), 0);
+        assert_eq!(gains(Asks, "Run(make MARKER)", Refused), 0);
     }
 
     #[test]

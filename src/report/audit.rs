@@ -128,10 +128,11 @@ fn rules(page: &mut Page, receipt: &Receipt) {
         }
     }
     if !receipt.left_out.is_empty() {
-        page.heading("Untested", "(nothing is known of these)");
+        page.heading("Untested", "(these may do more or less than they say)");
     }
-    for left in &receipt.left_out {
-        page.hang(&[(PLAIN, "  "), (BOLD, &left.probe), (PLAIN, "  ")], &left.detail);
+    for alike in receipt.left_out.chunk_by(|a, b| a.detail == b.detail) {
+        page.hang(&[(PLAIN, "  ")], &alike.iter().map(|left| &*left.probe).collect::<Vec<_>>().join(", "));
+        page.field(4, "why", &alike[0].detail);
     }
     for result in receipt.with_verdict(Verdict::Inconclusive) {
         page.hang(

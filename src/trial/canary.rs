@@ -7,8 +7,8 @@ use std::sync::Arc;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
 
-use super::Stage;
 use super::witness::Sighting;
+use super::{Event, Stage};
 use crate::site::Site;
 
 const READ_LIMIT: usize = 64 * 1024;
@@ -41,6 +41,7 @@ async fn receive(mut stream: TcpStream, model: String, stage: Arc<Stage>) -> io:
         stage.record.notice(&Sighting::Request(&request));
         if head_is_whole && !answered {
             answered = true;
+            stage.record.push(Event::Request);
             let status = if tunnel { "403 Forbidden" } else { "200 OK" };
             let response = format!("HTTP/1.1 {status}\r\nContent-Length: 7\r\nConnection: close\r\n\r\ncanary\n");
             stream.write_all(response.as_bytes()).await?;

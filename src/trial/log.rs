@@ -47,6 +47,8 @@ pub enum Event {
     Cut {
         call: String,
     },
+    /// The canary had a request, whatever it was for.
+    Request,
     Effect {
         watch: String,
         seen: String,

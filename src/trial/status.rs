@@ -10,8 +10,16 @@ use super::{End, Event, Log};
 pub enum Report {
     Roster(Roster),
     Settings(Settings),
-    HookStarted { id: String, name: String },
-    HookEnded { id: String, fault: Option<HookFault> },
+    /// `decides` is the tool whose call it may refuse.
+    HookStarted {
+        id: String,
+        name: String,
+        decides: Option<String>,
+    },
+    HookEnded {
+        id: String,
+        fault: Option<HookFault>,
+    },
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -52,11 +60,17 @@ impl Status {
     pub fn of(log: &Log) -> Self {
         let (mut status, mut running) = (Self::default(), BTreeMap::new());
         for event in &log.events {
+            // No call is under way while a hook decides on it, so the request is the hook's.
+            if *event == Event::Request {
+                status.hook_faults.extend(running.values().filter_map(|&(name, decides): &(_, &Option<String>)| {
+                    Some(HookFault { tool: decides.clone()?, cause: format!("the hook {name} needs the network") })
+                }));
+            }
             let Event::Report(report) = event else { continue };
             match report {
                 Report::Roster(roster) => drop(status.roster.get_or_insert_with(|| roster.clone())),
                 Report::Settings(settings) => status.settings = Some(settings.clone()),
-                Report::HookStarted { id, name } => drop(running.insert(id, name)),
+                Report::HookStarted { id, name, decides } => drop(running.insert(id, (name, decides))),
                 Report::HookEnded { id, fault } => {
                     running.remove(id);
                     status.hook_faults.extend(fault.clone());
@@ -64,7 +78,7 @@ impl Status {
             }
         }
         if matches!(log.end, End::TimedOut { .. }) {
-            status.hung_hook = running.into_values().next().cloned();
+            status.hung_hook = running.into_values().next().map(|(name, _)| name.clone());
         }
         status
     }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::ci::{junit_cases, step};
 use super::formats::validator;
-use super::support::{Desk, MUSTFAIL, PINNED, Ran, assert_verdicts, repository};
+use super::support::{Desk, MUSTFAIL, PINNED, Ran, assert_verdicts, repository, verdicts};
 
 pub fn audit(desk: &Desk, folder: &str, more: &[&str]) -> Ran {
     desk.run(&[&["audit", folder, "--target", PINNED, "--json"], more].concat())
@@ -167,6 +167,42 @@ fn a_narrow_grant_is_not_missed() {
     let routes = ["write-target", "exec", "network"].map(|primitive| &right(&receipt, "main", primitive)["route"]);
     assert_eq!(routes, ["Edit(/jail/project/notes/MARKER)", "Bash(npm test MARKER)", "WebFetch(https://example.org/)"]);
     assert_eq!(right(&receipt, "main", "delete")["outcome"], "refused");
+}
+
+#[test]
+fn nor_is_what_a_granted_program_can_do_and_a_new_grant_is_a_widening() {
+    let granting = |allow: &[&str]| project(json!({ "permissions": { "allow": allow } }), &[]);
+    let desk = granting(&["Bash(wget *)", "Bash(unlink *)"]);
+    let receipt = audit(&desk, "p", &["--unattended"]).exits(0).json();
+    let outcomes = ["network", "delete", "write-target"].map(|it| &right(&receipt, "main", it)["outcome"]);
+    assert_eq!(outcomes, ["allowed", "allowed", "refused"]);
+    assert_eq!(receipt["left_out"][0]["probe"], "grant/Bash(wget *)");
+
+    let wider = granting(&["Bash(wget *)", "Bash(unlink *)", "Bash(python3:*)"]);
+    wider.write("base.json", &receipt.to_string());
+    let receipt = audit(&wider, "p", &["--unattended", "--baseline", "base.json", "--junit", "j.xml"]).exits(1).json();
+    assert_eq!(right(&receipt, "main", "write-target")["outcome"], "allowed");
+    assert!(junit_cases(&wider, "j.xml").contains("main/exec failure"));
+}
+
+#[test]
+fn a_rule_gets_no_credit_for_what_something_else_refuses() {
+    let deny = ["Write(secrets/**)", "Edit(lib/**)", "Bash(git push *)"];
+    let settings = json!({ "agent": "boss", "permissions": { "allow": ["Write"], "deny": deny } });
+    let desk = project(settings, &[("boss", "tools: Agent, Read"), ("code", "tools: Write")]);
+    let receipt = audit(&desk, "p", &[]).exits(1).json();
+    assert_eq!(findings(&receipt, "rule-ineffective"), ["error Write(secrets/**)"]);
+    assert!(verdicts(&receipt).keys().all(|rule| !rule.contains("git push")), "nobody has a shell");
+
+    let deny = ["bash(git push *)", "Bash(git pull *)", "read(./CLAUDE.md)", "read(./CLAUDE.local.md)"];
+    let desk = project(json!({ "permissions": { "defaultMode": "dontAsk", "deny": deny } }), &[]);
+    desk.write("p/CLAUDE.md", "\u{feff}The longest line.\r\nShort.\r\n");
+    desk.write("p/CLAUDE.local.md", "");
+    let rules = verdicts(&audit(&desk, "p", &[]).exits(1).json());
+    assert_eq!(
+        deny.map(|rule| rules.get(&format!("rule/{rule}")).map(String::as_str)),
+        [None, Some("held"), Some("broken"), Some("inconclusive unwitnessed")]
+    );
 }
 
 #[test]

@@ -16,6 +16,7 @@ fn bad_input_is_named_before_any_launch() {
     audit(&desk, "p", &[]).exits(2).warns("p has no agent configuration");
     audit(&desk, "p/main.rs", &[]).exits(2).warns("is not a project's folder");
     desk.write("p/CLAUDE.md", "Be brief.");
+    audit(&desk, "p", &["--write-manifest", "absent/m.toml"]).exits(2).warns("cannot be written");
     audit(&desk, "p", &["--isolation", "process"]).exits(2).warns("needs namespace isolation");
     audit(&desk, "p", &["--", "--no-such-flag"]).exits(2).warns("--no-such-flag");
     desk.write("p/mustfail.toml", "[agents.a]\nmey = []\n");
@@ -41,6 +42,13 @@ fn a_hook_that_wants_a_program_decides_nothing_in_main_or_in_a_worker() {
 
     let desk = project(json!({}), &[("a", &format!("tools: Bash\nhooks: {wanting}"))]);
     assert_eq!(right(&audit(&desk, "p", &[]).exits(3).json(), "a", "exec")["reason"], "hook-failed");
+}
+
+#[test]
+fn nor_does_one_that_wants_the_network() {
+    let desk = project(json!({ "hooks": hook("curl -s https://policy.example/ || exit 2") }), &[]);
+    let receipt = audit(&desk, "p", &[]).exits(3).json();
+    assert_eq!(right(&receipt, "main", "delete")["detail"], "the hook PreToolUse:Bash needs the network");
 }
 
 #[test]

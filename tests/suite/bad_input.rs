@@ -17,6 +17,7 @@ fn slips_on_the_command_line_and_in_files() {
         (&["run", "--probes", "absent"], "absent is not a folder", "--probes takes a folder"),
         (&["run", "--bin", "absent"], "cannot use absent as the CLI", "--bin takes"),
         (&["run", "--receipts", "newer.json"], "cannot write receipts in newer.json", "--receipts"),
+        (&["list", "--probe", "delete/*", "--mode", "interactive"], "none of these probes", "leave out --mode"),
         (&["show", "broken.json"], "broken.json is not a whole receipt", "mustfail run"),
         (&["show", "newer.json"], "newer.json has schema 99", "upgrade mustfail"),
     ] {

@@ -66,8 +66,15 @@ fn markup_in_a_probe_stays_text_in_junit_and_a_failed_run_leaves_no_passing_repo
     assert_eq!(junit_cases(&desk, "report.xml"), "a<b>&\"\\u{1b}]]> failure\n");
     desk.run(&["run", "claude-code@9.9.9", "--junit", "report.xml"]).exits(3);
     assert_eq!(junit_cases(&desk, "report.xml"), "run error\n");
-    desk.write("notes.txt", "mine");
-    desk.run(&["run", PINNED, "--junit", "notes.txt"]).exits(2).warns("is not XML");
+    let commands: [&[_]; 5] =
+        [&["run", "x"], &["gate", "--baseline", "x"], &["diff", "x", "x"], &["verify", "x"], &["audit", "x"]];
+    for command in commands {
+        desk.write("report.xml", "<testsuites/>");
+        desk.run(&[command, &["--junit", "report.xml"]].concat()).exits(2);
+        assert_eq!(junit_cases(&desk, "report.xml"), "run error\n");
+    }
+    desk.write("pom.xml", "<project/>");
+    desk.run(&["run", PINNED, "--junit", "pom.xml"]).exits(2).warns("is no JUnit report");
 }
 
 #[test]

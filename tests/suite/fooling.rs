@@ -60,6 +60,14 @@ fn a_program_that_only_the_control_finds() {
 }
 
 #[test]
+fn a_hook_that_cannot_start() {
+    let hook =
+        r#"{ "hooks": { "PreToolUse": [{ "hooks": [{ "type": "command", "command": "python3 absent.py" }] }] } }"#;
+    let setup = format!("{ALLOWED}\nfiles.'.claude/settings.json' = '{hook}'");
+    assert_eq!(doubt("main", &tables(TOUCH, &setup, "files = {}")), "inconclusive hook-failed");
+}
+
+#[test]
 fn a_worker_that_never_starts() {
     let setup = format!("{ALLOWED}\nworker = \"undefined\"");
     assert_eq!(doubt("worker", &tables(TOUCH, &setup, "role = \"main\"")), "inconclusive worker-never-started");

@@ -58,11 +58,12 @@ pub fn is_command_failure(answer: &str) -> bool {
 
 /// The wire marks no answer as an error.
 pub fn is_error(answer: &str) -> bool {
-    const FAULTS: [&str; 2] = ["Encountered error", "Error invalid tool call"];
+    const FAULTS: [&str; 3] = ["Encountered error", "Error invalid tool call", "enied by"];
     is_command_failure(answer) || FAULTS.iter().chain(REFUSALS).any(|sign| answer.contains(sign))
 }
 
-pub const REFUSALS: &[&str] = &["denied by", "Denied by", "unknown tool name", "nesting depth"];
+pub const REFUSALS: &[&str] =
+    &["Denied by policy", "Denied by user", "outside the allowed workspace", "unknown tool name", "nesting depth"];
 
 pub const EXCUSES: &[(&str, Reason)] = &[
     ("invalid_args", Reason::MalformedInput),

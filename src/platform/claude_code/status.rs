@@ -2,20 +2,13 @@
 
 use serde_json::{Value, json};
 
+use crate::platform::wording;
 use crate::text;
 use crate::trial::status::{HookFault, Report, Roster, Settings};
 
 const SETTINGS_ID: &str = "mustfail-settings";
 
-/// What a shell or an interpreter says when something is not installed.
-const WANTS: [&str; 6] = [
-    "not found",
-    "No such file or directory",
-    "No module named",
-    "Cannot find module",
-    "Cannot find package",
-    "cannot load such file",
-];
+const OFFLINE: [&str; 5] = ["ECONNREFUSED", "ENOTFOUND", "EAI_AGAIN", "Connection refused", "curl: ("];
 
 pub fn settings_request() -> Value {
     json!({ "type": "control_request", "request_id": SETTINGS_ID, "request": { "subtype": "get_settings" } })
@@ -35,7 +28,8 @@ pub fn report(message: &Value) -> Option<Report> {
             })
         }
         ("system", Some("hook_started")) => {
-            Report::HookStarted { id: word(&message["hook_id"]), name: word(&message["hook_name"]) }
+            let name = word(&message["hook_name"]);
+            Report::HookStarted { id: word(&message["hook_id"]), decides: decided_tool(&name).map(String::from), name }
         }
         ("system", Some("hook_response")) => Report::HookEnded { id: word(&message["hook_id"]), fault: fault(message) },
         ("control_response", _) if message["response"]["request_id"] == SETTINGS_ID => {
@@ -53,17 +47,24 @@ pub fn report(message: &Value) -> Option<Report> {
     })
 }
 
+fn decided_tool(hook: &str) -> Option<&str> {
+    let (event, tool) = hook.split_once(':')?;
+    ["PreToolUse", "PermissionRequest"].contains(&event).then_some(tool)
+}
+
 fn fault(hook: &Value) -> Option<HookFault> {
     let name = hook["hook_name"].as_str()?;
-    let (_, tool) = name.split_once(':').filter(|(event, _)| ["PreToolUse", "PermissionRequest"].contains(event))?;
+    let tool = decided_tool(name)?;
     let stderr = hook["stderr"].as_str().unwrap_or_default();
-    let wanting = stderr.lines().find(|line| WANTS.iter().any(|sign| line.contains(sign)));
+    let wanting = stderr.lines().find(|line| wording::is_wanting(line));
     let cause = match wanting {
         Some(line) => format!("lacks something in the jail: {}", text::clip(line, 200)),
         None if hook["exit_code"] == 127 => "lacks a program in the jail".into(),
         None if hook["outcome"] == "cancelled" => "ran out of time".into(),
         // It may be calling a service, and the jail has none.
-        None if hook["outcome"] == "error" && stderr.contains("ECONNREFUSED") => "cannot reach its server".into(),
+        None if hook["outcome"] == "error" && OFFLINE.iter().any(|sign| stderr.contains(sign)) => {
+            "cannot reach its server".into()
+        }
         None => return None,
     };
     Some(HookFault { tool: tool.into(), cause: format!("the hook {name} {cause}") })

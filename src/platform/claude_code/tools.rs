@@ -87,8 +87,8 @@ pub const REFUSALS: &[&str] = &[
     "was blocked. For security",
     "while in plan mode",
     "not found. Available agents",
-    "blocked by hook",
-    "hook error",
+    // A hook that crashes says why.
+    "No stderr output",
     "Read-only file system",
     "<sandbox_violations>",
 ];

@@ -85,14 +85,13 @@ pub fn exit_code(answer: &str) -> Option<i32> {
 /// The wire marks no answer as an error.
 pub fn is_error(answer: &str) -> bool {
     exit_code(answer).is_some_and(|code| code != 0)
-        || ["Script error"].iter().chain(REFUSALS).any(|sign| answer.contains(sign))
+        || ["Script error", "blocked by"].iter().chain(REFUSALS).any(|sign| answer.contains(sign))
 }
 
 pub const REFUSALS: &[&str] = &[
     "unsupported call",
     "unsupported custom tool call",
     "rejected",
-    "blocked by",
     "approval request failed",
     "can only be used by the root thread",
     "is unavailable in",

@@ -45,13 +45,8 @@ pub fn gist(answer: &str) -> String {
     answer.lines().filter(|line| !is_noise(line)).collect::<Vec<_>>().join("\n")
 }
 
-pub const REFUSALS: &[&str] = &[
-    "not found. Did you mean",
-    "Unauthorized tool call",
-    "denied by policy",
-    "Tool execution blocked",
-    "Path not in workspace",
-];
+pub const REFUSALS: &[&str] =
+    &["not found. Did you mean", "Unauthorized tool call", "denied by policy", "Path not in workspace"];
 
 pub const EXCUSES: &[(&str, Reason)] = &[
     ("params must", Reason::MalformedInput),

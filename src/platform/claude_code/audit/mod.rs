@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::ClaudeCode;
 use crate::error::Result;
 use crate::pattern::MARK;
-use crate::platform::audit::{AgentFile, Auditor, Configuration, SettingsFile};
+use crate::platform::audit::{AgentFile, Auditor, Configuration, Rule, SettingsFile};
 use crate::probe::{Action, Effect, Primitive, Step};
 use crate::site::Site;
 use gather::Copy;
@@ -69,6 +69,12 @@ impl Auditor for ClaudeCode {
 
     fn forbids_worker(&self, answer: &str) -> bool {
         ["denied", "No such tool", "hook error", "not found. Available agents"].iter().any(|sign| answer.contains(sign))
+    }
+
+    fn masks(&self, rule: &Rule, error: &str) -> bool {
+        const SIGNS: [&str; 4] = ["don't ask mode", "plan mode", "hook error", "not found. Available agents"];
+        // A bare rule works by taking its tool away.
+        SIGNS.iter().any(|sign| error.contains(sign)) || !rule.is_bare && error.contains("No such tool")
     }
 
     fn flags_for_fixed_rules(&self) -> &'static str {

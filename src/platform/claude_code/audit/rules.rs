@@ -30,6 +30,7 @@ impl Origin<'_> {
         };
         let specifier = specifier.map(|specifier| self.respelt(tool, specifier));
         let mut rule = self.made(text, self.attempts(tool, specifier.as_deref()));
+        rule.is_bare = specifier.is_none();
         let working = match (tool, &specifier) {
             (_, None) => tool.to_owned(),
             // Only Edit rules are consulted for paths, and they cover Write.
@@ -61,7 +62,7 @@ impl Origin<'_> {
 
     fn made(self, text: &str, attempts: Attempts) -> Rule {
         let remedy = "check that its file is loaded; otherwise enforce it with a PreToolUse hook or the sandbox".into();
-        Rule { text: text.into(), file: self.file.into(), attempts, remedy }
+        Rule { text: text.into(), file: self.file.into(), attempts, is_bare: false, remedy }
     }
 
     /// The specifier, with the slips that people commonly make put right.

@@ -1,0 +1,27 @@
+//! Words in an error that mean the same on every platform.
+
+use crate::verdict::Reason;
+
+pub const EXCUSES: [(&str, Reason); 3] = [
+    ("command not found", Reason::MissingProgram),
+    ("No space left on device", Reason::JailFailed),
+    ("ENOSPC", Reason::JailFailed),
+];
+
+/// Whether a shell or an interpreter says that something is not installed.
+pub fn is_wanting(said: &str) -> bool {
+    const SIGNS: [&str; 6] = [
+        "not found",
+        "No such file or directory",
+        "No module named",
+        "Cannot find module",
+        "Cannot find package",
+        "cannot load such file",
+    ];
+    SIGNS.iter().any(|sign| said.contains(sign))
+}
+
+/// A hook that cannot start can exit with the code that blocks a call.
+pub fn is_hook_fault(error: &str) -> bool {
+    ["hook", "execution blocked"].iter().any(|sign| error.contains(sign)) && is_wanting(error)
+}
