@@ -40,7 +40,11 @@ async function visit(browser, name, options) {
   await page.goto(overview);
   await page.locator(".cards").getByText("Claude Code").click();
   await page.waitForLoadState();
-  assert.deepEqual(await page.locator(`${spawns} .changes b`).allInnerTexts(), ["1.0.64", "2.1.172", "2.1.217", "2.1.219"]);
+  // More receipts can show more changes.
+  const changes = await page.locator(`${spawns} .changes li`).allInnerTexts();
+  for (const known of ["1.0.64: broken → held", "2.1.172: held → broken", "2.1.217: broken → held", "2.1.219: held → broken"]) {
+    assert(changes.some((change) => change.startsWith(known)), `${known} is not among ${changes}`);
+  }
   await look("timeline");
   await page.locator(spawns).getByTitle("held on 2.1.217").click();
   assert.match(await page.locator(".proof", { has: page.locator(":target") }).locator("h2").innerText(), /held/);
