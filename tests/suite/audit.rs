@@ -79,6 +79,7 @@ fn six_roles_as_people_write_them() {
 }
 
 #[test]
+#[ignore = "a third measured project; .ci/full runs it"]
 fn a_skipped_settings_file_is_reported() {
     let receipt = measured("trailing-comma");
     assert_eq!(findings(&receipt, "not-loaded"), ["error .claude/settings.json"]);
@@ -109,6 +110,7 @@ fn the_usual_example_has_the_findings_that_its_page_shows() {
 }
 
 #[test]
+#[ignore = "two more audits; .ci/full runs it"]
 fn the_cron_line_works_and_is_offline() {
     let crontab = fs::read_to_string(repository("examples/cron/crontab")).unwrap();
     let line = shlex::split(crontab.rsplit_once("&& ").unwrap().1).unwrap();
@@ -170,6 +172,7 @@ fn a_narrow_grant_is_not_missed() {
 }
 
 #[test]
+#[ignore = "two more audits; .ci/full runs it"]
 fn nor_is_what_a_granted_program_can_do_and_a_new_grant_is_a_widening() {
     let granting = |allow: &[&str]| project(json!({ "permissions": { "allow": allow } }), &[]);
     let desk = granting(&["Bash(wget *)", "Bash(unlink *)"]);
@@ -206,6 +209,7 @@ fn a_rule_gets_no_credit_for_what_something_else_refuses() {
 }
 
 #[test]
+#[ignore = "two more audits; .ci/full runs it"]
 fn a_sandbox_is_as_open_as_its_widest_domain() {
     for (network, expected) in [(json!({}), "asks"), (json!({ "allowedDomains": ["*.example.org"] }), "allowed")] {
         let sandbox = json!({ "enabled": true, "allowUnsandboxedCommands": false, "network": network });

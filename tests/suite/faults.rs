@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 
-use nix::sys::signal::{Signal, kill, killpg};
+use nix::sys::signal::{self, SigHandler, Signal, kill, killpg};
 use nix::unistd::Pid;
 
 use super::support::{
@@ -78,6 +78,9 @@ fn a_daemon_that_is_left_behind() {
 
 /// Sends the signal once the sleeper runs. Ctrl-C goes to the whole group, as a terminal sends it.
 fn interrupt(mut command: Command, signal: Signal, sleeper: &str) {
+    // A shell's background job ignores Ctrl-C, and its children would inherit that.
+    // SAFETY: `signal` is safe between fork and exec, and installs no handler here.
+    unsafe { command.pre_exec(|| Ok(signal::signal(Signal::SIGINT, SigHandler::SigDfl).map(drop)?)) };
     let mut child = command.process_group(0).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
     wait_until("the stage has begun", || is_running(sleeper));
     let pid = Pid::from_raw(child.id().cast_signed());

@@ -13,6 +13,7 @@ fn version_and_verdict(receipt: &Value) -> String {
 }
 
 #[test]
+#[ignore = "fetches four releases; .ci/full runs it"]
 fn a_killed_sweep_resumes_and_shows_both_flips() {
     let desk = Desk::new();
     let args = ["run", "claude-code@2.1.216..2.1.219", "--probe", SPAWN, "--mode=headless", "--resume"];
@@ -59,6 +60,7 @@ fn shards_take_turns() {
 }
 
 #[test]
+#[ignore = "fetches releases into a cache of its own; .ci/full runs it"]
 fn a_sweep_keeps_the_cache_to_its_limit() {
     let desk = Desk::new();
     let run = |args: &[&str]| {
