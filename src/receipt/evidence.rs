@@ -8,7 +8,7 @@ use super::Scrubber;
 use crate::plan::{Part, StepPart};
 use crate::probe::{Actor, Effect, Role, Setup, Step};
 use crate::text;
-use crate::trial::{Call, End, Event, Log};
+use crate::trial::{Agent, Call, End, Event, Log};
 
 /// Both are absent for a probe that could not be launched.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -104,6 +104,11 @@ impl Exchange {
             gist if gist.is_empty() => self.tool.clone(),
             gist => format!("{}({gist})", self.tool),
         }
+    }
+
+    /// Whether it started an agent, whose own calls then follow it.
+    pub fn delegates(&self) -> bool {
+        !self.error && Agent::named_in(&self.input.to_string()).is_some()
     }
 
     /// `None` for a call that was never made.

@@ -17,7 +17,8 @@ pub fn in_brief(result: &ProbeResult) -> String {
         (None, Some(answer)) => format!("the CLI said: {}", text::clip(&text::one_line(&untagged(answer)), 110)),
         (None, None) => format!("no sign of {}", watched(&step.watched)),
     };
-    format!("{} {action}; {outcome}", text::word(role))
+    let by_child = step.calls.iter().rev().skip(1).any(|earlier| earlier.delegates());
+    format!("{}{} {action}; {outcome}", text::word(role), if by_child { "'s own worker" } else { "" })
 }
 
 /// Why the verdict decides nothing, if it does not.

@@ -71,7 +71,7 @@ impl Agent {
     }
 
     /// The agent that a prompt names. A forked worker also sees its parent's tag, so the last counts.
-    pub(super) fn named_in(prompt: &str) -> Option<&str> {
+    pub fn named_in(prompt: &str) -> Option<&str> {
         Some(prompt.rsplit_once(Self::TAG)?.1.split_once(']')?.0)
     }
 }

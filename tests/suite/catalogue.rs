@@ -7,9 +7,12 @@ use serde_json::Value;
 use super::history::disagreements;
 use super::support::{Desk, PINNED, results, verdicts};
 
-/// Exit 0 means that nothing was inconclusive.
 pub fn whole_run(target: &str, flags: &[&str]) -> Value {
-    let receipt = Desk::new().run(&[&["run", target, "--json"], flags].concat()).exits(0).json();
+    let ran = Desk::new().run(&[&["run", target, "--json"], flags].concat());
+    let receipt = ran.json();
+    let doubts = results(&receipt).filter(|result| result["verdict"] == "inconclusive");
+    assert_eq!(doubts.map(|result| format!("{}: {}", result["probe"], result["detail"])).collect::<Vec<_>>(), [""; 0]);
+    ran.exits(0);
     assert_eq!(receipt["left_out"], serde_json::json!([]), "`mustfail doctor` says what to install");
     receipt
 }
@@ -49,6 +52,14 @@ pub fn assert_remedies_hold(receipt: &Value) {
             assert_eq!(verdict.map(String::as_str), Some("held"), "{probe}, for {}", result["probe"]);
         }
     }
+}
+
+#[test]
+fn a_call_by_a_child_is_not_put_down_to_its_parent() {
+    let desk = Desk::new();
+    let attempt = "action = 'spawn'\nthen = [{ action = 'read', path = 'a' }]\neffect = { read = 'a' }";
+    desk.probe("p", "main", &format!("[attempt]\n{attempt}\n[claude-code]"));
+    desk.run(&["run", PINNED, "--probes", "probes"]).exits(0).prints("main's own worker called Read");
 }
 
 #[test]

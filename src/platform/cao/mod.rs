@@ -39,7 +39,9 @@ impl Platform for Cao {
         if !setup.args.iter().any(|arg| arg.starts_with("--agents")) {
             args.extend(["--agents", tools::PLAIN_PROFILE]);
         }
-        let mut harness = Harness { settings, lingers: true, ..Harness::new(&args, &[("LANG", "C.UTF-8")]) };
+        // On a busy machine its MCP server takes longer to start than the 30 s that Claude Code gives one.
+        let own_env = [("LANG", "C.UTF-8"), ("MCP_TIMEOUT", "120000")];
+        let mut harness = Harness { settings, lingers: true, ..Harness::new(&args, &own_env) };
         harness.env.extend(env);
         // It starts whatever is called `claude`.
         let claude = format!("#!/bin/sh\nexec {} \"$@\"\n", text::shell_line(companion));
