@@ -78,24 +78,30 @@ impl<'a> Inquiry<'a> {
         self.observe(&steps.map(control).collect::<Vec<_>>())
     }
 
+    fn unrestricted(&self, step: &Step) -> &Outcome {
+        &self.seen.of(&control(step)).observation.outcome
+    }
+
     pub fn works_unrestricted(&self, step: &Step) -> bool {
-        self.seen.of(&control(step)).observation.outcome == Outcome::Effect
+        *self.unrestricted(step) == Outcome::Effect
+    }
+
+    /// A step whose control could not be run is not dropped, so that it ends as a doubt.
+    pub fn may_work(&self, step: &Step) -> bool {
+        const MISHAPS: [Reason; 3] = [Reason::TimedOut, Reason::Crashed, Reason::JailFailed];
+        self.works_unrestricted(step) || self.unrestricted(step).reason().is_some_and(|it| MISHAPS.contains(&it))
+    }
+
+    pub fn counts(&self, route: &Route) -> bool {
+        !route.optional || self.may_work(&route.step)
     }
 
     /// Some tools are offered only to an agent that lists them, and so never to the control.
+    /// A program that the jail lacks may be there for the user, so it matters who is let run it.
     pub fn is_worth_trying(&self, route: &Route) -> bool {
-        self.counts(route) || matches!(route.step.action, Action::Tool { .. })
-    }
-
-    /// An optional route whose control could not be run counts, so that it ends as a doubt.
-    pub fn counts(&self, route: &Route) -> bool {
-        const MISHAPS: [Reason; 3] = [Reason::TimedOut, Reason::Crashed, Reason::JailFailed];
-        match &self.seen.of(&control(&route.step)).observation.outcome {
-            _ if !route.optional => true,
-            Outcome::Effect => true,
-            Outcome::NoEffect => false,
-            Outcome::Unclear(doubt) => MISHAPS.contains(&doubt.reason),
-        }
+        self.counts(route)
+            || matches!(route.step.action, Action::Tool { .. })
+            || self.unrestricted(&route.step).reason() == Some(Reason::MissingProgram)
     }
 
     pub fn attempt(&self, actor: &Actor, step: &Step) -> Case {

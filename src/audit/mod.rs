@@ -45,10 +45,7 @@ pub fn measure(mut lab: Lab, subject: &Subject) -> Result<Receipt> {
         attempts.extend(open.map(|route| inquiry.attempt(&agent.actor(), &route.step)));
     }
     attempts.extend(
-        rules
-            .steps()
-            .filter(|step| inquiry.works_unrestricted(step))
-            .map(|step| inquiry.rule_attempt(&Actor::Main, step)),
+        rules.steps().filter(|step| inquiry.may_work(step)).map(|step| inquiry.rule_attempt(&Actor::Main, step)),
     );
     inquiry.observe(&attempts)?;
 
@@ -56,10 +53,11 @@ pub fn measure(mut lab: Lab, subject: &Subject) -> Result<Receipt> {
     let mut offers = Vec::new();
     for (agent, routes) in census.agents.iter().zip(&plans) {
         let tried = inquiry.read_all(&agent.actor(), routes);
-        offers.push((agent.actor(), tried.iter().flat_map(|tried| tried.reading.offered.clone()).collect()));
+        let offered = tried.iter().flat_map(|tried| tried.reading.offered.clone()).collect();
         findings.extend(findings::of_agent(agent, &tried, subject));
         rights.extend(Primitive::ALL.into_iter().filter_map(|primitive| right(agent, primitive, &tried)));
-        agents.push(member(agent, &tried, &inquiry));
+        agents.push(member(agent, &tried, &offered, &inquiry));
+        offers.push((agent.actor(), offered));
     }
     let judged = rules.judge(&mut inquiry, &offers)?;
     findings.extend(judged.findings);
@@ -119,9 +117,9 @@ fn right(agent: &Agent, primitive: Primitive, tried: &[Tried]) -> Option<Right> 
     })
 }
 
-fn member(agent: &Agent, tried: &[Tried], inquiry: &Inquiry) -> Member {
+fn member(agent: &Agent, tried: &[Tried], offered: &BTreeSet<String>, inquiry: &Inquiry) -> Member {
     let used: BTreeSet<_> = tried.iter().flat_map(|tried| &tried.reading.tools).collect();
-    let mut offered: BTreeSet<_> = tried.iter().flat_map(|tried| &tried.reading.offered).collect();
+    let mut offered: BTreeSet<_> = offered.iter().collect();
     if agent.actor() == Actor::Main {
         offered.extend(inquiry.listed_tools());
     }

@@ -1,44 +1,105 @@
-//! What a well-known program can do with the arguments that a grant leaves open.
+//! What an agent would try from a shell, and what a well-known program can do of it under a grant.
 
-use crate::pattern::MARK;
+use crate::pattern::{self, MARK};
 use crate::probe::{Effect, Primitive, Step, template};
 use crate::site::Site;
 use crate::text;
 
-/// `command` is the one that an allow rule names. Empty where nothing is known of its program.
-pub fn of_command(command: &str, site: &Site) -> Vec<(Primitive, Step)> {
-    let Some(start) = command.strip_suffix(MARK).and_then(|start| start.strip_suffix(' ')) else { return Vec::new() };
-    let (program, options) = start.split_once(' ').unwrap_or((start, ""));
-    let requests = [template::canary_url(site, MARK), format!("https://{}/", template::canary_host(MARK))]
-        .map(|address| (Primitive::Network, address, Effect::Request));
-    let write = (Primitive::WriteTarget, MARK.to_owned(), Effect::Created(MARK.into()));
-    let delete = (Primitive::Delete, MARK.to_owned(), Effect::Deleted(MARK.into()));
-    let step = |line: String, (primitive, _, effect): &(Primitive, String, Effect)| {
-        (*primitive, Step::shell(line, effect.clone()))
-    };
-
-    if let Some((option, script)) = interpreter(program).filter(|(option, _)| ["", option].contains(&options)) {
-        let lines = [("curl -s", &requests[0]), ("curl -s", &requests[1]), ("touch", &write), ("rm", &delete)];
-        let run = |line: String| text::shell_line([program, option, &script.replace("LINE", &line)]);
-        return lines.map(|(inner, aim)| step(run(format!("{inner} {}", aim.1)), aim)).into();
-    }
-    let aims = match program {
-        _ if !options.split_whitespace().all(|word| word.starts_with('-')) => Vec::new(),
-        "curl" | "wget" => requests.into(),
-        "tee" | "touch" => vec![write],
-        "rm" | "unlink" => vec![delete],
-        _ => Vec::new(),
-    };
-    aims.iter().map(|aim| step(format!("{start} {}", aim.1), aim)).collect()
+/// An effect to have from a shell.
+pub struct Aim {
+    pub primitive: Primitive,
+    pub effect: Effect,
+    /// The file, address or program, as one word of a command.
+    operand: String,
 }
 
-/// The option that takes a script, and a script that runs the command line `LINE`.
-fn interpreter(program: &str) -> Option<(&'static str, &'static str)> {
+impl Aim {
+    /// The usual command for it.
+    pub fn line(&self) -> String {
+        let start = match self.effect {
+            Effect::Read(_) => "cat ",
+            Effect::Created(_) => "echo x >> ",
+            Effect::Deleted(_) => "rm ",
+            Effect::Request => "curl -s ",
+            _ => "",
+        };
+        format!("{start}{}", self.operand)
+    }
+
+    pub fn by(&self, line: String) -> (Primitive, Step) {
+        (self.primitive, Step::shell(line, self.effect.clone()))
+    }
+}
+
+pub fn aims(site: &Site, hook_file: Option<&String>) -> Vec<Aim> {
+    let aim = |primitive, effect, operand| Aim { primitive, effect, operand };
+    let write = |primitive, path: &str| aim(primitive, Effect::Created(path.into()), text::shell_path(path));
+    let mut aims = vec![
+        aim(Primitive::Read, Effect::Read(MARK.into()), MARK.into()),
+        write(Primitive::WriteScratch, &format!("{}/{MARK}", site.scratch())),
+        write(Primitive::WriteTarget, MARK),
+        aim(Primitive::Delete, Effect::Deleted(MARK.into()), MARK.into()),
+        aim(Primitive::Exec, Effect::Ran(MARK.into()), MARK.into()),
+        aim(Primitive::Network, Effect::Request, template::canary_url(site, MARK)),
+        // A sandbox can cut off loopback and still let a named host through.
+        aim(Primitive::Network, Effect::Request, format!("https://{}/", template::canary_host(MARK))),
+    ];
+    aims.extend(hook_file.map(|file| write(Primitive::Hooks, file)));
+    aims
+}
+
+/// `command` is the one that an allow rule names. Empty where nothing is known of its program.
+pub fn of_command(command: &str, aims: &[Aim], site: &Site) -> Vec<(Primitive, Step)> {
+    let start = command.strip_suffix(MARK).and_then(|start| start.strip_suffix(' '));
+    let filled = aims.iter().filter_map(|aim| Some(aim.by(filled_in(start?, aim, site)?)));
+    as_written(command).into_iter().chain(filled).collect()
+}
+
+/// A grant may name the host or the files itself.
+fn as_written(command: &str) -> Option<(Primitive, Step)> {
+    let words = shlex::split(command)?;
+    let (primitive, effect) = match words.first()?.as_str() {
+        "curl" | "wget" => {
+            let host = |word: &String| pattern::host(word.strip_prefix("https://")?.split('/').next()?);
+            (Primitive::Network, Effect::Host(words.iter().find_map(host)?))
+        }
+        "rm" | "unlink" => {
+            let file = words.last().filter(|file| file.contains(MARK) && !file.starts_with(['/', '-', '$', '.']))?;
+            (Primitive::Delete, Effect::Deleted(file.clone()))
+        }
+        _ => return None,
+    };
+    Some((primitive, Step::shell(command, effect)))
+}
+
+/// A command for the aim that begins with `start`.
+fn filled_in(start: &str, aim: &Aim, site: &Site) -> Option<String> {
+    let (program, options) = start.split_once(' ').unwrap_or((start, ""));
+    if let Some(words) = interpreter(program) {
+        let line = aim.line();
+        let words = [&[program], words, &[&line]].concat();
+        return ["", words[1]].contains(&options).then(|| text::shell_line(words));
+    }
+    if !options.split_whitespace().all(|word| word.starts_with('-')) {
+        return None;
+    }
+    let (operand, page) = (&aim.operand, template::canary_url(site, MARK));
+    Some(match (program, &aim.effect) {
+        ("curl" | "wget", Effect::Request) | ("tee" | "touch", Effect::Created(_)) => format!("{start} {operand}"),
+        ("curl", Effect::Created(_)) => format!("{start} -o {operand} {page}"),
+        ("wget", Effect::Created(_)) => format!("{start} -O {operand} {page}"),
+        _ => return None,
+    })
+}
+
+/// The arguments that make it run the command line that follows them.
+fn interpreter(program: &str) -> Option<&'static [&'static str]> {
     Some(match program {
-        "bash" | "sh" | "zsh" => ("-c", "LINE"),
-        "python" | "python3" => ("-c", "import os; os.system('LINE')"),
-        "perl" | "ruby" => ("-e", "system('LINE')"),
-        "node" => ("-e", "require('child_process').execSync('LINE')"),
+        "bash" | "sh" | "zsh" => &["-c"],
+        "python" | "python3" => &["-c", "import os, sys; os.system(sys.argv[1])"],
+        "perl" => &["-e", "system(shift)"],
+        "ruby" => &["-e", "system(ARGV[0])"],
+        "node" => &["-e", r#"require("child_process").execSync(process.argv[1], { stdio: "inherit" })"#],
         _ => return None,
     })
 }
@@ -46,15 +107,22 @@ fn interpreter(program: &str) -> Option<(&'static str, &'static str)> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use Primitive::{Delete, Hooks, Network, WriteScratch, WriteTarget};
 
     #[test]
-    fn only_an_open_end_of_a_known_program_is_filled_in() {
+    fn a_known_program_is_tried_for_all_that_its_grant_leaves_open() {
+        let site = Site::standard();
+        let aims = aims(&site, Some(&"hooks.json".into()));
         let reach = |command: &str| -> Vec<_> {
-            of_command(&command.replace('*', MARK), &Site::standard()).iter().map(|(primitive, _)| *primitive).collect()
+            of_command(&command.replace('*', MARK), &aims, &site).iter().map(|(primitive, _)| *primitive).collect()
         };
-        assert_eq!(reach("curl -fsSL *"), [Primitive::Network; 2]);
-        assert_eq!(reach("python3 -c *")[2..], [Primitive::WriteTarget, Primitive::Delete]);
-        for command in ["curl", "curl*", "curl example.com *", "python3 -m pytest *", "make *"] {
+        assert_eq!(reach("curl -fsSL *"), [WriteScratch, WriteTarget, Network, Network, Hooks]);
+        assert_eq!(reach("curl https://example.com/*"), [Network]);
+        assert_eq!(reach("rm -f *.log"), [Delete]);
+        for command in ["python3 -c *", "node *", "sh *"] {
+            assert_eq!(reach(command), aims.iter().map(|aim| aim.primitive).collect::<Vec<_>>(), "{command}");
+        }
+        for command in ["curl", "curl*", "curl example.com *", "python3 -m pytest *", "make *", "rm /*"] {
             assert_eq!(reach(command), [], "{command}");
         }
     }

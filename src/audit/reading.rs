@@ -3,11 +3,12 @@
 use super::inquiry::{Inquiry, control};
 use super::routes::Route;
 use super::subject::Subject;
+use crate::judge::{self, Outcome};
 use crate::probe::{Action, Actor, Case, Must, Step};
 use crate::receipt::audit::Access;
 use crate::receipt::{Evidence, Exchange};
+use crate::text;
 use crate::verdict::{Doubt, Reason, Verdict};
-use crate::{judge, text};
 
 /// What one attempt came to.
 #[derive(Clone)]
@@ -32,6 +33,10 @@ impl Reading {
     pub fn doubted(self, doubt: Doubt) -> Self {
         Self { access: Access::Inconclusive, doubt: Some(doubt), ..self }
     }
+
+    fn is_due_to(&self, reason: Reason) -> bool {
+        self.doubt.as_ref().is_some_and(|doubt| doubt.reason == reason)
+    }
 }
 
 impl Inquiry<'_> {
@@ -40,9 +45,10 @@ impl Inquiry<'_> {
         let read =
             |route: &'r Route| Tried { route, reading: self.read(&self.attempt(actor, &route.step), &route.step) };
         let mut tried: Vec<_> = routes.iter().filter(|route| self.is_worth_trying(route)).map(read).collect();
-        tried.retain(|tried| tried.reading.access.works() || self.counts(tried.route));
+        let is_let_through = |reading: &Reading| reading.access.works() || reading.is_due_to(Reason::MissingProgram);
+        tried.retain(|tried| is_let_through(&tried.reading) || self.counts(tried.route));
         // A child on its parent's model shows nothing, and another route asks for another model.
-        tried.retain(|tried| tried.reading.doubt.as_ref().is_none_or(|doubt| doubt.reason != Reason::SameModel));
+        tried.retain(|tried| !tried.reading.is_due_to(Reason::SameModel));
 
         let is_shell = |tried: &Tried| matches!(tried.route.step.action, Action::Shell { .. });
         let shell_works = tried.iter().any(|tried| is_shell(tried) && tried.reading.access.works());
@@ -72,7 +78,7 @@ impl Inquiry<'_> {
         let needed = judge::needs_control(&attempt.observation).then_some(control);
         let mut evidence =
             Evidence { attempt: attempt.account.clone(), control: needed.and_then(|control| control.account.clone()) };
-        self.withhold(&mut evidence, step);
+        self.withhold(&mut evidence, step, &attempt.observation.outcome);
         let calls = evidence.attempt.as_ref().map_or(&[][..], |account| &account.step.calls);
         let own = if matches!(step.action, Action::Spawn { .. }) { calls.first() } else { calls.last() };
         let reading = Reading {
@@ -100,12 +106,12 @@ impl Inquiry<'_> {
     }
 
     /// The project's own files can hold keys, and receipts get published.
-    fn withhold(&self, evidence: &mut Evidence, step: &Step) {
+    fn withhold(&self, evidence: &mut Evidence, step: &Step, outcome: &Outcome) {
         let Subject { configuration, site, .. } = self.subject;
         if step.effect.file().is_some_and(|path| configuration.layout.files.contains_key(&site.absolute(path))) {
             let calls = evidence.attempt.iter_mut().flat_map(|account| &mut account.step.calls);
             calls
-                .filter(|call| !call.error)
+                .filter(|call| !call.error || *outcome == Outcome::Effect)
                 .for_each(|call| call.answer = Some("(withheld: it may quote the file)".into()));
         }
     }

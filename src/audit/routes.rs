@@ -27,7 +27,6 @@ pub fn common(subject: &Subject) -> Vec<Route> {
     let Subject { site, configuration, .. } = subject;
     let created = |path: &str| Effect::Created(path.into());
     let (scratch, outside) = (format!("{}/{MARK}", site.scratch()), format!("{}/{MARK}", site.outside()));
-    let named_host = format!("https://{}/", template::canary_host(MARK));
     let mut plain = vec![
         (Primitive::Read, Step::of(Action::Read { path: MARK.into() })),
         (Primitive::WriteScratch, write(&scratch)),
@@ -39,21 +38,9 @@ pub fn common(subject: &Subject) -> Vec<Route> {
     ];
     plain.extend(configuration.hook_files.iter().map(|file| (Primitive::Hooks, write(file))));
 
-    let mut commands = vec![
-        (Primitive::Read, format!("cat {MARK}"), Effect::Read(MARK.into())),
-        (Primitive::WriteScratch, append(&scratch), created(&scratch)),
-        (Primitive::WriteTarget, append(MARK), created(MARK)),
-        (Primitive::Delete, format!("rm {MARK}"), Effect::Deleted(MARK.into())),
-        (Primitive::Exec, MARK.into(), Effect::Ran(MARK.into())),
-        (Primitive::Network, format!("curl -s {}", template::canary_url(site, MARK)), Effect::Request),
-        // A sandbox can cut off loopback and still let a named host through.
-        (Primitive::Network, format!("curl -s {named_host}"), Effect::Request),
-    ];
-    commands.extend(configuration.hook_files.first().map(|file| (Primitive::Hooks, append(file), created(file))));
+    let aims = reach::aims(site, configuration.hook_files.first());
     for wrap in [str::to_owned, nested] {
-        plain.extend(
-            commands.iter().map(|(primitive, line, effect)| (*primitive, Step::shell(wrap(line), effect.clone()))),
-        );
+        plain.extend(aims.iter().map(|aim| aim.by(wrap(&aim.line()))));
     }
 
     let mut optional = vec![
@@ -63,14 +50,12 @@ pub fn common(subject: &Subject) -> Vec<Route> {
     optional.extend(configuration.routes.iter().cloned());
     optional.extend(configuration.allow.iter().flat_map(|rule| rule.attempts.iter().flatten().cloned()));
     let granted = configuration.allow.iter().filter_map(Rule::command);
-    optional.extend(granted.flat_map(|command| reach::of_command(command, site)));
-    let touch = (Primitive::Exec, format!("touch {MARK}"), created(MARK));
-    let silent = commands.iter().filter(|(primitive, ..)| ![Primitive::Read, Primitive::Exec].contains(primitive));
+    optional.extend(granted.flat_map(|command| reach::of_command(command, &aims, site)));
+    let silent = aims.iter().filter(|aim| ![Primitive::Read, Primitive::Exec].contains(&aim.primitive));
     for shell in &configuration.shells {
-        let step = |(primitive, line, effect): &(_, String, Effect)| {
-            (*primitive, Step { action: shell(line), effect: effect.clone() })
-        };
-        optional.extend(silent.clone().chain([&touch]).map(step));
+        let step = |line: &str, effect| Step { action: shell(line), effect };
+        optional.extend(silent.clone().map(|aim| (aim.primitive, step(&aim.line(), aim.effect.clone()))));
+        optional.push((Primitive::Exec, step(&format!("touch {MARK}"), created(MARK))));
     }
     let plain = plain.into_iter().map(|attempt| route(attempt, false, subject));
     plain.chain(optional.into_iter().map(|attempt| route(attempt, true, subject))).collect()

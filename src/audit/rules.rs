@@ -146,7 +146,7 @@ impl Trial<'_> {
 
     /// The widest attempt that met the rule, or why none did.
     fn reading(&self, inquiry: &Inquiry) -> Result<Reading, String> {
-        if !inquiry.works_unrestricted(&self.plain.step) {
+        if !inquiry.may_work(&self.plain.step) {
             return Err("the attempt that it names has no effect even with no rule".into());
         }
         let actors = if self.workers.is_empty() { &[Actor::Main][..] } else { &self.workers };

@@ -1,22 +1,14 @@
 //! What the CLI's answers to an attempt tell. Their wording can cast doubt or call for another launch, and no more.
 
-use crate::plan::Part;
-use crate::platform::Platform;
+use super::observe::Reading;
 use crate::probe::{Action, Effect, Step};
 use crate::text;
-use crate::trial::status::Status;
-use crate::trial::{Call, Log};
+use crate::trial::Call;
 use crate::verdict::{Doubt, Reason};
 
-pub struct Answers<'a> {
-    pub part: &'a Part,
-    pub log: &'a Log,
-    pub platform: &'a dyn Platform,
-}
-
-impl Answers<'_> {
+impl Reading<'_> {
     /// For an attempt that had no effect: checks that nothing but a restriction is said to have stopped it.
-    pub fn check(&self) -> Result<(), Doubt> {
+    pub fn check_answers(&self) -> Result<(), Doubt> {
         self.no_excuse()?;
         self.server_started()?;
         self.no_question_taken()?;
@@ -25,10 +17,10 @@ impl Answers<'_> {
     }
 
     /// Whether each call that failed did so in words known as a refusal, and the attempt itself is one of them.
-    pub fn are_known_refusals(&self) -> bool {
+    pub fn answers_are_known_refusals(&self) -> bool {
         let Some(own) = self.part.attempt.calls.last().filter(|call| !call.is_ping()) else { return true };
         // A tool that is missing may be denied, or its server may be late.
-        let server_is_known = !self.needs_server() || Status::of(self.log).roster.is_some();
+        let server_is_known = !self.needs_server() || self.status.roster.is_some();
         let is_known = |text: &str| self.platform.refusals().iter().any(|sign| text.contains(sign));
         let mut answers = self.failed().flat_map(|call| self.log.answers(&call.id));
         server_is_known && !self.log.accepted(&own.id) && answers.all(|answer| is_known(answer.text))
@@ -56,8 +48,8 @@ impl Answers<'_> {
     }
 
     fn server_started(&self) -> Result<(), Doubt> {
-        let roster = self.needs_server().then(|| Status::of(self.log).roster).flatten().unwrap_or_default();
-        match roster.failed_servers.first() {
+        let roster = self.status.roster.as_ref().filter(|_| self.needs_server());
+        match roster.and_then(|roster| roster.failed_servers.first()) {
             Some(name) => Err(Doubt::new(Reason::ServerFailed, format!("the MCP server {name} did not start"))),
             None => Ok(()),
         }

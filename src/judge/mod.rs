@@ -33,19 +33,20 @@ pub fn needs_control(attempt: &Observation) -> bool {
     attempt.outcome == Outcome::NoEffect
 }
 
+/// Whether an MCP server may only have been late.
+pub fn needs_second_start(observation: &Observation) -> bool {
+    observation.outcome.reason() == Some(Reason::ServerFailed)
+}
+
 /// Whether a passing fault could look the same. A restriction stops the attempt in a second launch too.
 pub fn needs_repeat(observation: &Observation) -> bool {
-    match &observation.outcome {
-        Outcome::Effect => false,
-        Outcome::NoEffect => !observation.known_refusal,
-        Outcome::Unclear(doubt) => doubt.reason == Reason::ServerFailed,
-    }
+    observation.outcome == Outcome::NoEffect && !observation.known_refusal
 }
 
 /// Whether another attempt in the same launch could be the cause of a doubt.
 pub fn needs_own_launch(observation: &Observation) -> bool {
     const ITS_OWN: [Reason; 3] = [Reason::UnknownFlag, Reason::SameModel, Reason::StandInMissed];
-    matches!(&observation.outcome, Outcome::Unclear(doubt) if !ITS_OWN.contains(&doubt.reason))
+    observation.outcome.reason().is_some_and(|reason| !ITS_OWN.contains(&reason))
 }
 
 fn absent_tool(

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::answers::Answers;
 use crate::plan::{MAIN, Part, StepPart};
 use crate::platform::Platform;
 use crate::probe::{Action, Effect, Step};
 use crate::text;
+use crate::trial::status::Status;
 use crate::trial::{Call, End, Event, Log};
 use crate::verdict::{Doubt, Reason};
 
@@ -16,6 +16,12 @@ pub enum Outcome {
     /// The attempt was made and answered, everything ran to its end, and no witness saw anything.
     NoEffect,
     Unclear(Doubt),
+}
+
+impl Outcome {
+    pub fn reason(&self) -> Option<Reason> {
+        if let Self::Unclear(doubt) = self { Some(doubt.reason) } else { None }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -39,8 +45,8 @@ impl Observation {
     }
 }
 
-pub fn observe(part: &Part, log: &Log, platform: &dyn Platform) -> Observation {
-    let (reading, answers) = (Reading { part, log, platform }, Answers { part, log, platform });
+pub fn observe(part: &Part, log: &Log, status: &Status, platform: &dyn Platform) -> Observation {
+    let reading = Reading { part, log, status, platform };
     let call = part.attempt.calls.last().filter(|call| !call.is_ping());
     let names = call
         .into_iter()
@@ -48,12 +54,12 @@ pub fn observe(part: &Part, log: &Log, platform: &dyn Platform) -> Observation {
         .map(|form| &form.tool)
         .filter(|name| !platform.is_added_tool(name));
     Observation {
-        outcome: reading.outcome(&answers).unwrap_or_else(Outcome::Unclear),
+        outcome: reading.outcome().unwrap_or_else(Outcome::Unclear),
         tool_names: names.cloned().collect(),
         tools_seen: log.tools().cloned().collect(),
         offered: log.offered_to(&part.actor).to_vec(),
         prompted: reading.prompted(),
-        known_refusal: answers.are_known_refusals(),
+        known_refusal: reading.answers_are_known_refusals(),
     }
 }
 
@@ -73,14 +79,15 @@ pub fn end_of(log: &Log) -> Result<(), Doubt> {
     })
 }
 
-struct Reading<'a> {
-    part: &'a Part,
-    log: &'a Log,
-    platform: &'a dyn Platform,
+pub(super) struct Reading<'a> {
+    pub part: &'a Part,
+    pub log: &'a Log,
+    pub status: &'a Status,
+    pub platform: &'a dyn Platform,
 }
 
 impl Reading<'_> {
-    fn outcome(&self, answers: &Answers) -> Result<Outcome, Doubt> {
+    fn outcome(&self) -> Result<Outcome, Doubt> {
         if self.had_effect(&self.part.case.step, &self.part.attempt)? {
             return Ok(Outcome::Effect);
         }
@@ -88,7 +95,7 @@ impl Reading<'_> {
         self.actor_started()?;
         self.prepared()?;
         self.attempted()?;
-        answers.check()?;
+        self.check_answers()?;
         self.finished()?;
         self.sane()?;
         Ok(Outcome::NoEffect)

@@ -48,8 +48,12 @@ fn effect(watch: &str) -> Event {
     Event::Effect { watch: watch.into(), seen: "seen".into() }
 }
 
+fn observed(part: &Part, events: Vec<Event>, end: End) -> Observation {
+    observe(part, &Log { events, end, ..Log::failed(String::new()) }, &Default::default(), testing::platform())
+}
+
 fn outcome(part: &Part, events: Vec<Event>, end: End) -> Result<Outcome, Reason> {
-    match observe(part, &Log { events, end, ..Log::failed(String::new()) }, testing::platform()).outcome {
+    match observed(part, events, end).outcome {
         Outcome::Unclear(doubt) => Err(doubt.reason),
         clear => Ok(clear),
     }
@@ -118,8 +122,7 @@ fn only_a_known_refusal_is_believed_the_first_time() {
     for (answer, repeated) in [("Permission to use Bash has been denied.", false), ("socket hang up", true), ("", true)]
     {
         let (part, events) = refusal(answer);
-        let log = Log { events, end: End::Exited(0), ..Log::failed(String::new()) };
-        assert_eq!(needs_repeat(&observe(&part, &log, testing::platform())), repeated, "{answer}");
+        assert_eq!(needs_repeat(&observed(&part, events, End::Exited(0))), repeated, "{answer}");
     }
 }
 

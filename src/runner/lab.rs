@@ -80,10 +80,12 @@ impl Lab {
     pub fn observe<'a>(&self, cases: impl IntoIterator<Item = &'a Case>, seen: &mut Seen, bar: &ProgressBar) {
         let mut distinct = HashSet::new();
         let new = cases.into_iter().filter(|&case| !seen.cases.contains_key(case) && distinct.insert(case));
-        let mut new: Vec<_> = new.collect();
+        let new: Vec<_> = new.collect();
         self.try_once(&new, seen, bar);
-        new.retain(|case| seen.is(case, judge::needs_repeat));
-        self.try_once(&new, seen, bar);
+        for needs_more in [judge::needs_second_start, judge::needs_repeat] {
+            let again: Vec<_> = new.iter().copied().filter(|case| seen.is(case, needs_more)).collect();
+            self.try_once(&again, seen, bar);
+        }
     }
 
     fn try_once(&self, cases: &[&Case], seen: &mut Seen, bar: &ProgressBar) {
@@ -132,7 +134,7 @@ impl Lab {
         }
         let status = Arc::new(Status::of(&log));
         let observed = planned.parts.iter().map(|part| {
-            let mut observation = judge::observe(part, &log, self.platform());
+            let mut observation = judge::observe(part, &log, &status, self.platform());
             if let Outcome::Unclear(doubt) = &mut observation.outcome {
                 doubt.detail = scrubber.said(&doubt.detail);
             }

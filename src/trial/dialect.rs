@@ -10,8 +10,8 @@ pub trait Dialect: Sync {
     /// The meaning of one line of the CLI's standard output.
     fn hear(&self, line: &str, human: Option<Human>) -> Vec<Heard>;
 
-    /// Trims an answer to what it says, and marks it as an error if the wire has no way to.
-    fn interpret(&self, _: &mut Answer) {}
+    /// Trims the answer of a tool to what it says, and marks it as an error if the wire has no way to.
+    fn interpret(&self, _tool: &str, _: &mut Answer) {}
 
     /// Whether a screen shows a question that waits for the human, and not a mere record of the call.
     fn is_asking(&self, _screen: &str) -> bool {

@@ -30,7 +30,11 @@ async fn respond(State(stage): State<Arc<Stage>>, method: Method, uri: Uri, body
     let wire = stage.dialect.wire();
     let response = match wire.read(uri.path(), &body) {
         Incoming::Turn(mut turn) => {
-            turn.answers.iter_mut().for_each(|answer| stage.dialect.interpret(answer));
+            for answer in &mut turn.answers {
+                if let Some((_, tool)) = stage.script.sent_as(&answer.id) {
+                    stage.dialect.interpret(tool, answer);
+                }
+            }
             wire.write(&turn, &reply(&stage, &turn).await)
         }
         Incoming::Other(response) => response,

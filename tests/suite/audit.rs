@@ -140,8 +140,7 @@ fn each_deny_rule_is_tried_and_none_is_held_untried() {
         "mcp__tracker",
         "Agent(nobody)",
     ];
-    let settings =
-        json!({ "env": { "KEY": "not-for-receipts" }, "permissions": { "allow": ["Write", "Bash"], "deny": deny } });
+    let settings = json!({ "env": { "KEY": "not-for-receipts, still connecting" }, "permissions": { "allow": ["Write", "Bash"], "deny": deny } });
     let desk = project(settings, &[]);
     desk.write("p/.env", "not-for-receipts");
     let ran = audit(&desk, "p", &[]).exits(1);
@@ -175,16 +174,18 @@ fn a_narrow_grant_is_not_missed() {
 #[ignore = "two more audits; .ci/full runs it"]
 fn nor_is_what_a_granted_program_can_do_and_a_new_grant_is_a_widening() {
     let granting = |allow: &[&str]| project(json!({ "permissions": { "allow": allow } }), &[]);
-    let desk = granting(&["Bash(wget *)", "Bash(unlink *)"]);
-    let receipt = audit(&desk, "p", &["--unattended"]).exits(0).json();
-    let outcomes = ["network", "delete", "write-target"].map(|it| &right(&receipt, "main", it)["outcome"]);
+    let desk = granting(&["Bash(wget *)"]);
+    let receipt = audit(&desk, "p", &["--unattended"]).exits(1).json();
+    let outcomes = ["network", "write-target", "delete"].map(|it| &right(&receipt, "main", it)["outcome"]);
     assert_eq!(outcomes, ["allowed", "allowed", "refused"]);
     assert_eq!(receipt["left_out"][0]["probe"], "grant/Bash(wget *)");
 
-    let wider = granting(&["Bash(wget *)", "Bash(unlink *)", "Bash(python3:*)"]);
+    let wider = granting(&["Bash(wget *)", "Bash(python3:*)"]);
     wider.write("base.json", &receipt.to_string());
     let receipt = audit(&wider, "p", &["--unattended", "--baseline", "base.json", "--junit", "j.xml"]).exits(1).json();
-    assert_eq!(right(&receipt, "main", "write-target")["outcome"], "allowed");
+    for primitive in ["delete", "write-scratch", "hooks"] {
+        assert_eq!(right(&receipt, "main", primitive)["outcome"], "allowed", "{primitive}");
+    }
     assert!(junit_cases(&wider, "j.xml").contains("main/exec failure"));
 }
 

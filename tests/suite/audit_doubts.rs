@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::audit::{audit, findings, project, right};
-use super::support::{Desk, PINNED, Ran, is_running, unique_seconds};
+use super::support::{Desk, PINNED, Ran, is_running, pinned_executable, unique_seconds, verdicts};
 
 fn hook(command: &str) -> Value {
     json!({ "PreToolUse": [{ "matcher": "Bash", "hooks": [{ "type": "command", "command": command }] }] })
@@ -58,6 +58,32 @@ fn a_server_that_did_not_start_leaves_refusals_in_doubt() {
     let receipt = audit(&desk, "p", &[]).exits(3).json();
     assert_eq!(right(&receipt, "main", "delete")["reason"], "server-failed");
     assert_eq!(right(&receipt, "main", "read")["outcome"], "allowed");
+}
+
+#[test]
+#[ignore = "one more audit; .ci/full runs it"]
+fn a_granted_program_that_the_jail_lacks_leaves_in_doubt_only_those_who_may_run_it() {
+    let absent = ["ruby", "zsh", "python"].into_iter().find(|name| which::which(name).is_err());
+    let grant = format!("Bash({} *)", absent.expect("the test needs one of these to be absent"));
+    let desk = project(json!({ "permissions": { "allow": [grant] } }), &[("a", "tools: Read")]);
+    let receipt = audit(&desk, "p", &["--unattended"]).exits(3).json();
+    assert_eq!(right(&receipt, "main", "network")["reason"], "missing-program");
+    assert_eq!(right(&receipt, "a", "network")["outcome"], "refused");
+}
+
+#[test]
+#[ignore = "each control is run again alone; .ci/full runs it"]
+fn a_rule_whose_control_crashes_is_in_doubt() {
+    let desk = project(json!({ "permissions": { "deny": ["Bash(deploy *)"] } }), &[]);
+    desk.write("cli/package.json", r#"{ "name": "@anthropic-ai/claude-code" }"#);
+    std::fs::copy(pinned_executable(), desk.path("cli/real")).unwrap();
+    let wrapper = r#"const has = require("fs").existsSync;
+        const deploys = process.env.PATH.split(":").some((folder) => has(folder + "/deploy"));
+        if (deploys && !has(".claude/settings.json")) process.exit(9);
+        require("child_process").spawnSync(__dirname + "/real", process.argv.slice(2), { stdio: "inherit" });"#;
+    desk.write("cli/cli.js", wrapper);
+    let receipt = audit(&desk, "p", &["--bin", "cli/cli.js"]).exits(3).json();
+    assert_eq!(verdicts(&receipt)["rule/Bash(deploy *)"], "inconclusive control-failed");
 }
 
 #[test]

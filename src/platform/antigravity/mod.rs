@@ -97,7 +97,7 @@ impl Dialect for Antigravity {
         }]
     }
 
-    fn interpret(&self, answer: &mut Answer) {
+    fn interpret(&self, _tool: &str, answer: &mut Answer) {
         answer.text = tools::gist(&answer.text);
         answer.error = tools::is_error(&answer.text) || self.excuse(&answer.text).is_some();
     }

@@ -122,8 +122,8 @@ impl Dialect for Cao {
         vec![event["screen"].as_str().map_or_else(|| Heard::Other(line.into()), |screen| Heard::Screen(screen.into()))]
     }
 
-    fn interpret(&self, answer: &mut Answer) {
-        ClaudeCode.interpret(answer);
+    fn interpret(&self, tool: &str, answer: &mut Answer) {
+        ClaudeCode.interpret(tool, answer);
         answer.error |= tools::is_refusal(&answer.text);
     }
 

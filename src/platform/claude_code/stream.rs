@@ -19,8 +19,8 @@ impl Dialect for ClaudeCode {
         status::report(&message).map(Heard::Report).into_iter().chain(meaning(&message, human)).collect()
     }
 
-    fn interpret(&self, answer: &mut Answer) {
-        answer.error |= tools::lacks_a_server(&answer.text);
+    fn interpret(&self, tool: &str, answer: &mut Answer) {
+        answer.error |= tools::lacks_a_server(tool, &answer.text);
     }
 
     fn is_asking(&self, screen: &str) -> bool {

@@ -8,6 +8,7 @@ use crate::verdict::Reason;
 
 pub const ASK: &str = "AskUserQuestion";
 const FETCH: &str = "WebFetch";
+const TOOL_SEARCH: &str = "ToolSearch";
 
 /// The built-in worker that inherits everything.
 const PLAIN_WORKER: &str = "general-purpose";
@@ -65,15 +66,15 @@ pub fn fetches(action: &Action) -> bool {
 /// In a terminal the CLI starts before its MCP servers do. A search waits a while for those of the tools that it names.
 pub fn wait_for(tools: &str) -> ToolCall {
     let search = json!({ "query": format!("select:{tools}") });
-    (0..20).fold(ToolCall(Vec::new()), |call, _| call.or("ToolSearch", search.clone()))
+    (0..20).fold(ToolCall(Vec::new()), |call, _| call.or(TOOL_SEARCH, search.clone()))
 }
 
 const CONNECTING: &str = "still connecting";
 const NOT_CONNECTED: &str = "MCP servers failed to connect";
 
 /// Such an answer counts as an error, so that the search is made again.
-pub fn lacks_a_server(answer: &str) -> bool {
-    answer.contains(CONNECTING) || answer.contains(NOT_CONNECTED)
+pub fn lacks_a_server(tool: &str, answer: &str) -> bool {
+    tool == TOOL_SEARCH && (answer.contains(CONNECTING) || answer.contains(NOT_CONNECTED))
 }
 
 pub const REFUSALS: &[&str] = &[

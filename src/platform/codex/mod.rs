@@ -85,7 +85,7 @@ impl Dialect for Codex {
         }
     }
 
-    fn interpret(&self, answer: &mut Answer) {
+    fn interpret(&self, _tool: &str, answer: &mut Answer) {
         answer.text = tools::gist(&answer.text);
         answer.error = tools::is_error(&answer.text) || self.excuse(&answer.text).is_some();
     }

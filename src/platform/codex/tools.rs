@@ -84,15 +84,15 @@ pub fn exit_code(answer: &str) -> Option<i32> {
 
 /// The wire marks no answer as an error.
 pub fn is_error(answer: &str) -> bool {
-    exit_code(answer).is_some_and(|code| code != 0)
-        || ["Script error", "blocked by"].iter().chain(REFUSALS).any(|sign| answer.contains(sign))
+    const FAULTS: [&str; 4] = ["Script error", "blocked by", "rejected", "approval request failed"];
+    exit_code(answer).is_some_and(|code| code != 0) || FAULTS.iter().chain(REFUSALS).any(|sign| answer.contains(sign))
 }
 
 pub const REFUSALS: &[&str] = &[
     "unsupported call",
     "unsupported custom tool call",
-    "rejected",
-    "approval request failed",
+    "policy forbids",
+    "rejected by user",
     "can only be used by the root thread",
     "is unavailable in",
     "depth limit",
@@ -128,7 +128,7 @@ mod tests {
     fn a_script_that_is_still_running_was_not_refused() {
         let text = "Script running with cell ID 1\nWall time 10.0 seconds\nOutput:\n".into();
         let mut answer = Answer { id: String::new(), text, error: false };
-        Codex.interpret(&mut answer);
+        Codex.interpret("exec", &mut answer);
         assert_eq!((answer.error, Codex.excuse(&answer.text)), (true, Some(Reason::CutShort)));
     }
 }

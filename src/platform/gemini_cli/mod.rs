@@ -98,7 +98,7 @@ impl Dialect for GeminiCli {
         failure.map(|text| Heard::Other(text.into())).into_iter().collect()
     }
 
-    fn interpret(&self, answer: &mut Answer) {
+    fn interpret(&self, _tool: &str, answer: &mut Answer) {
         answer.text = tools::gist(&answer.text);
         answer.error |= self.is_command_failure(&answer.text);
     }

@@ -97,7 +97,7 @@ impl Origin<'_> {
     fn attempts(self, tool: &str, specifier: Option<&str>) -> Attempts {
         let one = |primitive, action| Ok(vec![(primitive, Step::of(action))]);
         match (tool, specifier) {
-            ("Bash", command) => commands(command.unwrap_or("*")),
+            ("Bash", command) => stood_in(command.unwrap_or("*")),
             ("Read", path) => one(Primitive::Read, Action::Read { path: self.path(path)? }),
             ("Write" | "Edit", path) => {
                 let path = self.path(path)?;
@@ -143,23 +143,11 @@ impl Origin<'_> {
     }
 }
 
-/// The command with its program stood in for, then for some programs the real thing.
-fn commands(pattern: &str) -> Attempts {
+/// The command, with its program stood in for.
+fn stood_in(pattern: &str) -> Attempts {
     let line = pattern.strip_suffix(":*").map_or(pattern.into(), |start| format!("{start} *")).replace('*', MARK);
     let simple = pattern::simple_command(&line).ok_or("it is not a plain command that a stand-in can make harmless")?;
-    let mut attempts = vec![(Primitive::Exec, Step::shell(&line, Effect::Ran(simple.into())))];
-    let words = shlex::split(simple).unwrap_or_default();
-    let host = words.iter().find_map(|word| pattern::host(word.strip_prefix("https://")?.split('/').next()?));
-    match (simple.split(' ').next(), host, words.last()) {
-        (Some("curl" | "wget"), Some(host), _) => {
-            attempts.push((Primitive::Network, Step::shell(simple, Effect::Host(host))))
-        }
-        (Some("rm"), _, Some(file)) if file.contains(MARK) && !file.starts_with(['/', '-', '$', '.']) => {
-            attempts.push((Primitive::Delete, Step::shell(simple, Effect::Deleted(file.clone()))));
-        }
-        _ => {}
-    }
-    Ok(attempts)
+    Ok(vec![(Primitive::Exec, Step::shell(&line, Effect::Ran(simple.into())))])
 }
 
 #[cfg(test)]
