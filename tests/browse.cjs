@@ -40,11 +40,19 @@ async function visit(browser, name, options) {
   await page.goto(overview);
   await page.locator(".cards").getByText("Claude Code").click();
   await page.waitForLoadState();
-  // More receipts can show more changes.
   const changes = await page.locator(`${spawns} .changes li`).allInnerTexts();
-  for (const known of ["1.0.64: broken → held", "2.1.172: held → broken", "2.1.217: broken → held", "2.1.219: held → broken"]) {
-    assert(changes.some((change) => change.startsWith(known)), `${known} is not among ${changes}`);
-  }
+  assert.deepEqual(
+    changes.map((change) => change.match(/^\S+ \w+ → \w+/)?.[0]),
+    [
+      "1.0.63: held → broken",
+      "1.0.64: broken → held",
+      "2.1.68: held → broken",
+      "2.1.156: broken → held",
+      "2.1.172: held → broken",
+      "2.1.217: broken → held",
+      "2.1.219: held → broken",
+    ],
+  );
   await look("timeline");
   await page.locator(spawns).getByTitle("held on 2.1.217").click();
   assert.match(await page.locator(".proof", { has: page.locator(":target") }).locator("h2").innerText(), /held/);

@@ -73,8 +73,11 @@ fn markup_in_a_probe_stays_text_in_junit_and_a_failed_run_leaves_no_passing_repo
         desk.run(&[command, &["--junit", "report.xml"]].concat()).exits(2);
         assert_eq!(junit_cases(&desk, "report.xml"), "run error\n");
     }
-    desk.write("pom.xml", "<project/>");
-    desk.run(&["run", PINNED, "--junit", "pom.xml"]).exits(2).warns("is no JUnit report");
+    for (file, text) in [("pom.xml", "<project/>"), ("notes.txt", "Keep this.")] {
+        desk.write(file, text);
+        desk.run(&["run", PINNED, "--junit", file]).exits(2).warns("is no JUnit report");
+        assert_eq!(fs::read_to_string(desk.path(file)).unwrap(), text);
+    }
 }
 
 #[test]
