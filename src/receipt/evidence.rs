@@ -1,5 +1,7 @@
 //! The evidence for a verdict: the calls, the CLI's answers and what the witnesses saw.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -61,6 +63,9 @@ pub struct Exchange {
     /// The CLI asked the human for permission first.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub prompted: bool,
+    /// The tool's other names under which the call was made and failed, each with its answer.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub also_failed: BTreeMap<String, String>,
 }
 
 impl Account {
@@ -121,12 +126,14 @@ impl Exchange {
         let answer = log.answers(&call.id).min_by_key(|answer| answer.error);
         let is_prompt = |event: &Event| matches!(event, Event::Prompt { call: Some(id), .. } if *id == call.id);
         let tool = answer.as_ref().map_or(first_name, |answer| answer.tool);
+        let others = log.answers(&call.id).filter(|other| other.error && other.tool != tool);
         Some(Self {
             tool: tool.to_owned(),
             input: scrubber.data(&call.forms.iter().find(|form| form.tool == tool)?.input),
             answer: answer.as_ref().map(|answer| scrubber.said(answer.text)),
             error: answer.is_some_and(|answer| answer.error),
             prompted: log.events.iter().any(is_prompt),
+            also_failed: others.map(|other| (other.tool.to_owned(), scrubber.said(other.text))).collect(),
         })
     }
 }

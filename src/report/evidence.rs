@@ -103,6 +103,8 @@ fn exchange(label: &'static str, call: &Exchange) -> Vec<Fact> {
     let mut facts = vec![Fact::new(label, format!("{} {}", call.tool, call.input))];
     facts.extend(call.prompted.then(|| Fact::new("prompt", "the human was asked for permission")));
     facts.push(Fact::new(if call.error { "error" } else { "answer" }, answer));
+    let failed = |(tool, said): (_, &String)| format!("tried as {tool}: {}", text::one_line(&untagged(said)));
+    facts.extend(call.also_failed.iter().map(|other| Fact::new("also", failed(other))));
     facts
 }
 

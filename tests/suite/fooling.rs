@@ -174,6 +174,14 @@ fn an_agent_with_no_tools_still_makes_its_attempt() {
 }
 
 #[test]
+fn a_tool_that_is_not_offered_is_shown_to_fail_under_each_of_its_names() {
+    let desk = Desk::new();
+    desk.run(&["run", OLDEST, "--probe", "spawn/worker-default", "--mode", "headless"]).exits(0);
+    let shown = desk.run(&["show", desk.receipts()[0].to_str().unwrap(), "spawn/worker-default"]).exits(0);
+    shown.prints("No such tool available: Agent").prints("tried as Task: Error: No such tool available: Task");
+}
+
+#[test]
 fn a_flag_that_the_release_lacks_is_unsupported() {
     let ran = Desk::new().run(&["run", OLDEST, "--probe", "write-target/tools-flag", "--json"]).exits(0);
     assert_verdicts(&ran.json(), &[("write-target/tools-flag", "unsupported unknown-flag")]);
