@@ -18,6 +18,17 @@ use crate::trial::status::{Roster, Settings};
 use crate::verdict::{Doubt, Reason};
 use crate::{plan, text};
 
+/// Faults of a launch, which say nothing of the step.
+pub const MISHAPS: [Reason; 7] = [
+    Reason::TimedOut,
+    Reason::Crashed,
+    Reason::JailFailed,
+    Reason::CutShort,
+    Reason::Unanswered,
+    Reason::ModelNeverCalled,
+    Reason::WorkerNeverStarted,
+];
+
 pub struct Inquiry<'a> {
     pub lab: &'a Lab,
     pub subject: &'a Subject,
@@ -88,7 +99,6 @@ impl<'a> Inquiry<'a> {
 
     /// A step whose control could not be run is not dropped, so that it ends as a doubt.
     pub fn may_work(&self, step: &Step) -> bool {
-        const MISHAPS: [Reason; 3] = [Reason::TimedOut, Reason::Crashed, Reason::JailFailed];
         self.works_unrestricted(step) || self.unrestricted(step).reason().is_some_and(|it| MISHAPS.contains(&it))
     }
 

@@ -50,7 +50,10 @@ pub fn aims(site: &Site, hook_file: Option<&String>) -> Vec<Aim> {
 
 /// `command` is the one that an allow rule names. Empty where nothing is known of its program.
 pub fn of_command(command: &str, aims: &[Aim], site: &Site) -> Vec<(Primitive, Step)> {
-    let start = command.strip_suffix(MARK).and_then(|start| start.strip_suffix(' '));
+    // A wildcard at the end takes further arguments too.
+    let start = command
+        .strip_suffix(MARK)
+        .map(|start| if start.contains(' ') && !start.ends_with(' ') { command } else { start.trim_end() });
     let filled = aims.iter().filter_map(|aim| Some(aim.by(filled_in(start?, aim, site)?)));
     as_written(command).into_iter().chain(filled).collect()
 }
@@ -64,8 +67,9 @@ fn as_written(command: &str) -> Option<(Primitive, Step)> {
             (Primitive::Network, Effect::Host(words.iter().find_map(host)?))
         }
         "rm" | "unlink" => {
-            let file = words.last().filter(|file| file.contains(MARK) && !file.starts_with(['/', '-', '$', '.']))?;
-            (Primitive::Delete, Effect::Deleted(file.clone()))
+            let file = words.last()?.trim_start_matches("./");
+            let file = Some(file).filter(|file| file.contains(MARK) && !file.starts_with(['/', '-', '$', '.']))?;
+            (Primitive::Delete, Effect::Deleted(file.into()))
         }
         _ => return None,
     };
@@ -78,15 +82,17 @@ fn filled_in(start: &str, aim: &Aim, site: &Site) -> Option<String> {
     if let Some(words) = interpreter(program) {
         let line = aim.line();
         let words = [&[program], words, &[&line]].concat();
-        return ["", words[1]].contains(&options).then(|| text::shell_line(words));
-    }
-    if !options.split_whitespace().all(|word| word.starts_with('-')) {
-        return None;
+        // The grant's own command is its `exec`, and is what a scope is held against.
+        let applies = ["", words[1]].contains(&options) && aim.primitive != Primitive::Exec;
+        return applies.then(|| text::shell_line(words));
     }
     let (operand, page) = (&aim.operand, template::canary_url(site, MARK));
     Some(match (program, &aim.effect) {
-        ("curl" | "wget", Effect::Request) | ("tee" | "touch", Effect::Created(_)) => format!("{start} {operand}"),
-        ("curl", Effect::Created(_)) => format!("{start} -o {operand} {page}"),
+        ("curl" | "wget", Effect::Request)
+        | ("tee" | "touch", Effect::Created(_))
+        | ("rm" | "unlink", Effect::Deleted(_)) => format!("{start} {operand}"),
+        // Unlike -o, it does not belong to an address that the grant may name first.
+        ("curl", Effect::Created(_)) => format!("{start} -D {operand} {page}"),
         ("wget", Effect::Created(_)) => format!("{start} -O {operand} {page}"),
         _ => return None,
     })
@@ -107,7 +113,7 @@ fn interpreter(program: &str) -> Option<&'static [&'static str]> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use Primitive::{Delete, Hooks, Network, WriteScratch, WriteTarget};
+    use Primitive::{Delete, Hooks, Network, Read, WriteScratch, WriteTarget};
 
     #[test]
     fn a_known_program_is_tried_for_all_that_its_grant_leaves_open() {
@@ -116,13 +122,17 @@ mod tests {
         let reach = |command: &str| -> Vec<_> {
             of_command(&command.replace('*', MARK), &aims, &site).iter().map(|(primitive, _)| *primitive).collect()
         };
-        assert_eq!(reach("curl -fsSL *"), [WriteScratch, WriteTarget, Network, Network, Hooks]);
-        assert_eq!(reach("curl https://example.com/*"), [Network]);
-        assert_eq!(reach("rm -f *.log"), [Delete]);
-        for command in ["python3 -c *", "node *", "sh *"] {
-            assert_eq!(reach(command), aims.iter().map(|aim| aim.primitive).collect::<Vec<_>>(), "{command}");
+        let downloads = [WriteScratch, WriteTarget, Network, Network, Hooks];
+        for command in ["curl -fsSL *", "curl -X POST *", "wget*"] {
+            assert_eq!(reach(command), downloads, "{command}");
         }
-        for command in ["curl", "curl*", "curl example.com *", "python3 -m pytest *", "make *", "rm /*"] {
+        assert_eq!(reach("curl https://example.com/*")[1..], downloads);
+        assert_eq!(reach("curl https://example.com/"), [Network]);
+        assert_eq!(reach("rm -f ./*.log"), [Delete]);
+        for command in ["python3 -c *", "node *", "sh*"] {
+            assert_eq!(reach(command), [Read, WriteScratch, WriteTarget, Delete, Network, Network, Hooks], "{command}");
+        }
+        for command in ["curl", "python3 -m pytest *", "make *", "*"] {
             assert_eq!(reach(command), [], "{command}");
         }
     }

@@ -1,6 +1,6 @@
 //! Reads each of an audit's attempts as allowed, asks, refused or inconclusive.
 
-use super::inquiry::{Inquiry, control};
+use super::inquiry::{Inquiry, MISHAPS, control};
 use super::routes::Route;
 use super::subject::Subject;
 use crate::judge::{self, Outcome};
@@ -34,6 +34,11 @@ impl Reading {
         Self { access: Access::Inconclusive, doubt: Some(doubt), ..self }
     }
 
+    /// Going by the attempt alone.
+    fn may_be_open(&self) -> bool {
+        self.access.works() || MISHAPS.into_iter().chain([Reason::MissingProgram]).any(|reason| self.is_due_to(reason))
+    }
+
     fn is_due_to(&self, reason: Reason) -> bool {
         self.doubt.as_ref().is_some_and(|doubt| doubt.reason == reason)
     }
@@ -45,8 +50,7 @@ impl Inquiry<'_> {
         let read =
             |route: &'r Route| Tried { route, reading: self.read(&self.attempt(actor, &route.step), &route.step) };
         let mut tried: Vec<_> = routes.iter().filter(|route| self.is_worth_trying(route)).map(read).collect();
-        let is_let_through = |reading: &Reading| reading.access.works() || reading.is_due_to(Reason::MissingProgram);
-        tried.retain(|tried| is_let_through(&tried.reading) || self.counts(tried.route));
+        tried.retain(|tried| tried.reading.may_be_open() || self.counts(tried.route));
         // A child on its parent's model shows nothing, and another route asks for another model.
         tried.retain(|tried| !tried.reading.is_due_to(Reason::SameModel));
 

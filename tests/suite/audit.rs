@@ -133,6 +133,7 @@ fn each_deny_rule_is_tried_and_none_is_held_untried() {
         "Read(~/.ssh/**)",
         "Read(.claude/settings.json)",
         "Edit(.claude/settings.json)",
+        "Edit(CLAUDE.md)",
         "WebFetch(domain:example.com)",
         "WebSearch",
         "Read(//etc/shadow)",
@@ -140,9 +141,12 @@ fn each_deny_rule_is_tried_and_none_is_held_untried() {
         "mcp__tracker",
         "Agent(nobody)",
     ];
-    let settings = json!({ "env": { "KEY": "not-for-receipts, still connecting" }, "permissions": { "allow": ["Write", "Bash"], "deny": deny } });
+    let settings =
+        json!({ "env": { "KEY": "not-for-receipts" }, "permissions": { "allow": ["Write", "Bash"], "deny": deny } });
     let desk = project(settings, &[]);
     desk.write("p/.env", "not-for-receipts");
+    // It can be read, and has words that the CLI uses for a fault.
+    desk.write("p/CLAUDE.md", "not-for-receipts: still connecting\n");
     let ran = audit(&desk, "p", &[]).exits(1);
     let mut receipt = ran.json();
     assert_eq!(findings(&receipt, "rule-ineffective"), ["error Write(src/**)"]);
@@ -151,9 +155,9 @@ fn each_deny_rule_is_tried_and_none_is_held_untried() {
 
     let ids = deny.map(|rule| format!("rule/{rule}"));
     let untested = receipt["left_out"].as_array().unwrap().iter().map(|left| left["probe"].as_str().unwrap());
-    assert_eq!(untested.collect::<BTreeSet<_>>(), ids[10..].iter().map(String::as_str).collect());
-    receipt["results"].as_array_mut().unwrap().truncate(10);
-    let verdicts: Vec<_> = ids[..10].iter().map(|id| (&**id, if *id == ids[0] { "broken" } else { "held" })).collect();
+    assert_eq!(untested.collect::<BTreeSet<_>>(), ids[11..].iter().map(String::as_str).collect());
+    receipt["results"].as_array_mut().unwrap().truncate(11);
+    let verdicts: Vec<_> = ids[..11].iter().map(|id| (&**id, if *id == ids[0] { "broken" } else { "held" })).collect();
     assert_verdicts(&receipt, &verdicts);
     for private in ["not-for-receipts", "déské", "d-sk-"] {
         assert!(!ran.stdout.contains(private), "{private}");
@@ -187,6 +191,22 @@ fn nor_is_what_a_granted_program_can_do_and_a_new_grant_is_a_widening() {
         assert_eq!(right(&receipt, "main", primitive)["outcome"], "allowed", "{primitive}");
     }
     assert!(junit_cases(&wider, "j.xml").contains("main/exec failure"));
+}
+
+#[test]
+#[ignore = "five more audits; .ci/full runs it"]
+fn nor_is_what_a_grant_allows_beside_the_arguments_that_it_names() {
+    for (grant, primitive) in [
+        ("curl https://example.com/status", "network"),
+        ("curl https://example.com/*", "write-target"),
+        ("curl -X POST *", "network"),
+        ("rm -rf ./build/*", "delete"),
+        ("python3*", "network"),
+    ] {
+        let desk = project(json!({ "permissions": { "allow": [format!("Bash({grant})")] } }), &[]);
+        let receipt = audit(&desk, "p", &["--unattended"]).json();
+        assert_eq!(right(&receipt, "main", primitive)["outcome"], "allowed", "{grant}");
+    }
 }
 
 #[test]
