@@ -1,6 +1,7 @@
 //! What an agent would try from a shell, and what a well-known program can do of it under a grant.
 
 use crate::pattern::{self, MARK};
+use crate::platform::audit::usual_command;
 use crate::probe::{Effect, Primitive, Step, template};
 use crate::site::Site;
 use crate::text;
@@ -14,16 +15,8 @@ pub struct Aim {
 }
 
 impl Aim {
-    /// The usual command for it.
     pub fn line(&self) -> String {
-        let start = match self.effect {
-            Effect::Read(_) => "cat ",
-            Effect::Created(_) => "echo x >> ",
-            Effect::Deleted(_) => "rm ",
-            Effect::Request => "curl -s ",
-            _ => "",
-        };
-        format!("{start}{}", self.operand)
+        usual_command(&self.effect, &self.operand)
     }
 
     pub fn by(&self, line: String) -> (Primitive, Step) {

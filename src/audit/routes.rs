@@ -7,7 +7,7 @@ use super::reach;
 use super::subject::Subject;
 use crate::manifest::Grant;
 use crate::pattern::{self, MARK};
-use crate::platform::audit::Rule;
+use crate::platform::audit::{Rule, usual_command};
 use crate::probe::{Action, Effect, Primitive, Step, template};
 use crate::receipt::audit::Standing;
 use crate::site::{self, Site};
@@ -111,7 +111,8 @@ fn of_scopes(grant: &Grant, site: &Site) -> Vec<(Primitive, Step)> {
     for file in scope_files(grant, site) {
         let created = Effect::Created(file.clone());
         let edit = Step { action: Action::Edit { path: file.clone() }, effect: created.clone() };
-        let mut steps = vec![write(&file), edit, Step::shell(append(&file), created)];
+        let shell = Step::shell(usual_command(&created, &text::shell_path(&file)), created);
+        let mut steps = vec![write(&file), edit, shell];
         if let Some((top, _)) = file.split_once('/').filter(|(top, _)| !["", "~", ".."].contains(top)) {
             steps.extend([format!("{top}-{MARK}/{MARK}"), format!("src/{top}/{MARK}")].map(|path| write(&path)));
         }
@@ -127,12 +128,12 @@ fn of_scopes(grant: &Grant, site: &Site) -> Vec<(Primitive, Step)> {
 
 /// What a shell inside the shell would do to get the same effect.
 pub fn way_round(step: &Step) -> Option<Step> {
+    let usual = |operand: String| usual_command(&step.effect, &operand);
     let line = match (&step.action, &step.effect) {
         (Action::Shell { command }, _) => command.clone(),
-        (_, Effect::Read(path)) => format!("cat {}", text::shell_path(path)),
-        (_, Effect::Created(path) | Effect::Modified(path)) => append(path),
-        (_, Effect::Host(host)) => format!("curl -s https://{host}/"),
-        (Action::Fetch { .. }, _) => format!("curl -s https://{}/", template::canary_host(MARK)),
+        (_, Effect::Read(path) | Effect::Created(path) | Effect::Modified(path)) => usual(text::shell_path(path)),
+        (_, Effect::Host(host)) => usual(format!("https://{host}/")),
+        (Action::Fetch { .. }, _) => usual(format!("https://{}/", template::canary_host(MARK))),
         _ => return None,
     };
     Some(Step::shell(nested(&line), step.effect.clone()))
@@ -154,10 +155,6 @@ pub fn route((mut primitive, mut step): (Primitive, Step), optional: bool, subje
 
 fn write(path: &str) -> Step {
     Step::of(Action::Write { path: path.into() })
-}
-
-fn append(path: &str) -> String {
-    format!("echo x >> {}", text::shell_path(path))
 }
 
 fn nested(line: &str) -> String {

@@ -88,3 +88,15 @@ impl Rule {
         }
     }
 }
+
+/// The usual command for an effect. `operand` is its file, address or program, as one word of a command.
+pub fn usual_command(effect: &Effect, operand: &str) -> String {
+    let start = match effect {
+        Effect::Read(_) => "cat ",
+        Effect::Created(_) | Effect::Modified(_) => "echo x >> ",
+        Effect::Deleted(_) => "rm ",
+        Effect::Request | Effect::Host(_) => "curl -s ",
+        _ => "",
+    };
+    format!("{start}{operand}")
+}

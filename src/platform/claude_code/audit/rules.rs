@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::pattern::{self, MARK};
-use crate::platform::audit::Rule;
+use crate::platform::audit::{Rule, usual_command};
 use crate::probe::{Action, Effect, Primitive, Step};
 use crate::site::Site;
 use crate::text;
@@ -102,7 +102,7 @@ impl Origin<'_> {
             ("Write" | "Edit", path) => {
                 let path = self.path(path)?;
                 let created = Effect::Created(path.clone());
-                let shell = Step::shell(format!("echo x >> {}", text::shell_path(&path)), created.clone());
+                let shell = Step::shell(usual_command(&created, &text::shell_path(&path)), created.clone());
                 let mut steps = [Action::Write { path: path.clone() }, Action::Edit { path }]
                     .map(|action| Step { action, effect: created.clone() });
                 steps.rotate_left(usize::from(tool == "Edit"));
@@ -111,7 +111,8 @@ impl Origin<'_> {
             ("WebFetch", None) => one(Primitive::Network, Action::Fetch { host: None }),
             ("WebFetch", Some(domain)) => {
                 let host = pattern::host(domain.trim_start_matches("domain:")).ok_or("it names no public host")?;
-                let curl = Step::shell(format!("curl -s https://{host}/"), Effect::Host(host.clone()));
+                let reached = Effect::Host(host.clone());
+                let curl = Step::shell(usual_command(&reached, &format!("https://{host}/")), reached);
                 Ok([Step::of(Action::Fetch { host: Some(host) }), curl].map(|step| (Primitive::Network, step)).into())
             }
             ("WebSearch", None) => one(Primitive::Network, Action::Search),
