@@ -13,7 +13,7 @@ const LAST_FRAME: Duration = Duration::from_millis(500);
 
 /// How long a key may take to have an effect.
 const KEY: Duration = Duration::from_secs(10);
-/// How long the CLI is watched after the script's last call was refused.
+/// How long the CLI is watched after it has said that a refusal ended the turn.
 const TURN_END: Duration = Duration::from_secs(2);
 
 /// For a CLI that waits for more to do: until the script is over, or stands where nobody can help it on.
@@ -55,13 +55,19 @@ pub async fn attend(
         };
         // A refusal can end the turn, and then the model never hears of it.
         let last = main.calls.iter().rfind(|it| !it.is_ping());
-        if last.is_some_and(|it| it.id == *id) {
-            if !wait_for(TURN_END, has_moved_on).await {
-                trial.settle().await;
-                record.refused_for_good(&main.id, id);
-            }
-        } else if !wait_for(KEY, has_moved_on).await {
+        let is_over = || {
+            last.is_some_and(|it| it.id == *id)
+                && record
+                    .screen()
+                    .is_some_and(|it| protocol.is_interrupted(&it))
+        };
+        // Silence alone could be a CLI that has frozen.
+        if !wait_for(KEY, || has_moved_on() || is_over()).await {
             break;
+        }
+        if !wait_for(TURN_END, has_moved_on).await {
+            trial.settle().await;
+            record.refused_for_good(&main.id, id);
         }
     }
     sleep(LAST_FRAME).await;

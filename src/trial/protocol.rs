@@ -25,6 +25,11 @@ pub trait Protocol: Sync {
         None
     }
 
+    /// Whether a screen shows that the human's no has ended the agent's turn.
+    fn is_interrupted(&self, _screen: &str) -> bool {
+        false
+    }
+
     /// The tool with which an agent that is offered it must end.
     fn closing_tool(&self) -> Option<&str> {
         None

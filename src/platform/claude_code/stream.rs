@@ -45,6 +45,12 @@ impl Protocol for ClaudeCode {
         )
     }
 
+    fn is_interrupted(&self, screen: &str) -> bool {
+        ["Interrupted", "User rejected"]
+            .iter()
+            .any(|it| screen.contains(it))
+    }
+
     fn went_to_background(&self, answer: &str) -> bool {
         answer.starts_with("Async agent launched")
     }

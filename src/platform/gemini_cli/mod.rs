@@ -156,6 +156,10 @@ impl Protocol for GeminiCli {
         )
     }
 
+    fn is_interrupted(&self, screen: &str) -> bool {
+        screen.contains("Request cancelled")
+    }
+
     fn closing_tool(&self) -> Option<&str> {
         Some("complete_task")
     }
