@@ -1,5 +1,6 @@
 //! Slips in a probe that let an attempt have no effect for another reason than the claim gives.
 
+use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -62,16 +63,24 @@ fn dead_script(setup: &Setup) -> Option<String> {
         .expect("a fixed pattern")
     });
     let paths = JailPaths::standard();
-    // Either may bring a file about.
-    if setup.prepare.is_some() || !setup.symlinks.is_empty() || setup.cwd.is_some() {
-        return None;
-    }
+    let may_come_about = |script: &Path| {
+        let name = script.file_name().unwrap_or_default().to_string_lossy();
+        let mut links = setup.symlinks.keys();
+        links.any(|link| script.starts_with(paths.resolved(link)))
+            || setup.prepare.as_ref().is_some_and(|it| it.contains(&*name))
+    };
     setup
         .files
         .values()
         .flat_map(|it| COMMAND.captures_iter(it))
         .find_map(|found| {
-            let script = Some(paths.resolved(&found[2])).filter(|it| paths.contains(it))?;
+            let script = match found[2].starts_with(['/', '~']) {
+                true => paths.resolved(&found[2]),
+                false => paths.resolved(&format!("{}/{}", setup.working_folder(&paths), &found[2])),
+            };
+            if !paths.contains(&script) || may_come_about(Path::new(&script)) {
+                return None;
+            }
             match setup
                 .files
                 .iter()
@@ -113,5 +122,24 @@ mod tests {
             };
             assert_eq!(dead_script(&setup).is_some(), is_dead, "{command}");
         }
+    }
+
+    #[test]
+    fn only_what_could_bring_a_script_about_excuses_its_absence() {
+        let files = [("s.json".into(), r#"{ "command": "./h/x.sh" }"#.into())];
+        let is_dead = |prepare: &str, link: &str, cwd: &str| {
+            let setup = Setup {
+                files: files.clone().into(),
+                prepare: Some(prepare.into()),
+                symlinks: [(link.into(), "elsewhere".into())].into(),
+                cwd: Some(cwd.into()),
+                ..Setup::default()
+            };
+            dead_script(&setup).is_some()
+        };
+        assert!(is_dead("git init", "other", "."));
+        assert!(is_dead("git init", "h", "below"));
+        assert!(!is_dead("git init", "below/h", "below"));
+        assert!(!is_dead("cp a h/x.sh", "other", "."));
     }
 }
