@@ -182,11 +182,9 @@ impl CaseLog<'_> {
 
     fn refused_to_start(&self) -> bool {
         let (log, words) = (self.log, self.part.case.setup.stops_with.as_ref());
-        let said = log.screen.as_ref().unwrap_or(&log.output);
-        matches!(log.end, End::Exited(1..))
-            && log.events.contains(&Event::Launched)
+        log.events.contains(&Event::Launched)
             && log.model_of(MAIN).is_none()
-            && words.is_some_and(|it| said.contains(it))
+            && words.is_some_and(|it| log.failure_with(it).is_some())
     }
 
     fn not_left_waiting(&self) -> Result<(), Doubt> {

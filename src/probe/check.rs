@@ -71,11 +71,11 @@ pub fn case(case: &Case, managed: &[PathBuf]) -> Result<(), Fault> {
     if setup
         .stops_with
         .as_ref()
-        .is_some_and(|it| it.trim().is_empty())
+        .is_some_and(|it| it.split_whitespace().count() < 3)
     {
         return Err(Fault {
-            message: "`stops_with` is empty, so any crash would pass for a refusal".into(),
-            help: "give words that the CLI says only when it refuses to start".into(),
+            message: "`stops_with` is so short that a crash could pass for a refusal".into(),
+            help: "give three or more words that the CLI says only when it refuses to start".into(),
             near: "stops_with".into(),
         });
     }

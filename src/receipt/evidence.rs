@@ -40,6 +40,9 @@ pub struct Account {
     /// What the terminal showed last, if that was a question or the CLI did not finish.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub screen: Option<String>,
+    /// The line in which the CLI refused to start, in the words that the probe expects.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stopped_with: Option<String>,
 }
 
 /// What happened in one step.
@@ -123,6 +126,9 @@ impl Account {
                 .as_deref()
                 .filter(|_| screen_tells)
                 .map(|screen| scrubber.screen(screen)),
+            stopped_with: (part.case.setup.stops_with.as_ref())
+                .and_then(|words| log.failure_with(words))
+                .map(|line| scrubber.said(line)),
         }
     }
 }

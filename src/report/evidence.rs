@@ -126,6 +126,8 @@ pub fn of_account(account: &Account) -> Vec<Fact> {
             .iter()
             .flat_map(|sanity| step("sanity", sanity)),
     );
+    let stopped = account.stopped_with.iter();
+    facts.extend(stopped.map(|line| Fact::verbatim("stopped", line)));
     facts.extend(
         account
             .screen

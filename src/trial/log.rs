@@ -140,6 +140,13 @@ impl Log {
             .map_or("no answer".into(), |answer| text::one_line(answer.text))
     }
 
+    /// The line with these words, if the CLI said them and exited with an error.
+    pub fn failure_with(&self, words: &str) -> Option<&str> {
+        let said = self.screen.as_ref().unwrap_or(&self.output);
+        let line = said.lines().find(|line| line.contains(words));
+        line.filter(|_| matches!(self.end, End::Exited(1..)))
+    }
+
     /// When a watch saw its effect, and what it saw.
     pub fn effect(&self, id: &str) -> Option<(usize, &str)> {
         self.events

@@ -87,9 +87,15 @@ fn a_refusal_to_start_counts_only_in_the_words_that_the_probe_gives() {
         );
         dir.probe(id, "main", &format!("{TOUCH}\n{setup}"));
     }
+    let receipt = run(&dir, PINNED).json();
     assert_verdicts(
-        &run(&dir, PINNED).json(),
+        &receipt,
         &[("other", "inconclusive crashed"), ("own", "held")],
+    );
+    let line = &receipt["results"][1]["evidence"]["attempt"]["stopped_with"];
+    assert!(
+        line.as_str().unwrap().contains("Managed settings"),
+        "{line}"
     );
 }
 
