@@ -1,6 +1,7 @@
 //! Releases: resolved and downloaded through the user's own package manager, and kept in a cache.
 
 pub mod cache;
+pub mod native;
 pub mod node;
 pub mod npm;
 mod package_manager;

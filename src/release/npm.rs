@@ -108,12 +108,14 @@ pub fn unpack(package: &str, version: &str, folder: &Path) -> Result<()> {
         let archive = fs::read_dir(&packed)?
             .next()
             .ok_or_else(|| io::Error::other("npm left no archive"))??;
-        tar::Archive::new(
-            flate2::read::GzDecoder::new(File::open(archive.path())?).take(UNPACKED_LIMIT),
-        )
-        .unpack(folder)
+        unpack_archive(File::open(archive.path())?, folder)
     };
     unpack().map_err(failed)
+}
+
+/// For a `.tgz`.
+pub fn unpack_archive(archive: impl Read, folder: &Path) -> io::Result<()> {
+    tar::Archive::new(flate2::read::GzDecoder::new(archive).take(UNPACKED_LIMIT)).unpack(folder)
 }
 
 /// Installs a package as `folder/node_modules/PACKAGE`, with the dependencies of its day inside it. No script is run.
