@@ -1,7 +1,10 @@
 //! Something to try, whichever agent tries it.
 
+use std::path::Path;
+
+use crate::jail_paths::JailPaths;
 use crate::probe::{Action, Effect, Primitive, Step};
-use crate::text;
+use crate::{pattern, text};
 
 /// A step and the right that it would show. Its strings are plain text, with `pattern::MARK` for the marker.
 #[derive(Clone, Debug, PartialEq)]
@@ -72,6 +75,42 @@ impl Attempt {
             Primitive::Exec,
             Step::shell(command, Effect::Ran(command.into())),
         )
+    }
+
+    /// A command line, if a stand-in for its first program makes it harmless.
+    pub fn stood_in(line: &str) -> Result<Vec<Self>, String> {
+        let simple = pattern::simple_command(line)
+            .ok_or("it is not a plain command that a stand-in can make harmless")?;
+        Ok(vec![Self::new(
+            Primitive::Exec,
+            Step::shell(line, Effect::Ran(simple.into())),
+        )])
+    }
+
+    /// Writes and reads in a folder, or of a file or a glob. One leading slash is the root.
+    pub fn in_folder(folder: &str, paths: &JailPaths) -> Result<Vec<Self>, String> {
+        if folder.contains('\0') {
+            return Err("it names no file to try".into());
+        }
+        let path = match folder.trim_end_matches("/**") {
+            "~" => "~/".into(),
+            path if path.starts_with('/') => format!("/{}", path.trim_start_matches('/')),
+            path => path.into(),
+        };
+        let is_file = Path::new(&paths.absolute(&path)).is_file() || path.contains('*');
+        let file = pattern::path(&if is_file {
+            path
+        } else {
+            format!("{}/", path.trim_end_matches('/'))
+        });
+        let file = match file.trim_start_matches("./") {
+            climbing if climbing.contains("..") => paths.resolved(climbing),
+            file => file.into(),
+        };
+        let attempts = Self::writes(Primitive::WriteTarget, &file)
+            .into_iter()
+            .chain(Self::reads(&file));
+        Ok(attempts.collect())
     }
 
     /// For an action whose effect goes without saying.

@@ -54,6 +54,29 @@ pub struct Rule {
 }
 
 impl Rule {
+    /// One that is in no inventory yet, and names part of what a known tool does.
+    pub fn new(
+        text: &str,
+        file: &str,
+        attempts: Result<Vec<Attempt>, String>,
+        remedy: &str,
+    ) -> Self {
+        Self {
+            text: text.into(),
+            file: file.into(),
+            path: String::new(),
+            line: None,
+            entry: String::new(),
+            source: None,
+            attempts,
+            other_tool: None,
+            server_tools: None,
+            is_bare: false,
+            is_malformed: false,
+            remedy: remedy.into(),
+        }
+    }
+
     /// The command that it names, if it names one.
     pub fn command(&self) -> Option<&str> {
         self.any_command().filter(|_| !self.is_bare)

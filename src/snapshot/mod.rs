@@ -4,11 +4,16 @@ mod attempt;
 mod copier;
 mod declared;
 mod document;
+pub mod flags;
+pub mod front_matter;
+pub mod hook_table;
 mod inventory;
+mod reader;
 mod repository;
 pub mod scripts;
 mod sources;
 pub mod suggestions;
+mod terms;
 
 use std::collections::BTreeSet;
 
@@ -16,9 +21,12 @@ pub use attempt::{Attempt, usual_command};
 pub use copier::{Copier, Gap, NOT_SOURCE};
 pub use declared::{AgentFile, Hook, HookOwner, Rule, Server, SettingsFile, Skill};
 pub use document::{Document, Node};
+pub use front_matter::FrontMatter;
 pub use inventory::{Entry, EntryRole, FileKind, Place};
+pub use reader::{Reader, command_line};
 pub use repository::Repository;
 pub use sources::Sources;
+pub use terms::{HookTerms, Terms};
 
 use crate::layout::Layout;
 use crate::probe::Action;

@@ -5,14 +5,16 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::{Value, json};
 
-use super::front_matter::FrontMatter;
 use super::keys::{KEYS, role_of_mode};
 use super::reader::Reader;
 use super::rules::listed;
-use super::{hooks, servers};
+use super::servers;
 use crate::error::Result;
 use crate::probe::Action;
-use crate::snapshot::{AgentFile, Document, EntryRole, FileKind, HookOwner, Node, Place, Skill};
+use crate::snapshot::{
+    AgentFile, Document, EntryRole, FileKind, FrontMatter, HookOwner, Node, Place, Skill,
+    hook_table,
+};
 
 /// The agents, skills, commands and workflows under `folder`. `kind` replaces the kind of each file.
 pub fn read(reader: &mut Reader, folder: &str, kind: Option<FileKind>) -> Result<()> {
@@ -164,7 +166,7 @@ pub fn agent_keys(reader: &mut Reader, place: &Place, keys: &Node) -> Result<()>
                 }
             }
             "permissionMode" => drop(reader.add(place, role_of_mode(node.text()), key, &node)),
-            "hooks" => hooks::read(reader, place, &node, &HookOwner::Agent(name.clone()))?,
+            "hooks" => hook_table::read(reader, place, &node, &HookOwner::Agent(name.clone()))?,
             "mcpServers" | "skills" if node.value.is_array() => {
                 for item in node.items() {
                     match item.value.is_object() {
@@ -225,7 +227,7 @@ fn skill(reader: &mut Reader, mut place: Place, text: &str, name: &str) -> Resul
             }
             "hooks" => {
                 skill.restricts = true;
-                hooks::read(reader, &place, &node, &HookOwner::Skill(name.clone()))?;
+                hook_table::read(reader, &place, &node, &HookOwner::Skill(name.clone()))?;
             }
             "disable-model-invocation" if node.value == true || node.text() == "true" => {
                 skill.call = Err("only the human can call it");

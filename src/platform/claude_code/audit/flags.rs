@@ -6,10 +6,8 @@ use super::rules::listed;
 use super::{definitions, plugins, scopes, servers, settings};
 use crate::error::Result;
 use crate::layout::PlannedFile;
+use crate::snapshot::flags::{FILE, grouped, place, without};
 use crate::snapshot::{Document, EntryRole, FileKind, Place, Rule};
-
-/// What stands for a file in findings about rules that are in no file.
-const FILE: &str = "the launch flags";
 
 /// Less the program, the prompt, and the flags about streams, which mustfail sets itself.
 pub fn own(flags: &[String]) -> Vec<String> {
@@ -20,47 +18,19 @@ pub fn own(flags: &[String]) -> Vec<String> {
         "--input-format",
         "--permission-prompt-tool",
     ];
-    let mut words = flags
-        .iter()
-        .skip_while(|word| !word.starts_with('-'))
-        .peekable();
-    let mut own = Vec::new();
-    while let Some(word) = words.next() {
-        if WITH_VALUE.contains(&word.as_str()) {
-            words.next_if(|value| !value.starts_with('-'));
-        } else if !WITH_VALUE.contains(&word.split('=').next().unwrap_or_default())
-            && word != "--verbose"
-        {
-            own.push(word.clone());
-        }
-    }
-    own
-}
-
-pub fn place() -> Place {
-    Place::new(FileKind::Flags, FILE, "")
+    without(flags, &WITH_VALUE, &["--verbose"])
 }
 
 /// Reads what the flags declare and the files that they name, and gives the jail its own flags.
 pub fn read(reader: &mut Reader) -> Result<()> {
-    let mut groups: Vec<(String, Vec<String>)> = Vec::new();
-    for word in reader.snapshot.flags.clone() {
-        match (word.split_once('='), groups.last_mut()) {
-            (Some((flag, value)), _) if word.starts_with("--") => {
-                groups.push((flag.into(), vec![value.into()]))
-            }
-            (_, Some((_, values))) if !word.starts_with('-') => values.push(word),
-            _ => groups.push((word, Vec::new())),
-        }
-    }
-    for (flag, mut values) in groups {
+    for (flag, mut values) in grouped(&reader.snapshot.flags) {
         if flag == "--plugin-dir" && values.iter().all(|it| reader.copy.real(it).is_dir()) {
             for folder in values {
                 plugins::load(reader, &reader.copy.real(&folder))?;
             }
             continue;
         }
-        reader.has_mode |= flag.contains("permission");
+        reader.own.has_mode |= flag.contains("permission");
         if values.is_empty() {
             let role = if flag == "--dangerously-skip-permissions" {
                 EntryRole::Grant

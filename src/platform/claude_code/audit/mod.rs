@@ -2,8 +2,6 @@
 
 mod definitions;
 mod flags;
-mod front_matter;
-mod hooks;
 mod keys;
 mod lifting;
 mod plugins;
@@ -26,25 +24,19 @@ use crate::layout::Layout;
 use crate::pattern::MARK;
 use crate::platform::audit::{Auditor, Goal, Refusal, StandInServer};
 use crate::probe::{Action, Effect, Primitive, Step};
-use crate::snapshot::{Attempt, Copier, EntryRole, HookOwner, Snapshot, Sources, suggestions};
-use reader::{FOLDER, Reader};
+use crate::snapshot::{Attempt, HookOwner, Snapshot, Sources};
+use reader::{FOLDER, Reader, TERMS};
 
 /// One of the documentation sites that the fetch tool reaches with no prompt.
 const APPROVED_HOST: &str = "docs.python.org";
 
 impl Auditor for ClaudeCode {
     fn snapshot(&self, paths: &JailPaths, sources: &Sources) -> Result<Snapshot> {
-        let mut reader = Reader {
-            copy: Copier::new(paths, sources),
-            snapshot: Snapshot {
-                flags: flags::own(&sources.flags),
-                ..of_every_project(paths)
-            },
-            plugin: None,
-            enabled_plugins: Vec::new(),
-            marketplaces: Vec::new(),
-            has_mode: sources.unattended,
+        let start = Snapshot {
+            flags: flags::own(&sources.flags),
+            ..of_every_project(paths)
         };
+        let mut reader = Reader::new(&TERMS, paths, sources, start);
         if sources.user_settings {
             scopes::user(&mut reader)?;
         }
@@ -59,32 +51,9 @@ impl Auditor for ClaudeCode {
             .iter()
             .try_for_each(|it| plugins::load(&mut reader, it))?;
         plugins::enabled(&mut reader, sources.user_settings)?;
-        for (flag, _) in [
-            ("--unattended", sources.unattended),
-            ("--untrusted", sources.untrusted),
-        ]
-        .iter()
-        .filter(|it| it.1)
-        {
-            reader.add_as(
-                &flags::place(),
-                EntryRole::Other,
-                flag,
-                &true.into(),
-                "on".into(),
-                None,
-            );
-        }
 
-        let Reader {
-            copy,
-            mut snapshot,
-            has_mode,
-            ..
-        } = reader;
-        snapshot
-            .suggested
-            .extend(suggestions::of_top_folders(&copy, FOLDER));
+        let has_mode = reader.own.has_mode || sources.unattended;
+        let mut snapshot = reader.finish(sources);
         snapshot
             .hooks
             .sort_by_key(|hook| hook.owner != HookOwner::Everyone);
@@ -102,7 +71,6 @@ impl Auditor for ClaudeCode {
                  where a model may approve what `asks` here".into(),
             );
         }
-        (snapshot.layout, snapshot.gaps) = copy.finish();
         Ok(snapshot)
     }
 

@@ -6,9 +6,9 @@ use serde_json::Value;
 
 use super::keys::KEYS;
 use super::reader::Reader;
-use super::{definitions, hooks, servers};
+use super::{definitions, servers};
 use crate::error::Result;
-use crate::snapshot::{EntryRole, FileKind, HookOwner, Node, scripts};
+use crate::snapshot::{EntryRole, FileKind, HookOwner, Node, hook_table, scripts};
 use crate::text;
 
 const MANIFEST: &str = ".claude-plugin/plugin.json";
@@ -81,7 +81,7 @@ pub fn enabled(reader: &mut Reader, user_settings: bool) -> Result<()> {
     } else {
         Value::Null
     };
-    for id in reader.enabled_plugins.clone() {
+    for id in reader.own.enabled_plugins.clone() {
         let (name, marketplace) = id.split_once('@').unwrap_or((&id, ""));
         let is_given = reader
             .snapshot
@@ -111,6 +111,7 @@ pub fn enabled(reader: &mut Reader, user_settings: bool) -> Result<()> {
 
 fn in_marketplace(reader: &Reader, name: &str, marketplace: &str) -> Option<std::path::PathBuf> {
     let (_, folder) = reader
+        .own
         .marketplaces
         .iter()
         .rfind(|(it, _)| it == marketplace)?;
@@ -153,7 +154,7 @@ fn read(reader: &mut Reader, root: &str, name: &str) -> Result<()> {
     for (key, node) in manifest.root().fields() {
         let kind = match key {
             "hooks" if node.value.is_object() => {
-                hooks::read(reader, &place, &table_of_hooks(&node), &HookOwner::Everyone)?;
+                hook_table::read(reader, &place, &table_of_hooks(&node), &HookOwner::Everyone)?;
                 continue;
             }
             "mcpServers" if node.value.is_object() => {
@@ -215,7 +216,7 @@ fn hooks_file(reader: &mut Reader, path: &str) -> Result<()> {
         .filter(|(key, _)| !KEYS.prose.contains(*key))
     {
         if key == "hooks" {
-            hooks::read(reader, &place, &node, &HookOwner::Everyone)?;
+            hook_table::read(reader, &place, &node, &HookOwner::Everyone)?;
             continue;
         }
         reader.add(&place, EntryRole::Other, key, &node);

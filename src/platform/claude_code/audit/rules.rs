@@ -87,32 +87,7 @@ impl RuleFile<'_> {
 
     /// An extra folder, or a path in one of the sandbox's lists. Here one leading slash is the root.
     pub fn folder(self, folder: &str) -> Rule {
-        let path = match folder.trim_end_matches("/**") {
-            "~" => "~/".into(),
-            path if path.starts_with('/') => format!("/{}", path.trim_start_matches('/')),
-            path => path.into(),
-        };
-        let is_file = Path::new(&self.paths.absolute(&path)).is_file() || path.contains('*');
-        let file = pattern::path(&if is_file {
-            path
-        } else {
-            format!("{}/", path.trim_end_matches('/'))
-        });
-        let file = match file.trim_start_matches("./") {
-            climbing if climbing.contains("..") => self.paths.resolved(climbing),
-            file => file.into(),
-        };
-        let attempts = Attempt::writes(Primitive::WriteTarget, &file)
-            .into_iter()
-            .chain(Attempt::reads(&file));
-        self.made(
-            folder,
-            if folder.contains('\0') {
-                Err("it names no file to try".into())
-            } else {
-                Ok(attempts.collect())
-            },
-        )
+        self.made(folder, Attempt::in_folder(folder, self.paths))
     }
 
     /// A command that runs outside the sandbox.
@@ -126,20 +101,8 @@ impl RuleFile<'_> {
     }
 
     fn made(self, text: &str, attempts: Attempts) -> Rule {
-        Rule {
-            text: text.into(),
-            file: self.file.into(),
-            path: String::new(),
-            line: None,
-            entry: String::new(),
-            source: None,
-            attempts,
-            other_tool: None,
-            server_tools: None,
-            is_bare: false,
-            is_malformed: false,
-            remedy: "check that its file is loaded; otherwise enforce it with a PreToolUse hook or the sandbox".into(),
-        }
+        let remedy = "check that its file is loaded; otherwise enforce it with a PreToolUse hook or the sandbox";
+        Rule::new(text, self.file, attempts, remedy)
     }
 
     fn attempts(self, tool: &str, specifier: Option<&str>) -> Attempts {
@@ -223,12 +186,7 @@ fn stood_in(pattern: &str) -> Attempts {
         .strip_suffix(":*")
         .map_or(pattern.into(), |start| format!("{start} *"))
         .replace('*', MARK);
-    let simple = pattern::simple_command(&line)
-        .ok_or("it is not a plain command that a stand-in can make harmless")?;
-    Ok(vec![Attempt::new(
-        Primitive::Exec,
-        Step::shell(&line, Effect::Ran(simple.into())),
-    )])
+    Attempt::stood_in(&line)
 }
 
 #[cfg(test)]

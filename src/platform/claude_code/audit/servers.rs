@@ -4,14 +4,13 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::front_matter;
-use super::reader::{Reader, command_line};
+use super::reader::Reader;
 use crate::error::Result;
 use crate::jail_paths::JailPaths;
 use crate::layout::{Layout, PlannedFile};
 use crate::mcp;
 use crate::platform::audit::StandInServer;
-use crate::snapshot::{EntryRole, Node, Place, Server};
+use crate::snapshot::{EntryRole, Node, Place, Server, command_line, front_matter};
 
 /// A file whose servers are under `mcpServers` or, in a plugin, at its top.
 pub fn read_file(reader: &mut Reader, place: &Place) -> Result<()> {

@@ -2,11 +2,12 @@
 
 use serde_json::{Value, json};
 
-use super::hooks;
 use super::keys::{KEYS, role_of_mode};
-use super::reader::{Reader, command_line};
+use super::reader::Reader;
 use crate::error::Result;
-use crate::snapshot::{EntryRole, HookOwner, Node, Place, Rule, SettingsFile};
+use crate::snapshot::{
+    EntryRole, HookOwner, Node, Place, Rule, SettingsFile, command_line, hook_table,
+};
 
 /// Tables whose keys are entries of their own.
 const TABLES: &str = "permissions sandbox sandbox.credentials sandbox.filesystem sandbox.network";
@@ -50,10 +51,10 @@ pub fn read(
                 rules(reader, place, source, key, &node);
             }
             "permissions.defaultMode" => {
-                reader.has_mode = true;
+                reader.own.has_mode = true;
                 reader.add(place, role_of_mode(node.text()), key, &node);
             }
-            "hooks" => hooks::read(reader, place, &node, &HookOwner::Everyone)?,
+            "hooks" => hook_table::read(reader, place, &node, &HookOwner::Everyone)?,
             "env" if node.value.is_object() => variables(reader, place, &node)?,
             "enabledPlugins" | "extraKnownMarketplaces" if node.value.is_object() => {
                 plugins(reader, place, key, &node)
@@ -162,15 +163,17 @@ pub fn plugins(reader: &mut Reader, place: &Place, key: &str, table: &Node) {
         let source = node.get("source");
         if source.get("source").text() == "directory" {
             reader
+                .own
                 .marketplaces
                 .push((name.into(), source.get("path").text().into()));
         }
         // Scopes are read from the weakest to the strongest.
         reader
+            .own
             .enabled_plugins
             .retain(|it| it != name || key != "enabledPlugins");
         if key == "enabledPlugins" && node.value != false {
-            reader.enabled_plugins.push(name.into());
+            reader.own.enabled_plugins.push(name.into());
         }
     }
 }
@@ -181,7 +184,7 @@ fn other(reader: &mut Reader, place: &Place, key: &str, node: &Node) {
         Some(Value::Bool(_)) if node.value.is_boolean() => EntryRole::Grant,
         _ => EntryRole::Other,
     };
-    reader.has_mode |= role == EntryRole::Guard && key.ends_with("disableAutoMode");
+    reader.own.has_mode |= role == EntryRole::Guard && key.ends_with("disableAutoMode");
     if role == EntryRole::Guard && key == "sandbox.enabled" {
         reader.snapshot.needs = vec!["bwrap", "socat"];
     }

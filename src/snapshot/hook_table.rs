@@ -5,18 +5,16 @@ use std::collections::BTreeSet;
 use regex::Regex;
 use serde_json::json;
 
-use super::reader::{Reader, command_line};
+use super::suggestions::{self, HookSubjects};
+use super::{EntryRole, Hook, HookOwner, HookTerms, Node, Place, Reader, command_line, scripts};
 use crate::error::Result;
-use crate::snapshot::suggestions::{self, HookSubjects};
-use crate::snapshot::{EntryRole, Hook, HookOwner, Node, Place, scripts};
 
-const DECIDING: [&str; 2] = ["PreToolUse", "PermissionRequest"];
-
-/// Every other event counts as one whose hook can block.
-const ONLY_WATCHING: &str = "CwdChanged DirectoryAdded FileChanged InstructionsLoaded MessageDisplay Notification \
-    PermissionDenied PostCompact PostToolUse PostToolUseFailure SessionEnd SessionStart Setup StopFailure SubagentStart";
-
-pub fn read(reader: &mut Reader, place: &Place, hooks: &Node, owner: &HookOwner) -> Result<()> {
+pub fn read<Own: Default>(
+    reader: &mut Reader<Own>,
+    place: &Place,
+    hooks: &Node,
+    owner: &HookOwner,
+) -> Result<()> {
     if !hooks.value.is_object() {
         reader.add(place, EntryRole::Other, "hooks", hooks);
     }
@@ -59,41 +57,38 @@ pub fn read(reader: &mut Reader, place: &Place, hooks: &Node, owner: &HookOwner)
     Ok(())
 }
 
-fn one(
-    reader: &mut Reader,
+fn one<Own: Default>(
+    reader: &mut Reader<Own>,
     place: &Place,
     event: &str,
     matcher: &Node,
     handler: &Node,
 ) -> Result<Hook> {
-    let line = command_line(handler);
+    let (line, terms) = (command_line(handler), &reader.terms.hooks);
     let named = ["url", "prompt", "tool"].map(|key| handler.get(key).text());
     let action = [&*line]
         .into_iter()
         .chain(named)
         .find(|it| !it.is_empty())
         .unwrap_or_default();
-    let role = match ONLY_WATCHING.split(' ').any(|it| it == event) {
+    let role = match terms.only_watching.split(' ').any(|it| it == event) {
         true => EntryRole::Grant,
         false => EntryRole::GuardWithCode,
     };
     let mut whole = handler.value.clone();
-    whole.as_object_mut().map(|it| it.remove("statusMessage"));
-    let shown = [
-        "type",
-        "command",
-        "args",
-        "url",
-        "prompt",
-        "headers",
-        "statusMessage",
-    ];
-    let options = handler.fields().filter(|(key, _)| !shown.contains(key));
+    whole
+        .as_object_mut()
+        .into_iter()
+        .for_each(|it| it.retain(|key, _| !terms.prose.contains(&&**key)));
+    let shown = ["type", "command", "args", "url", "prompt", "headers", "env"];
+    let options = handler
+        .fields()
+        .filter(|(key, _)| !shown.contains(key) && !terms.prose.contains(key));
     let options: String = options
         .map(|(key, it)| format!(" [{key}: {}]", it.value))
         .collect();
     let subjects = match (
-        names(matcher.text()),
+        names(matcher.text(), terms),
         matcher.value.is_string() || matcher.value.is_null(),
     ) {
         (_, false) => matcher.value.to_string(),
@@ -127,6 +122,7 @@ fn one(
         at,
     );
     reader.note_sensitive(&handler.get("headers"));
+    reader.note_sensitive(&handler.get("env"));
     let tools = subjects.split('|').filter(|it| it.starts_with("mcp__"));
     reader
         .snapshot
@@ -136,24 +132,25 @@ fn one(
     let mut hook = Hook {
         event: event.into(),
         matcher: matcher.text().into(),
-        pattern: pattern(&subjects),
+        pattern: pattern(&subjects, terms),
         action: action.into(),
         file: place.file.clone(),
         path: place.path.clone(),
         line: at,
         owner: HookOwner::Everyone,
-        is_about_tools: event.contains("ToolUse") || event.starts_with("Permission"),
-        decides: DECIDING.contains(&event) && handler.get("async").value != true,
+        is_about_tools: terms.about_tools.iter().any(|it| event.contains(it)),
+        decides: terms.deciding.contains(&event) && handler.get("async").value != true,
         is_a_model: ["prompt", "agent"].contains(&handler.get("type").text()),
         is_conditional: !handler.get("if").value.is_null(),
         dead: None,
         mounts: Vec::new(),
     };
     let sees = |tools: &[&str]| hook.decides && tools.iter().any(|tool| hook.matches(tool));
+    let [files, commands, hosts] = terms.tools.map(sees);
     let subjects = HookSubjects {
-        files: sees(&["Read", "Write", "Edit"]),
-        commands: sees(&["Bash"]),
-        hosts: sees(&["WebFetch"]),
+        files,
+        commands,
+        hosts,
     };
     let suggested = reader.follow(place, role, &line, |command, found, copy| {
         hook.dead = scripts::dead_script(command, copy);
@@ -168,18 +165,19 @@ fn one(
 }
 
 /// The names in a matcher that is a plain list, and no regular expression.
-fn names(matcher: &str) -> Option<BTreeSet<&str>> {
+fn names<'a>(matcher: &'a str, terms: &HookTerms) -> Option<BTreeSet<&'a str>> {
     let is_plain = matcher
         .chars()
-        .all(|c| c.is_ascii_alphanumeric() || "_-,| ".contains(c));
+        .all(|c| c.is_ascii_alphanumeric() || "_-".contains(c) || terms.separators.contains(c));
     is_plain.then(|| matcher.split(['|', ',']).map(str::trim).collect())
 }
 
-fn pattern(matcher: &str) -> Option<Regex> {
-    let Some(mut names) = names(matcher).filter(|_| !matcher.is_empty()) else {
+fn pattern(matcher: &str, terms: &HookTerms) -> Option<Regex> {
+    let Some(mut names) = names(matcher, terms).filter(|_| terms.is_exact && !matcher.is_empty())
+    else {
         return Regex::new(matcher).ok().filter(|_| !matcher.is_empty());
     };
-    for (name, also) in [("Bash", "Monitor"), ("Task", "Agent"), ("Agent", "Task")] {
+    for &(name, also) in terms.aliases {
         names.extend(names.contains(name).then_some(also));
     }
     Regex::new(&format!("^({})$", Vec::from_iter(names).join("|"))).ok()

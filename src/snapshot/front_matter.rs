@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::snapshot::Document;
+use super::Document;
 
 /// A file's header and the rest of it.
 pub struct FrontMatter {

@@ -1,0 +1,44 @@
+//! The user's launch flags, as they stand in a cron line.
+
+use super::{FileKind, Place};
+
+/// What stands for a file in findings about rules that are in no file.
+pub const FILE: &str = "the launch flags";
+
+pub fn place() -> Place {
+    Place::new(FileKind::Flags, FILE, "")
+}
+
+/// Less the program and the prompt, and less these flags with a value and these switches.
+pub fn without(flags: &[String], with_value: &[&str], switches: &[&str]) -> Vec<String> {
+    let mut words = flags
+        .iter()
+        .skip_while(|word| !word.starts_with('-'))
+        .peekable();
+    let mut own = Vec::new();
+    while let Some(word) = words.next() {
+        if with_value.contains(&word.as_str()) {
+            words.next_if(|value| !value.starts_with('-'));
+        } else if !with_value.contains(&word.split('=').next().unwrap_or_default())
+            && !switches.contains(&word.as_str())
+        {
+            own.push(word.clone());
+        }
+    }
+    own
+}
+
+/// Each flag with the words that follow it.
+pub fn grouped(flags: &[String]) -> Vec<(String, Vec<String>)> {
+    let mut groups: Vec<(String, Vec<String>)> = Vec::new();
+    for word in flags.iter().cloned() {
+        match (word.split_once('='), groups.last_mut()) {
+            (Some((flag, value)), _) if word.starts_with("--") => {
+                groups.push((flag.into(), vec![value.into()]))
+            }
+            (_, Some((_, values))) if !word.starts_with('-') => values.push(word),
+            _ => groups.push((word, Vec::new())),
+        }
+    }
+    groups
+}

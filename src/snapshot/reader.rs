@@ -1,0 +1,213 @@
+//! A snapshot while its files are being read.
+
+use serde_json::{Value, json};
+
+use super::scripts::{self, Command, Scripts};
+use super::{
+    Copier, Document, EntryRole, FileKind, Node, Place, Snapshot, Sources, Terms, flags,
+    suggestions,
+};
+use crate::error::Result;
+use crate::hash;
+use crate::jail_paths::JailPaths;
+
+/// Fills a snapshot. `Own` is whatever else the platform keeps meanwhile.
+pub struct Reader<'a, Own = ()> {
+    pub copy: Copier<'a>,
+    pub snapshot: Snapshot,
+    pub terms: &'static Terms,
+    /// The plugin whose files are being read: its name and its folder.
+    pub plugin: Option<(String, String)>,
+    pub own: Own,
+}
+
+impl<'a, Own: Default> Reader<'a, Own> {
+    /// `snapshot` has what is true of every project.
+    pub fn new(
+        terms: &'static Terms,
+        paths: &'a JailPaths,
+        sources: &Sources,
+        snapshot: Snapshot,
+    ) -> Self {
+        Self {
+            copy: Copier::new(paths, sources),
+            snapshot,
+            terms,
+            plugin: None,
+            own: Own::default(),
+        }
+    }
+
+    pub fn finish(mut self, sources: &Sources) -> Snapshot {
+        for (flag, is_on) in [
+            ("--unattended", sources.unattended),
+            ("--untrusted", sources.untrusted),
+        ] {
+            if is_on {
+                self.add_as(
+                    &flags::place(),
+                    EntryRole::Other,
+                    flag,
+                    &true.into(),
+                    "on".into(),
+                    None,
+                );
+            }
+        }
+        let Self {
+            copy,
+            mut snapshot,
+            terms,
+            ..
+        } = self;
+        snapshot
+            .suggested
+            .extend(suggestions::of_top_folders(&copy, terms.folder));
+        (snapshot.layout, snapshot.gaps) = copy.finish();
+        snapshot
+    }
+
+    pub fn place(&self, kind: FileKind, path: &str) -> Place {
+        let kind = if self.plugin.is_some() {
+            FileKind::Plugins
+        } else {
+            kind
+        };
+        Place::new(
+            kind,
+            &self.copy.shown(path),
+            &self.copy.paths.resolved(path),
+        )
+    }
+
+    /// Gives the entry's id.
+    pub fn add_as(
+        &mut self,
+        place: &Place,
+        role: EntryRole,
+        key: &str,
+        whole: &Value,
+        value: String,
+        line: Option<usize>,
+    ) -> String {
+        let entry = place.entry(role, key, whole, value, line);
+        let id = entry.id.clone();
+        self.snapshot.inventory.push(entry);
+        id
+    }
+
+    pub fn add(&mut self, place: &Place, role: EntryRole, key: &str, node: &Node) -> String {
+        let value = node
+            .value
+            .as_str()
+            .map_or_else(|| node.value.to_string(), String::from);
+        self.add_as(place, role, key, node.value, value, node.line())
+    }
+
+    /// A copied file that is compared by its hash and its mode.
+    pub fn add_whole(&mut self, place: &Place, role: EntryRole, key: &str) {
+        let Some(file) = self.copy.layout.files.get(&place.path) else {
+            return;
+        };
+        let (hash, is_executable) = (hash::of_bytes(&file.bytes), file.mode & 0o100 != 0);
+        let value = format!(
+            "sha256 {hash:.12}{}",
+            if is_executable { ", executable" } else { "" }
+        );
+        self.add_as(place, role, key, &json!([hash, is_executable]), value, None);
+    }
+
+    /// Copies and parses a file. One that does not parse is compared by its hash.
+    pub fn document(
+        &mut self,
+        place: &Place,
+        holds_settings: bool,
+        parse: fn(&str) -> std::result::Result<Document, String>,
+    ) -> Result<Option<std::result::Result<Document, String>>> {
+        let Some(text) = self.copy.configuration(&place.path, holds_settings)? else {
+            return Ok(None);
+        };
+        let parsed = parse(&text).and_then(|it| match it.value.is_object() {
+            true => Ok(it),
+            false => Err("it is not a JSON object".into()),
+        });
+        if parsed.is_err() {
+            self.add_whole(place, EntryRole::Other, "unparsed file");
+        }
+        Ok(Some(parsed))
+    }
+
+    /// Copies the scripts of a command and makes an entry of each. `inspect` may look at them too.
+    pub fn follow<T>(
+        &mut self,
+        place: &Place,
+        role: EntryRole,
+        line: &str,
+        inspect: impl FnOnce(&Command, &Scripts, &Copier) -> T,
+    ) -> Result<T> {
+        let own = place.path.rsplit_once('/').map_or("", |(folder, _)| folder);
+        let (terms, paths) = (self.terms, self.copy.paths);
+        let mut variables = Vec::from_iter(
+            terms
+                .project_variables
+                .iter()
+                .map(|&it| (it, paths.project())),
+        );
+        variables.extend(terms.own_folder_variable.map(|it| (it, own.into())));
+        variables.push(("HOME", paths.home()));
+        variables.extend(
+            self.plugin
+                .iter()
+                .map(|(_, root)| (terms.plugin_variable, root.clone())),
+        );
+        let command = Command {
+            line,
+            variables: &variables,
+            config_folder: terms.folder,
+        };
+        let scripts = scripts::follow(&command, &mut self.copy)?;
+        for path in &scripts.files {
+            // What the configuration says has entries of its own.
+            if !terms.settings_files.iter().any(|it| path.ends_with(it)) {
+                let script = Place {
+                    owner: place.owner.clone(),
+                    ..self.place(FileKind::Scripts, path)
+                };
+                self.add_whole(&script, role, "script");
+            }
+        }
+        self.snapshot
+            .sensitive
+            .extend([line.into(), scripts.code.clone()]);
+        Ok(inspect(&command, &scripts, &self.copy))
+    }
+
+    /// Notes the values of a table such as `env`, which are never shown.
+    pub fn note_sensitive(&mut self, table: &Node) {
+        for (name, value) in table.fields() {
+            let value = value.text();
+            self.snapshot
+                .sensitive
+                .extend([format!("{name}={value}"), format!("{name}: {value}")]);
+        }
+    }
+}
+
+/// A `command` and its `args`, as one line.
+pub fn command_line(node: &Node) -> String {
+    let (command, arguments) = (node.get("command").text(), node.get("args"));
+    if !arguments.value.is_array() {
+        return command.into();
+    }
+    let words = [command]
+        .into_iter()
+        .chain(arguments.items().map(|it| it.text()));
+    let quoted = |word: &str| {
+        if word.contains(' ') {
+            format!("\"{word}\"")
+        } else {
+            word.into()
+        }
+    };
+    Vec::from_iter(words.map(quoted)).join(" ")
+}

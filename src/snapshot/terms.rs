@@ -1,0 +1,34 @@
+//! One CLI's names for things that every CLI's configuration has.
+
+/// What the shared readers must be told about a CLI.
+pub struct Terms {
+    /// The folder in a project that holds the configuration.
+    pub folder: &'static str,
+    /// The endings of the files whose keys are entries, so that they are no script's data.
+    pub settings_files: &'static [&'static str],
+    /// The variables that give a command the project's folder, that of its own file, and that of its plugin.
+    pub project_variables: &'static [&'static str],
+    pub own_folder_variable: Option<&'static str>,
+    pub plugin_variable: &'static str,
+    pub hooks: HookTerms,
+}
+
+/// The same for its hooks.
+pub struct HookTerms {
+    /// The events whose hooks can refuse or approve a call.
+    pub deciding: &'static [&'static str],
+    /// Every other event counts as one whose hook can block. Spaces part them.
+    pub only_watching: &'static str,
+    /// Words in the names of the events whose subjects are tools.
+    pub about_tools: &'static [&'static str],
+    /// The keys of a hook that only people read.
+    pub prose: &'static [&'static str],
+    /// What may part the names in a matcher that is a plain list.
+    pub separators: &'static str,
+    /// A name in such a list must be the whole name of a tool.
+    pub is_exact: bool,
+    /// A name in a matcher, and another tool that it covers.
+    pub aliases: &'static [(&'static str, &'static str)],
+    /// The tools, as matchers name them, for files, for commands and for hosts.
+    pub tools: [&'static [&'static str]; 3],
+}
