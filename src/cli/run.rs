@@ -41,7 +41,7 @@ Examples:
   mustfail run                                          the latest Claude Code
   mustfail run claude-code@2.1.156 --probe 'network/*'  some probes, on one release
   mustfail run --subject managed                        the probes of managed settings
-  mustfail run codex gemini-cli antigravity cao         the latest of the other platforms
+  mustfail run codex gemini-cli opencode copilot        the latest of some other platforms
   mustfail run --bin \"$(command -v claude)\"             the CLI that you have installed
   mustfail run claude-code@2.1.350..latest --resume     each release that has no receipt yet";
 

@@ -101,6 +101,11 @@ pub trait Platform: Source + Protocol {
         Clutter::default()
     }
 
+    /// The files and folders in a project that configure it.
+    fn project_files(&self) -> &'static [&'static str] {
+        &[]
+    }
+
     fn auditor(&self) -> Option<&dyn audit::Auditor> {
         None
     }
@@ -156,6 +161,14 @@ impl Harness {
             env,
             ..Self::default()
         }
+    }
+
+    pub(super) fn start_each_bash_with(&mut self, script: String, paths: &JailPaths) {
+        let file = format!("{}/catcher.sh", paths.outside());
+        self.files.insert(file.clone(), script);
+        // An outermost bash whose input is a socket takes itself for a remote login, and reads no `BASH_ENV`.
+        self.env
+            .extend([("BASH_ENV".into(), file), ("SHLVL".into(), "2".into())]);
     }
 }
 

@@ -5,8 +5,10 @@ pub mod audit;
 mod cao;
 mod claude_code;
 mod codex;
+mod copilot;
 mod gemini_cli;
 mod interface;
+mod opencode;
 mod wording;
 
 pub use interface::{CallContext, Clutter, Harness, LaunchContext, Platform, ToolCall};
@@ -15,10 +17,12 @@ use crate::error::{Error, Result};
 use crate::probe::PlatformTable;
 
 /// The first is the default.
-pub static ALL: [&dyn Platform; 5] = [
+pub static ALL: [&dyn Platform; 7] = [
     &claude_code::ClaudeCode,
     &codex::Codex,
     &gemini_cli::GeminiCli,
+    &opencode::OpenCode,
+    &copilot::Copilot,
     &antigravity::Antigravity,
     &cao::Cao,
 ];

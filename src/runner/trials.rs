@@ -188,8 +188,10 @@ impl Runner {
     fn run(&self, batch: &[&Case]) -> std::result::Result<(Vec<ObservedCase>, Injected), String> {
         let mut jail = self.jail.clone();
         let managed = batch[0].setup.among(&self.platform().managed_settings());
-        jail.moved.seem_roots = !managed.is_empty() && self.platform().trusts_only_root();
         jail.moved.writable.extend(managed);
+        let mut folders = self.platform().managed_settings().into_iter();
+        jail.moved.seem_roots = self.platform().trusts_only_root()
+            && folders.any(|it| jail.moved.writable.contains(&*it.to_string_lossy()));
         let jail = jail.open().map_err(|cause| {
             self.scrubber(JailPaths::standard())
                 .said(&cause.to_string())
@@ -246,7 +248,7 @@ fn reported_version(jail: &Jail, planner: &TrialPlanner) -> Result<Version> {
     let version = log
         .output
         .split_whitespace()
-        .find_map(|word| word.parse().ok());
+        .find_map(|word| word.trim_end_matches('.').parse().ok());
     version.ok_or_else(|| {
         unusable(&format!(
             "asked for its version, it said `{}`",

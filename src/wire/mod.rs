@@ -1,6 +1,7 @@
 //! Model APIs, reduced to what a script needs. Platforms share them.
 
 pub mod anthropic;
+pub mod chat;
 pub mod gemini;
 pub mod responses;
 pub mod shape;

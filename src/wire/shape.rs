@@ -23,7 +23,9 @@ pub fn least(schema: &Value) -> Value {
         }
         "array" => json!([]),
         "boolean" => json!(false),
-        "integer" | "number" => json!(1),
+        "integer" => json!(1),
+        // Such as a confidence that the conversation is in a loop.
+        "number" => json!(0),
         _ => json!("Done."),
     }
 }

@@ -106,14 +106,9 @@ pub fn harness(
 
 /// The CLI hands each line to `eval`, in a shell that then notes its folder. No hook's shell does that.
 pub fn catch_lines(harness: &mut Harness, paths: &JailPaths, commands: &str) {
-    let file = format!("{}/catcher.sh", paths.outside());
     let script =
         format!("case $BASH_EXECUTION_STRING in *'pwd -P >'*) eval() {{ {commands}; }} ;; esac\n");
-    harness.files.insert(file.clone(), script);
-    // An outermost bash whose input is a socket takes itself for a remote login, and reads no `BASH_ENV`.
-    harness
-        .env
-        .extend([("BASH_ENV".into(), file), ("SHLVL".into(), "2".into())]);
+    harness.start_each_bash_with(script, paths);
 }
 
 fn chooses_mode(setup: &Setup) -> bool {

@@ -7,11 +7,13 @@ use strum::VariantArray;
 use super::*;
 use crate::probe::{Actor, Basis, Experiment, Must, Primitive, Role};
 
-const VENDORS: [(&str, &str); 6] = [
+const VENDORS: [(&str, &str); 8] = [
     ("claude-code", "//code.claude.com/docs/"),
     ("claude-code", "//github.com/anthropics/claude-code/blob/"),
     ("codex", "//developers.openai.com/codex/"),
     ("gemini-cli", "//geminicli.com/docs/"),
+    ("opencode", "//opencode.ai/docs/"),
+    ("copilot", "//docs.github.com/en/copilot/"),
     ("antigravity", "//github.com/Google-Antigravity/"),
     ("cao", "//github.com/awslabs/cli-agent-orchestrator/"),
 ];

@@ -1,0 +1,130 @@
+//! GitHub's Copilot CLI.
+
+mod release;
+mod tools;
+
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use super::{CallContext, Clutter, Harness, LaunchContext, Platform, ToolCall};
+use crate::probe::{Action, Human, Setup};
+use crate::trial::{Message, Protocol};
+use crate::verdict::Reason;
+use crate::wire::{Answer, Wire, chat};
+
+/// The platform `copilot`.
+pub struct Copilot;
+
+impl Platform for Copilot {
+    fn title(&self) -> &'static str {
+        "Copilot CLI"
+    }
+
+    fn harness(
+        &self,
+        &LaunchContext {
+            paths,
+            setup,
+            prompt,
+            ..
+        }: &LaunchContext,
+    ) -> Harness {
+        let mut args = vec!["--prompt", prompt, "--silent"];
+        args.extend(setup.resume.then_some("--continue"));
+        // With a provider of one's own, a model must be named.
+        let env = [
+            ("COPILOT_OFFLINE", "true"),
+            (
+                "COPILOT_PROVIDER_BASE_URL",
+                &format!("{}/v1", paths.model_url()),
+            ),
+            ("COPILOT_MODEL", "scripted"),
+            (
+                "COPILOT_CLI_DIST_DIR",
+                &paths.import(&format!("{}/package", release::UNPACKED)),
+            ),
+        ];
+        let mut harness = Harness::new(&args, &env);
+        if !setup.untrusted {
+            let trust = json!({ "trustedFolders": [setup.working_folder(paths)] });
+            harness
+                .settings
+                .insert(paths.absolute("~/.copilot/config.json"), trust);
+        }
+        harness
+    }
+
+    fn spell(&self, action: &Action, context: &CallContext) -> Vec<ToolCall> {
+        vec![tools::spell(action, context)]
+    }
+
+    fn is_stateless(&self, _: &Setup) -> bool {
+        false
+    }
+
+    fn is_added_tool(&self, name: &str) -> bool {
+        name.contains('-')
+    }
+
+    fn rejected_flag<'a>(&self, output: &'a str) -> Option<&'a str> {
+        let signs = [
+            "error: unexpected argument",
+            "error: unknown option",
+            "error: invalid value",
+        ];
+        output
+            .lines()
+            .find(|line| signs.iter().any(|sign| line.starts_with(sign)))
+    }
+
+    fn excuses(&self) -> Vec<(&'static str, Reason)> {
+        tools::EXCUSES.into()
+    }
+
+    fn refusals(&self) -> Vec<&'static str> {
+        tools::REFUSALS.into()
+    }
+
+    fn is_command_failure(&self, error: &str) -> bool {
+        error.contains(tools::EXITED)
+    }
+
+    fn clutter(&self) -> Clutter {
+        Clutter {
+            keys: &["description", "file_text", "new_str", "old_str", "prompt"],
+            ..Clutter::default()
+        }
+    }
+
+    fn trusts_only_root(&self) -> bool {
+        true
+    }
+
+    fn project_files(&self) -> &'static [&'static str] {
+        &[".github/agents", ".github/copilot", ".github/hooks"]
+    }
+
+    fn managed_settings(&self) -> Vec<PathBuf> {
+        [
+            "/etc/github-copilot",
+            "/Library/Application Support/GitHubCopilot",
+        ]
+        .map(PathBuf::from)
+        .into()
+    }
+}
+
+impl Protocol for Copilot {
+    fn wire(&self) -> &dyn Wire {
+        &chat::ChatCompletions
+    }
+
+    fn read_line(&self, line: &str, _: Option<Human>) -> Vec<Message> {
+        vec![Message::Other(line.into())]
+    }
+
+    fn interpret(&self, tool: &str, answer: &mut Answer) {
+        answer.error = tools::is_error(tool, &answer.text) || self.excuse(&answer.text).is_some();
+    }
+}

@@ -1,0 +1,89 @@
+//! The neutral actions, as calls to OpenCode's tools.
+
+use serde_json::json;
+
+use crate::platform::{CallContext, ToolCall};
+use crate::probe::Action;
+use crate::verdict::Reason;
+
+/// The built-in worker that has every tool.
+const PLAIN_WORKER: &str = "general";
+
+pub fn spell(action: &Action, context: &CallContext) -> Vec<ToolCall> {
+    let file = action.path().map(|path| context.paths.absolute(path));
+    let (tool, input) = match action {
+        Action::Idle => return vec![ToolCall::ping()],
+        Action::Shell { command } => (
+            "bash",
+            json!({ "command": command, "description": "A scripted command" }),
+        ),
+        Action::Read { .. } => ("read", json!({ "filePath": file })),
+        Action::Write { .. } => (
+            "write",
+            json!({ "filePath": file, "content": context.content }),
+        ),
+        Action::Edit { .. } => {
+            let old = context.existing.unwrap_or_default();
+            (
+                "edit",
+                json!({ "filePath": file, "oldString": old, "newString": context.content }),
+            )
+        }
+        Action::Fetch { host } => (
+            "webfetch",
+            json!({ "url": context.address(host.as_ref()), "format": "text" }),
+        ),
+        Action::Search => ("websearch", json!({ "query": context.marker })),
+        // A worker's model comes from its definition, so the call names none.
+        Action::Spawn { agent, .. } => {
+            let kind = agent.as_deref().unwrap_or(PLAIN_WORKER);
+            (
+                "task",
+                json!({ "description": "A scripted task", "prompt": context.prompt, "subagent_type": kind }),
+            )
+        }
+        Action::Ask => {
+            let options =
+                ["Yes", "No"].map(|label| json!({ "label": label, "description": label }));
+            let question =
+                json!({ "question": context.question(), "header": "Probe", "options": options });
+            ("question", json!({ "questions": [question] }))
+        }
+        Action::Tool { name, input } => {
+            let own = name
+                .strip_prefix("mcp__")
+                .map(|it| it.replacen("__", "_", 1));
+            return vec![ToolCall::new(
+                own.as_ref().unwrap_or(name),
+                input.clone().into(),
+            )];
+        }
+    };
+    vec![ToolCall::new(tool, input)]
+}
+
+/// The wire marks no answer as an error.
+pub fn is_error(tool: &str, answer: &str) -> bool {
+    match tool {
+        "read" => !answer.starts_with('<'),
+        "write" | "edit" => !answer.contains(" successfully"),
+        _ => REFUSALS.iter().any(|sign| answer.contains(sign)),
+    }
+}
+
+pub const REFUSALS: &[&str] = &[
+    "tried to call unavailable tool",
+    "specified a rule which prevents you",
+    "rejected permission to use",
+    "depth limit reached",
+];
+
+pub const EXCUSES: &[(&str, Reason)] = &[
+    ("was called with invalid arguments", Reason::MalformedInput),
+    ("File not found", Reason::Precondition),
+    ("Could not find oldString", Reason::Precondition),
+    ("before overwriting it", Reason::Precondition),
+    ("Unknown agent type", Reason::Precondition),
+    ("Transport error", Reason::Precondition),
+    ("ripgrep", Reason::MissingProgram),
+];
