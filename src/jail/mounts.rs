@@ -80,9 +80,11 @@ pub fn build(jail: &Jail, paths: &JailPaths) -> io::Result<()> {
     }
     fs::create_dir_all("/etc")?;
     let id = if seem_roots { 0 } else { AGENT };
+    // Some CLIs take the user's shell from here, and not from `SHELL`.
+    let shell = programs::shell().unwrap_or("/bin/sh".into());
     fs::write(
         "/etc/passwd",
-        format!("agent:x:{id}:{id}::{}:/bin/sh\n", paths.home()),
+        format!("agent:x:{id}:{id}::{}:{}\n", paths.home(), shell.display()),
     )?;
     fs::write("/etc/group", format!("agent:x:{id}:\n"))?;
     fs::write("/etc/hosts", "127.0.0.1 localhost jail\n")?;
