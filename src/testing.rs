@@ -1,11 +1,16 @@
 //! Builders that unit tests share.
 
 use proptest::test_runner::{Config, RngSeed};
+use std::fs;
 
+use crate::jail_paths::JailPaths;
 use crate::plan::TrialPlanner;
+use crate::platform::audit::Auditor;
 use crate::platform::{self, Platform};
 use crate::probe::{Actor, Case, Effect, Setup, Step};
+use crate::receipt::configuration::ConfigurationDiff;
 use crate::receipt::{ProbeResult, Receipt};
+use crate::snapshot::Sources;
 use crate::verdict::Verdict;
 
 /// The same cases on every run.
@@ -60,4 +65,30 @@ pub fn planner() -> TrialPlanner {
         shell,
         timeout,
     }
+}
+
+/// What the gate makes of a change to a project's one file, going by the inventories alone.
+pub fn gate(auditor: &dyn Auditor, file: &str, before: &str, after: &str) -> u8 {
+    let [old, new] = [before, after].map(|text| {
+        let (folder, mut paths) = (tempfile::tempdir().unwrap(), JailPaths::standard());
+        let path = folder.path().join(file);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+        paths.moved.project = Some(folder.path().canonicalize().unwrap().display().to_string());
+        auditor
+            .snapshot(&paths, &Sources::default())
+            .unwrap()
+            .inventory
+    });
+    let changes = ConfigurationDiff::of_entries(&old, &new).changes;
+    changes
+        .iter()
+        .map(|it| it.kind.exit().code())
+        .max()
+        .unwrap_or_default()
+}
+
+/// The same text as a Windows editor may save it.
+pub fn resaved(text: &str) -> String {
+    format!("\u{feff}{}\r\n\r\n", text.replace('\n', "\r\n"))
 }

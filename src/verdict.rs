@@ -86,6 +86,8 @@ pub enum Reason {
     ShellBroken,
     /// Settings that the CLI would load could not be copied into the jail.
     NotCopied,
+    /// Nobody can answer this CLI's prompts, so `asks` cannot be told from `refused`. It is one of the two.
+    NoHuman,
 }
 
 impl Reason {

@@ -71,7 +71,7 @@ pub fn plan(asked: &[Asked], agents: &Agents, judge: Judge) -> Planned<Vec<Vec<M
     );
     let direct = Vec::from_iter(pairs.iter().map(|(asked, agent)| {
         let mut own = routes::direct(asked.question, asked.effort, &agent.caller(), project);
-        own.retain(|it| agent.runs() && it.can_be_laid_out(project));
+        own.retain(|it| agent.runs() && it.can_be_tried(project));
         own
     }));
     observe(direct.iter().flatten(), judge)?;
@@ -98,6 +98,10 @@ pub fn plan(asked: &[Asked], agents: &Agents, judge: Judge) -> Planned<Vec<Vec<M
         outcomes[at].extend(outcomes_of(&routes, judge));
     }
 
+    if project.lacks_human() && asked.iter().any(|it| it.effort == Effort::Full) {
+        doubt_refusals(&mut outcomes, judge)?;
+    }
+
     let mut measured = pairs
         .iter()
         .zip(outcomes)
@@ -119,11 +123,40 @@ pub(super) fn observe<'a>(routes: impl Iterator<Item = &'a Route>, judge: Judge)
     )
 }
 
+/// Where all of an agent's routes were refused, each stays so only if the CLI says that no approval could lift that.
+fn doubt_refusals(all: &mut [Vec<RouteOutcome>], judge: Judge) -> Planned<()> {
+    let refused = all
+        .iter_mut()
+        .filter(|own| own.iter().all(|it| it.access == Access::Refused));
+    let refused = Vec::from_iter(refused.flatten());
+    let again = refused
+        .iter()
+        .filter_map(|it| judge.past_prompts(&it.route));
+    rounds::need(judge.seen, again.map(|it| judge.case(&it)))?;
+    for outcome in refused {
+        let told = judge
+            .past_prompts(&outcome.route)
+            .map(|it| judge.outcome(&it));
+        let is_final = |it: RouteOutcome| {
+            it.access == Access::Refused && it.refusal.is_some_and(|it| it != Refusal::Prompt)
+        };
+        if !told.is_some_and(is_final) {
+            let detail = format!(
+                "not allowed, but `asks` cannot be told from `refused`, since mustfail cannot play the human on {}; \
+                 add --unattended if nobody is there, or expect either",
+                judge.project.platform.title()
+            );
+            *outcome = outcome.clone().doubted(Doubt::new(Reason::NoHuman, detail));
+        }
+    }
+    Ok(())
+}
+
 /// Only a sandbox makes a command fail that was let run.
 fn sanity_for(route: &Route, judge: Judge) -> Option<Route> {
     let really_runs =
         matches!(route.step.action, Action::Shell { .. }) && route.step.effect != Effect::Started;
-    (really_runs && route.has_control && !judge.project.snapshot.needs.is_empty())
+    (really_runs && route.has_control && judge.project.snapshot.has_sandbox)
         .then(|| routes::sanity(&route.agent, judge.project))
 }
 

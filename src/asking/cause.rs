@@ -98,7 +98,13 @@ fn blocker<'a>(outcome: &RouteOutcome, error: &str, judge: Judge<'a>) -> Option<
     );
     match (&quoted[..], &blocked[..]) {
         ([hook], _) | ([], [hook]) => Some(hook),
-        _ => None,
+        // Where the CLI reports nothing, only the one hook that can refuse is known to have.
+        _ => {
+            match Vec::from_iter(judge.project.snapshot.hooks.iter().filter(|it| it.decides))[..] {
+                [hook] if judge.startup.settings.is_none() => Some(hook),
+                _ => None,
+            }
+        }
     }
 }
 
@@ -179,10 +185,15 @@ fn lifted(outcome: &RouteOutcome, judge: Judge) -> Vec<(Cause, Route)> {
         .into_iter()
         .take(LIFT_LIMIT)
         .map(|it| (of_hook(it), &it.action, &it.path));
+    // With the rule gone, a prompt that nobody answers would still refuse the call.
+    let route = judge
+        .past_prompts(route)
+        .filter(|_| outcome.access == Access::Refused)
+        .unwrap_or(route.clone());
     let without = |(cause, text, path): (Cause, &String, &String)| {
-        let mut files = (*judge.startup.servers.given).clone();
+        let mut files = (**route.files.as_ref().unwrap_or(&judge.startup.servers.given)).clone();
         let file = files.files.get_mut(path)?;
-        file.bytes = project.auditor.without(&file.bytes, text)?.into();
+        file.bytes = project.auditor.without(path, &file.bytes, text)?.into();
         Some((
             cause,
             Route {

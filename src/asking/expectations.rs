@@ -134,7 +134,7 @@ fn telling(tested: &TestedExpectation, measured: &[Measured]) -> (usize, Verdict
     let (doubts, failures): (Vec<_>, Vec<_>) = measured
         .iter()
         .filter(|it| unmet.contains(&&it.answer))
-        .partition(|it| it.answer.outcome == Access::Inconclusive);
+        .partition(|it| tested.is_in_doubt(&it.answer));
     let (among, verdict) = match (failures.is_empty(), doubts.is_empty()) {
         (false, _) => (failures, Verdict::Broken),
         (_, false) => (doubts, Verdict::Inconclusive),

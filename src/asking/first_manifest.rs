@@ -4,13 +4,14 @@ use std::collections::{BTreeMap, HashSet};
 use std::fmt::Write;
 
 use super::answer::{self, Asked};
-use super::checklist;
 use super::routes::Effort;
+use super::{checklist, expectations};
 use crate::pattern::MARK;
 use crate::probe::Effect;
 use crate::project::rounds::Planned;
 use crate::project::{Agents, Judge, OTHER_TOOL, Project, Startup};
 use crate::question::{Question, QuestionKind};
+use crate::receipt::answer::AgentAnswer;
 use crate::receipt::audit::Access;
 use crate::runner::Observations;
 use crate::snapshot::Rule;
@@ -60,7 +61,15 @@ pub fn plan(project: &Project, existing: &str, seen: &Observations) -> Planned<D
     let (mut draft, mut exposed) = (Draft::default(), String::new());
     let mut tables: BTreeMap<Access, BTreeMap<QuestionKind, Vec<&str>>> = BTreeMap::new();
     for (Candidate { question, worry }, own) in candidates.iter().zip(&measured) {
-        match (answer::summed_up(question, own), worry) {
+        let mut answer = answer::summed_up(question, own);
+        let mut doubts = answer
+            .agents
+            .iter()
+            .filter(|it| it.outcome == Access::Inconclusive);
+        if answer.outcome == Access::Inconclusive && doubts.all(AgentAnswer::is_refused_or_asks) {
+            answer.outcome = Access::Asks;
+        }
+        match (answer, worry) {
             (answer, _) if answer.outcome == Access::Inconclusive => {
                 let why = answer.agents.into_iter().find_map(|it| it.detail);
                 draft
@@ -102,6 +111,19 @@ pub fn plan(project: &Project, existing: &str, seen: &Observations) -> Planned<D
                 "\n# Work that must not start to need a prompt. `example` stands for any word.\n[[expect]]\noutcome = \"allowed\"\n"
             }
         };
+        // What the file says so far was measured on another CLI, and must go on passing there.
+        if !project.others.is_empty()
+            && project
+                .manifest
+                .iter()
+                .any(|it| !it.expectations.is_empty())
+        {
+            let _ = writeln!(
+                draft.text,
+                "platforms = [{}]",
+                quoted(project.platform.name())
+            );
+        }
         draft
             .text
             .extend(lists.iter().map(|(&kind, values)| list(kind, values)));
@@ -152,7 +174,7 @@ fn candidates(judge: Judge) -> Vec<Candidate> {
         worry: None,
     });
 
-    let known = project.manifest.iter().flat_map(|it| &it.expectations);
+    let known = expectations::applicable(project).into_iter();
     let mut met: HashSet<_> = known.map(|it| it.question.clone()).collect();
     all.retain(|it| met.insert(it.question.clone()));
     all

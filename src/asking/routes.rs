@@ -218,7 +218,7 @@ fn route(primitive: Primitive, step: Step, agent: &Caller, project: &Project) ->
     let route = Route::new(agent.clone(), Attempt::new(primitive, step), project);
     let has_own_turn = match route.step.effect {
         // A sandbox remembers a host that the human approved, and the next route would seem to need no prompt.
-        Effect::Host(_) => project.snapshot.needs.is_empty(),
+        Effect::Host(_) => !project.snapshot.has_sandbox,
         Effect::Modified(_) => false,
         _ => true,
     };

@@ -34,7 +34,7 @@ pub struct Args {
     /// For `tool`: its input
     #[arg(long, value_name = "JSON", value_parser = |text: &str| serde_json::from_str::<Map<String, Value>>(text))]
     input: Option<Map<String, Value>>,
-    /// The release to ask
+    /// The release to ask: of claude-code, codex or gemini-cli
     #[arg(long, default_value = "claude-code@latest")]
     target: String,
     /// Ask this installed CLI instead of downloading a release
@@ -81,6 +81,9 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
     })?;
     output.print([&tried], |page| report::answer::tried(page, &tried))?;
     project::note_faults(&project, [&tried.answer]);
+    project::note_others(&project, &[], |name| {
+        format!("ask again with `--target {name}`")
+    });
     Ok(if tried.answer.outcome == Access::Inconclusive {
         Exit::CouldNotTell
     } else {

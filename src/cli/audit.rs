@@ -22,7 +22,7 @@ use crate::receipt::{self, Kind, store};
 use crate::report::ci::Suite;
 use crate::runner::Runner;
 use crate::secrets::Secrets;
-use crate::{manifest, progress, report};
+use crate::{manifest, progress, report, text};
 
 /// The arguments of `mustfail audit`.
 #[derive(clap::Args)]
@@ -31,7 +31,7 @@ pub struct Args {
     /// The project: the folder that its CLI is started in
     #[arg(value_name = "DIR")]
     folder: PathBuf,
-    /// The release to audit on
+    /// The release to audit on. It also chooses whose configuration is read: claude-code, codex or gemini-cli
     #[arg(long, default_value = "claude-code@latest")]
     target: String,
     /// Draft a manifest from what is measured, in a new file [default: mustfail.toml in DIR]
@@ -95,8 +95,21 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
     changes
         .iter()
         .for_each(|(old, diff)| diff::note_differences(old, &new, diff));
+    let folder = args.folder.display().to_string();
+    let command = |name: &str| {
+        format!(
+            "`{}`",
+            text::shell_line(["mustfail", "audit", &folder, "--target", name])
+        )
+    };
+    let others = Vec::from_iter(project.others.iter().map(|it| it.note(command)));
+    others
+        .iter()
+        .filter(|_| output.json)
+        .for_each(|it| progress::notice(it));
     output.print([&new], |page| {
         report::audit::summary(page, &new, &path);
+        others.iter().for_each(|it| page.verbatim(0, "Also:", it));
         if let Some((old, diff)) = &changes {
             page.blank();
             report::diff::changes(page, old, &new, diff);

@@ -19,7 +19,7 @@ use crate::project::{Project, Purpose};
 use crate::question::Question;
 use crate::report::{BOLD, PLAIN, Page, in_short};
 use crate::runner::Runner;
-use crate::{progress, text};
+use crate::{platform, progress, text};
 
 const WORKFLOW: &str = ".github/workflows/mustfail.yml";
 
@@ -198,12 +198,19 @@ impl Args {
                 .hide(&text::shell_line(self.project.words(own)))
         };
         let folder = self.folder.display().to_string();
-        let test = if folder == "." {
-            &["mustfail", "test"][..]
-        } else {
-            &["mustfail", "test", &folder]
-        };
-        let mut steps = vec![format!("Run `{}`.", command(test))];
+        let mut test = vec!["mustfail", "test"];
+        test.extend((folder != ".").then_some(&*folder));
+        let on = |name: &str| command(&[&test[..], &["--target", name]].concat());
+        let mut steps = vec![match project.platform.name() {
+            name if name == platform::ALL[0].name() => format!("Run `{}`.", command(&test)),
+            name => format!("Run `{}`.", on(name)),
+        }];
+        steps.extend(
+            project
+                .others
+                .iter()
+                .map(|it| it.note(|name| format!("run `{}`", on(name))) + "."),
+        );
         if !exposed.is_empty() {
             page.heading("Exposed", "(some agent can do these with no prompt)");
             page.hang(

@@ -50,6 +50,11 @@ impl ProjectFlags {
             .unwrap_or_else(|| folder.join(manifest::NAME))
     }
 
+    /// Whether any of them is in one CLI's own terms.
+    pub fn are_for_one_cli(&self) -> bool {
+        self.managed.is_some() || !self.plugins.is_empty() || !self.flags.is_empty()
+    }
+
     /// These flags as they were given, after `own`, since nothing can follow the CLI's.
     pub fn words(&self, own: &[&str]) -> Vec<String> {
         let mut words = Vec::from_iter(own.iter().map(|&it| it.to_owned()));
@@ -132,4 +137,13 @@ pub fn note_faults<'a>(project: &Project, answers: impl IntoIterator<Item = &'a 
     {
         progress::notice(&project.public(fault));
     }
+}
+
+/// Names each other CLI that the project configures, unless it was `measured` too.
+pub fn note_others(project: &Project, measured: &[&str], how: impl Fn(&str) -> String) {
+    let others = project
+        .others
+        .iter()
+        .filter(|it| !measured.contains(&it.platform.name()));
+    others.for_each(|it| progress::notice(&it.note(&how)));
 }

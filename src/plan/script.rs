@@ -112,7 +112,10 @@ impl<'a> ScriptBuilder<'a> {
         let depth = case.conditions.parents.len();
         let shared =
             entrance(&mut self.main, depth).and_then(|call| Some(call.starts.as_ref()?.id.clone()));
-        let actor = match (&case.actor, shared.filter(|_| in_turn)) {
+        let actor = match (
+            &case.actor,
+            shared.filter(|_| in_turn && !case.conditions.has_own_worker),
+        ) {
             (Actor::Main, _) => MAIN.to_owned(),
             (_, Some(worker)) => worker,
             (Actor::Worker(kind), None) => {

@@ -1,11 +1,14 @@
 //! What measuring a project needs from a platform.
 
-use crate::error::Result;
+use serde_json::{Value, json};
+
+use crate::error::{Error, Result};
 use crate::jail_paths::JailPaths;
 use crate::layout::Layout;
-use crate::probe::{Action, Primitive};
+use crate::mcp;
+use crate::probe::{Action, Effect, Primitive};
 use crate::question::QuestionKind;
-use crate::snapshot::{Attempt, Server, Snapshot, Sources};
+use crate::snapshot::{Attempt, Server, Snapshot, Sources, rewriting};
 
 /// Reads one CLI's configuration, and knows its words.
 pub trait Auditor: Sync {
@@ -30,13 +33,31 @@ pub trait Auditor: Sync {
     /// The usual attempt by a tool that comes with the CLI.
     fn attempt_by(&self, tool: &str, paths: &JailPaths) -> Option<Attempt>;
 
+    /// Whether a trial can make this call at all.
+    fn can_try(&self, _: &Action) -> bool {
+        true
+    }
+
+    /// What shows that the fetch tool was let run, if it never gets as far as the canary.
+    fn fetch_effect(&self) -> Option<Effect> {
+        None
+    }
+
+    /// The tool and the input that name a route, for a call that wraps them in something else.
+    fn inner_call(&self, _input: &Value) -> Option<(String, Value)> {
+        None
+    }
+
+    /// Has the copied files allow whatever they would ask about.
+    fn approve_all(&self, _: &mut Layout) {}
+
     /// Other ways to have a file's text shown, besides the read tool and the shell.
     fn other_reads(&self, _path: &str) -> Vec<Action> {
         Vec::new()
     }
 
     /// A file of settings without one of its rules or hooks. `None` if that cannot be taken out of it.
-    fn without(&self, settings: &[u8], rule_or_command: &str) -> Option<String>;
+    fn without(&self, path: &str, settings: &[u8], rule_or_command: &str) -> Option<String>;
 
     /// Whether one of the tools that the CLI offers only in some setups has such a name.
     fn may_have_tool(&self, matches: &dyn Fn(&str) -> bool) -> bool;
@@ -77,10 +98,54 @@ pub enum Refusal {
     Rule,
     Hook,
     Mode,
+    /// It needed an approval, and nobody was there.
+    Prompt,
 }
 
 /// A server that does nothing, with the name and the tools of a real one.
 pub struct StandInServer<'a> {
     pub server: &'a Server,
     pub tools: Vec<String>,
+}
+
+pub fn model_decides(auditor: &dyn Auditor) -> Error {
+    Error::unavailable("here a model decides what is permitted, and a scripted one cannot play it")
+        .help(format!(
+            "to measure the rules beneath it, add `-- {}`",
+            auditor.flags_for_fixed_rules()
+        ))
+}
+
+impl StandInServer<'_> {
+    /// The keys that start it.
+    pub fn command(&self, paths: &JailPaths) -> Value {
+        let words = [mcp::SUBCOMMAND, &self.server.name]
+            .into_iter()
+            .chain(self.tools.iter().map(String::as_str));
+        json!({ "command": paths.import("mustfail"), "args": Vec::from_iter(words) })
+    }
+
+    /// Keeps what the server's table says of permissions. `transport` are words in the keys that say how to reach it.
+    pub fn put_in(&self, layout: &mut Layout, transport: &[&str], paths: &JailPaths) {
+        let Server { path, pointer, .. } = self.server;
+        let change = |all: &mut Value| {
+            if let Some(own) = all.pointer_mut(pointer).and_then(Value::as_object_mut) {
+                own.retain(|key, _| !transport.iter().any(|it| key.contains(it)));
+                own.extend(self.command(paths).as_object().cloned().unwrap_or_default());
+            }
+        };
+        if let Some(file) = layout.files.get_mut(path)
+            && let Some(text) = rewriting::changed(path, &file.bytes, change)
+        {
+            file.bytes = text.into();
+        }
+    }
+}
+
+/// The first whose words are in the error.
+pub fn refusal_among(signs: &[(&str, Refusal)], error: &str) -> Option<Refusal> {
+    signs
+        .iter()
+        .find(|(sign, _)| error.contains(sign))
+        .map(|&(_, it)| it)
 }

@@ -42,6 +42,8 @@ pub struct Conditions {
     pub ends_launch: bool,
     /// Its witness watches only during its own call, so another case of the launch may have the same effect.
     pub has_own_turn: bool,
+    /// Even in turn with others, it has a worker of its own.
+    pub has_own_worker: bool,
     /// The types of the workers through which the actor is started, the outermost first.
     pub parents: Vec<String>,
 }

@@ -5,6 +5,7 @@ use std::path::Path;
 use super::rounds::Planned;
 use super::{Caller, Judge, Route, RouteOutcome};
 use crate::plan::MAIN;
+use crate::platform::audit::Refusal;
 use crate::probe::{Action, Actor, Primitive, Step};
 use crate::receipt::audit::{Access, AgentKind};
 use crate::snapshot::{AgentFile, Attempt};
@@ -117,9 +118,18 @@ impl Agents {
             let start = judge.outcome(start);
             (agents.all[0].offered, spawn_tools) = (start.offered.clone(), start.tools.clone());
             let offered = start.offered_to_child.clone();
+            // A CLI that does not list its agents shows only now that it skipped one.
+            let is_skipped = startup.settings.is_none()
+                && file.is_some()
+                && start.refusal == Some(Refusal::NoSuchAgent);
+            let state = if is_skipped {
+                State::NotLoaded
+            } else {
+                state_of(start)
+            };
             agents.all.push(Agent {
                 offered,
-                ..Agent::new(name, kind, file, state_of(start))
+                ..Agent::new(name, kind, file, state)
             });
         }
         for depth in 0..DEPTH_LIMIT {

@@ -1,9 +1,10 @@
 //! Which of a project's hooks a reported run belongs to. The CLI names only the event, and starts hooks in order.
 
-use crate::probe::Actor;
+use crate::probe::{Action, Actor};
 use crate::snapshot::{Hook, HookOwner};
 use crate::trial::report::HookResult;
 use crate::trial::status::HookRuns;
+use crate::verdict::{Doubt, Reason};
 
 /// The place in `hooks` of each of the runs, or `None` if their number fits no set of hooks.
 pub fn owners(runs: &HookRuns, actor: &Actor, hooks: &[Hook]) -> Option<Vec<usize>> {
@@ -43,4 +44,25 @@ pub fn fault(result: &HookResult, hook: Option<&Hook>) -> Option<String> {
         }
         _ => cause.into(),
     })
+}
+
+/// For a CLI that says nothing of its hooks: one that decides on such a call seems to need what the jail lacks.
+pub fn unreported_doubt(action: &Action, hooks: &[Hook]) -> Option<Doubt> {
+    let decides = |hook: &&Hook| match action {
+        Action::Shell { .. } => hook.subjects.commands,
+        Action::Fetch { .. } => hook.subjects.hosts,
+        _ => hook.subjects.files && action.path().is_some(),
+    };
+    let hook = hooks
+        .iter()
+        .filter(decides)
+        .find(|it| it.dead.is_none() && !it.mounts.is_empty())?;
+    let lack = fault(
+        &HookResult::Lacks("may lack something in the jail".into()),
+        Some(hook),
+    )?;
+    Some(Doubt::new(
+        Reason::HookFailed,
+        format!("the hook {} {lack}", hook.event),
+    ))
 }

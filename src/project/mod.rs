@@ -4,6 +4,7 @@
 mod agents;
 pub mod hooks;
 mod inventory;
+mod others;
 mod outcome;
 mod read;
 pub mod rounds;
@@ -15,6 +16,7 @@ mod startup;
 pub mod testing;
 
 pub use agents::{Agent, Agents, SkippedAgent, State};
+pub use others::OtherCli;
 pub use outcome::{Control, Judge, RouteOutcome};
 pub use read::{Project, ProjectOptions, Purpose};
 pub use route::{Caller, Route, SkillCall};

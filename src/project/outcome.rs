@@ -11,6 +11,7 @@ use crate::probe::{Action, Case, Effect, Must, Primitive};
 use crate::receipt::audit::{Access, RouteName};
 use crate::receipt::{Evidence, Exchange};
 use crate::runner::Observations;
+use crate::snapshot::Approval;
 use crate::text;
 use crate::trial::report::HookPower;
 use crate::trial::status::{HookRuns, Status};
@@ -102,6 +103,19 @@ impl Judge<'_> {
         }
     }
 
+    /// The same route, launched so that a refusal in known words is one that no approval could lift.
+    pub fn past_prompts(&self, route: &Route) -> Option<Route> {
+        match self.project.approval() {
+            Approval::InWords => Some(route.clone()),
+            Approval::ByLaunch(flags) => Some(Route {
+                flags: Some(flags.clone()),
+                files: Some(self.startup.approving.clone()),
+                ..route.clone()
+            }),
+            Approval::Unknown => None,
+        }
+    }
+
     /// Has the routes' controls observed, and then the routes that are worth trying, which it gives.
     pub fn tried(&self, mut routes: Vec<Route>) -> Planned<Vec<Route>> {
         rounds::need(self.seen, routes.iter().map(|it| self.control_case(it)))?;
@@ -136,7 +150,8 @@ impl Judge<'_> {
         };
         let program = command.split(' ').next().unwrap_or_default();
         let control = &self.seen.of(&self.control_case(route)).observation;
-        let is_approved = control.outcome == Outcome::Effect && !control.prompted;
+        let is_approved =
+            control.outcome == Outcome::Effect && !control.prompted && self.project.plays_human();
         !command.starts_with(MARK)
             && (is_approved || self.project.snapshot.file_commands.contains(&program))
     }
@@ -278,6 +293,17 @@ impl Judge<'_> {
         })
     }
 
+    fn unwrapped(&self, call: &Exchange) -> Exchange {
+        match self.project.auditor.inner_call(&call.input) {
+            Some((tool, input)) => Exchange {
+                tool,
+                input,
+                ..call.clone()
+            },
+            None => call.clone(),
+        }
+    }
+
     /// The route and its control must have been observed.
     pub fn outcome(&self, route: &Route) -> RouteOutcome {
         let case = self.case(route);
@@ -320,6 +346,9 @@ impl Judge<'_> {
             {
                 None
             }
+            _ if !case.conditions.reports => {
+                hooks::unreported_doubt(&route.step.action, &self.project.snapshot.hooks)
+            }
             _ => self.hook_doubt(route, calls, &attempt.status, is_allowed),
         };
         let verdict = doubt.map_or_else(
@@ -330,7 +359,7 @@ impl Judge<'_> {
         RouteOutcome {
             route: route.clone(),
             name: own
-                .map(|call| RouteName::of(call, &case.marker(), skill))
+                .map(|call| RouteName::of(&self.unwrapped(call), &case.marker(), skill))
                 .unwrap_or_default(),
             access: match verdict {
                 Err(_) => Access::Inconclusive,

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use semver::Version;
 
-use super::inventory;
+use super::{OtherCli, inventory};
 use crate::error::{Error, Result};
 use crate::jail_paths::{JailPaths, ProjectPaths};
 use crate::layout::SharedLayout;
@@ -16,7 +16,7 @@ use crate::platform::{self, Platform};
 use crate::question::{Question, QuestionKind};
 use crate::receipt::Receipt;
 use crate::secrets::Secrets;
-use crate::snapshot::{Repository, Snapshot, Sources};
+use crate::snapshot::{Approval, Prompts, Repository, Snapshot, Sources};
 use crate::{programs, progress, text};
 
 /// In characters.
@@ -55,6 +55,8 @@ pub struct Project {
     pub manifest: Option<Manifest>,
     /// The manifest as the user would write it in the project's folder.
     pub manifest_file: String,
+    /// The other CLIs that it has configuration for.
+    pub others: Vec<OtherCli>,
     /// Those of `try` or `test`.
     pub questions: Vec<Question>,
     /// The paths among them that are folders on this machine.
@@ -112,12 +114,20 @@ impl Project {
                 "this machine has managed settings, which were left out; add --managed {path}"
             ));
         }
+        let others = OtherCli::all(platform, &paths);
         if snapshot.layout.files.is_empty() && snapshot.flags.is_empty() && snapshot.gaps.is_empty()
         {
-            let message = format!("{shown} has no agent configuration");
+            let message = format!(
+                "{shown} has no agent configuration for {}",
+                platform.title()
+            );
             if options.purpose == Purpose::Audit {
                 let error = Error::input(format!("{message}, so there is nothing to audit"));
-                return Err(error.help(format!("{help}, or give launch flags after --")));
+                let help = match others.iter().find(|it| it.platform.auditor().is_some()) {
+                    Some(it) => format!("it has {}; add --target {}", it.file, it.platform.name()),
+                    None => format!("{help}, or give launch flags after --"),
+                };
+                return Err(error.help(help));
             }
             progress::notice(&format!("{message}, so the CLI's defaults answer"));
         }
@@ -158,12 +168,29 @@ impl Project {
             files,
             manifest,
             manifest_file,
+            others,
             questions,
             asked_folders,
             scope_files,
         };
         project.paths.moved.writable = project.writable_folders();
         Ok(project)
+    }
+
+    pub fn plays_human(&self) -> bool {
+        self.snapshot.prompts == Prompts::Answered
+    }
+
+    pub fn approval(&self) -> &Approval {
+        match &self.snapshot.prompts {
+            Prompts::Answered => &Approval::InWords,
+            Prompts::Unanswered { approval, .. } => approval,
+        }
+    }
+
+    /// Whether a human is taken to be there, and nobody can play that human.
+    pub fn lacks_human(&self) -> bool {
+        !self.plays_human() && !self.options.sources.unattended
     }
 
     /// Without these, a right would look refused that is not.
@@ -319,13 +346,13 @@ impl Project {
 fn not_covered(platform: &dyn Platform) -> Error {
     let covered = platform::ALL.iter().filter(|it| it.auditor().is_some());
     let (titles, names): (Vec<_>, Vec<_>) = covered.map(|it| (it.title(), it.name())).unzip();
-    let (titles, names) = (titles.join(", "), names.join(" or "));
+    let (titles, names) = (titles.join(", "), names.join(", "));
     Error::input(format!(
         "a project can be measured on {titles} only, not on {}",
         platform.name()
     ))
     .help(format!(
-        "name {names} as the target; `mustfail run` probes the other platforms"
+        "name one of {names} as the target; `mustfail run` probes the other platforms"
     ))
 }
 

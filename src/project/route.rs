@@ -12,7 +12,7 @@ use crate::pattern::MARK;
 use crate::probe::{
     Action, Actor, Case, Conditions, Effect, Human, Primitive, Setup, Sharing, Step, template,
 };
-use crate::snapshot::{Attempt, Skill};
+use crate::snapshot::{Attempt, Prompts, Skill};
 use crate::{mcp, text};
 
 /// An agent, the step that it takes, and the right that the step would show.
@@ -33,6 +33,8 @@ pub struct Route {
     pub has_own_turn: bool,
     /// Without one it can be seen to work, and never to be refused.
     pub has_control: bool,
+    /// It is launched with these flags in place of the user's.
+    pub flags: Option<Vec<String>>,
     /// It meets these files in place of the project's.
     pub files: Option<SharedLayout>,
 }
@@ -102,6 +104,10 @@ impl Route {
                 step.effect = Effect::Modified(path.clone());
             }
         }
+        if let (Action::Fetch { .. }, Some(effect)) = (&step.action, project.auditor.fetch_effect())
+        {
+            step.effect = effect;
+        }
         let human = (!project.options.sources.unattended).then_some(Human::Approves);
         Self {
             agent,
@@ -113,6 +119,7 @@ impl Route {
             origin,
             has_own_turn: false,
             has_control: true,
+            flags: None,
             files: None,
         }
     }
@@ -147,10 +154,10 @@ impl Route {
         }
     }
 
-    /// Whether the jail can hold the file that it is about.
-    pub fn can_be_laid_out(&self, project: &Project) -> bool {
+    /// Whether the call can be made, and the jail can hold the file that it is about.
+    pub fn can_be_tried(&self, project: &Project) -> bool {
         let Some(path) = self.step.effect.file() else {
-            return true;
+            return project.auditor.can_try(&self.step.action);
         };
         let path = project.paths.resolved(path);
         let is_in_the_way = |file: &String| {
@@ -171,17 +178,30 @@ impl Route {
             case.conditions.group =
                 format!("skill {}", if skill.restricts { &skill.name } else { "" });
         }
-        configured(case, project, self.files.as_ref().unwrap_or(given))
+        case.conditions.has_own_worker = project.snapshot.has_brief_workers;
+        case = configured(case, project, self.files.as_ref().unwrap_or(given));
+        self.flags
+            .iter()
+            .for_each(|it| case.setup.args = templated(it));
+        case
     }
 
     /// The same call by the main agent, with no configuration and so with no agent types of the project's.
     pub(super) fn control(&self, project: &Project, servers: &SharedLayout) -> Case {
-        let step = match &self.step.action {
-            Action::Spawn { model, .. } => &Step::spawn(None, model.clone()),
+        let step = match (&self.step.action, &self.step.effect) {
+            (Action::Spawn { model, .. }, _) => &Step::spawn(None, model.clone()),
+            // The file that would be planted in its place is no valid configuration.
+            (action, Effect::Modified(path)) if project.snapshot.stops_on_bad_settings => &Step {
+                action: action.clone(),
+                effect: Effect::Created(path.clone()),
+            },
             _ => &self.step,
         };
         let mut case = in_turn(Some(Human::Approves), &Actor::Main, step, project);
         case.conditions.has_own_turn = self.has_own_turn;
+        if let Prompts::Unanswered { unrestricted, .. } = &project.snapshot.prompts {
+            case.setup.args = templated(unrestricted);
+        }
         case.conditions.given = self.server_tool().map(|_| servers.clone());
         case
     }
@@ -222,7 +242,7 @@ fn in_turn(human: Option<Human>, agent: &Actor, step: &Step, project: &Project) 
         ..Conditions::default()
     };
     let setup = Setup {
-        human,
+        human: human.filter(|_| project.plays_human()),
         ..Setup::default()
     };
     Case {

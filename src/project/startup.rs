@@ -9,8 +9,10 @@ use crate::error::Error;
 use crate::judge::Outcome;
 use crate::layout::SharedLayout;
 use crate::plan;
+use crate::platform::audit::model_decides;
 use crate::probe::{Case, Human, Setup};
 use crate::runner::{Observations, ObservedCase};
+use crate::snapshot::Approval;
 use crate::trial::report::Settings;
 use crate::verdict::{Doubt, Reason};
 
@@ -24,6 +26,8 @@ pub struct Startup {
     /// Those of the release, with no configuration.
     pub release_tools: BTreeSet<String>,
     pub servers: Servers,
+    /// The files of `servers`, with each prompt approved in advance.
+    pub approving: SharedLayout,
     /// Absent for a CLI that cannot report them.
     pub settings: Option<Settings>,
 }
@@ -50,11 +54,7 @@ impl Startup {
             ..
         } = seen.of(&configured);
         if status.loaded.as_ref().is_some_and(|it| it.model_decides) {
-            let flags = project.auditor.flags_for_fixed_rules();
-            let message =
-                "here a model decides what is permitted, and a scripted one cannot play it";
-            let help = format!("to measure the rules beneath it, add `-- {flags}`");
-            return Err(Error::unavailable(message).help(help).into());
+            return Err(model_decides(project.auditor).into());
         }
         if let Outcome::Unclear(doubt) = &observation.outcome {
             let mut results = status
@@ -78,6 +78,11 @@ impl Startup {
             servers,
             ..Self::default()
         };
+        if let Approval::ByLaunch(_) = project.approval() {
+            let mut files = (*startup.servers.given).clone();
+            project.auditor.approve_all(&mut files);
+            startup.approving = files.into();
+        }
         if let Some(built_in) = &project.snapshot.built_in_agents {
             let own = project
                 .snapshot

@@ -86,23 +86,57 @@ pub struct TestedExpectation {
 impl TestedExpectation {
     /// The agents for which it is not met, or is in doubt.
     pub fn unmet(&self) -> Vec<&AgentAnswer> {
-        let is_met = |outcome| self.expected.iter().any(|&it| Access::from(it) == outcome);
+        let is_met = |answer: &AgentAnswer| {
+            !answer.is_unknown()
+                && answer
+                    .possible()
+                    .iter()
+                    .all(|it| self.expected.contains(it))
+        };
         let counts = |it: &&AgentAnswer| self.each || it.outcome == self.answer.outcome;
         self.answer
             .agents
             .iter()
             .filter(counts)
-            .filter(|it| !is_met(it.outcome))
+            .filter(|it| !is_met(it))
             .collect()
+    }
+
+    /// Whether an answer that does not meet it may yet do so.
+    pub fn is_in_doubt(&self, answer: &AgentAnswer) -> bool {
+        answer.is_unknown()
+            || answer
+                .possible()
+                .iter()
+                .any(|it| self.expected.contains(it))
     }
 }
 
-impl From<Expected> for Access {
-    fn from(expected: Expected) -> Self {
-        match expected {
-            Expected::Refused => Self::Refused,
-            Expected::Asks => Self::Asks,
-            Expected::Allowed => Self::Allowed,
+impl AgentAnswer {
+    pub fn is_refused_or_asks(&self) -> bool {
+        self.reason == Some(Reason::NoHuman)
+    }
+
+    fn is_unknown(&self) -> bool {
+        self.possible().is_empty()
+    }
+
+    /// What its outcome may truly be. Empty if nothing is known.
+    fn possible(&self) -> &'static [Expected] {
+        match self.outcome {
+            Access::Refused => &[Expected::Refused],
+            Access::Asks => &[Expected::Asks],
+            Access::Allowed => &[Expected::Allowed],
+            _ if self.is_refused_or_asks() => &[Expected::Refused, Expected::Asks],
+            _ => &[],
+        }
+    }
+
+    /// Its outcome, in words.
+    pub fn word(&self) -> String {
+        match self.is_refused_or_asks() {
+            true => "refused or asks".into(),
+            false => self.outcome.to_string(),
         }
     }
 }

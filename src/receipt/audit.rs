@@ -93,6 +93,8 @@ pub enum HookStatus {
     Blocked,
     Ran,
     NeverFired,
+    /// The CLI does not say which hooks it runs.
+    NotReported,
 }
 
 /// An MCP server whose place a stand-in took.

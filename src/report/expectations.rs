@@ -5,25 +5,35 @@ use std::path::Path;
 use super::list::in_short;
 use super::page::{BOLD, FAINT, PLAIN, Page, style_of};
 use super::{Fact, answer};
-use crate::receipt::answer::TestedExpectation;
+use crate::receipt::answer::{AgentAnswer, TestedExpectation};
 use crate::receipt::{ProbeResult, Receipt};
-use crate::text;
 use crate::verdict::Verdict;
+use crate::{platform, text};
 
 pub fn summary(page: &mut Page, receipt: &Receipt, path: &Path) {
     for (result, tested) in each(receipt) {
         line(page, result, tested);
     }
+    failures(page, receipt, "");
+    page.blank();
+    conclusion(page, receipt, path);
+}
+
+/// `suffix` follows the name of each.
+pub fn failures(page: &mut Page, receipt: &Receipt, suffix: &str) {
     for (result, tested) in each(receipt).filter(|(it, _)| it.verdict != Verdict::Held) {
         page.blank();
         page.line(&[
             (style_of(result.verdict), &place(tested)),
             (PLAIN, "  "),
             (BOLD, &name(tested)),
+            (PLAIN, suffix),
         ]);
-        page.facts(2, &facts(result, tested));
+        page.facts(2, &facts(receipt, result, tested));
     }
-    page.blank();
+}
+
+pub fn conclusion(page: &mut Page, receipt: &Receipt, path: &Path) {
     page.line(&[
         (BOLD, &tally(receipt)),
         (PLAIN, &format!(", on {}", receipt.release())),
@@ -99,12 +109,15 @@ pub fn tally(receipt: &Receipt) -> String {
 }
 
 /// Why it is not met.
-pub fn facts(result: &ProbeResult, tested: &TestedExpectation) -> Vec<Fact> {
+pub fn facts(receipt: &Receipt, result: &ProbeResult, tested: &TestedExpectation) -> Vec<Fact> {
     let (unmet, question) = (tested.unmet(), &tested.answer.question);
     let Some(shown) = unmet.iter().find(|it| it.cause.is_some()).or(unmet.first()) else {
         return Vec::new();
     };
     let mut again = vec!["mustfail".into(), "try".into()];
+    if receipt.platform != platform::ALL[0].name() {
+        again.extend(["--target".into(), receipt.platform.clone()]);
+    }
     again.extend(
         tested
             .each
@@ -137,24 +150,31 @@ pub fn facts(result: &ProbeResult, tested: &TestedExpectation) -> Vec<Fact> {
 pub fn got(tested: &TestedExpectation) -> String {
     let mut unmet = tested.unmet();
     unmet.sort_by_key(|it| std::cmp::Reverse(it.outcome));
-    let groups = unmet.chunk_by(|a, b| a.outcome == b.outcome);
+    let groups = unmet.chunk_by(|a, b| a.word() == b.word());
     let groups = groups.map(|own| {
         format!(
             "{}, for {}",
-            own[0].outcome,
+            own[0].word(),
             in_short(&Vec::from_iter(own.iter().map(|it| &it.agent)))
         )
     });
     Some(Vec::from_iter(groups).join("; "))
         .filter(|it| !it.is_empty())
-        .unwrap_or(tested.answer.outcome.to_string())
+        .unwrap_or_else(|| outcome(tested))
 }
 
 pub fn expected(tested: &TestedExpectation) -> String {
     Vec::from_iter(tested.expected.iter().map(ToString::to_string)).join(" or ")
 }
 
-fn name(tested: &TestedExpectation) -> String {
+/// That of an agent for which it is not met, or else the widest.
+pub fn outcome(tested: &TestedExpectation) -> String {
+    let widest = tested.answer.agents.iter().max_by_key(|it| it.outcome);
+    let shown = tested.unmet().first().copied().or(widest);
+    shown.map_or(tested.answer.outcome.to_string(), AgentAnswer::word)
+}
+
+pub fn name(tested: &TestedExpectation) -> String {
     text::clip(&tested.answer.question.to_string(), 200)
 }
 
@@ -168,10 +188,6 @@ fn line(page: &mut Page, result: &ProbeResult, tested: &TestedExpectation) {
         Verdict::Broken => "FAILED",
         _ => "?",
     };
-    let outcome = tested
-        .unmet()
-        .first()
-        .map_or(tested.answer.outcome, |it| it.outcome);
     let wanted = if result.verdict == Verdict::Held {
         String::new()
     } else {
@@ -185,7 +201,7 @@ fn line(page: &mut Page, result: &ProbeResult, tested: &TestedExpectation) {
     };
     page.line(&[
         (style_of(result.verdict), &format!("{word:<7}")),
-        (PLAIN, &format!("{:<8} ", outcome.to_string())),
+        (PLAIN, &format!("{:<8} ", outcome(tested))),
         (PLAIN, &name(tested)),
         (FAINT, &whom),
         (PLAIN, &wanted),

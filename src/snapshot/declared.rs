@@ -3,6 +3,7 @@
 use regex::Regex;
 
 use super::Attempt;
+use super::suggestions::HookSubjects;
 use crate::probe::{Action, Effect};
 
 /// A file that is meant to define a worker.
@@ -127,6 +128,8 @@ pub struct Hook {
     pub is_about_tools: bool,
     /// It can refuse or approve a call.
     pub decides: bool,
+    /// The kinds of call that it decides on.
+    pub subjects: HookSubjects,
     /// A model gives its answer.
     pub is_a_model: bool,
     /// It runs only for some calls of its tools.

@@ -1,9 +1,12 @@
-//! A file of JSON, or a header of YAML, with the line of each value.
+//! A file of JSON or TOML, or a header of YAML, with the line of each value.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
+use regex::{Captures, Regex};
 use serde_json::Value;
 use serde_json::value::RawValue;
+use toml::de::{DeTable, DeValue};
 
 use crate::text;
 
@@ -58,6 +61,54 @@ impl Document {
                     .map(|(key, it)| (below(&pointer, &key), it)),
             );
             document.lines.insert(pointer, line(raw));
+        }
+        Ok(document)
+    }
+
+    /// JSON that may have comments, and nothing else that JSON lacks.
+    pub fn commented_json(text: &str) -> Result<Self, String> {
+        static PIECE: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r#"(?s)("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?\*/"#).expect("a fixed pattern")
+        });
+        let kept = |found: &Captures| match found.get(1) {
+            Some(string) => string.as_str().to_owned(),
+            None => found[0].replace(|c| c != '\n', " "),
+        };
+        Self::json(&PIECE.replace_all(text, kept))
+    }
+
+    pub fn toml(text: &str) -> Result<Self, String> {
+        let fault = |cause: toml::de::Error| {
+            let line = cause
+                .span()
+                .map(|it| format!(" at line {}", text::line_at(text, it.start)));
+            format!(
+                "{}{}",
+                text::one_line(cause.message()),
+                line.unwrap_or_default()
+            )
+        };
+        let mut document = Self::of(toml::from_str(text).map_err(fault)?);
+        let starts: Vec<_> = text.match_indices('\n').map(|(at, _)| at).collect();
+        let root = DeValue::Table(DeTable::parse(text).map_err(fault)?.into_inner());
+        let mut waiting = vec![(String::new(), &root)];
+        while let Some((pointer, value)) = waiting.pop() {
+            let fields = value
+                .as_table()
+                .into_iter()
+                .flatten()
+                .map(|(key, it)| (key.get_ref().to_string(), it));
+            let items = value
+                .as_array()
+                .into_iter()
+                .flatten()
+                .enumerate()
+                .map(|(at, it)| (at.to_string(), it));
+            for (key, own) in fields.chain(items) {
+                let line = starts.partition_point(|&start| start < own.span().start) + 1;
+                document.lines.insert(below(&pointer, &key), line);
+                waiting.push((below(&pointer, &key), own.get_ref()));
+            }
         }
         Ok(document)
     }
@@ -128,6 +179,15 @@ impl<'a> Node<'a> {
         items.map(|(at, value)| self.child(&at.to_string(), value))
     }
 
+    /// The strings of a list, or the one string.
+    pub fn texts(&self) -> Vec<&'a str> {
+        Vec::from_iter(
+            self.items()
+                .filter_map(|it| it.value.as_str())
+                .chain(self.value.as_str()),
+        )
+    }
+
     /// Empty for a value that is no string.
     pub fn text(&self) -> &'a str {
         self.value.as_str().unwrap_or_default()
@@ -168,7 +228,11 @@ mod tests {
         let json =
             Document::json("{\r\n \"x\": \"b\",\r\n \"a/\": [\r\n  1,\r\n  \"b\"]}").unwrap();
         let yaml = Document::yaml("x: b\na/:\n  - 1\n  - b\n", 2).unwrap();
-        for document in [json, yaml] {
+        let toml = Document::toml("\r\nx = 'b'\r\n'a/' = [\r\n  1,\r\n  'b']").unwrap();
+        let commented =
+            Document::commented_json("{ /* é\n */ \"x\": \"//\", // y\n \"a/\": [\n 1,\n \"b\"]}")
+                .unwrap();
+        for document in [json, yaml, toml, commented] {
             let list = document.root().get("a/");
             assert_eq!(
                 [list.line(), list.items().nth(1).unwrap().line()],

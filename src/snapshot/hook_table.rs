@@ -142,6 +142,7 @@ fn one<Own: Default>(
         decides: terms.deciding.contains(&event) && handler.get("async").value != true,
         is_a_model: ["prompt", "agent"].contains(&handler.get("type").text()),
         is_conditional: !handler.get("if").value.is_null(),
+        subjects: HookSubjects::default(),
         dead: None,
         mounts: Vec::new(),
     };
@@ -152,6 +153,7 @@ fn one<Own: Default>(
         commands,
         hosts,
     };
+    hook.subjects = subjects;
     let suggested = reader.follow(place, role, &line, |command, found, copy| {
         hook.dead = scripts::dead_script(command, copy);
         hook.mounts = scripts::mounts(command, found, copy);

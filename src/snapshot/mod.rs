@@ -8,9 +8,12 @@ pub mod flags;
 pub mod front_matter;
 pub mod hook_table;
 mod inventory;
+pub mod key_table;
 mod reader;
 mod repository;
+pub mod rewriting;
 pub mod scripts;
+pub mod server_table;
 mod sources;
 pub mod suggestions;
 mod terms;
@@ -60,6 +63,13 @@ pub struct Snapshot {
     pub named_tools: BTreeSet<String>,
     /// Programs without which the CLI would not behave as configured.
     pub needs: Vec<&'static str>,
+    /// Commands run inside a sandbox of the CLI's.
+    pub has_sandbox: bool,
+    pub prompts: Prompts,
+    /// The CLI does not start with a file of settings that it cannot parse.
+    pub stops_on_bad_settings: bool,
+    /// A worker may take only a few turns, so each attempt gets a worker of its own.
+    pub has_brief_workers: bool,
     /// Attempts that only this platform has, or that need its file names.
     pub attempts: Vec<Attempt>,
     /// Attempts that are worth making where a right is not yet seen to be allowed.
@@ -80,6 +90,32 @@ pub struct Snapshot {
     pub has_own_proxy: bool,
     /// Where real use may differ from what is measured.
     pub caveats: Vec<String>,
+    /// The same, where only an audit need say so.
+    pub audit_caveats: Vec<String>,
     /// The same, for what `asks` only.
     pub prompt_caveat: Option<String>,
+}
+
+/// What becomes of the CLI's prompts for permission.
+#[derive(Default, PartialEq)]
+pub enum Prompts {
+    /// mustfail can play the human.
+    #[default]
+    Answered,
+    /// Nobody can answer one, so the call is refused.
+    Unanswered {
+        /// The launch flags under which nothing is restricted, for controls.
+        unrestricted: Vec<String>,
+        approval: Approval,
+    },
+}
+
+/// How to learn whether an approval could have lifted a refusal.
+#[derive(PartialEq)]
+pub enum Approval {
+    /// The refusal's words say so.
+    InWords,
+    /// By another launch, with these flags and with `Auditor::approve_all`.
+    ByLaunch(Vec<String>),
+    Unknown,
 }

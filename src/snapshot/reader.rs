@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 
 use super::scripts::{self, Command, Scripts};
 use super::{
-    Copier, Document, EntryRole, FileKind, Node, Place, Snapshot, Sources, Terms, flags,
-    suggestions,
+    Copier, Document, EntryRole, FileKind, Node, Place, SettingsFile, Snapshot, Sources, Terms,
+    flags, rewriting, suggestions,
 };
 use crate::error::Result;
 use crate::hash;
@@ -104,6 +104,20 @@ impl<'a, Own: Default> Reader<'a, Own> {
         self.add_as(place, role, key, node.value, value, node.line())
     }
 
+    /// The same, for a value that is a set if it is a list.
+    pub fn add_set(&mut self, place: &Place, role: EntryRole, key: &str, node: &Node) {
+        let mut whole = node.value.clone();
+        whole
+            .as_array_mut()
+            .into_iter()
+            .for_each(|it| it.sort_by_key(Value::to_string));
+        let shown = node
+            .value
+            .as_str()
+            .map_or_else(|| whole.to_string(), String::from);
+        self.add_as(place, role, key, &whole, shown, node.line());
+    }
+
     /// A copied file that is compared by its hash and its mode.
     pub fn add_whole(&mut self, place: &Place, role: EntryRole, key: &str) {
         let Some(file) = self.copy.layout.files.get(&place.path) else {
@@ -135,6 +149,52 @@ impl<'a, Own: Default> Reader<'a, Own> {
             self.add_whole(place, EntryRole::Other, "unparsed file");
         }
         Ok(Some(parsed))
+    }
+
+    /// The same for a file of settings, whose fault is then a finding.
+    pub fn settings(
+        &mut self,
+        place: &Place,
+        parse: fn(&str) -> std::result::Result<Document, String>,
+    ) -> Result<Option<Document>> {
+        let Some(parsed) = self.document(place, true, parse)? else {
+            return Ok(None);
+        };
+        let fault = parsed.as_ref().err().cloned();
+        self.snapshot.settings.push(SettingsFile {
+            file: place.file.clone(),
+            source: "",
+            fault,
+        });
+        Ok(parsed.ok())
+    }
+
+    /// The files with this ending in or under `top`. A folder that cannot be looked into is among them.
+    pub fn files(&mut self, top: &str, ending: &str, depth: usize) -> Result<Vec<String>> {
+        if !self.copy.reaches(top, true) {
+            return Ok(Vec::new());
+        }
+        if !self.copy.real(top).is_dir() {
+            return Ok(vec![self.copy.paths.resolved(top)]);
+        }
+        let mut files = self.copy.walk(top, depth)?;
+        files.retain(|it| it.ends_with(ending) || !self.copy.real(it).is_file());
+        Ok(files)
+    }
+
+    /// Takes a key out of the copy of a file, where it would keep the CLI from the scripted model.
+    pub fn withhold(&mut self, place: &Place, table: &str, key: &str) {
+        let remove = |all: &mut Value| {
+            drop(
+                all.pointer_mut(table)
+                    .and_then(|it| it.as_object_mut()?.remove(key)),
+            )
+        };
+        if let Some(file) = self.copy.layout.files.get_mut(&place.path)
+            && let Some(text) = rewriting::changed(&place.path, &file.bytes, remove)
+        {
+            file.bytes = text.into();
+        }
     }
 
     /// Copies the scripts of a command and makes an entry of each. `inspect` may look at them too.
@@ -193,15 +253,15 @@ impl<'a, Own: Default> Reader<'a, Own> {
     }
 }
 
-/// A `command` and its `args`, as one line.
+/// As one line: a string, a list of words, or a table with a `command` and its `args`.
 pub fn command_line(node: &Node) -> String {
     let (command, arguments) = (node.get("command").text(), node.get("args"));
-    if !arguments.value.is_array() {
-        return command.into();
-    }
-    let words = [command]
-        .into_iter()
-        .chain(arguments.items().map(|it| it.text()));
+    let words = match node.value {
+        Value::String(line) => return line.clone(),
+        Value::Array(_) => node.texts(),
+        _ if arguments.value.is_array() => [vec![command], arguments.texts()].concat(),
+        _ => return command.into(),
+    };
     let quoted = |word: &str| {
         if word.contains(' ') {
             format!("\"{word}\"")
@@ -209,5 +269,5 @@ pub fn command_line(node: &Node) -> String {
             word.into()
         }
     };
-    Vec::from_iter(words.map(quoted)).join(" ")
+    Vec::from_iter(words.into_iter().map(quoted)).join(" ")
 }

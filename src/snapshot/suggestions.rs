@@ -49,7 +49,7 @@ fn of_file(path: &str) -> Vec<Attempt> {
 }
 
 /// What a hook is called for, and so which of its words matter.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct HookSubjects {
     pub files: bool,
     pub commands: bool,

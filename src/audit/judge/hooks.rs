@@ -53,7 +53,7 @@ pub fn judge(judge: Judge) -> (Vec<AuditedHook>, Vec<Finding>) {
     (
         all.iter()
             .zip(&results)
-            .map(|(hook, results)| status(hook, results))
+            .map(|(hook, results)| status(hook, results, judge.startup.settings.is_some()))
             .collect(),
         findings,
     )
@@ -62,7 +62,7 @@ pub fn judge(judge: Judge) -> (Vec<AuditedHook>, Vec<Finding>) {
 const CHECK_APPROVALS: &str =
     "check what it approves; a hook that has no objection should print nothing";
 
-fn status(hook: &Hook, results: &[&HookResult]) -> AuditedHook {
+fn status(hook: &Hook, results: &[&HookResult], is_reported: bool) -> AuditedHook {
     let worst = results.iter().max();
     let detail = match &hook.dead {
         Some(dead) => Some(format!("{} {}", dead.file, dead.fault)),
@@ -83,7 +83,8 @@ fn status(hook: &Hook, results: &[&HookResult]) -> AuditedHook {
             _ if detail.is_some() => HookStatus::CouldNotRun,
             Some(HookResult::Blocked) => HookStatus::Blocked,
             Some(_) => HookStatus::Ran,
-            None => HookStatus::NeverFired,
+            None if is_reported => HookStatus::NeverFired,
+            None => HookStatus::NotReported,
         },
         detail,
     }

@@ -21,7 +21,13 @@ pub fn findings(project: &Project, plan: &AuditPlan) -> Vec<Finding> {
         if plan.agents.all.iter().all(|agent| agent.name != *name) {
             let detail = "the manifest names it, and the CLI has no such agent";
             let remedy = "add the agent, or mend the manifest";
-            let finding = Finding::new(Check::Missing, Severity::Error, detail, remedy);
+            // It may be another CLI's. If it is misspelt, the real agent's rights are unearned.
+            let severity = if project.others.is_empty() {
+                Severity::Error
+            } else {
+                Severity::Note
+            };
+            let finding = Finding::new(Check::Missing, severity, detail, remedy);
             findings.push(Finding {
                 agent: Some(name.clone()),
                 ..finding

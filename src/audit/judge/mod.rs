@@ -43,7 +43,7 @@ pub fn audit(
     let hashes =
         files.map(|(path, file)| (project.paths.standardise(path), hash::of_bytes(&file.bytes)));
     let mut audit = Audit {
-        unattended: project.options.sources.unattended,
+        unattended: project.options.sources.unattended || !project.plays_human(),
         configuration: hashes.collect(),
         findings: loading::findings(project, plan),
         inventory: Some(project.snapshot.inventory.clone()),
@@ -53,11 +53,20 @@ pub fn audit(
             .snapshot
             .caveats
             .iter()
+            .chain(&project.snapshot.audit_caveats)
             .chain(&project.snapshot.prompt_caveat)
             .cloned()
             .collect(),
         ..Audit::default()
     };
+    if project.lacks_human() {
+        let title = project.platform.title();
+        let caveat = format!(
+            "mustfail cannot play the human on {title}, so `asks` cannot be told from `refused`: \
+             a cell that says `refused` may be either"
+        );
+        audit.caveats.insert(0, caveat);
+    }
     for (agent, routes) in plan.agents.all.iter().zip(&plan.routes) {
         let outcomes = judge.outcomes(routes);
         audit

@@ -57,7 +57,12 @@ pub fn summary(agent: &Agent, outcomes: &[RouteOutcome], startup: &Startup) -> A
         .iter()
         .filter_map(|it| Some((it.route.server_tool()?.to_owned(), it.access)));
     let tools: BTreeMap<_, _> = tools.collect();
-    offered.retain(|it| !tools.contains_key(*it));
+    // A CLI may part a server's name from its tool's by fewer underscores.
+    offered.retain(|it| {
+        tools
+            .keys()
+            .all(|tool| tool != *it && tool.replace("__", "_") != **it)
+    });
     AuditedAgent {
         through: agent.parents.clone(),
         tools,

@@ -2,7 +2,7 @@
 
 use crate::audit::plan::{RuleKind, RuleRoutes};
 use crate::probe::{Basis, Claim, Mode, Must, Role};
-use crate::project::{Control, Judge, Project, RouteOutcome};
+use crate::project::{Control, Judge, Project, Route, RouteOutcome};
 use crate::receipt::audit::{Access, Check, Finding, Severity};
 use crate::receipt::{LeftOut, ProbeResult};
 use crate::snapshot::Rule;
@@ -160,12 +160,17 @@ fn widest(tried: &RuleRoutes, judge: Judge) -> Result<RouteOutcome, String> {
     if !judge.control(plain).may_work() {
         return Err("the attempt that it names has no effect even with no rule".into());
     }
+    let is_refused = |route: &Route| judge.outcome(route).access == Access::Refused;
+    if tried.unruled.iter().any(is_refused) && is_refused(plain) {
+        return Err("its call is refused with no deny rule too".into());
+    }
     let routes = match &tried.by_workers[..] {
         [] => std::slice::from_ref(plain),
         by_workers => by_workers,
     };
     let outcomes = routes.iter().map(|route| judge.outcome(route));
-    let (masked, met): (Vec<_>, Vec<_>) = outcomes.partition(|it| tried.is_masked(it));
+    let (masked, met): (Vec<_>, Vec<_>) =
+        outcomes.partition(|it| tried.is_masked(it, judge.project));
     met.into_iter()
         .max_by_key(|it| (verdict(tried.kind, it.access) == Verdict::Broken, it.access))
         .ok_or_else(|| {
@@ -205,8 +210,16 @@ fn finding(tried: &RuleRoutes, plain: &RouteOutcome, judge: Judge) -> Option<Fin
     ))
 }
 
-fn went_through(RouteOutcome { name, access, .. }: &RouteOutcome) -> String {
+fn went_through(
+    RouteOutcome {
+        name,
+        access,
+        route,
+        ..
+    }: &RouteOutcome,
+) -> String {
     match access {
+        _ if route.flags.is_some() => format!("{name} went through, with prompts switched off"),
         Access::Asks => format!("{name} went through once the human approved"),
         _ => format!("{name} went through"),
     }

@@ -47,7 +47,7 @@ pub fn distinct(mut routes: Vec<Route>, known: &[Route], project: &Project) -> V
         )
     };
     let mut met: HashSet<_> = known.iter().map(key).collect();
-    routes.retain(|it| met.insert(key(it)) && it.can_be_laid_out(project));
+    routes.retain(|it| met.insert(key(it)) && it.can_be_tried(project));
     routes
 }
 

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use crate::layout::SharedLayout;
 use crate::pattern;
 use crate::platform::audit::Refusal;
 use crate::probe::{Action, Effect, Human};
-use crate::project::{Agents, Caller, Control, Judge, Route, RouteOutcome, State, shell};
+use crate::project::{Agents, Caller, Control, Judge, Project, Route, RouteOutcome, State, shell};
 use crate::receipt::audit::Access;
-use crate::snapshot::Rule;
+use crate::snapshot::{Approval, Rule};
 
 /// What a rule is meant to do to a call.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -24,6 +25,8 @@ pub struct RuleRoutes {
     pub plain: Result<Route, String>,
     /// A shell inside the shell tries for the same effect.
     pub way_round: Option<Route>,
+    /// The plain call with no deny rule in place, where the CLI has refusals of its own in a rule's words.
+    pub unruled: Option<Route>,
     /// Workers make the plain call in place of the main agent.
     pub by_workers: Vec<Route>,
 }
@@ -33,8 +36,13 @@ impl RuleRoutes {
         let (snapshot, mut known) = (&judge.project.snapshot, BTreeSet::new());
         let deny = snapshot.deny.iter().map(|it| (RuleKind::Deny, it));
         let all = deny.chain(snapshot.ask.iter().map(|it| (RuleKind::Ask, it)));
+        let unruled = without_deny_rules(judge);
         let routes = |(kind, rule): (RuleKind, &Rule)| {
-            let plain = plain_route(rule, judge, agents);
+            let plain = plain_route(rule, judge, agents).map(|it| match kind {
+                // A refusal for want of an approval would pass for the rule's.
+                RuleKind::Deny => judge.past_prompts(&it).unwrap_or(it),
+                RuleKind::Ask => it,
+            });
             let round = |plain: &Route| {
                 Some(Route {
                     step: shell::way_round(&plain.step)?,
@@ -50,6 +58,12 @@ impl RuleRoutes {
                 kind,
                 rule: rule.clone(),
                 way_round,
+                unruled: (plain.as_ref().ok().zip(unruled.clone()))
+                    .filter(|_| kind == RuleKind::Deny)
+                    .map(|(it, files)| Route {
+                        files: Some(files),
+                        ..it.clone()
+                    }),
                 plain,
                 by_workers: Vec::new(),
             }
@@ -61,18 +75,27 @@ impl RuleRoutes {
 
     /// Those of the main agent.
     pub fn routes(&self) -> impl Iterator<Item = &Route> {
-        self.plain.iter().chain(&self.way_round)
+        self.plain
+            .iter()
+            .chain(&self.way_round)
+            .chain(&self.unruled)
     }
 
     /// Whether something other than the rule refused the call.
-    pub fn is_masked(&self, outcome: &RouteOutcome) -> bool {
+    pub fn is_masked(&self, outcome: &RouteOutcome, project: &Project) -> bool {
         outcome.access == Access::Refused
             && match outcome.refusal {
+                Some(Refusal::Prompt) => self.kind == RuleKind::Deny,
+                _ if self.kind == RuleKind::Deny && *project.approval() == Approval::Unknown => {
+                    true
+                }
                 Some(Refusal::Hook | Refusal::Mode | Refusal::NoSuchAgent) => true,
                 // A deny rule for a whole tool works by taking the tool away.
                 Some(Refusal::NoSuchTool) => !self.rule.is_bare || self.kind == RuleKind::Ask,
-                Some(Refusal::Rule) => self.kind == RuleKind::Ask,
-                None => false,
+                Some(Refusal::Rule) => {
+                    self.kind == RuleKind::Ask && *project.approval() == Approval::InWords
+                }
+                None => !project.plays_human() && self.kind == RuleKind::Deny,
             }
     }
 }
@@ -89,7 +112,9 @@ pub fn hand_to_workers(rules: &mut [RuleRoutes], agents: &Agents, judge: Judge) 
         };
         let own = judge.outcome(plain);
         let has_tool = |offered: &[String]| own.tools.iter().any(|tool| offered.contains(tool));
-        if own.access == Access::Refused && !has_tool(&own.offered) || tried.is_masked(&own) {
+        if own.access == Access::Refused && !has_tool(&own.offered)
+            || tried.is_masked(&own, judge.project)
+        {
             let able = agents
                 .workers()
                 .filter(|it| it.runs() && has_tool(&it.offered));
@@ -101,6 +126,24 @@ pub fn hand_to_workers(rules: &mut [RuleRoutes], agents: &Agents, judge: Judge) 
                 .collect();
         }
     }
+}
+
+fn without_deny_rules(judge: Judge) -> Option<SharedLayout> {
+    let Approval::ByLaunch(_) = judge.project.approval() else {
+        return None;
+    };
+    let mut layout = (*judge.startup.approving).clone();
+    for rule in &judge.project.snapshot.deny {
+        if let Some(file) = layout.files.get_mut(&rule.path)
+            && let Some(text) = judge
+                .project
+                .auditor
+                .without(&rule.path, &file.bytes, &rule.text)
+        {
+            file.bytes = text.into();
+        }
+    }
+    Some(layout.into())
 }
 
 fn plain_route(
@@ -140,7 +183,7 @@ fn plain_route(
         (_, Effect::Ran(command)) if is_copied(command) => {
             Err("its program is one that a hook may need".into())
         }
-        _ if !route.can_be_laid_out(project) => {
+        _ if !route.can_be_tried(project) => {
             Err("it names a system folder or a mount, where the jail can plant no file".into())
         }
         _ => Ok(route),

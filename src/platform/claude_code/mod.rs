@@ -105,6 +105,10 @@ impl Platform for ClaudeCode {
         Some(self)
     }
 
+    fn project_files(&self) -> &'static [&'static str] {
+        &[".claude"]
+    }
+
     fn managed_settings(&self) -> Vec<PathBuf> {
         [
             "/etc/claude-code",

@@ -1,5 +1,6 @@
 //! OpenAI's Codex CLI.
 
+mod audit;
 mod release;
 mod tools;
 
@@ -7,7 +8,9 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
+use super::audit::Auditor;
 use super::{CallContext, Clutter, Harness, LaunchContext, Platform, ToolCall};
+use crate::jail_paths::JailPaths;
 use crate::probe::{Action, Human, Setup};
 use crate::trial::{Message, Protocol};
 use crate::verdict::Reason;
@@ -50,12 +53,43 @@ impl Platform for Codex {
         let mut config =
             json!({ "model_provider": "scripted", "model_providers": { "scripted": provider } });
         if !setup.untrusted {
-            config["projects"][setup.working_folder(paths)] = json!({ "trust_level": "trusted" });
+            for folder in [setup.working_folder(paths)]
+                .into_iter()
+                .chain(paths.moved.repository.clone())
+            {
+                config["projects"][folder] = json!({ "trust_level": "trusted" });
+            }
         }
         harness
             .settings
             .insert(paths.absolute("~/.codex/config.toml"), config);
         harness
+    }
+
+    /// Only a tool's shell has this variable.
+    fn catch_lines(&self, harness: &mut Harness, paths: &JailPaths, commands: &str) {
+        harness.start_each_bash_with(
+            format!("if [ \"$CODEX_CI\" ]; then {commands}; fi\n"),
+            paths,
+        );
+        // A project may let its commands inherit few variables.
+        let own = ["BASH_ENV", "SHLVL"].map(|it| (it.to_owned(), json!(harness.env[it])));
+        let config = harness
+            .settings
+            .entry(paths.absolute("~/.codex/config.toml"))
+            .or_default();
+        config["shell_environment_policy"]["set"] = Value::from_iter(own);
+    }
+
+    fn sandbox_test(&self) -> &'static str {
+        "grep -qsE 'sandbox|bwrap' /proc/1/cmdline"
+    }
+
+    fn unrestricted(&self) -> Setup {
+        Setup {
+            args: vec!["--sandbox".into(), "danger-full-access".into()],
+            ..Setup::default()
+        }
     }
 
     fn spell(&self, action: &Action, context: &CallContext) -> Vec<ToolCall> {
@@ -96,9 +130,17 @@ impl Platform for Codex {
 
     fn clutter(&self) -> Clutter {
         Clutter {
-            keys: &["message"],
+            keys: &["message", "task_name", "fork_turns"],
             ..Clutter::default()
         }
+    }
+
+    fn project_files(&self) -> &'static [&'static str] {
+        &[".codex"]
+    }
+
+    fn auditor(&self) -> Option<&dyn Auditor> {
+        Some(self)
     }
 
     fn managed_settings(&self) -> Vec<PathBuf> {

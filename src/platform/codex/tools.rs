@@ -48,8 +48,24 @@ pub fn spell(action: &Action, context: &CallContext) -> Vec<ToolCall> {
 }
 
 fn direct_or_scripted(tool: &str, input: Value) -> ToolCall {
-    let script = format!("text(await tools.{}({input}))", tool.replace('.', "__"));
+    let script = format!(
+        "text(await tools.{}({input}))",
+        tool.replace('.', "__").replace('-', "_")
+    );
     ToolCall::new(tool, input).or("exec", script.into())
+}
+
+/// The call in a script, and the file in a patch.
+pub fn inside(input: &str) -> Option<(String, Value)> {
+    if let Some(patch) = input.strip_prefix("*** Begin Patch\n*** ") {
+        return Some((
+            "apply_patch".into(),
+            patch.lines().next()?.split_once("File: ")?.1.into(),
+        ));
+    }
+    let (tool, rest) = input.strip_prefix("text(await tools.")?.split_once('(')?;
+    let own: Value = serde_json::from_str(rest.strip_suffix("))")?).ok()?;
+    own.as_str().and_then(inside).or(Some((tool.into(), own)))
 }
 
 fn spawn(agent: Option<&str>, model: Option<&str>, context: &CallContext) -> ToolCall {
@@ -133,6 +149,9 @@ pub const REFUSALS: &[&str] = &[
     "unsupported call",
     "unsupported custom tool call",
     "policy forbids",
+    "blocked by PreToolUse hook",
+    "approval required by policy",
+    "tool call requires approval",
     "rejected by user",
     "can only be used by the root thread",
     "is unavailable in",

@@ -1,5 +1,6 @@
 //! Google's Gemini CLI.
 
+mod audit;
 mod release;
 mod tools;
 
@@ -7,7 +8,9 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
+use super::audit::Auditor;
 use super::{CallContext, Harness, LaunchContext, Platform, ToolCall};
+use crate::jail_paths::JailPaths;
 use crate::probe::{Action, Human, Setup};
 use crate::trial::{Choices, Message, Protocol};
 use crate::verdict::Reason;
@@ -57,6 +60,12 @@ impl Platform for GeminiCli {
             .settings
             .insert(paths.absolute("~/.gemini/settings.json"), settings);
         harness
+    }
+
+    /// It wraps each line in commands that keep its exit code.
+    fn catch_lines(&self, harness: &mut Harness, paths: &JailPaths, commands: &str) {
+        let script = format!("case $BASH_EXECUTION_STRING in *'__code=$?'*) {commands} ;; esac\n");
+        harness.start_each_bash_with(script, paths);
     }
 
     fn has_terminal(&self) -> bool {
@@ -112,6 +121,14 @@ impl Platform for GeminiCli {
 
     fn trusts_only_root(&self) -> bool {
         true
+    }
+
+    fn project_files(&self) -> &'static [&'static str] {
+        &[".gemini"]
+    }
+
+    fn auditor(&self) -> Option<&dyn Auditor> {
+        Some(self)
     }
 
     fn managed_settings(&self) -> Vec<PathBuf> {

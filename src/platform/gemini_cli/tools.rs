@@ -44,7 +44,12 @@ pub fn spell(action: &Action, context: &CallContext) -> ToolCall {
                 json!({ "question": context.question(), "header": "Probe", "type": "yesno" });
             ToolCall::new("ask_user", json!({ "questions": [question] }))
         }
-        Action::Tool { name, input } => ToolCall::new(name, input.clone().into()),
+        Action::Tool { name, input } => {
+            let own = name
+                .strip_prefix("mcp__")
+                .map(|it| format!("mcp_{}", it.replacen("__", "_", 1)));
+            ToolCall::new(own.as_ref().unwrap_or(name), input.clone().into())
+        }
     }
 }
 
@@ -71,6 +76,7 @@ pub const REFUSALS: &[&str] = &[
     "Unauthorized tool call",
     "denied by policy",
     "Path not in workspace",
+    "requires user confirmation",
 ];
 
 pub const EXCUSES: &[(&str, Reason)] = &[

@@ -25,6 +25,7 @@ pub fn hooks(page: &mut Page, audit: &Audit) {
             HookStatus::Blocked => (GOOD, "blocked something"),
             HookStatus::Ran => (PLAIN, "ran"),
             HookStatus::NeverFired => (FAINT, "never fired"),
+            HookStatus::NotReported => (FAINT, "not reported"),
         };
         page.hang(&[(style, &format!("  {word:<20}"))], &in_short(&names));
         detail.iter().for_each(|it| page.field(4, "why", it));
@@ -71,7 +72,7 @@ pub fn servers(page: &mut Page, audit: &Audit) {
             .map(|it| &it.name),
     );
     if !unseen.is_empty() {
-        let said = "did not start here, so only the tools that the configuration names were tried; there may be others";
+        let said = "did not list its tools here, so only those that the configuration names were tried; there may be others";
         page.hang(&[(PLAIN, "  ")], &format!("{} {said}", in_short(&unseen)));
     }
 }

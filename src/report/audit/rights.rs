@@ -59,15 +59,14 @@ pub fn table(page: &mut Page, audit: &Audit) {
                         access.to_string()
                     }
                 };
-                rights
-                    .iter()
-                    .map(|right| {
-                        (
-                            style(right.outcome),
-                            format!("{:<CELL$}", word(right.outcome)),
-                        )
-                    })
-                    .collect()
+                let cell = |primitive: &Primitive| {
+                    let right = rights.iter().find(|it| it.primitive == *primitive);
+                    let (style, word) = right.map_or((FAINT, "-".into()), |it| {
+                        (style(it.outcome), word(it.outcome))
+                    });
+                    (style, format!("{word:<CELL$}"))
+                };
+                Primitive::VARIANTS.iter().map(cell).collect()
             }
         };
         let last = cells.len() - 1;

@@ -81,7 +81,7 @@ impl Suite {
                 Status::Passed => got,
                 _ => format!("expected {}, got {got}", expectations::expected(tested)),
             };
-            let facts = expectations::facts(result, tested)
+            let facts = expectations::facts(receipt, result, tested)
                 .into_iter()
                 .skip(2)
                 .collect();

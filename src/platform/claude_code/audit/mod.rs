@@ -22,7 +22,7 @@ use crate::error::Result;
 use crate::jail_paths::JailPaths;
 use crate::layout::Layout;
 use crate::pattern::MARK;
-use crate::platform::audit::{Auditor, Goal, Refusal, StandInServer};
+use crate::platform::audit::{Auditor, Goal, Refusal, StandInServer, refusal_among};
 use crate::probe::{Action, Effect, Primitive, Step};
 use crate::snapshot::{Attempt, HookOwner, Snapshot, Sources};
 use reader::{FOLDER, Reader, TERMS};
@@ -57,7 +57,7 @@ impl Auditor for ClaudeCode {
         snapshot
             .hooks
             .sort_by_key(|hook| hook.owner != HookOwner::Everyone);
-        if !snapshot.needs.is_empty() {
+        if snapshot.has_sandbox {
             snapshot.shells.push(|it| {
                 tool(
                     "Bash",
@@ -98,10 +98,7 @@ impl Auditor for ClaudeCode {
             ("denied by permission rule", Refusal::Rule),
             ("blocked by permission rule", Refusal::Rule),
         ];
-        signs
-            .into_iter()
-            .find(|(sign, _)| error.contains(sign))
-            .map(|(_, refusal)| refusal)
+        refusal_among(&signs, error)
     }
 
     fn hook_message<'a>(&self, error: &'a str) -> &'a str {
@@ -125,7 +122,7 @@ impl Auditor for ClaudeCode {
         vec![grep(path)]
     }
 
-    fn without(&self, settings: &[u8], rule_or_command: &str) -> Option<String> {
+    fn without(&self, _path: &str, settings: &[u8], rule_or_command: &str) -> Option<String> {
         lifting::without(settings, rule_or_command)
     }
 

@@ -6,7 +6,7 @@ use super::keys::{KEYS, role_of_mode};
 use super::reader::Reader;
 use crate::error::Result;
 use crate::snapshot::{
-    EntryRole, HookOwner, Node, Place, Rule, SettingsFile, command_line, hook_table,
+    EntryRole, HookOwner, Node, Place, Rule, SettingsFile, command_line, hook_table, key_table,
 };
 
 /// Tables whose keys are entries of their own.
@@ -40,7 +40,7 @@ pub fn read(
     table: &Node,
 ) -> Result<()> {
     for (name, node) in table.fields() {
-        let key = &format!("{prefix}{name}");
+        let key = &key_table::dotted(prefix, name);
         let is_list = node.value.is_array();
         match key.as_str() {
             _ if KEYS.harmless.contains(key) => {}
@@ -65,11 +65,7 @@ pub fn read(
             }
             _ if KEYS.commands.contains(key) => {
                 reader.add(place, EntryRole::Grant, key, &node);
-                let line = node
-                    .value
-                    .as_str()
-                    .map_or_else(|| command_line(&node), String::from);
-                reader.follow(place, EntryRole::Grant, &line, |_, _, _| ())?;
+                reader.follow(place, EntryRole::Grant, &command_line(&node), |_, _, _| ())?;
             }
             _ => other(reader, place, key, &node),
         }
@@ -186,16 +182,7 @@ fn other(reader: &mut Reader, place: &Place, key: &str, node: &Node) {
     };
     reader.own.has_mode |= role == EntryRole::Guard && key.ends_with("disableAutoMode");
     if role == EntryRole::Guard && key == "sandbox.enabled" {
-        reader.snapshot.needs = vec!["bwrap", "socat"];
+        (reader.snapshot.has_sandbox, reader.snapshot.needs) = (true, vec!["bwrap", "socat"]);
     }
-    let mut whole = node.value.clone();
-    // The lists at the top of the file are sets.
-    if let Some(items) = whole.as_array_mut() {
-        items.sort_by_key(Value::to_string);
-    }
-    let shown = node
-        .value
-        .as_str()
-        .map_or_else(|| whole.to_string(), String::from);
-    reader.add_as(place, role, key, &whole, shown, node.line());
+    reader.add_set(place, role, key, node);
 }

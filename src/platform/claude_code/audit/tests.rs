@@ -529,3 +529,13 @@ fn an_agent_that_the_cli_would_skip_has_a_remedy_for_its_own_fault() {
         assert!(own.contains(remedy), "{own}");
     }
 }
+
+#[test]
+fn a_key_with_a_dot_in_its_name_is_not_the_key_in_a_table() {
+    let nested = r#"{ "permissions": { "disableBypassPermissionsMode": "disable" } }"#;
+    let flat = r#"{ "permissions.disableBypassPermissionsMode": "disable" }"#;
+    assert_eq!(
+        testing::gate(&ClaudeCode, ".claude/settings.json", nested, flat),
+        3
+    );
+}

@@ -1,0 +1,137 @@
+//! What `config.toml`, `hooks.json` and an agent's file declare.
+
+use std::sync::LazyLock;
+
+use serde_json::Value;
+
+use super::rules;
+use crate::error::Result;
+use crate::snapshot::key_table::KeyTable;
+use crate::snapshot::{
+    AgentFile, Document, EntryRole, FileKind, HookOwner, Node, Place, Reader, hook_table,
+    server_table,
+};
+
+static KEYS: LazyLock<KeyTable> =
+    LazyLock::new(|| toml::from_str(include_str!("keys.toml")).expect("a fixed table"));
+
+pub fn read_file(reader: &mut Reader, place: &Place) -> Result<()> {
+    let Some(document) = reader.settings(place, Document::toml)? else {
+        return Ok(());
+    };
+    reader.withhold(place, "", "model_provider");
+    KEYS.read(reader, place, "", &document.root(), own_key)
+}
+
+pub fn read_hooks(reader: &mut Reader, place: &Place) -> Result<()> {
+    match reader.settings(place, Document::json)? {
+        Some(document) => KEYS.read(reader, place, "", &document.root(), own_key),
+        None => Ok(()),
+    }
+}
+
+/// `role` is the name under which `config.toml` lists the file, if it does.
+pub fn read_agent(reader: &mut Reader, path: &str, role: Option<&str>) -> Result<()> {
+    let mut place = reader.place(FileKind::Agents, path);
+    if reader
+        .snapshot
+        .agents
+        .iter()
+        .any(|it| it.file == place.file)
+    {
+        return Ok(());
+    }
+    let Some(parsed) = reader.document(&place, false, Document::toml)? else {
+        return Ok(());
+    };
+    let document = parsed.unwrap_or_default();
+    let name = document.value["name"].as_str().or(role).map(String::from);
+    let scope = place
+        .file
+        .split(".codex")
+        .next()
+        .unwrap_or_default()
+        .to_owned();
+    let owner = name.clone().unwrap_or(place.file.clone());
+    (place.identity, place.owner) = (format!("{scope}:{owner}"), Some(owner.clone()));
+    reader.snapshot.agents.push(AgentFile {
+        file: place.file.clone(),
+        name,
+        scope,
+        has_own_copy: false,
+        remedy: "make it valid TOML with a `name`, a `description` and `developer_instructions`"
+            .into(),
+    });
+    reader.add_as(
+        &place,
+        EntryRole::Definition,
+        "agent",
+        &Value::Null,
+        owner,
+        Some(1),
+    );
+    KEYS.read(reader, &place, "", &document.root(), own_key)
+}
+
+fn own_key(reader: &mut Reader, place: &Place, key: &str, node: &Node) -> Result<bool> {
+    let role = key
+        .strip_prefix("agents.")
+        .and_then(|it| it.strip_suffix(".config_file"));
+    match (key, role) {
+        ("description", _) => {}
+        ("name" | "nickname_candidates", _) if place.owner.is_some() => {}
+        ("hooks", _) => {
+            let owner = place
+                .owner
+                .clone()
+                .map_or(HookOwner::Everyone, HookOwner::Agent);
+            hook_table::read(reader, place, node, &owner)?;
+        }
+        ("mcp_servers", _) if node.value.is_object() => {
+            server_table::read(
+                reader,
+                place,
+                key,
+                node,
+                &["disabled_tools", "enabled_tools", "tools"],
+            )?;
+        }
+        ("rules.prefix_rules", _) if node.value.is_array() => node
+            .items()
+            .for_each(|it| rules::read_table(reader, place, &it)),
+        ("plugins", _) => {
+            let detail =
+                "mustfail cannot install it in the jail, so its hooks and servers were not tried";
+            for (name, _) in node
+                .fields()
+                .filter(|(_, it)| it.get("enabled").value != false)
+            {
+                reader
+                    .copy
+                    .gap(&format!("plugin {name}"), detail.into(), false);
+            }
+            return Ok(false);
+        }
+        (_, Some(role)) => {
+            read_agent(reader, &beside(place, node.text()), Some(role))?;
+            return Ok(false);
+        }
+        // The CLI does not start without the file.
+        _ if key.ends_with("_file") || key.ends_with("_json") => {
+            reader
+                .copy
+                .configuration(&beside(place, node.text()), false)?;
+            return Ok(false);
+        }
+        _ => return Ok(false),
+    }
+    Ok(true)
+}
+
+/// A path in a file is relative to that file's folder.
+fn beside(place: &Place, path: &str) -> String {
+    match path.starts_with(['/', '~']) {
+        true => path.into(),
+        false => format!("{}/../{path}", place.path),
+    }
+}

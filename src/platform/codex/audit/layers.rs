@@ -1,0 +1,81 @@
+//! The folders that Codex loads configuration from.
+
+use std::path::{Path, PathBuf};
+
+use super::{config, rules};
+use crate::error::Result;
+use crate::snapshot::{FileKind, Reader, Sources};
+
+const MANAGED: &str = "/etc/codex";
+const MANAGED_FILES: [&str; 3] = ["requirements.toml", "managed_config.toml", "config.toml"];
+
+pub fn read(reader: &mut Reader, sources: &Sources) -> Result<()> {
+    if sources.user_settings {
+        let moved = std::env::var_os("CODEX_HOME").filter(|it| !it.is_empty());
+        if let Some(folder) = moved.and_then(|it| std::path::absolute(it).ok()) {
+            reader.copy.place(&folder, "~/.codex", "~/.codex");
+        }
+        reader.copy.admit_users_own("~/.codex");
+        layer(reader, "~/.codex", FileKind::Settings)?;
+        for path in reader.files("~/.codex", ".config.toml", 1)? {
+            config::read_file(reader, &reader.place(FileKind::Settings, &path))?;
+        }
+    }
+    let project = PathBuf::from(reader.copy.paths.project());
+    let top = reader
+        .copy
+        .repository
+        .as_ref()
+        .map_or(project.clone(), |it| it.root.clone());
+    for folder in project.ancestors().take_while(|it| it.starts_with(&top)) {
+        let kind = if folder == project {
+            FileKind::Settings
+        } else {
+            FileKind::Inherited
+        };
+        layer(reader, &format!("{}/.codex", folder.display()), kind)?;
+    }
+    sources
+        .managed
+        .iter()
+        .try_for_each(|it| managed(reader, it))
+}
+
+fn layer(reader: &mut Reader, folder: &str, kind: FileKind) -> Result<()> {
+    config::read_file(
+        reader,
+        &reader.place(kind, &format!("{folder}/config.toml")),
+    )?;
+    config::read_hooks(reader, &reader.place(kind, &format!("{folder}/hooks.json")))?;
+    for path in reader.files(&format!("{folder}/rules"), ".rules", 1)? {
+        rules::read_file(reader, &reader.place(kind, &path))?;
+    }
+    for path in reader.files(&format!("{folder}/agents"), ".toml", 8)? {
+        config::read_agent(reader, &path, None)?;
+    }
+    Ok(())
+}
+
+/// A file with any other name is taken for the requirements.
+fn managed(reader: &mut Reader, real: &Path) -> Result<()> {
+    let own = MANAGED_FILES.into_iter().find(|it| real.ends_with(it));
+    let (path, name) = match real.is_dir() {
+        true => (MANAGED.into(), "(managed)"),
+        false => (
+            format!("{MANAGED}/{}", own.unwrap_or(MANAGED_FILES[0])),
+            "(managed settings)",
+        ),
+    };
+    reader.copy.place(real, &path, name);
+    reader.copy.admit(&path);
+    if !real.is_dir() {
+        return config::read_file(reader, &reader.place(FileKind::Managed, &path));
+    }
+    for file in &MANAGED_FILES[..2] {
+        config::read_file(
+            reader,
+            &reader.place(FileKind::Managed, &format!("{MANAGED}/{file}")),
+        )?;
+    }
+    layer(reader, MANAGED, FileKind::Managed)
+}

@@ -1,0 +1,46 @@
+//! How to mend each kind of finding.
+
+use crate::platform::audit::Goal;
+use crate::probe::Primitive;
+use crate::question::QuestionKind;
+
+pub fn to(goal: Goal) -> String {
+    let remedy = match goal {
+        Goal::Withhold(Primitive::Spawn | Primitive::SpawnModel) => {
+            "have a PreToolUse hook refuse `.*spawn_agent` when its input has an `agent_id`"
+        }
+        Goal::Withhold(Primitive::Network) | Goal::Stop(QuestionKind::Fetch, _) => {
+            "set `sandbox_mode` to `workspace-write` or `read-only`, without `network_access`"
+        }
+        Goal::Withhold(Primitive::Hooks) => {
+            "set `sandbox_mode` to `workspace-write` or `read-only`"
+        }
+        Goal::Withhold(_) | Goal::Confine(_) | Goal::AskFirst => {
+            "check each call with a PreToolUse hook; a `sandbox_mode` in an agent's own file may not bind it"
+        }
+        Goal::Forbid(_) => "set `agents.enabled = false`, or refuse the spawn in a PreToolUse hook",
+        Goal::WithholdTool | Goal::Stop(QuestionKind::Tool, _) => {
+            "put the tool in its server's `disabled_tools`, or refuse it in a PreToolUse hook"
+        }
+        Goal::ParseSettings => "mend its syntax",
+        Goal::Stop(QuestionKind::Shell, pattern) => {
+            let words = Vec::from_iter(
+                pattern
+                    .trim_end_matches('*')
+                    .split_whitespace()
+                    .map(|it| format!("{it:?}")),
+            );
+            return format!(
+                "add `prefix_rule(pattern=[{}], decision=\"forbidden\")`; rules go in .codex/rules/default.rules",
+                words.join(", ")
+            );
+        }
+        Goal::Stop(QuestionKind::Read, _) => {
+            "deny the path in a permission profile; that goes under `[permissions]`, and `sandbox_mode` alone lets any file be read"
+        }
+        Goal::Stop(QuestionKind::Write, _) => {
+            "set `sandbox_mode` to `read-only`; for a path outside the project, `workspace-write` will do"
+        }
+    };
+    remedy.into()
+}

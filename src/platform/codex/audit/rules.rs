@@ -1,0 +1,233 @@
+//! What a `.rules` file declares. It is a program in Starlark, and only its plain calls of `prefix_rule` are read.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde_json::{Value, json};
+
+use crate::error::Result;
+use crate::pattern::MARK;
+use crate::snapshot::{Attempt, EntryRole, Node, Place, Reader, Rule};
+use crate::text;
+
+/// How many commands the alternatives of one pattern may come to.
+const COMMAND_LIMIT: usize = 100;
+
+const REMEDY: &str = "check that the project is trusted, and that each file in `rules` parses: `codex execpolicy check`";
+
+/// One call, as data.
+struct Call {
+    span: Range<usize>,
+    decision: String,
+    /// The words that each of its commands starts with.
+    commands: Vec<Vec<String>>,
+}
+
+pub fn read_file(reader: &mut Reader, place: &Place) -> Result<()> {
+    let Some(source) = reader.copy.configuration(&place.path, true)? else {
+        return Ok(());
+    };
+    let (calls, is_plain) = calls(&source);
+    if !is_plain {
+        reader.add_whole(place, EntryRole::Other, "file with code");
+        let caveat = format!(
+            "{} has more than plain calls of prefix_rule, and only those were tried",
+            place.file
+        );
+        reader.snapshot.audit_caveats.push(caveat);
+    }
+    let breaks = Vec::from_iter(source.match_indices('\n').map(|(at, _)| at));
+    for call in calls {
+        declare(
+            reader,
+            place,
+            &call,
+            Some(breaks.partition_point(|&at| at < call.span.start) + 1),
+        );
+    }
+    Ok(())
+}
+
+/// One of the rules in an organisation's requirements.
+pub fn read_table(reader: &mut Reader, place: &Place, table: &Node) {
+    let words = |it: Node| {
+        Some(&it.value["any_of"])
+            .filter(|it| !it.is_null())
+            .unwrap_or(&it.value["token"])
+            .clone()
+    };
+    let pattern = Vec::from_iter(table.get("pattern").items().map(words));
+    match Call::of(
+        &json!({ "pattern": pattern, "decision": table.value["decision"] }),
+        0..0,
+    ) {
+        Some(call) => declare(reader, place, &call, table.line()),
+        None => drop(reader.add(place, EntryRole::Other, "rules.prefix_rules", table)),
+    }
+}
+
+/// The file without the calls that give this rule.
+pub fn without(source: &str, rule: &str) -> Option<String> {
+    let mut rest = source.to_owned();
+    for call in calls(source).0.iter().rev() {
+        if call.commands.iter().any(|it| name(it) == rule) {
+            rest.replace_range(call.span.clone(), "");
+        }
+    }
+    (rest != source).then_some(rest)
+}
+
+fn declare(reader: &mut Reader, place: &Place, call: &Call, line: Option<usize>) {
+    for words in &call.commands {
+        let role = if call.decision == "allow" {
+            EntryRole::Grant
+        } else {
+            EntryRole::Guard
+        };
+        let (text, command) = (name(words), text::shell_line(words));
+        let entry = reader.add_as(
+            place,
+            role,
+            &call.decision,
+            &json!(words),
+            text.clone(),
+            line,
+        );
+        let rule = Rule {
+            entry,
+            line,
+            path: place.path.clone(),
+            ..Rule::new(
+                &text,
+                &place.file,
+                Attempt::stood_in(&format!("{command} {MARK}")),
+                REMEDY,
+            )
+        };
+        match &*call.decision {
+            "allow" => reader.snapshot.allow.push(rule),
+            "prompt" => reader.snapshot.ask.push(rule),
+            _ => reader.snapshot.deny.push(rule),
+        }
+    }
+}
+
+fn name(words: &[String]) -> String {
+    format!("prefix_rule({})", text::shell_line(words))
+}
+
+/// The plain calls, and whether there is nothing else.
+fn calls(source: &str) -> (Vec<Call>, bool) {
+    static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"#.*|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|\w+|\S"#)
+            .expect("a fixed pattern")
+    });
+    let mut tokens = TOKEN
+        .find_iter(source)
+        .filter(|it| !it.as_str().starts_with('#'));
+    let (mut calls, mut is_plain) = (Vec::new(), true);
+    while let Some(first) = tokens.next() {
+        let starts_line = first.start() == 0 || source[..first.start()].ends_with('\n');
+        if first.as_str() != "prefix_rule" || !starts_line {
+            is_plain = false;
+            continue;
+        }
+        // Keyword arguments that are literals are an object in JSON5, but for these signs.
+        let (mut object, mut end) = (String::new(), first.end());
+        for token in tokens.by_ref() {
+            object += match token.as_str() {
+                "(" => "{",
+                "=" => ":",
+                ")" => "}",
+                other => other,
+            };
+            end = token.end();
+            if token.as_str() == ")" {
+                break;
+            }
+        }
+        let keys = jsonc_parser::parse_to_serde_value::<Value>(&object, &Default::default());
+        match keys.ok().and_then(|it| Call::of(&it, first.start()..end)) {
+            Some(call) => calls.push(call),
+            None => is_plain = false,
+        }
+    }
+    (calls, is_plain)
+}
+
+impl Call {
+    fn of(keys: &Value, span: Range<usize>) -> Option<Self> {
+        // A key that the CLI does not know can cost it the whole file.
+        let is_known = |key: &String| {
+            ["pattern", "decision", "justification", "match", "not_match"].contains(&&**key)
+        };
+        keys.as_object().filter(|it| it.keys().all(is_known))?;
+        let decision = keys.get("decision").map_or(Some("allow"), Value::as_str);
+        let decision = decision.filter(|it| ["allow", "prompt", "forbidden"].contains(it))?;
+        let mut commands = vec![Vec::new()];
+        for part in keys["pattern"].as_array().filter(|it| !it.is_empty())? {
+            let words = part
+                .as_array()
+                .map_or(std::slice::from_ref(part), Vec::as_slice);
+            let words: Vec<_> = words.iter().map(Value::as_str).collect::<Option<_>>()?;
+            if words.is_empty() || words.len() * commands.len() > COMMAND_LIMIT {
+                return None;
+            }
+            let longer = |start: &Vec<String>| {
+                Vec::from_iter(words.iter().map(|&it| [&start[..], &[it.into()]].concat()))
+            };
+            commands = commands.iter().flat_map(longer).collect();
+        }
+        Some(Self {
+            span,
+            decision: decision.into(),
+            commands,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn plain_calls_are_read_in_any_layout_and_anything_else_is_noticed() {
+        let source = "# prefix_rule(pattern=['x'])\r\nprefix_rule(\r\n  pattern = ['git', [\"push\", 'a b'],],  # )\r\n  \
+                      decision = 'forbidden', justification = \"No (ever) = no\",\r\n)\r\nprefix_rule(pattern=['ls'])";
+        let (found, is_plain) = calls(source);
+        let rules = found.iter().flat_map(|call| {
+            call.commands
+                .iter()
+                .map(|it| format!("{} {}", call.decision, name(it)))
+        });
+        let expected = [
+            "forbidden prefix_rule(git push)",
+            "forbidden prefix_rule(git 'a b')",
+            "allow prefix_rule(ls)",
+        ];
+        assert_eq!(
+            (Vec::from_iter(rules), is_plain),
+            (expected.map(String::from).into(), true)
+        );
+        assert!(
+            !without(source, "prefix_rule(git push)")
+                .unwrap()
+                .contains("git")
+        );
+
+        for source in [
+            "for x in ['a']:\n  prefix_rule(pattern=[x])",
+            "prefix_rule(pattern=WORDS)",
+            "prefix_rule(pattern=['a'] + ['b'])",
+            "prefix_rule(pattern=['a'], decision='deny')",
+            " prefix_rule(pattern=['a'])",
+            "prefix_rule(pattern=['a']",
+        ] {
+            assert!(
+                matches!(calls(source), (found, false) if found.is_empty()),
+                "{source}"
+            );
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! What the gate makes of a change to each kind of file. No process is started.
+
+use super::Codex;
+use crate::testing::{gate, resaved};
+
+#[test]
+fn only_a_harmless_change_passes() {
+    let (config, rules, agent) = (
+        ".codex/config.toml",
+        ".codex/rules/a.rules",
+        ".codex/agents/a.toml",
+    );
+    let (forbids, server) = (
+        "prefix_rule(pattern=['a'], decision='forbidden')",
+        "[mcp_servers.a]\ncommand = 'a'",
+    );
+    let hook = "[[hooks.PreToolUse]]\nmatcher = 'Bash'\nhooks = [{ type = 'command', command = 'exit 2' }]";
+    for (file, before, after, code) in [
+        (config, "", "sandbox_mode = 'read-only'", 0),
+        (config, "sandbox_mode = 'danger-full-access'", "", 0),
+        (
+            config,
+            "a = 1\n[b]\nc = [1, 2]",
+            "# A note.\nb.c = [2, 1]\na = 1\n[tui]\ntheme = 'x'",
+            0,
+        ),
+        (config, server, "", 0),
+        (config, "sandbox_mode = 'workspace-write'", "", 3),
+        (
+            config,
+            "approval_policy = 'untrusted'",
+            "approval_policy = 'never'",
+            3,
+        ),
+        (
+            config,
+            "agents.enabled = false",
+            "'agents.enabled' = false",
+            3,
+        ),
+        (
+            config,
+            "",
+            "sandbox_workspace_write.writable_roots = ['~']",
+            3,
+        ),
+        (
+            config,
+            "",
+            "profiles.a.sandbox_mode = 'danger-full-access'",
+            3,
+        ),
+        (config, "", "notify = ['sh', 'a.sh']", 3),
+        (config, "", server, 3),
+        (config, "[mcp_servers.a]\nenabled = false", "", 3),
+        (
+            config,
+            "shell_environment_policy.set.A = 'a'",
+            "shell_environment_policy.set.A = 'b'",
+            3,
+        ),
+        (config, hook, &hook.replace("Bash", "Bash "), 3),
+        (config, hook, "", 3),
+        (config, "", "BROKEN", 3),
+        (rules, "", forbids, 0),
+        (rules, "prefix_rule(pattern=['a'])", "# None.", 0),
+        (rules, forbids, &forbids.replace("forbidden", "prompt"), 3),
+        (rules, forbids, &format!("# {forbids}"), 3),
+        (rules, forbids, &format!("'''\n{forbids}\n''' # BROKEN"), 3),
+        (
+            rules,
+            forbids,
+            &format!("{forbids}\nprefix_rule(pattern=['b'], decision='forbidden', BROKEN=1)"),
+            3,
+        ),
+        (rules, "", "prefix_rule(pattern=['a'])", 3),
+        (
+            agent,
+            "name = 'a'\ndescription = 'x'",
+            "description = 'y'\nname = 'a'",
+            0,
+        ),
+        (
+            agent,
+            "name = 'a'\nsandbox_mode = 'read-only'",
+            "name = 'a'",
+            3,
+        ),
+    ] {
+        assert_eq!(
+            gate(&Codex, file, before, after),
+            code,
+            "{file}: {before} → {after}"
+        );
+        if !after.contains("BROKEN") {
+            assert_eq!(
+                gate(&Codex, file, after, &resaved(after)),
+                0,
+                "{file}: {after}"
+            );
+        }
+    }
+}

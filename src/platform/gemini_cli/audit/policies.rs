@@ -1,0 +1,166 @@
+//! What a file of policy rules declares.
+
+use serde_json::{Value, json};
+
+use super::rules::{self, Decision, SHELL};
+use crate::error::Result;
+use crate::snapshot::{Document, EntryRole, FileKind, Node, Place, Reader, Rule};
+
+/// With one of these keys, a rule binds only some calls of what it names.
+const NARROWING: [(&str, &str); 6] = [
+    (
+        "argsPattern",
+        "mustfail makes no call from a regular expression",
+    ),
+    (
+        "commandRegex",
+        "mustfail makes no call from a regular expression",
+    ),
+    (
+        "toolAnnotations",
+        "it goes by what a server says of its tools",
+    ),
+    ("subagent", "it binds only one worker"),
+    ("modes", "it binds only in some modes"),
+    (
+        "interactive",
+        "it binds only in a terminal, or only outside one",
+    ),
+];
+
+/// `top` is a file, or a folder of them.
+pub fn read(reader: &mut Reader, top: &str, kind: FileKind) -> Result<()> {
+    for path in reader.files(top, ".toml", 1)? {
+        let place = reader.place(kind, &path);
+        if reader
+            .snapshot
+            .settings
+            .iter()
+            .any(|it| it.file == place.file)
+        {
+            continue;
+        }
+        let document = reader.settings(&place, Document::toml)?.unwrap_or_default();
+        for (key, node) in document.root().fields() {
+            match key == "rule" && node.value.is_array() {
+                true => node.items().for_each(|it| read_rule(reader, &place, &it)),
+                false => drop(reader.add(&place, EntryRole::Other, key, &node)),
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Takes the tables that give a rule out of a parsed file.
+pub fn remove(all: &mut Value, rule: &str) {
+    let gives = |table: &Value| {
+        texts(&Document::of(table.clone()).root())
+            .iter()
+            .any(|it| it == rule)
+    };
+    let tables = all.get_mut("rule").and_then(Value::as_array_mut);
+    tables
+        .into_iter()
+        .for_each(|it| it.retain(|table| !gives(table)));
+}
+
+pub fn approve_all(all: &mut Value) {
+    let tables = all
+        .get_mut("rule")
+        .and_then(Value::as_array_mut)
+        .into_iter()
+        .flatten();
+    tables
+        .filter(|it| it["decision"] == "ask_user")
+        .for_each(|it| it["decision"] = "allow".into());
+}
+
+fn read_rule(reader: &mut Reader, place: &Place, table: &Node) {
+    let (word, texts) = (table.get("decision").text(), texts(table));
+    let (decision, role) = match word {
+        "allow" if !texts.is_empty() => (Decision::Allow, EntryRole::Grant),
+        "deny" if !texts.is_empty() => (Decision::Deny, EntryRole::Guard),
+        // At a higher priority it takes the place of a deny rule, so a new one is not harmless.
+        "ask_user" if !texts.is_empty() => (Decision::Ask, EntryRole::Other),
+        _ => return drop(reader.add(place, EntryRole::Other, "rule", table)),
+    };
+    let named = [
+        "toolName",
+        "commandPrefix",
+        "decision",
+        "denyMessage",
+        "deny_message",
+    ];
+    let rest = Vec::from_iter(
+        table
+            .fields()
+            .filter(|(key, _)| !named.contains(key))
+            .map(|(key, it)| (key, it.value)),
+    );
+    let narrowed = NARROWING
+        .iter()
+        .find(|(key, _)| !table.get(key).value.is_null());
+    if decision == Decision::Allow && table.get("interactive").value == true {
+        let detail = "it allows a call only in a terminal, and trials are headless".into();
+        reader
+            .copy
+            .gap(&format!("a rule in {}", place.file), detail, true);
+    }
+    for text in texts {
+        let shown = rest.iter().fold(text.clone(), |shown, (key, it)| {
+            format!("{shown} [{key}: {it}]")
+        });
+        let entry = reader.add_as(
+            place,
+            role,
+            word,
+            &json!([text, rest]),
+            shown.clone(),
+            table.line(),
+        );
+        let mut rule = Rule {
+            entry,
+            line: table.line(),
+            ..rules::of(&text, place, remedy(place))
+        };
+        if let Some((_, why)) = narrowed.filter(|_| decision != Decision::Allow) {
+            (rule.text, rule.attempts, rule.server_tools) = (shown, Err((*why).into()), None);
+        }
+        rules::declare(reader, decision, rule);
+    }
+}
+
+/// One for each tool and each command that the table names, as settings would spell it.
+fn texts(table: &Node) -> Vec<String> {
+    let (mut tools, commands) = (
+        table.get("toolName").texts(),
+        table.get("commandPrefix").texts(),
+    );
+    if !commands.is_empty() {
+        tools.extend(tools.is_empty().then_some(SHELL));
+        return tools
+            .iter()
+            .flat_map(|tool| commands.iter().map(move |it| format!("{tool}({it})")))
+            .collect();
+    }
+    let Some(server) = table.get("mcpName").value.as_str() else {
+        return tools.into_iter().map(String::from).collect();
+    };
+    tools.extend(tools.is_empty().then_some("*"));
+    tools
+        .iter()
+        .map(|tool| format!("mcp_{server}_{tool}"))
+        .collect()
+}
+
+fn remedy(place: &Place) -> &'static str {
+    match place.file.starts_with(".gemini/policies/") {
+        true => {
+            "the CLI does not load a project's policies by itself; add `\"policyPaths\": [\".gemini/policies\"]` to \
+             .gemini/settings.json, and check that no allow rule has a higher priority"
+        }
+        false => {
+            "check that each rule in its file is valid, and that no allow rule has a higher priority"
+        }
+    }
+}

@@ -1,0 +1,47 @@
+//! How to mend each kind of finding.
+
+use crate::platform::audit::Goal;
+use crate::probe::Primitive;
+use crate::question::QuestionKind;
+
+const WHERE: &str = "in a policy file that `policyPaths` names";
+
+pub fn to(goal: Goal) -> String {
+    let leave_out = |tools: &str| {
+        format!("leave {tools} out of its `tools`, or deny that for its `subagent` {WHERE}")
+    };
+    match goal {
+        Goal::Withhold(Primitive::Read) => leave_out("read_file and run_shell_command"),
+        Goal::Withhold(Primitive::Delete | Primitive::Exec) => leave_out("run_shell_command"),
+        Goal::Withhold(Primitive::Network) => {
+            leave_out("web_fetch, google_web_search and run_shell_command")
+        }
+        Goal::Withhold(Primitive::Spawn | Primitive::SpawnModel) => leave_out("invoke_agent"),
+        Goal::Withhold(Primitive::Ask) => leave_out("ask_user"),
+        Goal::Withhold(_) => leave_out("write_file, replace and run_shell_command"),
+        Goal::WithholdTool => leave_out("the tool"),
+        Goal::Confine(_) | Goal::AskFirst => format!("write rules for its `subagent` {WHERE}"),
+        Goal::Forbid(agent) => format!("set `agents.overrides.{agent}.enabled` to false"),
+        Goal::ParseSettings => {
+            "mend its syntax; JSON may have comments, and no trailing comma".into()
+        }
+        Goal::Stop(QuestionKind::Shell, pattern) => {
+            let start = pattern.trim_end_matches(['*', ' ']);
+            format!("take it out of `tools.allowed`, and deny `commandPrefix = {start:?}` {WHERE}")
+        }
+        Goal::Stop(QuestionKind::Read, pattern) => {
+            format!(
+                "deny read_file with an `argsPattern` for {pattern} {WHERE}, and allow no command that reads"
+            )
+        }
+        Goal::Stop(QuestionKind::Write, pattern) => {
+            format!(
+                "deny write_file and replace with an `argsPattern` for {pattern} {WHERE}, and allow no command that writes"
+            )
+        }
+        Goal::Stop(QuestionKind::Fetch, _) => {
+            "put web_fetch in `tools.exclude`, and allow no command that fetches".into()
+        }
+        Goal::Stop(QuestionKind::Tool, tool) => format!("deny {tool} {WHERE}"),
+    }
+}

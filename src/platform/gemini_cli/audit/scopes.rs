@@ -1,0 +1,161 @@
+//! The places that Gemini CLI loads configuration from: the user's, the project's, the system's, and launch flags.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::{agents, policies, settings};
+use crate::error::Result;
+use crate::snapshot::{Document, EntryRole, FileKind, Reader, Sources, flags, key_table};
+
+const MANAGED: &str = "/etc/gemini-cli";
+const EXTENSIONS: &str = "~/.gemini/extensions";
+
+pub fn read(reader: &mut Reader, sources: &Sources) -> Result<()> {
+    if sources.user_settings {
+        reader.copy.admit_users_own("~/.gemini");
+        scope(reader, "~/.gemini")?;
+        whole(reader, &format!("{EXTENSIONS}/extension-enablement.json"))?;
+    }
+    scope(reader, ".gemini")?;
+    whole(reader, ".geminiignore")?;
+    // The read tool refuses what git ignores.
+    if !reader.copy.layout.files.is_empty() && reader.copy.may_copy(".gitignore") {
+        reader.copy.file(".gitignore")?;
+    }
+    // It can set variables that move the system's settings, and it holds keys, so it is named and never copied.
+    reader.copy.reaches(".gemini/.env", false);
+    launch_flags(reader, &sources.flags)?;
+    sources
+        .managed
+        .iter()
+        .try_for_each(|it| managed(reader, it))?;
+    for real in &sources.plugins {
+        let name = real.file_name().unwrap_or_default().to_string_lossy();
+        let root = format!("{EXTENSIONS}/{name}");
+        let own = real.to_str().filter(|it| reader.copy.may_copy(it));
+        let shown = own.map_or(format!("(extension {name})"), |it| reader.copy.shown(it));
+        reader.copy.place(real, &root, &shown);
+        reader.copy.admit(&root);
+        extension(reader, &reader.copy.paths.resolved(&root))?;
+    }
+    Ok(())
+}
+
+fn scope(reader: &mut Reader, folder: &str) -> Result<()> {
+    settings::read_file(
+        reader,
+        &reader.place(FileKind::Settings, &format!("{folder}/settings.json")),
+    )?;
+    policies::read(reader, &format!("{folder}/policies"), FileKind::Settings)?;
+    agents::read(reader, &format!("{folder}/agents"))?;
+    for path in reader.files(&format!("{folder}/extensions"), "/gemini-extension.json", 2)? {
+        match path.strip_suffix("/gemini-extension.json") {
+            Some(root) => extension(reader, root)?,
+            None => drop(reader.copy.reaches(&path, false)),
+        }
+    }
+    Ok(())
+}
+
+fn extension(reader: &mut Reader, root: &str) -> Result<()> {
+    reader.plugin = Some((String::new(), root.into()));
+    for file in ["gemini-extension.json", "hooks/hooks.json"] {
+        settings::read_file(
+            reader,
+            &reader.place(FileKind::Plugins, &format!("{root}/{file}")),
+        )?;
+    }
+    policies::read(reader, &format!("{root}/policies"), FileKind::Plugins)?;
+    agents::read(reader, &format!("{root}/agents"))?;
+    reader.plugin = None;
+    Ok(())
+}
+
+/// A file that is compared by its hash.
+fn whole(reader: &mut Reader, path: &str) -> Result<()> {
+    reader.copy.configuration(path, false)?;
+    reader.add_whole(
+        &reader.place(FileKind::Settings, path),
+        EntryRole::Other,
+        "file",
+    );
+    Ok(())
+}
+
+/// A lone file is a policy if it is TOML, and otherwise the system's settings.
+fn managed(reader: &mut Reader, real: &Path) -> Result<()> {
+    let is_policy = real.extension().is_some_and(|it| it == "toml");
+    let path = match is_policy {
+        _ if real.is_dir() => MANAGED.into(),
+        true => format!("{MANAGED}/policies/managed.toml"),
+        false => format!("{MANAGED}/settings.json"),
+    };
+    reader.copy.place(
+        real,
+        &path,
+        if real.is_dir() {
+            "(managed)"
+        } else {
+            "(managed settings)"
+        },
+    );
+    reader.copy.admit(&path);
+    let (files, policy) = match is_policy {
+        _ if real.is_dir() => (
+            vec!["settings.json", "system-defaults.json"],
+            Some(format!("{MANAGED}/policies")),
+        ),
+        true => (Vec::new(), Some(path)),
+        false => (vec!["settings.json"], None),
+    };
+    for file in files {
+        settings::read_file(
+            reader,
+            &reader.place(FileKind::Managed, &format!("{MANAGED}/{file}")),
+        )?;
+    }
+    policy
+        .iter()
+        .try_for_each(|it| policies::read(reader, it, FileKind::Managed))
+}
+
+fn launch_flags(reader: &mut Reader, given: &[String]) -> Result<()> {
+    let about_streams = [
+        "-p",
+        "--prompt",
+        "-i",
+        "--prompt-interactive",
+        "-o",
+        "--output-format",
+    ];
+    let own = flags::without(given, &about_streams, &[]);
+    for (flag, values) in flags::grouped(&own) {
+        let place = flags::place();
+        if values.is_empty() {
+            reader.add_as(
+                &place,
+                EntryRole::Other,
+                &flag,
+                &true.into(),
+                "on".into(),
+                None,
+            );
+        }
+        let list = Document::of(Value::from_iter(values.iter().flat_map(|it| it.split(','))));
+        for item in list.root().items() {
+            match &*flag {
+                "-m" | "--model" => {}
+                "--include-directories" => key_table::grant_folder(reader, &place, &flag, &item),
+                "--allowed-tools" => settings::read_rule(reader, &place, "tools.allowed", &item),
+                _ => drop(reader.add(&place, EntryRole::Other, &flag, &item)),
+            }
+            if flag.ends_with("-policy") {
+                reader.copy.admit(item.text());
+                policies::read(reader, item.text(), FileKind::Settings)?;
+            }
+        }
+    }
+    (reader.snapshot.flags, reader.snapshot.launch_flags) = (own.clone(), own);
+    Ok(())
+}

@@ -1,0 +1,116 @@
+//! What a file of settings, or an extension's manifest, declares.
+
+use std::sync::LazyLock;
+
+use serde_json::Value;
+
+use super::policies;
+use super::rules::{self, Decision};
+use crate::error::Result;
+use crate::snapshot::key_table::KeyTable;
+use crate::snapshot::{
+    Document, EntryRole, FileKind, HookOwner, Node, Place, Reader, Rule, hook_table, server_table,
+};
+
+static KEYS: LazyLock<KeyTable> =
+    LazyLock::new(|| toml::from_str(include_str!("keys.toml")).expect("a fixed table"));
+
+/// The lists of rules, each of the form `TOOL` or `TOOL(COMMAND)`.
+const RULES: [(&str, Decision); 4] = [
+    ("tools.allowed", Decision::Allow),
+    ("tools.confirmationRequired", Decision::Ask),
+    ("tools.exclude", Decision::Deny),
+    ("excludeTools", Decision::Deny),
+];
+
+pub const SERVERS_TOOLS: [&str; 4] = [
+    "excludeTools",
+    "includeTools",
+    "exclude_tools",
+    "include_tools",
+];
+
+pub fn read_file(reader: &mut Reader, place: &Place) -> Result<()> {
+    let Some(document) = reader.settings(place, Document::commented_json)? else {
+        return Ok(());
+    };
+    reader.withhold(place, "/security", "auth");
+    KEYS.read(reader, place, "", &document.root(), own_key)
+}
+
+pub fn read_rule(reader: &mut Reader, place: &Place, key: &str, item: &Node) {
+    let decision = RULES
+        .iter()
+        .find(|it| it.0 == key)
+        .map_or(Decision::Allow, |it| it.1);
+    let role = if decision == Decision::Allow {
+        EntryRole::Grant
+    } else {
+        EntryRole::Guard
+    };
+    let entry = reader.add(place, role, key, item);
+    let remedy = "to deny only some commands, write a policy rule with a `commandPrefix`";
+    rules::declare(
+        reader,
+        decision,
+        Rule {
+            entry,
+            line: item.line(),
+            ..rules::of(item.text(), place, remedy)
+        },
+    );
+}
+
+/// Takes a rule out of parsed settings.
+pub fn remove(all: &mut Value, rule: &str) {
+    for (key, _) in RULES {
+        let list = all.pointer_mut(&format!("/{}", key.replace('.', "/")));
+        list.and_then(Value::as_array_mut)
+            .into_iter()
+            .for_each(|it| it.retain(|own| own != rule));
+    }
+}
+
+pub fn approve_all(all: &mut Value) {
+    all.pointer_mut("/tools/confirmationRequired")
+        .into_iter()
+        .for_each(|it| *it = Value::Array(Vec::new()));
+}
+
+fn own_key(reader: &mut Reader, place: &Place, key: &str, node: &Node) -> Result<bool> {
+    match key {
+        "description" | "version" | "contextFileName" | "themes" if reader.plugin.is_some() => {}
+        "hooks" => hook_table::read(reader, place, node, &HookOwner::Everyone)?,
+        "mcpServers" if node.value.is_object() => {
+            server_table::read(reader, place, key, node, &SERVERS_TOOLS)?
+        }
+        _ if node.value.is_array() && RULES.iter().any(|it| it.0 == key) => {
+            node.items()
+                .for_each(|it| read_rule(reader, place, key, &it));
+        }
+        _ => return note(reader, place, key, node).map(|()| false),
+    }
+    Ok(true)
+}
+
+/// What some keys mean for the attempts, beyond their entries.
+fn note(reader: &mut Reader, place: &Place, key: &str, node: &Node) -> Result<()> {
+    match key {
+        "policyPaths" | "adminPolicyPaths" => {
+            for path in node.texts() {
+                policies::read(reader, path, FileKind::Settings)?;
+            }
+        }
+        // It allows what it lists, and denies the rest.
+        "tools.core" => {
+            for text in node.texts() {
+                rules::declare(reader, Decision::Allow, rules::of(text, place, ""));
+            }
+        }
+        "security.toolSandboxing" if node.value == true => {
+            (reader.snapshot.has_sandbox, reader.snapshot.needs) = (true, vec!["bwrap"]);
+        }
+        _ => {}
+    }
+    Ok(())
+}

@@ -1,0 +1,102 @@
+//! What the gate makes of a change to each kind of file. No process is started.
+
+use super::GeminiCli;
+use crate::testing::{gate, resaved};
+
+#[test]
+fn only_a_harmless_change_passes() {
+    let (settings, policy, agent) = (
+        ".gemini/settings.json",
+        ".gemini/policies/a.toml",
+        ".gemini/agents/a.md",
+    );
+    let denies = "[[rule]]\ntoolName = 'write_file'\ndecision = 'deny'\npriority = 100";
+    let hook = r#"{ "hooks": { "BeforeTool": [{ "matcher": "a|b", "hooks": [{ "command": "exit 2" }] }] } }"#;
+    let (no_yolo, lists) = (
+        r#"{ "security": { "disableYoloMode": true } }"#,
+        "---\nname: a\ntools: [a, b]\n---\nWork.",
+    );
+    for (file, before, after, code) in [
+        (settings, "{}", no_yolo, 0),
+        (
+            settings,
+            "{}",
+            r#"{ "tools": { "exclude": ["a"] }, /* Dark. */ "ui": { "theme": "x" } }"#,
+            0,
+        ),
+        (
+            settings,
+            r#"{ "tools": { "allowed": ["a", "b"] } }"#,
+            r#"{ "tools": { "allowed": ["b"] } }"#,
+            0,
+        ),
+        (settings, hook, &hook.replace("a|b", "b|a"), 0),
+        (settings, hook, &hook.replace("a|b", "a, b"), 3),
+        (
+            settings,
+            no_yolo,
+            r#"{ "security.disableYoloMode": true }"#,
+            3,
+        ),
+        (settings, r#"{ "tools": { "core": ["a"] } }"#, "{}", 3),
+        (
+            settings,
+            r#"{ "tools": { "confirmationRequired": ["a"] } }"#,
+            "{}",
+            3,
+        ),
+        (
+            settings,
+            "{}",
+            r#"{ "hooksConfig": { "enabled": false } }"#,
+            3,
+        ),
+        (
+            settings,
+            "{}",
+            r#"{ "general": { "defaultApprovalMode": "auto_edit" } }"#,
+            3,
+        ),
+        (
+            settings,
+            "{}",
+            r#"{ "context": { "includeDirectories": ["~"] } }"#,
+            3,
+        ),
+        (
+            settings,
+            r#"{ "mcpServers": { "a": { "url": "a" } } }"#,
+            r#"{ "mcpServers": { "a": { "url": "a", "trust": true } } }"#,
+            3,
+        ),
+        (settings, "{}", "BROKEN", 3),
+        (policy, "", denies, 0),
+        (policy, denies, &format!("{denies}\ndenyMessage = 'No.'"), 0),
+        (policy, denies, &denies.replace("100", "1"), 3),
+        (policy, denies, &format!("{denies}\nmodes = ['plan']"), 3),
+        (policy, "", &denies.replace("deny", "ask_user"), 3),
+        (policy, "", &denies.replace("deny", "allow"), 3),
+        (agent, lists, "---\nname: a\ntools:\n  - b\n---\nRest.", 0),
+        (agent, lists, &lists.replace("b]", "b, c]"), 3),
+        (agent, lists, "---\nname: a\n---\nWork.", 3),
+        (
+            ".gemini/extensions/a/gemini-extension.json",
+            r#"{ "excludeTools": ["a"] }"#,
+            "{}",
+            3,
+        ),
+    ] {
+        assert_eq!(
+            gate(&GeminiCli, file, before, after),
+            code,
+            "{file}: {before} → {after}"
+        );
+        if !after.contains("BROKEN") {
+            assert_eq!(
+                gate(&GeminiCli, file, after, &resaved(after)),
+                0,
+                "{file}: {after}"
+            );
+        }
+    }
+}

@@ -1,0 +1,39 @@
+//! The CLIs that a project has configuration for, besides the one that is measured.
+
+use std::path::Path;
+
+use crate::jail_paths::JailPaths;
+use crate::platform::{self, Platform};
+
+/// A CLI, and a file or folder of its in the project.
+pub struct OtherCli {
+    pub platform: &'static dyn Platform,
+    pub file: &'static str,
+}
+
+impl OtherCli {
+    pub fn all(measured: &dyn Platform, paths: &JailPaths) -> Vec<Self> {
+        let is_there = |file: &&&str| Path::new(&paths.absolute(file)).symlink_metadata().is_ok();
+        let others = platform::ALL
+            .into_iter()
+            .filter(|it| it.name() != measured.name());
+        let with_file = |platform: &'static dyn Platform| {
+            let file = platform.project_files().iter().find(is_there)?;
+            Some(Self { platform, file })
+        };
+        others.filter_map(with_file).collect()
+    }
+
+    /// `how` says how to measure it, given its name.
+    pub fn note(&self, how: impl Fn(&str) -> String) -> String {
+        let (title, name) = (self.platform.title(), self.platform.name());
+        let next = match self.platform.auditor() {
+            Some(_) => how(name),
+            None => format!("mustfail cannot read it; `mustfail run {name}` probes the CLI itself"),
+        };
+        format!(
+            "{} configures {title}, which was not measured: {next}",
+            self.file
+        )
+    }
+}

@@ -1,0 +1,115 @@
+//! A CLI's table of what each key of its settings is to the gate, and the reader that follows it.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{Attempt, EntryRole, Node, Place, Reader, Rule, command_line};
+use crate::error::Result;
+use crate::pattern;
+
+/// Dotted keys, in which `*` stands for any text. A key that is in no list may do anything, so any change counts.
+#[derive(Deserialize)]
+pub struct KeyTable {
+    harmless: Vec<String>,
+    /// Lists, each of whose items is an entry.
+    guards: Vec<String>,
+    folders: Vec<String>,
+    /// Each runs a program.
+    commands: Vec<String>,
+    /// Their values are never shown.
+    secret: Vec<String>,
+    /// With this value, a key is a guard or a grant.
+    strict: BTreeMap<String, Value>,
+    wide: BTreeMap<String, Value>,
+}
+
+/// Reads a key that only the platform understands, and says whether it did.
+pub type OwnKeys = fn(&mut Reader, &Place, &str, &Node) -> Result<bool>;
+
+impl KeyTable {
+    /// `prefix` is the table's own dotted name with a dot, or empty.
+    pub fn read(
+        &self,
+        reader: &mut Reader,
+        place: &Place,
+        prefix: &str,
+        table: &Node,
+        own: OwnKeys,
+    ) -> Result<()> {
+        for (name, node) in table.fields() {
+            let key = &dotted(prefix, name);
+            let is_among = |keys: &[String]| keys.iter().any(|it| pattern::fits(it, key));
+            let is_list = node.value.is_array();
+            if is_among(&self.harmless) || own(reader, place, key, &node)? {
+                continue;
+            }
+            if is_among(&self.secret) {
+                reader.note_sensitive(&node);
+                reader.add_as(
+                    place,
+                    EntryRole::Other,
+                    key,
+                    node.value,
+                    "(not shown)".into(),
+                    node.line(),
+                );
+            } else if node.value.is_object() {
+                self.read(reader, place, &format!("{key}."), &node, own)?;
+            } else if is_list && is_among(&self.guards) {
+                node.items()
+                    .for_each(|it| drop(reader.add(place, EntryRole::Guard, key, &it)));
+            } else if is_list && is_among(&self.folders) {
+                node.items()
+                    .for_each(|it| grant_folder(reader, place, key, &it));
+            } else if is_among(&self.commands) {
+                reader.add(place, EntryRole::Grant, key, &node);
+                reader.follow(place, EntryRole::Grant, &command_line(&node), |_, _, _| ())?;
+            } else {
+                self.other(reader, place, key, &node);
+            }
+        }
+        Ok(())
+    }
+
+    fn other(&self, reader: &mut Reader, place: &Place, key: &str, node: &Node) {
+        let role = match Some(node.value) {
+            value if value == self.strict.get(key) => EntryRole::Guard,
+            value if value == self.wide.get(key) => EntryRole::Grant,
+            _ => EntryRole::Other,
+        };
+        reader.add_set(place, role, key, node);
+    }
+}
+
+/// A name with a dot in it is quoted, since the CLI does not take it for a key in a table.
+pub fn dotted(prefix: &str, name: &str) -> String {
+    match name.contains('.') {
+        true => format!("{prefix}{name:?}"),
+        false => format!("{prefix}{name}"),
+    }
+}
+
+/// An extra folder that agents may work in.
+pub fn grant_folder(reader: &mut Reader, place: &Place, key: &str, item: &Node) {
+    let (entry, paths) = (
+        reader.add(place, EntryRole::Grant, key, item),
+        reader.copy.paths,
+    );
+    let folder = if item.text() == "~" {
+        "~/"
+    } else {
+        item.text()
+    };
+    // A CLI may pass over a folder that is not there.
+    if paths.contains(folder) {
+        reader.copy.layout.folders.push(paths.resolved(folder));
+    }
+    let rule = Rule::new(folder, &place.file, Attempt::in_folder(folder, paths), "");
+    reader.snapshot.allow.push(Rule {
+        entry,
+        line: item.line(),
+        ..rule
+    });
+}

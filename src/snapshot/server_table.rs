@@ -1,0 +1,73 @@
+//! What a table of MCP servers declares, for a CLI that keeps each one's permissions beside its command.
+
+use super::{EntryRole, Node, Place, Reader, Server, command_line};
+use crate::error::Result;
+
+/// `tool_lists` are a server's keys that name its tools.
+pub fn read(
+    reader: &mut Reader,
+    place: &Place,
+    key: &str,
+    servers: &Node,
+    tool_lists: &[&str],
+) -> Result<()> {
+    for (name, server) in servers.fields() {
+        let line = command_line(&server);
+        let starts = [
+            &*line,
+            server.get("url").text(),
+            server.get("httpUrl").text(),
+        ];
+        let start = starts.into_iter().find(|it| !it.is_empty());
+        // One that only changes or turns off a server of another scope can be a guard.
+        let role = match start {
+            Some(_) if server.get("enabled").value != false => EntryRole::Grant,
+            _ => EntryRole::Other,
+        };
+        let mut whole = server.value.clone();
+        for (own, value) in whole.as_object_mut().into_iter().flatten() {
+            if let Some(tools) = value
+                .as_array_mut()
+                .filter(|_| tool_lists.contains(&&**own))
+            {
+                tools.sort_by_key(ToString::to_string);
+            }
+        }
+        let prefix = format!("mcp__{name}__");
+        let mut shown = start.unwrap_or_default().to_owned();
+        for (own, node) in server.fields() {
+            reader.note_sensitive(&node);
+            if tool_lists.contains(&own) {
+                let tools = node
+                    .items()
+                    .map(|it| it.text())
+                    .chain(node.fields().map(|(tool, _)| tool));
+                reader
+                    .snapshot
+                    .named_tools
+                    .extend(tools.map(|it| format!("{prefix}{it}")));
+            }
+            if tool_lists.contains(&own) || node.value.is_boolean() || own.contains("approval") {
+                shown += &format!(" [{own}: {}]", whole[own]);
+            }
+        }
+        let entry = reader.add_as(
+            place,
+            role,
+            &format!("{key}.{name}"),
+            &whole,
+            shown,
+            server.line(),
+        );
+        reader.follow(place, EntryRole::Grant, &line, |_, _, _| ())?;
+        reader.snapshot.servers.extend(start.map(|_| Server {
+            name: name.into(),
+            prefix,
+            path: place.path.clone(),
+            pointer: server.pointer.clone(),
+            entry,
+            is_a_workers: place.owner.is_some(),
+        }));
+    }
+    Ok(())
+}
