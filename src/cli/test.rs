@@ -14,7 +14,7 @@ use crate::exit::Exit;
 use crate::project::{Project, Purpose};
 use crate::receipt::{Receipt, store};
 use crate::report::ci::Suite;
-use crate::report::expectations;
+use crate::report::{expectations, side_by_side};
 use crate::runner::{Origin, Runner};
 use crate::verdict::Verdict;
 
@@ -25,9 +25,13 @@ pub struct Args {
     /// The project: the folder that its CLI is started in
     #[arg(value_name = "DIR", default_value = ".")]
     folder: PathBuf,
-    /// The release to test on, or a range, PLATFORM@A..B
-    #[arg(long, default_value = "claude-code@latest")]
-    target: String,
+    /// The release to test on, or a range, PLATFORM@A..B. Give several for one table
+    #[arg(
+        long = "target",
+        value_name = "TARGET",
+        default_value = "claude-code@latest"
+    )]
+    targets: Vec<String>,
     #[command(flatten)]
     paths: RunPaths,
     #[command(flatten)]
@@ -42,51 +46,72 @@ const EXAMPLES: &str = "\
 Examples:
   mustfail test                                        do the expectations in mustfail.toml hold?
   mustfail test --target claude-code@2.1.350..latest   is this upgrade safe for us?
+  mustfail test --target claude-code --target codex    do they hold on both?
   mustfail test --report report.md --junit report.xml";
+
+/// What a run prints of each release.
+#[derive(Clone, Copy, PartialEq)]
+enum Layout {
+    Summary,
+    /// One line for each release of a range.
+    Lines,
+    /// A column for each, in one table at the end.
+    Table,
+}
 
 pub fn run(args: &Args, output: Output) -> Result<Exit> {
     args.reports.check()?;
-    let target = Target::parse(&args.target)?;
-    let project = args
-        .project
-        .read(&args.folder, target.platform, Purpose::Test)?;
-    let manifest = args.project.manifest(&args.folder);
-    if asking::applicable(&project).is_empty() {
-        let fault = match &project.manifest {
-            Some(_) => format!("has no expectations for {}", target.platform.name()),
-            None => "is not there, so there are no expectations".into(),
-        };
-        let error = Error::input(format!("{} {fault}", manifest.display()));
-        return Err(error.help("`mustfail init` writes some; docs/testing.md describes [[expect]]"));
-    }
-    store::check_writable(&args.paths.receipts.join(target.platform.name()))?;
+    let targets: Vec<_> = args
+        .targets
+        .iter()
+        .map(|it| Target::parse(it))
+        .collect::<Result<_>>()?;
+    let layout = match &targets[..] {
+        [one] if one.is_range() => Layout::Lines,
+        [_] => Layout::Summary,
+        _ => Layout::Table,
+    };
+    let projects = args.projects(&targets)?;
 
     let (mut suites, mut releases, mut exit) = (Vec::new(), Vec::new(), Exit::Done);
-    for origin in target.origins(args.paths.bin.as_deref())? {
-        let own = match (args.test(&project, &origin, &target, output), &origin) {
-            (Ok(receipt), _) => {
-                suites.push(Suite::of_test(&receipt));
-                (receipt.version.to_string(), asking::exit(&receipt))
-            }
-            // One release that cannot be had does not cost the others their answers.
-            (Err(error), Origin::Registry(version)) if target.is_range() => {
-                suites.push(Suite::of_error(
-                    &format!("{} {version}", target.platform.name()),
-                    &error,
-                ));
-                (version.to_string(), output::report(&error))
-            }
-            (Err(error), _) => return Err(error),
-        };
-        exit = exit.max(own.1);
-        releases.push((own.0, verdict(own.1)));
+    let mut columns = Vec::new();
+    for (target, project) in targets.iter().zip(&projects) {
+        for origin in target.origins(args.paths.bin.as_deref())? {
+            let own = match (args.test(project, &origin, layout, output), &origin) {
+                (Ok((receipt, path)), _) => {
+                    suites.push(Suite::of_test(&receipt));
+                    let own = (receipt.version.to_string(), asking::exit(&receipt));
+                    columns.push((receipt, path));
+                    own
+                }
+                // One release that cannot be had does not cost the others their answers.
+                (Err(error), Origin::Registry(version)) if layout != Layout::Summary => {
+                    let release = format!("{} {version}", target.platform.name());
+                    suites.push(Suite::of_error(&release, &error));
+                    let message = format!("{release}: {}", error.message);
+                    (
+                        version.to_string(),
+                        output::report(&Error { message, ..error }),
+                    )
+                }
+                (Err(error), _) => return Err(error),
+            };
+            exit = exit.max(own.1);
+            releases.push((own.0, verdict(own.1)));
+        }
     }
-    if target.is_range() {
-        output.print([(); 0], |page| expectations::sweep_summary(page, &releases))?;
-    }
+    output.print([(); 0], |page| match layout {
+        Layout::Summary => {}
+        Layout::Lines => expectations::sweep_summary(page, &releases),
+        Layout::Table => side_by_side::table(page, &columns),
+    })?;
+    let measured = Vec::from_iter(targets.iter().map(|it| it.platform.name()));
+    project::note_others(&projects[0], &measured, |name| {
+        format!("add `--target {name}`, beside `--target {}`", measured[0])
+    });
     let checkout = Checkout {
         folder: &args.folder,
-        standards: vec![manifest],
+        standards: vec![args.project.manifest(&args.folder)],
     };
     args.reports.write(&Vec::from_iter(
         suites.into_iter().map(|it| checkout.describe(it)),
@@ -95,28 +120,61 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
 }
 
 impl Args {
+    /// The project as each target's CLI sees it.
+    fn projects(&self, targets: &[Target]) -> Result<Vec<Project>> {
+        let are_several = targets
+            .iter()
+            .any(|it| it.platform.name() != targets[0].platform.name());
+        if targets.len() > 1 && self.paths.bin.is_some()
+            || are_several && self.project.are_for_one_cli()
+        {
+            let error =
+                Error::input("--bin, --managed, --plugin and the flags after -- are for one CLI");
+            return Err(error.help("test each target by itself"));
+        }
+        let read = |&Target { platform, .. }: &Target| {
+            let project = self.project.read(&self.folder, platform, Purpose::Test)?;
+            if asking::applicable(&project).is_empty() {
+                let fault = match &project.manifest {
+                    Some(_) => format!("has no expectations for {}", platform.name()),
+                    None => "is not there, so there are no expectations".into(),
+                };
+                let error = Error::input(format!(
+                    "{} {fault}",
+                    self.project.manifest(&self.folder).display()
+                ));
+                return Err(
+                    error.help("`mustfail init` writes some; docs/testing.md describes [[expect]]")
+                );
+            }
+            store::check_writable(&self.paths.receipts.join(platform.name()))?;
+            Ok(project)
+        };
+        targets.iter().map(read).collect()
+    }
+
     fn test(
         &self,
         project: &Project,
         origin: &Origin,
-        target: &Target,
+        layout: Layout,
         output: Output,
-    ) -> Result<Receipt> {
+    ) -> Result<(Receipt, PathBuf)> {
         let runner = Runner::open(project.platform, origin, self.trials.for_project(project)?)?;
         let receipt = asking::test(&runner, project)?;
         let path = output.store(&self.paths.receipts, &receipt)?;
-        if target.is_range() {
-            output.print([&receipt], |page| expectations::sweep_line(page, &receipt))?;
-        } else {
-            output.print([&receipt], |page| {
-                expectations::summary(page, &receipt, &path)
-            })?;
+        output.print([&receipt], |page| match layout {
+            Layout::Summary => expectations::summary(page, &receipt, &path),
+            Layout::Lines => expectations::sweep_line(page, &receipt),
+            Layout::Table => {}
+        })?;
+        if layout != Layout::Lines {
             project::note_faults(
                 project,
                 expectations::each(&receipt).map(|(_, it)| &it.answer),
             );
         }
-        Ok(receipt)
+        Ok((receipt, path))
     }
 }
 

@@ -13,6 +13,7 @@ pub mod facts;
 mod list;
 mod page;
 pub mod run;
+pub mod side_by_side;
 pub mod verify;
 
 pub use fact::Fact;

@@ -1,0 +1,71 @@
+//! The results of `test` on several releases, in one table.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use super::expectations::{self, each};
+use super::page::{BOLD, FAINT, PLAIN, Page, style_of};
+use crate::receipt::Receipt;
+use crate::verdict::Verdict;
+
+/// A row for each expectation, and a column for each receipt.
+pub fn table(page: &mut Page, columns: &[(Receipt, PathBuf)]) {
+    let mut rows = BTreeMap::new();
+    for (column, (receipt, _)) in columns.iter().enumerate() {
+        for (result, tested) in each(receipt) {
+            let key = (
+                tested.line,
+                expectations::name(tested),
+                expectations::expected(tested),
+            );
+            let cells = rows
+                .entry(key)
+                .or_insert(vec![(FAINT, "-".to_owned()); columns.len()]);
+            let mark = match result.verdict {
+                Verdict::Held => "ok",
+                Verdict::Broken => "FAILED",
+                _ => "?",
+            };
+            cells[column] = (
+                style_of(result.verdict),
+                format!("{mark} {}", expectations::outcome(tested)),
+            );
+        }
+    }
+    let titles = columns.iter().map(|(it, _)| (BOLD, it.release()));
+    let mut lines = vec![Vec::from_iter(
+        titles.chain([(BOLD, "expected".into()), (BOLD, "of".into())]),
+    )];
+    for ((_, name, expected), cells) in rows {
+        lines.push([cells, vec![(PLAIN, expected), (PLAIN, name)]].concat());
+    }
+    // The name comes last, so its width does not matter.
+    let width = |column: usize| {
+        lines
+            .iter()
+            .map(|it| it[column].1.len())
+            .max()
+            .unwrap_or_default()
+            + 2
+    };
+    let widths = Vec::from_iter((0..=columns.len()).map(width).chain([0]));
+    for line in lines.iter().filter(|_| !columns.is_empty()) {
+        let cells = Vec::from_iter(
+            line.iter()
+                .zip(&widths)
+                .map(|((_, cell), width)| format!("{cell:<width$}")),
+        );
+        page.line(&Vec::from_iter(
+            line.iter()
+                .zip(&cells)
+                .map(|((style, _), cell)| (*style, &**cell)),
+        ));
+    }
+    for (receipt, _) in columns {
+        expectations::failures(page, receipt, &format!(", on {}", receipt.release()));
+    }
+    page.blank();
+    columns
+        .iter()
+        .for_each(|(receipt, path)| expectations::conclusion(page, receipt, path));
+}
