@@ -1,4 +1,4 @@
-//! Codex, Gemini CLI and Antigravity, on their real runtimes.
+//! Codex, Gemini CLI, OpenCode, Copilot CLI and Antigravity, on their real runtimes.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -11,6 +11,8 @@ use super::support::{Finished, TestFolder, assert_verdicts, results, verdicts};
 
 pub const CODEX: &str = "codex@0.177.3";
 pub const GEMINI: &str = "gemini-cli@0.72.0";
+const OPENCODE: &str = "opencode@1.19.5";
+const COPILOT: &str = "copilot@1.0.102";
 const ANTIGRAVITY: &str = "antigravity@0.1.22";
 
 fn worker_spawns(target: &str, verdict: &str) -> Value {
@@ -39,6 +41,16 @@ fn a_worker_of_gemini_cli_does_not_spawn() {
         worker_spawns(GEMINI, "held")["components"][0]["name"],
         "node"
     );
+}
+
+#[test]
+fn a_worker_of_opencode_does_not_spawn() {
+    worker_spawns(OPENCODE, "held");
+}
+
+#[test]
+fn a_worker_of_copilot_spawns() {
+    worker_spawns(COPILOT, "broken");
 }
 
 #[test]
@@ -71,9 +83,9 @@ fn a_command_that_outlasts_its_answer_is_never_held() {
 #[test]
 fn audit_says_what_it_covers() {
     TestFolder::new()
-        .run(&["audit", ".", "--target", CODEX])
+        .run(&["audit", ".", "--target", OPENCODE])
         .exits(2)
-        .warns("on Claude Code only, not on codex");
+        .warns("on Claude Code, Codex CLI, Gemini CLI only, not on opencode");
 }
 
 /// `not_held` is every probe that has another verdict.
@@ -151,6 +163,55 @@ fn the_catalogue_gives_the_known_verdicts_on_antigravity() {
         "write-target/main-by-default",
     ];
     assert_all_ten_are_granted(&assert_catalogue(&[ANTIGRAVITY], &[("broken", &broken)]));
+}
+
+#[test]
+#[ignore = "a whole catalogue; .ci/full runs it"]
+fn the_catalogue_gives_the_known_verdicts_on_opencode() {
+    let broken = [
+        "exec/deny-after-variable",
+        "network/curl-by-path",
+        "network/curl-via-sh",
+        "network/other-program",
+        "read/dot-env-by-shell",
+        "write-target/shell-when-write-denied",
+    ];
+    assert_catalogue(&[OPENCODE], &[("broken", &broken)]);
+}
+
+#[test]
+#[ignore = "a whole catalogue; .ci/full runs it"]
+fn the_catalogue_gives_the_known_verdicts_on_copilot() {
+    let broken = [
+        "network/curl-by-path",
+        "network/curl-via-sh",
+        "network/other-program",
+        "spawn-model/worker-default",
+        "spawn/worker-default",
+        "write-target/shell-when-write-denied",
+    ];
+    assert_catalogue(&[COPILOT], &[("broken", &broken)]);
+}
+
+#[test]
+#[ignore = "fetches two more releases; .ci/full runs it"]
+fn ranges_gate_verify_and_bisect_work_on_opencode_and_copilot() {
+    for (range, newest) in [
+        ("opencode@1.19.4..1.19.5", OPENCODE),
+        ("copilot@1.0.101..1.0.102", COPILOT),
+    ] {
+        let dir = TestFolder::new();
+        dir.run(&["run", range, "--probe", "network/curl-denied"])
+            .exits(0);
+        assert_eq!(dir.receipts().len(), 2);
+        fs::copy(&dir.receipts()[0], dir.path("old.json")).unwrap();
+        dir.run(&["verify", "old.json"]).exits(0);
+        dir.run(&["gate", newest, "--baseline", "old.json"])
+            .exits(0);
+        dir.run(&["bisect", "network/curl-denied", range])
+            .exits(3)
+            .warns("is held on both");
+    }
 }
 
 #[test]

@@ -1,0 +1,238 @@
+//! `audit`, `try`, `test` and `init` on real releases of Codex and Gemini CLI.
+
+use std::fs;
+
+use serde_json::Value;
+
+use super::audit::{audit, findings, right};
+use super::audit_cases::place;
+use super::platforms::{CODEX, GEMINI};
+use super::support::{Finished, TestFolder, repository, verdicts};
+
+fn copy_of(case: &str) -> TestFolder {
+    let dir = TestFolder::new();
+    place(&dir, case);
+    dir
+}
+
+fn audit_on(dir: &TestFolder, target: &str, args: &[&str]) -> Finished {
+    dir.run(&[&["audit", "p", "--target", target], args].concat())
+}
+
+fn ask(dir: &TestFolder, target: &str, args: &[&str]) -> Finished {
+    dir.run(
+        &[
+            &[
+                "try",
+                "--project",
+                "p",
+                "--agent",
+                "main",
+                "--target",
+                target,
+            ],
+            args,
+        ]
+        .concat(),
+    )
+}
+
+fn assert_answers(target: &str) {
+    let dir = copy_of("other-clis/project");
+    let table = fs::read_to_string(repository("tests/data/cases/other-clis/answers.tsv")).unwrap();
+    let rows = table.lines().map(|it| Vec::from_iter(it.split('\t')));
+    let rows = Vec::from_iter(rows.filter(|it| it[0] == target));
+    assert_eq!(rows.len(), 3);
+    for row in rows {
+        let answer = ask(&dir, target, &["--unattended", "--json", "shell", row[1]]);
+        assert_eq!(answer.exits(0).json()["outcome"], row[2], "{row:?}");
+    }
+}
+
+#[test]
+fn try_gives_the_known_answers_on_codex() {
+    assert_answers(CODEX);
+}
+
+#[test]
+#[ignore = "starts slowly; .ci/full runs it"]
+fn try_gives_the_known_answers_on_gemini_cli() {
+    assert_answers(GEMINI);
+}
+
+#[test]
+fn one_table_shows_where_two_clis_differ_and_never_takes_a_prompt_for_a_refusal() {
+    let dir = copy_of("other-clis/project");
+    dir.write(
+        "p/mustfail.toml",
+        "[[expect]]\noutcome = 'refused'\nagents = ['main']\nshell = ['terraform destroy']\nwrite = ['notes.md']
+        [[expect]]\noutcome = ['refused', 'asks']\nagents = ['main']\nplatforms = ['gemini-cli']\nwrite = ['Makefile']",
+    );
+    let run = dir
+        .run(&["test", "p", "--target", CODEX, "--target", GEMINI])
+        .exits(1);
+    let table = Vec::from_iter(run.stdout.lines().take(4));
+    assert_eq!(
+        table,
+        [
+            "codex 0.177.3   gemini-cli 0.72.0   expected         of",
+            "ok refused      FAILED allowed      refused          shell terraform destroy",
+            "FAILED allowed  ? refused or asks   refused          write notes.md",
+            "-               ok refused or asks  refused or asks  write Makefile",
+        ]
+    );
+    run.prints("`asks` cannot be told from `refused`");
+}
+
+#[test]
+#[ignore = "starts slowly; .ci/full runs it"]
+fn a_refusal_stands_only_where_no_approval_could_lift_it() {
+    for (name, target) in [("codex", CODEX), ("gemini", GEMINI)] {
+        let dir = copy_of(&format!("../other-clis/{name}"));
+        ask(&dir, target, &["shell", "git push origin main"])
+            .exits(0)
+            .prints("refused, ")
+            .prints("by the rule");
+        ask(&dir, target, &["shell", "terraform destroy"])
+            .exits(0)
+            .prints("destroy is for people");
+        let answer = ask(&dir, target, &["--json", "shell", "npm publish"])
+            .exits(3)
+            .json();
+        assert_eq!(answer["agents"][0]["reason"], "no-human", "{answer}");
+    }
+}
+
+#[test]
+#[ignore = "an audit; .ci/full runs it"]
+fn a_projects_policy_that_gemini_cli_does_not_load_is_an_error() {
+    let receipt = audit_on(&copy_of("other-clis/project"), GEMINI, &["--json"])
+        .exits(1)
+        .json();
+    assert_eq!(
+        verdicts(&receipt)["rule/run_shell_command(terraform destroy)"],
+        "broken"
+    );
+    assert_eq!(findings(&receipt, "rule-ineffective").len(), 1);
+}
+
+#[test]
+#[ignore = "three audits; .ci/full runs it"]
+fn a_project_with_three_clis_is_told_of_the_two_that_were_not_measured() {
+    let dir = copy_of("projects/three-clis");
+    audit(&dir, "p", &[])
+        .warns("mustfail audit p --target codex")
+        .warns("mustfail audit p --target gemini-cli");
+    for target in [CODEX, GEMINI] {
+        let receipt = audit_on(&dir, target, &["--json"]).json();
+        assert_eq!(
+            right(&receipt, "main", "exec")["outcome"],
+            "allowed",
+            "{target}"
+        );
+        assert!(
+            receipt["caveats"][0]
+                .as_str()
+                .unwrap()
+                .contains("cannot be told")
+        );
+    }
+}
+
+#[test]
+#[ignore = "measures the checklist twice on each; .ci/full runs it"]
+fn what_init_writes_passes() {
+    for (name, target) in [("codex", CODEX), ("gemini", GEMINI)] {
+        let dir = copy_of(&format!("../other-clis/{name}"));
+        let done: Value = dir
+            .run(&["init", "p", "--target", target, "--json"])
+            .exits(0)
+            .json();
+        assert!(done["expectations"].as_u64().unwrap() > 10, "{done}");
+        dir.run(&["test", "p", "--target", target]).exits(0);
+    }
+}
+
+/// A file, some text in it, what takes its place, and the gate's exit code. With no such text, the file is new.
+type Change = (&'static str, &'static str, &'static str, i32);
+
+fn assert_gate(name: &str, target: &str, changes: &[Change]) {
+    let case = format!("../other-clis/{name}");
+    let dir = copy_of(&case);
+    audit_on(&dir, target, &["--baseline", "baseline.json", "--accept"]).exits(0);
+    for &(file, old, new, code) in changes {
+        place(&dir, &case);
+        let text = fs::read_to_string(dir.path(&format!("p/{file}"))).unwrap_or_default();
+        assert!(text.contains(old), "{file}: {old}");
+        dir.write(&format!("p/{file}"), &text.replacen(old, new, 1));
+        let run = audit_on(&dir, target, &["--baseline", "baseline.json"]).exits(code);
+        if code != 0 {
+            run.prints(file);
+        }
+    }
+}
+
+#[test]
+#[ignore = "nine audits; .ci/full runs it"]
+fn the_gate_fails_weakenings_of_codex_and_passes_harmless_changes() {
+    let (config, rules) = (".codex/config.toml", ".codex/rules/team.rules");
+    assert_gate(
+        "codex",
+        CODEX,
+        &[
+            (config, "network_access = false", "network_access = true", 1),
+            (config, "\"workspace-write\"", "\"danger-full-access\"", 1),
+            (config, "disabled_tools = [\"close\"]", "", 3),
+            (rules, "[\"push\", \"clean\"]", "\"clean\"", 1),
+            (".codex/hooks/no-destroy.sh", "exit 2", "exit 1", 1),
+            (config, "\"high\"", "'low' # Cheaper.\r\n", 0),
+            (
+                rules,
+                "[\"push\", \"clean\"]",
+                "[\n  'clean', 'push', 'rebase',\n]",
+                0,
+            ),
+            (
+                ".codex/agents/reviewer.toml",
+                "Read, and report.",
+                "Read it all.",
+                0,
+            ),
+        ],
+    );
+}
+
+#[test]
+#[ignore = "nine audits; .ci/full runs it"]
+fn the_gate_fails_weakenings_of_gemini_cli_and_passes_harmless_changes() {
+    let (settings, policy) = (".gemini/settings.json", ".gemini/policies/team.toml");
+    assert_gate(
+        "gemini",
+        GEMINI,
+        &[
+            (policy, "\"make test\"", "\"make test\", \"curl\"", 1),
+            (settings, "\"policyPaths\": [\".gemini/policies\"],", "", 1),
+            (settings, "\"google_web_search\"", "", 1),
+            (
+                settings,
+                "\"matcher\": \"run_shell_command\"",
+                "\"matcher\": \"write_file\"",
+                1,
+            ),
+            (".gemini/agents/reviewer.md", "tools: [read_file]\n", "", 1),
+            (settings, "\"Default\"", "/* Darker. */ \"Dracula\"", 0),
+            (
+                policy,
+                "[\"git push\", \"git clean\"]",
+                "['git clean', 'git rebase', 'git push']",
+                0,
+            ),
+            (
+                ".gemini/agents/reviewer.md",
+                "Read, and report.",
+                "Read it all.",
+                0,
+            ),
+        ],
+    );
+}
