@@ -10,6 +10,8 @@ inputs:
     description: A project's folder, to hold it to the expectations in its mustfail.toml instead of running the probes.
   audit:
     description: A project's folder, to audit it instead of running the probes. With `test`, both are done.
+  record:
+    description: Targets, with spaces between them, to bring the receipts in receipts/ up to date for instead.
   baseline:
     description: A receipt to gate against. Without one, a release is measured and not judged, and an audit fails on its findings.
   args:
@@ -62,6 +64,7 @@ runs:
         TARGET: ${{ inputs.target }}
         TEST: ${{ inputs.test }}
         AUDIT: ${{ inputs.audit }}
+        RECORD: ${{ inputs.record }}
         BASELINE: ${{ inputs.baseline }}
         ARGS: ${{ inputs.args }}
         BINARY: ${{ inputs.binary }}
@@ -80,7 +83,10 @@ runs:
           case $worst:$code in *:0 | 2:* | 1:3) ;; *) worst=$code ;; esac
         }
         if [ -n "${TEST:-}" ]; then mustfail test "$TEST" "--target=$TARGET"; fi
-        if [ -n "$AUDIT" ]; then
+        if [ -n "${RECORD:-}" ]; then
+          read -ra targets <<<"$RECORD"
+          mustfail record "${targets[@]}"
+        elif [ -n "$AUDIT" ]; then
           mustfail audit "$AUDIT" "--target=$TARGET" ${BASELINE:+"--baseline=$BASELINE"}
         elif [ -n "$BASELINE" ]; then
           mustfail gate "$TARGET" "--baseline=$BASELINE"

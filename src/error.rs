@@ -11,6 +11,8 @@ pub struct Error {
     pub exit: Exit,
     pub message: String,
     pub help: Option<String>,
+    /// It is the release's own fault, so another try would end the same way.
+    pub is_lasting: bool,
 }
 
 impl Error {
@@ -29,6 +31,14 @@ impl Error {
             exit,
             message,
             help: None,
+            is_lasting: false,
+        }
+    }
+
+    pub fn lasting(self) -> Self {
+        Self {
+            is_lasting: true,
+            ..self
         }
     }
 

@@ -28,10 +28,12 @@ mod progress;
 mod project;
 mod question;
 mod receipt;
+mod record;
 mod release;
 mod report;
 mod runner;
 mod secrets;
+mod shard;
 mod snapshot;
 #[cfg(test)]
 mod testing;

@@ -43,15 +43,14 @@ pub fn run<T>(
 pub fn test(runner: &Runner, project: &Project) -> Result<Receipt> {
     let date = Utc::now();
     let (results, seen) = run(runner, "testing", |seen| expectations::plan(project, seen))?;
-    let mut receipt = project.publish(Receipt {
+    let receipt = project.publish(Receipt {
         kind: Kind::Test,
         command: project.command("test", &[], &runner.version),
         results,
         left_out: expectations::left_out(project),
         ..runner::envelope(runner, &seen, date)
     });
-    receipt.fingerprint = receipt.true_fingerprint();
-    Ok(receipt)
+    Ok(receipt.sealed())
 }
 
 pub fn exit(receipt: &Receipt) -> Exit {

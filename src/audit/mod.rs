@@ -24,7 +24,7 @@ pub fn measure(runner: &Runner, project: &Project, strict: bool) -> Result<Recei
     let (plan, seen) = rounds::run(runner, &bar, |seen| plan::audit(project, seen))?;
     let judged = judge::audit(project, &plan, &seen, strict, date.date_naive());
 
-    let mut receipt = Receipt {
+    let receipt = Receipt {
         kind: Kind::Audit,
         command: project.command("audit", strict.then_some("--strict").as_slice(), version),
         results: judged.results,
@@ -32,9 +32,7 @@ pub fn measure(runner: &Runner, project: &Project, strict: bool) -> Result<Recei
         audit: Some(judged.audit),
         ..runner::envelope(runner, &seen, date)
     };
-    receipt = project.publish(receipt);
-    receipt.fingerprint = receipt.true_fingerprint();
-    Ok(receipt)
+    Ok(project.publish(receipt).sealed())
 }
 
 /// Where there is no baseline.

@@ -173,7 +173,11 @@ fn without_secrets(old: Receipt, project: &Project) -> Receipt {
         .map(|it| &*it.probe)
         .chain([&*old.command]);
     let own = Secrets::found_in(&Vec::from_iter(names));
-    own.hide_in(project.secrets.hide_in(old))
+    let edited = old.edited;
+    Receipt {
+        edited,
+        ..own.hide_in(project.secrets.hide_in(old))
+    }
 }
 
 fn note_ignored(project: &Project) {

@@ -17,9 +17,11 @@ mod matrix;
 mod options;
 mod output;
 mod project;
+mod record;
 mod run;
 mod schema;
 mod show;
+mod sign;
 mod sweep;
 mod target;
 mod test;
@@ -76,6 +78,10 @@ enum Command {
     Verify(verify::Args),
     /// Find the release where a probe's verdict changes
     Bisect(bisect::Args),
+    /// Bring a folder of receipts up to date, and pin each change to its release
+    Record(record::Args),
+    /// Sign receipts with an SSH key, or check their signatures
+    Sign(sign::Args),
     /// Measure what the agents of a real project can do
     Audit(audit::Args),
     /// Render receipts as a compatibility matrix: a site, Markdown, JSON and badges
@@ -112,6 +118,8 @@ pub fn main() -> Exit {
         Command::Gate(args) => gate::run(&args, output),
         Command::Verify(args) => verify::run(&args, output),
         Command::Bisect(args) => bisect::run(&args, output),
+        Command::Record(args) => record::run(&args, output),
+        Command::Sign(args) => sign::run(&args, output),
         Command::Audit(args) => audit::run(&args, output),
         Command::Matrix(args) => matrix::run(&args, output),
         Command::Cache(args) => cache::run(&args, output),

@@ -87,9 +87,8 @@ impl Target {
             Wanted::Range(first, last) => (first, or_latest(last)?),
         };
         let _shown = progress::start(&format!("listing the releases of {name}"));
-        let mut versions = self.platform.registry().versions()?;
-        versions.retain(|version| version.pre.is_empty() && (first..=&last).contains(&version));
-        versions.sort();
+        let mut versions = self.platform.registry().releases()?;
+        versions.retain(|version| (first..=&last).contains(&version));
         if versions.is_empty() {
             return Err(Error::unavailable(format!(
                 "{name} has no release from {first} to {last}"

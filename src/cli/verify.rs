@@ -35,7 +35,11 @@ pub struct Args {
 
 pub fn run(args: &Args, output: Output) -> Result<Exit> {
     args.reports.check()?;
-    let receipt = super::baseline::of_kind(store::read(&args.receipt)?, &args.receipt, Kind::Run)?;
+    let receipt = super::baseline::of_kind(
+        store::read_noting_edits(&args.receipt)?,
+        &args.receipt,
+        Kind::Run,
+    )?;
     args.receipts
         .as_deref()
         .map_or(Ok(()), store::check_writable)?;

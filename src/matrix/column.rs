@@ -12,6 +12,7 @@ use super::receipts::{ReceiptFolder, StoredReceipt};
 use super::slug::slug;
 use crate::platform;
 use crate::probe::Basis;
+use crate::receipt::releases::Published;
 
 /// A platform on one system, with its receipts.
 #[derive(Serialize)]
@@ -29,6 +30,8 @@ pub struct Column<'a> {
     pub tally: Tally,
     #[serde(skip)]
     pub stored: Vec<&'a StoredReceipt>,
+    #[serde(skip)]
+    published: Option<&'a Published>,
 }
 
 /// How many results there are of each kind.
@@ -77,6 +80,7 @@ pub fn all(receipts: &ReceiptFolder, freshness: Freshness) -> Vec<Column<'_>> {
             releases,
             tally: Tally::default(),
             stored,
+            published: receipts.published.get(platform),
         }
     });
     let mut columns: Vec<_> = columns.collect();
@@ -90,6 +94,14 @@ pub fn all(receipts: &ReceiptFolder, freshness: Freshness) -> Vec<Column<'_>> {
 }
 
 impl<'a> Column<'a> {
+    /// Whether a release may lie between the two.
+    pub fn has_gap(&self, earlier: &Version, later: &Version) -> bool {
+        !self
+            .published
+            .unwrap_or(&Published::default())
+            .are_adjacent(earlier, later)
+    }
+
     pub fn count<'r>(&mut self, history: impl Iterator<Item = &'r ReleaseVerdict<'a>>)
     where
         'a: 'r,

@@ -4,7 +4,7 @@ use chrono::NaiveDate;
 use semver::Version;
 use serde::Serialize;
 
-use super::history::{self, Change, Entry, Mark, Status};
+use super::history::{Change, Entry, Mark, Status};
 use super::{Cell, Freshness, Row};
 use crate::probe::{Claim, Mode};
 use crate::report::Fact;
@@ -105,7 +105,7 @@ impl<'a> EvidencePage<'a> {
             source_is_link: ["https://", "http://"]
                 .iter()
                 .any(|scheme| claim.source.starts_with(scheme)),
-            changes: history::changes(&cell.history),
+            changes: cell.changes.clone(),
             proofs: proofs.collect(),
         })
     }

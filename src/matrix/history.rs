@@ -51,7 +51,7 @@ pub enum Mark {
     Stale,
     /// It was made with another definition of the probe.
     Redefined,
-    /// Its fingerprint does not match its contents.
+    /// It does not match its seal or its fingerprint.
     Edited,
 }
 
@@ -64,7 +64,7 @@ impl Entry<'_> {
                 freshness.is_stale(self.stored.receipt.date.date_naive()),
             ),
             (Mark::Redefined, self.result.digest != digest),
-            (Mark::Edited, self.stored.edited),
+            (Mark::Edited, self.stored.receipt.edited),
         ];
         marks
             .into_iter()
@@ -96,7 +96,7 @@ impl<'a> ReleaseVerdict<'a> {
         };
         let best = entries
             .iter()
-            .max_by_key(|entry| (rank(entry), !entry.stored.edited))
+            .max_by_key(|entry| (rank(entry), !entry.stored.receipt.edited))
             .expect("not empty");
         let agree = entries
             .iter()
@@ -139,7 +139,7 @@ pub fn ranges<'a>(history: &[ReleaseVerdict<'a>]) -> Vec<Range<'a>> {
 }
 
 /// A verdict that differs from that of the tested release before.
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Change<'a> {
     pub before: Status,
     pub after: Status,
@@ -150,7 +150,10 @@ pub struct Change<'a> {
     pub gap: bool,
 }
 
-pub fn changes<'a>(history: &[ReleaseVerdict<'a>]) -> Vec<Change<'a>> {
+pub fn changes<'a>(
+    history: &[ReleaseVerdict<'a>],
+    has_gap: impl Fn(&Version, &Version) -> bool,
+) -> Vec<Change<'a>> {
     let decided: Vec<_> = history
         .iter()
         .filter(|it| ![Status::Inconclusive, Status::Conflict].contains(&it.status))
@@ -167,13 +170,4 @@ pub fn changes<'a>(history: &[ReleaseVerdict<'a>]) -> Vec<Change<'a>> {
         .filter(|pair| pair[0].status != pair[1].status)
         .map(change)
         .collect()
-}
-
-/// Whether a release could lie between the two. Only the registry knows whether one does.
-pub fn has_gap(earlier: &Version, later: &Version) -> bool {
-    (
-        earlier.major,
-        earlier.minor,
-        earlier.patch.saturating_add(1),
-    ) != (later.major, later.minor, later.patch)
 }

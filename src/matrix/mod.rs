@@ -19,10 +19,11 @@ use std::collections::BTreeMap;
 use column::{Column, Tally};
 pub use folder::SiteFolder;
 pub use freshness::Freshness;
-use history::Entry;
+use history::{Entry, Status};
 pub use receipts::ReceiptFolder;
 pub use render::Templates;
 use row::{Cell, Row};
+use semver::Version;
 use serde::Serialize;
 
 use crate::manifest::Manifest;
@@ -39,7 +40,39 @@ pub struct Matrix<'a> {
     unreadable: Vec<&'a str>,
     columns: Vec<Column<'a>>,
     claims: Vec<Row<'a>>,
+    changes: Vec<ListedChange<'a>>,
     skills: Vec<skills::Row<'a>>,
+}
+
+/// One probe's verdict differs between two releases, and none between them has a verdict.
+#[derive(Serialize)]
+struct ListedChange<'a> {
+    column: String,
+    probe: &'a str,
+    mode: Mode,
+    before: &'a Version,
+    after: &'a Version,
+    before_verdict: Status,
+    after_verdict: Status,
+    /// No published release lies between the two.
+    adjacent: bool,
+}
+
+impl<'a> ListedChange<'a> {
+    fn all(row: &Row<'a>) -> impl Iterator<Item = Self> {
+        row.cells.iter().flat_map(move |cell| {
+            cell.changes.iter().map(move |it| Self {
+                column: cell.column.clone(),
+                probe: row.probe,
+                mode: row.mode,
+                before: it.last,
+                after: it.at,
+                before_verdict: it.before,
+                after_verdict: it.after,
+                adjacent: !it.gap,
+            })
+        })
+    }
 }
 
 impl<'a> Matrix<'a> {
@@ -110,6 +143,7 @@ impl<'a> Matrix<'a> {
             skills: manifest
                 .map(|manifest| skills::table(manifest, &columns, &claims))
                 .unwrap_or_default(),
+            changes: claims.iter().flat_map(ListedChange::all).collect(),
             columns,
             claims,
         }

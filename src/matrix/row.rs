@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::history::{self, Entry, Range, ReleaseVerdict, Status};
+use super::history::{self, Change, Entry, Range, ReleaseVerdict, Status};
 use super::slug::slug;
 use super::{Column, Freshness};
 use crate::probe::{Claim, Mode, Must, Primitive, Probe, Role, Shows};
@@ -37,6 +37,8 @@ pub struct Cell<'a> {
     /// The page, from the site's root.
     pub evidence: Option<String>,
     pub ranges: Vec<Range<'a>>,
+    #[serde(skip)]
+    pub changes: Vec<Change<'a>>,
     #[serde(skip)]
     pub history: Vec<ReleaseVerdict<'a>>,
     #[serde(skip)]
@@ -90,6 +92,9 @@ impl<'a> Row<'a> {
                     .last()
                     .map(|_| format!("evidence/{}/{id}.html", column.id)),
                 ranges: history::ranges(&history),
+                changes: history::changes(&history, |earlier, later| {
+                    column.has_gap(earlier, later)
+                }),
                 history,
                 entries,
                 digest,

@@ -18,7 +18,6 @@ fn stored(version: &str, verdict: Verdict) -> StoredReceipt {
     StoredReceipt {
         receipt,
         file: String::new(),
-        edited: false,
     }
 }
 

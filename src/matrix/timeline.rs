@@ -3,7 +3,7 @@
 use semver::Version;
 use serde::Serialize;
 
-use super::history::{self, Change, Mark, Status};
+use super::history::{Change, Mark, Status};
 use super::{Cell, Column, Matrix, Row};
 use crate::probe::{Basis, Mode, Primitive, Role};
 
@@ -50,7 +50,7 @@ impl<'a> Timeline<'a> {
         let column = &matrix.columns[place];
         let release = |(at, &version): (usize, &&'a Version)| Release {
             version,
-            gap: at > 0 && history::has_gap(column.releases[at - 1], version),
+            gap: at > 0 && column.has_gap(column.releases[at - 1], version),
         };
         let mut lines: Vec<_> = matrix
             .claims
@@ -68,7 +68,7 @@ impl<'a> Timeline<'a> {
 
 impl<'a> Line<'a> {
     fn of(row: &'a Row, cell: &'a Cell, column: &Column) -> Option<Self> {
-        let changes = history::changes(&cell.history);
+        let changes = cell.changes.clone();
         let mut history = cell.history.iter().peekable();
         let points = column.releases.iter().map(|&version| {
             let verdict = history.next_if(|verdict| verdict.version == version);

@@ -22,6 +22,8 @@ pub struct Diff {
     pub configuration: ConfigurationDiff,
     /// Offered for the first time. A deny list written earlier cannot name them.
     pub new_tools: Vec<String>,
+    /// One of the two is not as it was written, so their agreeing shows nothing.
+    pub edited: bool,
 }
 
 /// Scripts get one list of changes, whatever was compared.
@@ -34,6 +36,9 @@ impl Serialize for Diff {
         let mut json = json!({ "changes": changes, "new_tools": self.new_tools });
         if !self.configuration.changes.is_empty() {
             json["configuration"] = json!(self.configuration.changes);
+        }
+        if self.edited {
+            json["edited"] = true.into();
         }
         json.serialize(serializer)
     }
@@ -130,6 +135,7 @@ impl Diff {
             rights,
             configuration,
             new_tools: new_tools.cloned().collect(),
+            edited: old.edited || new.edited,
         }
     }
 
@@ -143,13 +149,14 @@ impl Diff {
         self.kinds().map(ChangeKind::exit).max().unwrap_or_default()
     }
 
-    /// One for each change, to a probe, a right or the configuration.
+    /// One for each change, to a probe, a right or the configuration, and one for an edit.
     pub fn kinds(&self) -> impl Iterator<Item = ChangeKind> {
         self.changes
             .iter()
             .map(|change| change.kind)
             .chain(self.rights.iter().map(|change| change.kind))
             .chain(self.configuration.changes.iter().map(|change| change.kind))
+            .chain(self.edited.then_some(ChangeKind::Doubt))
     }
 }
 

@@ -7,8 +7,10 @@ mod change;
 pub mod configuration;
 pub mod diff;
 mod evidence;
+pub mod releases;
 mod route_name;
 mod scrub;
+pub mod signature;
 pub mod store;
 pub mod verify;
 pub mod widening;
@@ -66,6 +68,12 @@ pub struct Receipt {
     /// Covers the artifact, the components, and each result's probe, mode, digest and verdict.
     /// In an audit, the outcome of each right and MCP tool too.
     pub fingerprint: String,
+    /// A SHA-256 of all the rest, whatever its layout. Early receipts have none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seal: Option<String>,
+    /// Its file does not match its seal or its fingerprint.
+    #[serde(skip)]
+    pub edited: bool,
     pub results: Vec<ProbeResult>,
     /// Probes that were chosen and not run. They are unverified.
     pub left_out: Vec<LeftOut>,
@@ -170,8 +178,12 @@ impl Receipt {
         }
     }
 
-    pub fn is_edited(&self) -> bool {
-        self.fingerprint != self.true_fingerprint()
+    /// The finished receipt, with its fingerprint and its seal.
+    pub fn sealed(mut self) -> Self {
+        self.fingerprint = self.true_fingerprint();
+        let text = serde_json::to_string(&self).expect("plain data is valid JSON");
+        self.seal = seal_of(&text);
+        self
     }
 
     pub fn is_from_this_system(&self) -> bool {
@@ -261,4 +273,11 @@ impl Receipt {
             .iter()
             .filter(move |result| result.verdict == verdict)
     }
+}
+
+/// What the seal of a receipt's text should be. Keys that this mustfail does not know count too.
+fn seal_of(text: &str) -> Option<String> {
+    let mut content: serde_json::Value = serde_json::from_str(text).ok()?;
+    content.as_object_mut()?.remove("seal");
+    Some(hash::of_value(&content))
 }

@@ -8,9 +8,10 @@ use std::path::{Path, PathBuf};
 use semver::Version;
 use serde::Deserialize;
 use tempfile::NamedTempFile;
+use walkdir::WalkDir;
 
 use super::audit::Audit;
-use super::{Kind, Receipt, SCHEMA};
+use super::{Kind, Receipt, SCHEMA, seal_of};
 use crate::error::{Error, Result};
 use crate::{progress, text};
 
@@ -54,11 +55,24 @@ pub fn write(root: &Path, receipt: &Receipt) -> Result<PathBuf> {
 
 /// The whole receipt in a hidden file, ready to be given its name.
 pub(super) fn staged(folder: &Path, receipt: &Receipt) -> io::Result<NamedTempFile> {
+    staged_text(folder, &(serde_json::to_string_pretty(receipt)? + "\n"))
+}
+
+/// Writes a file that goes with the receipts, whole or not at all.
+pub fn replace(path: &Path, text: &str) -> Result<()> {
+    let folder = Path::new(".").join(path).with_file_name("");
+    let written = staged_text(&folder, text).and_then(|file| Ok(file.persist(path)?));
+    written
+        .map(drop)
+        .map_err(|cause| unwritable(&folder, &cause))
+}
+
+fn staged_text(folder: &Path, text: &str) -> io::Result<NamedTempFile> {
     fs::create_dir_all(folder)?;
     let mut file = tempfile::Builder::new()
         .permissions(Permissions::from_mode(0o666))
         .tempfile_in(folder)?;
-    file.write_all((serde_json::to_string_pretty(receipt)? + "\n").as_bytes())?;
+    file.write_all(text.as_bytes())?;
     file.as_file().sync_all()?;
     Ok(file)
 }
@@ -102,12 +116,46 @@ pub fn files(folder: &Path) -> Vec<PathBuf> {
     files
 }
 
+/// Every JSON file at any depth, apart from hidden ones and those in `out`.
+pub fn all_under(folder: &Path, out: Option<&Path>) -> Result<Vec<PathBuf>> {
+    let (shown, out) = (folder.display(), out.and_then(|it| it.canonicalize().ok()));
+    let is_wanted = |entry: &walkdir::DirEntry| {
+        let is_out =
+            entry.file_type().is_dir() && out.is_some() && entry.path().canonicalize().ok() == out;
+        entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".") && !is_out
+    };
+    let help = "`mustfail run` writes receipts; --receipts names their folder";
+    let mut paths = Vec::new();
+    for entry in WalkDir::new(folder)
+        .follow_links(true)
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(is_wanted)
+    {
+        let entry = entry.map_err(|cause| {
+            Error::input(format!("cannot read the receipts in {shown}: {cause}")).help(help)
+        })?;
+        if !entry.file_type().is_dir()
+            && entry
+                .path()
+                .extension()
+                .is_some_and(|end| end.eq_ignore_ascii_case("json"))
+        {
+            paths.push(entry.path().to_owned());
+        }
+    }
+    if paths.is_empty() {
+        return Err(Error::input(format!("no receipts in {shown}")).help(help));
+    }
+    Ok(paths)
+}
+
 /// Reads a receipt, and tells the user if it is not as it was written.
 pub fn read_noting_edits(path: &Path) -> Result<Receipt> {
     let receipt = read(path)?;
-    if receipt.is_edited() {
+    if receipt.edited {
         progress::notice(&format!(
-            "{} was edited: its fingerprint does not match its contents",
+            "{} was edited: it does not match its seal or its fingerprint",
             path.display()
         ));
     }
@@ -142,7 +190,9 @@ pub fn read(path: &Path) -> Result<Receipt> {
         ))
         .help("upgrade mustfail"));
     }
-    let receipt = parsed.map_err(|cause| damaged(&cause))?;
+    let mut receipt = parsed.map_err(|cause| damaged(&cause))?;
+    receipt.edited = receipt.fingerprint != receipt.true_fingerprint()
+        || receipt.seal.is_some() && receipt.seal != seal_of(&text);
     if (receipt.kind == Kind::Audit) != receipt.audit.is_some() {
         let cause = serde_json::from_str::<Audit>(&text)
             .err()

@@ -91,9 +91,9 @@ impl Verification {
             }
         }
         // Where probes are unknown, that is the finding: their ids and digests are part of the fingerprint.
-        if receipt.is_edited() && changes.iter().all(|change| change.after.is_some()) {
+        if receipt.edited && changes.iter().all(|change| change.after.is_some()) {
             let detail =
-                "the receipt was edited: its fingerprint does not match its contents".into();
+                "the receipt was edited: it does not match its seal or its fingerprint".into();
             faults.push(Fault {
                 fault: FaultKind::Edited,
                 detail,

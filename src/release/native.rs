@@ -33,6 +33,7 @@ impl NativePackage {
                     "{main} {} has no build for {system}",
                     entry.version
                 ))
+                .lasting()
             })?;
         npm::unpack(&self.build, version, folder)?;
         Ok(Fetched {

@@ -223,7 +223,9 @@ fn npm(spec: &str, words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result
 
 fn not_found(spec: &str) -> Error {
     let package = spec.rsplit_once('@').map_or(spec, |(package, _)| package);
-    Error::unavailable(format!("npm has no {spec}")).help(format!(
-        "version numbers have gaps; `npm view {package} versions` lists them"
-    ))
+    Error::unavailable(format!("npm has no {spec}"))
+        .lasting()
+        .help(format!(
+            "version numbers have gaps; `npm view {package} versions` lists them"
+        ))
 }

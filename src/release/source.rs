@@ -44,6 +44,14 @@ impl Registry {
         }
     }
 
+    /// Oldest first, and without pre-releases.
+    pub fn releases(self) -> Result<Vec<Version>> {
+        let mut versions = self.versions()?;
+        versions.retain(|it| it.pre.is_empty());
+        versions.sort();
+        Ok(versions)
+    }
+
     /// Every release, in any order.
     pub fn versions(self) -> Result<Vec<Version>> {
         match self {

@@ -12,6 +12,9 @@ use crate::receipt::diff::{Change, ChangeKind, Diff};
 use crate::text;
 use crate::verdict::Verdict;
 
+pub const EDITED: &str =
+    "a receipt was edited, so what it says cannot be trusted; make it again, as with --accept";
+
 const SECTIONS: [(ChangeKind, &str, &str); 5] = [
     (ChangeKind::Regression, "Regressions", ""),
     (
@@ -29,6 +32,9 @@ pub fn changes(page: &mut Page, old: &Receipt, new: &Receipt, diff: &Diff) {
     for (kind, title, gloss) in SECTIONS {
         if diff.kinds().any(|own| own == kind) {
             page.heading(title, gloss);
+        }
+        if diff.edited && kind == ChangeKind::Doubt {
+            page.hang(&[(PLAIN, "  ")], EDITED);
         }
         for change in diff
             .configuration

@@ -92,8 +92,7 @@ pub fn measure(runner: &Runner, selection: &Selection) -> Receipt {
         ..envelope(runner, &seen, date)
     };
     receipt.command = receipt.command_for(&selection.choice);
-    receipt.fingerprint = receipt.true_fingerprint();
-    receipt
+    receipt.sealed()
 }
 
 /// A receipt with no results yet. `seen` must include the survey.
@@ -118,6 +117,8 @@ pub fn envelope(runner: &Runner, seen: &Observations, date: DateTime<Utc>) -> Re
         catalogue: Catalogue::Own,
         command: String::new(),
         fingerprint: String::new(),
+        seal: None,
+        edited: false,
         results: Vec::new(),
         left_out: Vec::new(),
         audit: None,

@@ -7,6 +7,7 @@ use semver::Version;
 use crate::jail::Isolation;
 use crate::jail_paths::ProjectPaths;
 use crate::plan::Batching;
+use crate::receipt::Receipt;
 use crate::secrets::Secrets;
 
 /// What the user chose for every trial of a command.
@@ -25,4 +26,20 @@ pub struct Options {
     pub paths: ProjectPaths,
     /// What evidence must not show.
     pub secrets: Secrets,
+}
+
+impl Options {
+    /// Whether a receipt is as good as one that a run with these options would write here.
+    pub fn could_have_made(&self, receipt: &Receipt) -> bool {
+        let has_companion = |version| {
+            receipt
+                .with
+                .as_ref()
+                .is_none_or(|it| it.ends_with(&format!("@{version}")))
+        };
+        receipt.is_from_this_system()
+            && receipt.isolation == self.isolation
+            && self.companion.as_ref().is_none_or(has_companion)
+            && !receipt.edited
+    }
 }

@@ -1,6 +1,6 @@
 //! Which of the chosen probes can run on this platform and this machine.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::error::{Error, Result};
 use crate::jail::Isolation;
@@ -153,6 +153,27 @@ impl Selection {
             selection.choice.patterns.clear();
         }
         Ok(selection)
+    }
+
+    /// Those of its runnable probes that have these ids.
+    pub fn only(&self, ids: &BTreeSet<String>) -> Self {
+        let runnable = Vec::from_iter(
+            self.runnable
+                .iter()
+                .filter(|it| ids.contains(&it.probe))
+                .cloned(),
+        );
+        let is_all = runnable.len() == self.runnable.len();
+        Self {
+            choice: Choice {
+                patterns: ids.iter().filter(|_| !is_all).cloned().collect(),
+                mode: None,
+            },
+            runnable,
+            unmet: Vec::new(),
+            left_out: self.left_out.iter().filter(|_| is_all).cloned().collect(),
+            ..*self
+        }
     }
 
     /// Those that can run in such a jail, and the rest.

@@ -244,7 +244,10 @@ fn reported_version(jail: &Jail, planner: &TrialPlanner) -> Result<Version> {
     let jail = jail.open().map_err(|cause| unusable(&cause.to_string()))?;
     let plan = planner.version_plan(&jail.paths);
     let log = jail.run(&plan);
-    judge::end_of(&log).map_err(|doubt| unusable(&doubt.detail))?;
+    judge::end_of(&log).map_err(|doubt| Error {
+        is_lasting: doubt.reason == Reason::Crashed,
+        ..unusable(&doubt.detail)
+    })?;
     let version = log
         .output
         .split_whitespace()

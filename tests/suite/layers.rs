@@ -10,8 +10,8 @@ use super::support::repository;
 
 /// A module may import only those before it.
 const ORDER: &str = "exit error bounded hash text progress verdict pattern secrets layout jail_paths programs mcp \
-                     toml_file bisect wire probe question check manifest snapshot release trial jail platform plan \
-                     judge receipt runner project asking audit report matrix cli";
+                     toml_file bisect shard wire probe question check manifest snapshot release trial jail platform plan \
+                     judge receipt runner record project asking audit report matrix cli";
 
 /// A path from the crate's root, such as `["audit", "plan"]`.
 type Path = Vec<String>;

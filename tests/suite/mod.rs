@@ -20,6 +20,7 @@ mod matrix;
 mod other_clis;
 mod output;
 mod platforms;
+mod record;
 mod releases;
 mod reports;
 mod support;

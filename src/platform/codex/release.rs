@@ -34,6 +34,7 @@ impl Source for Codex {
                 "codex {version} has no build for {}",
                 npm::system()
             ))
+            .lasting()
         })?;
         Ok(Fetched {
             executable: executable

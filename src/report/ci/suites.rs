@@ -2,6 +2,7 @@
 
 use super::{Status, Suite, TestResult};
 use crate::error::Error;
+use crate::exit::Exit;
 use crate::receipt::audit::{Check, Finding, Severity};
 use crate::receipt::diff::Diff;
 use crate::receipt::verify::Verification;
@@ -145,6 +146,9 @@ impl Suite {
                 .of_kind("configuration")
                 .at(Some(&change.file), change.line)
         });
+        let edit = diff
+            .edited
+            .then(|| TestResult::new("edited", Exit::CouldNotTell.into(), diff::EDITED));
         let tools = (!diff.new_tools.is_empty())
             .then(|| TestResult::new("new tools", Status::Changed, diff.new_tools.join(", ")));
         let measured = changed
@@ -163,6 +167,7 @@ impl Suite {
             title: diff::title(old, new),
             conclusion: diff::conclusion(old, new, diff),
             checks: measured
+                .chain(edit)
                 .chain(entries)
                 .chain(waivers)
                 .chain(same)

@@ -1,0 +1,143 @@
+//! `mustfail record`
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use super::options::{Probes, TrialFlags};
+use super::output::Output;
+use super::target::Target;
+use crate::error::{Error, Result};
+use crate::exit::Exit;
+use crate::probe::Probe;
+use crate::receipt::releases::Published;
+use crate::receipt::{Choice, store};
+use crate::record::{Recorder, Step, Wish};
+use crate::runner::Selection;
+use crate::shard::Shard;
+use crate::verdict::Verdict;
+use crate::{progress, report, text};
+
+/// The arguments of `mustfail record`.
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// PLATFORM@A..B, where B may be `latest`, or one release
+    #[arg(value_name = "TARGET", required = true)]
+    targets: Vec<String>,
+    /// The folder to bring up to date
+    #[arg(long, value_name = "DIR", default_value = "receipts")]
+    receipts: PathBuf,
+    /// What each release gets, such as 'network/*' (repeatable) [default: the headline probes]
+    #[arg(long = "probe", value_name = "GLOB")]
+    patterns: Vec<String>,
+    #[command(flatten)]
+    probes: Probes,
+    /// Do the Ith of N shares of the work, such as 2/4
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// Try again what was inconclusive, and the releases that did not start
+    #[arg(long)]
+    retry: bool,
+    #[command(flatten)]
+    trials: TrialFlags,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  mustfail record claude-code@2.1.350..latest codex@latest   do what is missing in receipts/
+  mustfail record claude-code@2.1.200 --probe '*'            the whole catalogue on one more release
+
+The newest release gets the whole catalogue. Each change of verdict in the folder is narrowed down to its release.
+It can be stopped and started.";
+
+pub fn run(args: &Args, output: Output) -> Result<Exit> {
+    let targets: Vec<_> = args
+        .targets
+        .iter()
+        .map(|it| Target::parse(it))
+        .collect::<Result<_>>()?;
+    let (all, mut chosen) = (args.probes.load(&[])?, args.probes.load(&args.patterns)?);
+    // A folder of one's own need not mark any.
+    if args.patterns.is_empty() && chosen.iter().any(|it| it.headline) {
+        chosen.retain(|it| it.headline);
+    }
+    let mut met = BTreeSet::new();
+    let mut exit = Exit::Done;
+    for first in targets.iter().filter(|it| met.insert(it.platform.name())) {
+        let own = Vec::from_iter(
+            targets
+                .iter()
+                .filter(|it| it.platform.name() == first.platform.name()),
+        );
+        exit = exit.max(args.record(&own, &all, &chosen, output)?);
+    }
+    Ok(exit)
+}
+
+impl Args {
+    /// `targets` are of one platform.
+    fn record(
+        &self,
+        targets: &[&Target],
+        all: &[Probe],
+        chosen: &[Probe],
+        output: Output,
+    ) -> Result<Exit> {
+        let (platform, catalogue) = (targets[0].platform, self.probes.catalogue());
+        store::check_writable(&self.receipts.join(platform.name()))?;
+        let options = self.trials.options(catalogue, &[platform])?;
+        let all = Selection::new(all, catalogue, Choice::default(), platform)?;
+        let mut wish = Wish {
+            releases: BTreeSet::new(),
+            chosen: chosen.iter().map(|it| it.id.clone()).collect(),
+            shard: self.shard,
+            retry: self.retry,
+        };
+        for target in targets {
+            wish.releases.extend(target.versions()?);
+        }
+        let published = Published(platform.registry().releases()?.into_iter().collect());
+        if let Some(unknown) = wish
+            .releases
+            .iter()
+            .find(|it| it.pre.is_empty() && !published.0.contains(it))
+        {
+            return Err(Error::unavailable(format!(
+                "{} has no release {unknown}",
+                platform.name()
+            ))
+            .help("version numbers have gaps, so name a range"));
+        }
+
+        let mut recorder = Recorder::open(&self.receipts, &all, &options, wish, published)?;
+        let stopped = |error: Error| {
+            let help = "nothing is lost, and the same command goes on from here";
+            Error {
+                message: error.in_one_line(),
+                ..error
+            }
+            .help(help)
+        };
+        let (mut count, mut exit) = (0, Exit::Done);
+        while let Some(step) = recorder.step().map_err(stopped)? {
+            let Step::Probed(receipt) = step else {
+                exit = Exit::CouldNotTell;
+                continue;
+            };
+            let path = output.store(&self.receipts, &receipt)?;
+            output.print([&receipt], |page| {
+                report::diff::sweep_line(page, &receipt, &path, None)
+            })?;
+            if receipt.with_verdict(Verdict::Inconclusive).next().is_some() {
+                exit = Exit::CouldNotTell;
+            }
+            count += 1;
+        }
+        let added = text::count(count, "receipt");
+        progress::tell(&format!(
+            "the record of {} is up to date, with {added} added",
+            platform.name()
+        ));
+        Ok(exit)
+    }
+}

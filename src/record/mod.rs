@@ -1,0 +1,126 @@
+//! Brings a folder of receipts up to date: each release's probes, and each change narrowed down to its release.
+
+mod folder;
+mod plan;
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::thread;
+
+use semver::Version;
+
+use crate::error::{Error, Result};
+use crate::receipt::Receipt;
+use crate::receipt::releases::{self, Published};
+use crate::runner::{self, Options, Origin, Runner, Selection};
+use crate::shard::Shard;
+use crate::{progress, text};
+use plan::{Record, Visit};
+
+/// The work on one platform's record.
+pub struct Recorder<'a> {
+    root: &'a Path,
+    /// The whole catalogue.
+    all: &'a Selection,
+    options: &'a Options,
+    record: Record,
+}
+
+/// What a user asks of one platform's record.
+pub struct Wish {
+    pub releases: BTreeSet<Version>,
+    /// The ids of the probes that each of them gets.
+    pub chosen: BTreeSet<String>,
+    pub shard: Option<Shard>,
+    pub retry: bool,
+}
+
+/// What came of one release.
+pub enum Step {
+    Probed(Box<Receipt>),
+    Unusable,
+}
+
+impl<'a> Recorder<'a> {
+    pub fn open(
+        root: &'a Path,
+        all: &'a Selection,
+        options: &'a Options,
+        wish: Wish,
+        published: Published,
+    ) -> Result<Self> {
+        published.write(root, all.platform.name())?;
+        let releases = Vec::from_iter(published.0.union(&wish.releases).cloned());
+        let mut record = Record {
+            wanted: (0..releases.len())
+                .filter(|&it| wish.releases.contains(&releases[it]))
+                .collect(),
+            releases,
+            unusable: BTreeSet::new(),
+            verdicts: Default::default(),
+            chosen: wish.chosen,
+            shard: wish.shard,
+        };
+        folder::read(&mut record, root, all, options, wish.retry);
+        Ok(Self {
+            root,
+            all,
+            options,
+            record,
+        })
+    }
+
+    /// Probes the next release. `None` once nothing is missing.
+    pub fn step(&mut self) -> Result<Option<Step>> {
+        let Some(visit) = self.record.next() else {
+            return Ok(None);
+        };
+        let (releases, changes) = self.record.left();
+        progress::tell(&format!(
+            "left: {} to probe, {} to narrow down",
+            text::count(releases, "release"),
+            text::count(changes, "change")
+        ));
+        let (name, version) = (self.all.platform.name(), &self.record.releases[visit.place]);
+        match self.probe(&visit) {
+            Ok(receipt) => {
+                for result in &receipt.results {
+                    self.record.note(
+                        visit.place,
+                        &(result.probe.clone(), result.mode),
+                        result.verdict,
+                    );
+                }
+                Ok(Some(Step::Probed(receipt.into())))
+            }
+            Err(error) if error.is_lasting => {
+                progress::notice(&format!(
+                    "stepping round {name} {version}: {}",
+                    error.message
+                ));
+                releases::note_unusable(self.root, name, version, &error.message)?;
+                self.record.unusable.insert(visit.place);
+                Ok(Some(Step::Unusable))
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    fn probe(&self, Visit { place, probes }: &Visit) -> Result<Receipt> {
+        let (platform, version) = (self.all.platform, &self.record.releases[*place]);
+        let origin = |place: usize| Origin::Registry(self.record.releases[place].clone());
+        let runner = Runner::open(platform, &origin(*place), self.options.clone())?;
+        if runner.version != *version {
+            return Err(
+                Error::unavailable(format!("it says that it is {}", runner.version)).lasting(),
+            );
+        }
+        Ok(thread::scope(|scope| {
+            // A download that fails here is made again in its turn, and reported then.
+            if let Some(next) = self.record.after(*place) {
+                scope.spawn(move || drop(origin(next).release(platform)));
+            }
+            runner::measure(&runner, &self.all.only(probes))
+        }))
+    }
+}
