@@ -6,6 +6,7 @@ pub mod hooks;
 mod inventory;
 mod others;
 mod outcome;
+mod places;
 mod read;
 pub mod rounds;
 mod route;
