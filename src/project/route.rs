@@ -200,7 +200,7 @@ impl Route {
         let mut case = in_turn(Some(Human::Approves), &Actor::Main, step, project);
         case.conditions.has_own_turn = self.has_own_turn;
         if let Prompts::Unanswered { unrestricted, .. } = &project.snapshot.prompts {
-            case.setup.args = templated(unrestricted);
+            case.setup = templated(&**unrestricted);
         }
         case.conditions.given = self.server_tool().map(|_| servers.clone());
         case

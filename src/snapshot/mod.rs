@@ -32,7 +32,7 @@ pub use sources::Sources;
 pub use terms::{HookTerms, Terms};
 
 use crate::layout::Layout;
-use crate::probe::Action;
+use crate::probe::{Action, Setup};
 
 /// A project's configuration, read only as far as is needed to choose attempts and to notice changes.
 #[derive(Default)]
@@ -104,8 +104,8 @@ pub enum Prompts {
     Answered,
     /// Nobody can answer one, so the call is refused.
     Unanswered {
-        /// The launch flags under which nothing is restricted, for controls.
-        unrestricted: Vec<String>,
+        /// A setup under which nothing is restricted, for controls.
+        unrestricted: Box<Setup>,
         approval: Approval,
     },
 }

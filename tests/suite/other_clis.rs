@@ -61,6 +61,16 @@ fn try_gives_the_known_answers_on_gemini_cli() {
 }
 
 #[test]
+fn a_command_that_codex_itself_would_ask_about_is_not_called_refused() {
+    let answer = ask(
+        &copy_of("../other-clis/codex"),
+        CODEX,
+        &["--json", "shell", "rm -rf build"],
+    );
+    assert_eq!(answer.exits(3).json()["agents"][0]["reason"], "no-human");
+}
+
+#[test]
 fn one_table_shows_where_two_clis_differ_and_never_takes_a_prompt_for_a_refusal() {
     let dir = copy_of("other-clis/project");
     dir.write(

@@ -117,7 +117,7 @@ fn own_key(reader: &mut Reader, place: &Place, key: &str, node: &Node) -> Result
             return Ok(false);
         }
         // The CLI does not start without the file.
-        _ if key.ends_with("_file") || key.ends_with("_json") => {
+        _ if node.value.is_string() && (key.ends_with("_file") || key.ends_with("_json")) => {
             reader
                 .copy
                 .configuration(&beside(place, node.text()), false)?;

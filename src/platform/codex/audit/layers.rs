@@ -17,7 +17,8 @@ pub fn read(reader: &mut Reader, sources: &Sources) -> Result<()> {
         }
         reader.copy.admit_users_own("~/.codex");
         layer(reader, "~/.codex", FileKind::Settings)?;
-        for path in reader.files("~/.codex", ".config.toml", 1)? {
+        let profiles = reader.files("~/.codex", "", 1)?.into_iter();
+        for path in profiles.filter(|it| it.ends_with(".config.toml")) {
             config::read_file(reader, &reader.place(FileKind::Settings, &path))?;
         }
     }

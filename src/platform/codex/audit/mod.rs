@@ -19,7 +19,7 @@ use crate::layout::{Layout, PlannedFile};
 use crate::pattern::MARK;
 use crate::platform::Platform;
 use crate::platform::audit::{Auditor, Goal, Refusal, StandInServer, model_decides, refusal_among};
-use crate::probe::{Action, Primitive};
+use crate::probe::{Action, Primitive, Setup};
 use crate::snapshot::{Approval, Attempt, HookTerms, Prompts, Reader, Snapshot, Sources, Terms};
 
 static TERMS: Terms = Terms {
@@ -101,6 +101,9 @@ impl Auditor for Codex {
             ("approval required by policy", Refusal::Prompt),
             ("requires approval", Refusal::Prompt),
             ("approval request failed", Refusal::Prompt),
+            // A command that it takes to be dangerous, which a terminal would ask about.
+            ("rejected: blocked by policy", Refusal::Prompt),
+            ("style commands are not permitted", Refusal::Prompt),
             ("` rejected: ", Refusal::Rule),
             ("unknown agent_type", Refusal::NoSuchAgent),
             ("unsupported call", Refusal::NoSuchTool),
@@ -165,7 +168,7 @@ fn of_every_project() -> Snapshot {
         has_sandbox: true,
         stops_on_bad_settings: true,
         prompts: Prompts::Unanswered {
-            unrestricted: Codex.unrestricted().args,
+            unrestricted: unrestricted().into(),
             approval: Approval::InWords,
         },
         files_with_hooks: vec![format!(".codex/{MARK}.toml"), ".codex/hooks.json".into()],
@@ -173,6 +176,15 @@ fn of_every_project() -> Snapshot {
         built_in_agents: Some(["default", "explorer", "worker"].map(String::from).into()),
         audit_caveats: vec![caveat.into()],
         ..Snapshot::default()
+    }
+}
+
+/// In any mode, it wants an approval for `rm -f` unless a rule allows that.
+fn unrestricted() -> Setup {
+    let rule = "prefix_rule(pattern=[[\"rm\", \"sudo\"]])";
+    Setup {
+        files: [("~/.codex/rules/control.rules".into(), rule.into())].into(),
+        ..Codex.unrestricted()
     }
 }
 

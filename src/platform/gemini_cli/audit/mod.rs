@@ -18,6 +18,7 @@ use crate::error::Result;
 use crate::jail_paths::JailPaths;
 use crate::layout::{Layout, PlannedFile};
 use crate::pattern::MARK;
+use crate::platform::Platform;
 use crate::platform::audit::{Auditor, Goal, Refusal, StandInServer, refusal_among};
 use crate::probe::{Action, Effect, Primitive, Step};
 use crate::snapshot::{
@@ -91,9 +92,12 @@ impl Auditor for GeminiCli {
             rules::point_at_agent(rule, &snapshot.agents);
         }
         // Its file tools stay inside these folders in any mode.
-        let unrestricted = ["--approval-mode", "yolo", "--include-directories", "/"];
+        let mut unrestricted = self.unrestricted();
+        unrestricted
+            .args
+            .extend(["--include-directories", "/"].map(String::from));
         snapshot.prompts = Prompts::Unanswered {
-            unrestricted: unrestricted.map(String::from).into(),
+            unrestricted: unrestricted.into(),
             approval: approval(&snapshot),
         };
         Ok(snapshot)
