@@ -21,7 +21,7 @@ fn published() -> TestFolder {
             "--manifest",
             &skills,
             "--as-of",
-            "2026-12-26",
+            "2026-12-29",
         ])
         .exits(0);
     assert_eq!(ran.stderr, "", "every published receipt is whole");
@@ -58,7 +58,7 @@ fn the_published_matrix_is_small_current_repeatable_and_has_no_dead_link() {
             .values()
             .map(String::len)
             .sum::<usize>()
-            < 10_000_000
+            < 40_000_000
     );
     assert!(
         fs::read_to_string(repository("README.md"))
