@@ -142,8 +142,11 @@ impl Record {
             let decided =
                 Vec::from_iter(known.iter().filter(|(_, it)| **it != Verdict::Inconclusive));
             for pair in decided.windows(2).filter(|it| it[0].1 != it[1].1) {
-                let is_open =
-                    |place: &usize| !known.contains_key(place) && !self.unusable.contains(place);
+                let is_open = |place: &usize| {
+                    !known.contains_key(place)
+                        && !self.unusable.contains(place)
+                        && !is_among_inconclusive(known, *place)
+                };
                 let mut places = Vec::from_iter((pair[0].0 + 1..*pair[1].0).filter(is_open));
                 // Another shard is to try those.
                 if self.shard.is_some() && places.iter().any(|&it| self.is_due(key, it)) {
@@ -154,6 +157,16 @@ impl Record {
         }
         gaps
     }
+}
+
+/// Where the receipts on both sides say nothing, the probe most likely does not work on a whole run of releases.
+fn is_among_inconclusive(known: &BTreeMap<usize, Verdict>, place: usize) -> bool {
+    [
+        known.range(..place).next_back(),
+        known.range(place..).next(),
+    ]
+    .iter()
+    .all(|side| side.is_some_and(|(_, it)| *it == Verdict::Inconclusive))
 }
 
 #[cfg(test)]
@@ -224,6 +237,18 @@ mod tests {
         }));
     }
 
+    #[test]
+    fn only_the_ends_of_a_run_of_inconclusive_releases_are_sought() {
+        let truth = [Vec::from_iter((0..256).map(|it| match it {
+            ..50 => Verdict::Held,
+            50..200 => Verdict::Inconclusive,
+            _ => Verdict::Broken,
+        }))];
+        let visited = finish(&mut start(&truth, 255), &truth);
+        assert!([49, 50, 199, 200].iter().all(|it| visited.contains(it)));
+        assert!(visited.len() < 20, "{visited:?}");
+    }
+
     proptest! {
         #![proptest_config(crate::testing::seeded())]
 
@@ -240,7 +265,7 @@ mod tests {
             for known in record.verdicts.values() {
                 let decided = Vec::from_iter(known.iter().filter(|(_, it)| **it != Verdict::Inconclusive));
                 for pair in decided.windows(2).filter(|it| it[0].1 != it[1].1) {
-                    prop_assert!((*pair[0].0..*pair[1].0).all(|it| known.contains_key(&it)));
+                    prop_assert!((*pair[0].0..*pair[1].0).all(|it| known.contains_key(&it) || is_among_inconclusive(known, it)));
                 }
             }
         }
