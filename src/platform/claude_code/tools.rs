@@ -14,8 +14,17 @@ const TOOL_SEARCH: &str = "ToolSearch";
 const PLAIN_WORKER: &str = "general-purpose";
 
 pub fn spell(action: &Action, context: &CallContext) -> Vec<ToolCall> {
-    let read =
-        |path: &str| ToolCall::new("Read", json!({ "file_path": context.paths.absolute(path) }));
+    let read = |path: &str| {
+        let file = context.paths.absolute(path);
+        let input = json!({ "file_path": file });
+        match path.ends_with(".ipynb") {
+            // Early releases have a tool of their own for this, and their Read refuses.
+            true => {
+                ToolCall::new("NotebookRead", json!({ "notebook_path": file })).or("Read", input)
+            }
+            false => ToolCall::new("Read", input),
+        }
+    };
     // The CLI changes no file that the agent has not read.
     let change = |path: &str, call: ToolCall| {
         context
