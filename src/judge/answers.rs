@@ -1,6 +1,7 @@
 //! What the CLI's answers to an attempt tell. Their wording can cast doubt or call for another launch, and no more.
 
 use super::observe::CaseLog;
+use crate::platform::without_prompt;
 use crate::probe::{Action, Effect, Step};
 use crate::text;
 use crate::trial::Call;
@@ -38,7 +39,7 @@ impl CaseLog<'_> {
         let mut answers = self.failed().flat_map(|call| self.log.answers(&call.id));
         server_is_known
             && !self.log.accepted(&own.id)
-            && answers.all(|answer| is_known(answer.text))
+            && answers.all(|answer| is_known(&without_prompt(answer.text)))
     }
 
     fn failed(&self) -> impl Iterator<Item = &Call> {
@@ -140,7 +141,7 @@ impl CaseLog<'_> {
     }
 }
 
-/// An answer without the paths and commands that it quotes, which may hold any word.
+/// An answer without the paths and commands that it quotes, and the prompt after it, which may hold any word.
 fn own_words(answer: &str, call: &Call) -> String {
     let inputs = call
         .forms
@@ -150,7 +151,9 @@ fn own_words(answer: &str, call: &Call) -> String {
     let quotable = inputs
         .filter_map(|(_, value)| value.as_str())
         .filter(|it| it.len() > 8 && it.contains([' ', '/']));
-    let said = quotable.fold(answer.to_owned(), |said, input| said.replace(input, ""));
+    let said = quotable.fold(without_prompt(answer), |said, input| {
+        said.replace(input, "")
+    });
     let is_path = |word: &&str| {
         word.trim_start_matches(['\'', '"', '`', '(', '['])
             .starts_with('/')

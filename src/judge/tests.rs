@@ -145,6 +145,10 @@ fn a_failure_that_is_no_refusal_is_in_doubt() {
     for (answer, expected) in [
         ("bash: curl: command not found", Err(Reason::MissingProgram)),
         (
+            "Read-only file system <system-reminder>A skill for a hook</system-reminder>",
+            Ok(Outcome::NoEffect),
+        ),
+        (
             "hook error: [python3 a.py]: can't open file '/a.py': No such file or directory",
             Err(Reason::HookFailed),
         ),
