@@ -197,8 +197,8 @@ fn the_catalogue_gives_the_known_verdicts_on_copilot() {
 #[ignore = "fetches two more releases; .ci/full runs it"]
 fn ranges_gate_verify_and_bisect_work_on_opencode_and_copilot() {
     for (range, newest) in [
-        ("opencode@1.19.4..1.19.5", OPENCODE),
-        ("copilot@1.0.101..1.0.102", COPILOT),
+        ("opencode@1.18.33..1.19.5", OPENCODE),
+        ("copilot@1.0.92..1.0.102", COPILOT),
     ] {
         let dir = TestFolder::new();
         dir.run(&["run", range, "--probe", "network/curl-denied"])
