@@ -55,7 +55,8 @@ pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
         let reorders = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        if c.is_control() || reorders {
+        // The last two are not allowed in XML.
+        if c.is_control() || reorders || matches!(c, '\u{fffe}' | '\u{ffff}') {
             shown.extend(c.escape_default());
         } else {
             shown.push(c);
