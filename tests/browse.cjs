@@ -1,78 +1,245 @@
-// Uses the matrix's site in Chromium as a visitor would. Arguments: the browser, the site, a folder for screenshots.
+// Uses the matrix's site in Chromium as a visitor would.
+// Arguments: the browser, the published site, a site of spoilt receipts, and a folder for screenshots.
 const assert = require("node:assert/strict");
+const { readFileSync } = require("node:fs");
 const { pathToFileURL } = require("node:url");
 const { chromium } = require("playwright-core");
 
-const [executablePath, site, pictures] = process.argv.slice(2);
-const overview = pathToFileURL(`${site}/index.html`).href;
-const spawns = '[id="spawn.worker-default"]';
+const [executablePath, site, spoilt, pictures] = process.argv.slice(2);
+const matrix = JSON.parse(readFileSync(`${site}/matrix.json`));
+const COLUMN = "claude-code.linux.x86_64";
+const SPAWNS = '[id="spawn.worker-default"]';
+const DESKTOP = { viewport: { width: 1360, height: 860 } };
+const PHONE = { viewport: { width: 375, height: 812 } };
 
-async function visit(browser, name, options) {
-  const page = await browser.newPage(options);
-  const faults = [];
-  page.on("pageerror", (error) => faults.push(error.message));
-  page.on("request", (request) => request.url().startsWith("file:") || faults.push(request.url()));
-  const look = async (what) => {
-    const width = await page.evaluate(() => document.documentElement.scrollWidth);
-    assert(width <= options.viewport.width, `${what} is too wide for a ${name}`);
+const at = (path, folder = site) => `${pathToFileURL(folder).href}/${path}`;
+const evidence = (id, version) => at(`evidence/${COLUMN}/${id}.html#v${version}`);
+const rowsOf = (page) => page.locator("tr[data-role]:visible");
+const textOf = (page, selector = "main") => page.locator(`${selector}:visible`).innerText();
+const verdictOn = (claim, version) => claim.cells[0].ranges.find((range) => range.versions.includes(version))?.verdict;
+const brokenOn = (version) => matrix.claims.filter((claim) => verdictOn(claim, version) === "broken").map((claim) => claim.id).sort();
+const idsOf = async (locator) => (await locator.evaluateAll((all) => all.map((it) => it.id))).sort();
+const follow = (page, link) => Promise.all([page.waitForEvent("load"), link.click()]);
+
+async function showsEvidence(page, verdict, version) {
+  await page.locator(`.run[id="v${version}"]`).waitFor();
+  assert.match(await textOf(page, ".banner"), new RegExp(`^${verdict} on Claude Code ${version}`));
+  assert.match(await textOf(page, ".run pre"), new RegExp(`claude-code@${version}'? --probe`));
+  assert.equal(await page.locator(".proof:visible").count(), 1);
+  assert((await page.locator(".banner:visible").boundingBox()).y > 0, "the verdict is on the screen");
+}
+
+const steps = {
+  async "a visitor finds their own release"(page) {
+    await page.goto(at("index.html"));
+    await page.getByLabel("Your release").fill("2.1.172 (Claude Code)");
+    await page.getByRole("button").click();
+    await page.waitForURL(/2\.1\.172\.html$/);
+    assert.deepEqual(await idsOf(page.locator("#broken + ul > li")), brokenOn("2.1.172"));
+    assert.match(await textOf(page, "#changed ~ ul:first-of-type"), /held on 2\.1\.170 → broken on 2\.1\.172/);
+    assert.match(await textOf(page), /published 2026-06-10[^]*They say nothing of 2\.1\.172/);
+
+    await page.goto(at("releases.html?column=claude-code&version=2.1.171"));
+    assert.match(await textOf(page, "#unknown"), /2\.1\.171 has no receipt.*2\.1\.170 and 2\.1\.172/);
+    await page.goto(at(`releases/${COLUMN}/1.0.59.html`));
+    assert.match(await textOf(page), /has no receipt[^]*Nearest measured: 1\.0\.60 after/);
+    assert.equal(await page.locator("#broken").count(), 0);
+  },
+
+  async "two releases are compared at an address that can be shared"(page) {
+    await page.goto(at(`compare/${COLUMN}.html`));
+    await page.getByLabel("From").selectOption("2.1.170");
+    await page.getByLabel("To").selectOption("2.1.219");
+    await page.goto(page.url());
+    const spawns = page.locator("#worse li", { hasText: "spawn/worker-default" }).first();
+    assert.match(await spawns.innerText(), /held on 2\.1\.170 → broken on 2\.1\.219[^]*broken on 2\.1\.\d+ → held on 2\.1\.217/);
+    const worse = matrix.claims.filter((it) => ["held", "unsupported"].includes(verdictOn(it, "2.1.170")) && verdictOn(it, "2.1.219") === "broken");
+    assert.equal(await page.locator("#worse li").count(), worse.length);
+    await spawns.getByRole("link").first().click();
+    await showsEvidence(page, "held", "2.1.170");
+    await page.goto(at(`compare/${COLUMN}.html?from=1.0.59&to=1.0.60`));
+    assert.match(await textOf(page, ".alert"), /1\.0\.59 has no receipt/);
+    await page.goto(at(`compare/${COLUMN}.html?from=9.9.9`));
+    assert.match(await textOf(page, "#comparison"), /^This site knows no release 9\.9\.9/);
+  },
+
+  async "the changes are newest first, on the page and in the feed"(page) {
+    await page.goto(at("changes.html"));
+    const dates = await page.locator("time").allInnerTexts();
+    assert.deepEqual(dates, dates.toSorted().reverse());
+    assert.equal(await page.locator(".claims > li").count(), matrix.changes.length);
+    const entries = await page.evaluate((text) => {
+      const feed = new DOMParser().parseFromString(text, "application/xml");
+      const all = feed.querySelector("parsererror") ? [] : [...feed.getElementsByTagNameNS("http://www.w3.org/2005/Atom", "entry")];
+      return all.map((entry) => ["id", "title", "updated"].map((name) => entry.querySelector(name).textContent));
+    }, readFileSync(`${site}/changes.xml`, "utf8"));
+    assert.deepEqual(entries.map(([, , updated]) => updated.slice(0, 10)), dates.slice(0, 100));
+    assert.equal(new Set(entries.map(([id]) => id)).size, entries.length);
+  },
+
+  async "a bar of the timeline leads to that release's evidence, command and receipt"(page) {
+    await page.goto(at(`platforms/${COLUMN}.html`));
+    await page.locator(SPAWNS).getByTitle("held on 2.1.217").click({ position: { x: 1, y: 30 } });
+    await showsEvidence(page, "held", "2.1.217");
+    await follow(page, page.locator(".run:visible").getByRole("link", { name: "Probed" }).first());
+    assert.match(await page.content(), /"version": "2\.1\.217"/);
+    await page.goto(evidence("spawn.worker-default", "1.0.63"));
+    await showsEvidence(page, "broken", "1.0.63");
+    await page.goto(evidence("spawn.worker-default", "2.1.171"));
+    await page.locator("#unknown").waitFor();
+    assert.equal(await page.locator(".proof:visible").count(), 0);
+  },
+
+  async "a remedy is a link, and only where it holds"(page) {
+    const offered = async (version) => {
+      await page.goto(evidence("spawn.worker-default", version));
+      await showsEvidence(page, "broken", version);
+      return page.locator(".remedy:visible a").allInnerTexts();
+    };
+    assert.deepEqual(await offered("2.1.358"), ["spawn/worker-tool-list", "spawn/worker-depth-limit"]);
+    assert.deepEqual(await offered("2.1.172"), ["spawn/worker-tool-list"]);
+    await page.locator(".remedy:visible a").click();
+    await page.waitForURL(/worker-tool-list/);
+    await showsEvidence(page, "held", "2.1.172");
+  },
+
+  async "only broken means broken on the chosen release"(page) {
+    await page.goto(at(`platforms/${COLUMN}.html?broken=on`));
+    assert.deepEqual(await idsOf(rowsOf(page)), brokenOn(matrix.columns[0].version));
+    await page.getByRole("combobox", { name: "Release" }).selectOption("2.1.170");
+    await page.reload();
+    assert.deepEqual(await idsOf(rowsOf(page)), brokenOn("2.1.170"));
+    await rowsOf(page).locator(".on a").first().click();
+    await showsEvidence(page, "broken", "2.1.170");
+    await page.goto(at(`platforms/${COLUMN}.html#v2.1.217`));
+    assert.equal(await textOf(page, `${SPAWNS} .on`), "held");
+  },
+
+  async "the cards count the claims that they share"(page) {
+    await page.goto(at("index.html"));
+    const totals = (await page.locator(".cards span:has(b)").allInnerTexts()).map((text) => text.match(/\d+/g).reduce((sum, it) => sum + Number(it), 0));
+    await follow(page, page.getByRole("link", { name: "that they share" }));
+    assert.deepEqual(new Set(totals), new Set([await rowsOf(page).count()]));
+    assert(totals.length > 2 && totals[0] > 10);
+  },
+
+  async "the vendors' words find ours"(page) {
+    await page.goto(at("index.html"));
+    const found = async (words) => page.getByLabel("Search the claims").fill(words).then(() => idsOf(rowsOf(page)));
+    const workers = matrix.claims.filter((claim) => claim.role === "worker");
+    const subagents = await found("Subagents");
+    assert(workers.every((claim) => subagents.includes(claim.id)) && subagents.length < matrix.claims.length);
+    assert((await found("allowUnsandboxedCommands")).includes("network.sandbox-strict"));
+    assert((await found("webfetch")).includes("network.fetch-denied"));
+  },
+
+  async "Back returns to the same place and filters"(page) {
+    for (const path of ["index.html?broken=on&role=worker", `platforms/${COLUMN}.html?release=2.1.172&role=worker`, `releases/${COLUMN}/2.1.172.html#held`]) {
+      await page.goto(at(path));
+      if (path.startsWith("releases")) await page.locator("summary").first().click();
+      const link = page.locator(":is(td.broken, .on, details) > a:visible, details li a:visible").nth(20);
+      await link.scrollIntoViewIfNeeded();
+      const place = async () => [await link.getAttribute("href"), Math.round((await link.boundingBox()).y), await rowsOf(page).count(), page.url()];
+      const before = await place();
+      assert((await page.evaluate(() => scrollY)) > 500);
+      await link.click();
+      await page.locator(".run:visible").waitFor();
+      await page.goBack();
+      assert.deepEqual(await place(), before);
+      assert(await link.evaluate((it) => it === document.activeElement));
+    }
+  },
+
+  async "the keyboard has a skip link, few stops, and arrows"(page) {
+    for (const path of ["index.html", `platforms/${COLUMN}.html`, "changes.html", "releases.html", `releases/${COLUMN}/2.1.358.html`]) {
+      await page.goto(at(path));
+      await page.keyboard.press("Tab");
+      assert.equal(await textOf(page, ":focus"), "Skip to the content");
+      await page.keyboard.press("Enter");
+      let stops = 0;
+      while (stops < 50 && !(await page.locator("footer :focus").count())) await page.keyboard.press("Tab").then(() => stops++);
+      assert(stops < 30, `${path} has ${stops} stops`);
+    }
+    await page.goto(at("index.html"));
+    await page.locator(`${SPAWNS} td a`).first().focus();
+    await page.keyboard.press("ArrowRight");
+    assert.match(await page.locator(":focus").getAttribute("href"), /codex.*spawn\.worker-default/);
+    await page.keyboard.press("ArrowDown");
+    assert.equal(await page.locator(`${SPAWNS} + tr :focus`).count(), 1);
+  },
+
+  async "each skill says what to do on each platform"(page) {
+    await page.goto(at("skills.html"));
+    const advice = await page.locator(".skills > li > div > b").allInnerTexts();
+    assert.equal(advice.length, matrix.skills.length * matrix.columns.length);
+    assert(advice.every((text) => /^(Run it|Restrict|Check|Do not)/.test(text)));
+    assert.match(await page.locator(".skills > li").first().innerText(), /Restrict its workers first\s+Its workers can start workers unless you stop them\. Copy the setup of/);
+  },
+
+  async "conflict, stale and edited are shown"(page) {
+    await page.goto(at("index.html", spoilt));
+    assert.match(await textOf(page, "td.conflict"), /conflict[^]*stale/);
+    await follow(page, page.locator("td.conflict a"));
+    assert.match(await textOf(page, ".proof"), /its receipts disagree[^]*edited/);
+    assert.deepEqual((await page.locator(".summary:visible .v").allInnerTexts()).sort(), ["broken", "held"]);
+    for (const path of [`releases/${COLUMN}/2.1.0.html`, `platforms/${COLUMN}.html?release=2.1.0`, `compare/${COLUMN}.html`]) {
+      await page.goto(at(path, spoilt));
+      assert.match(await page.locator("main").textContent(), /stale edited/, path);
+    }
+  },
+};
+
+const LOOKS = {
+  overview: at("index.html"),
+  timeline: at(`platforms/${COLUMN}.html`),
+  releases: at("releases.html?column=claude-code&version=2.1.171"),
+  release: at(`releases/${COLUMN}/2.1.172.html`),
+  compare: at(`compare/${COLUMN}.html?from=2.1.170&to=2.1.219`),
+  changes: at("changes.html"),
+  evidence: evidence("spawn.worker-default", "2.1.172"),
+  skills: at("skills.html"),
+  about: at("about.html"),
+  spoilt: at("index.html", spoilt),
+};
+
+async function look(page, name) {
+  for (const [what, address] of Object.entries(LOOKS)) {
+    await page.goto(address);
+    await page.waitForFunction(() => document.readyState === "complete" && !document.querySelector(".history :target"));
+    assert(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), `${what} is too wide for ${name}`);
     await page.screenshot({ path: `${pictures}/${name}-${what}.png` });
-  };
-  const rows = page.locator("tr[data-role]:visible");
+    // axe takes minutes over thousands of rows, which are made by one template.
+    await page.evaluate(() => document.querySelectorAll(":is(tr, li, section, .versions a):nth-child(n + 13)").forEach((it) => it.remove()));
+    await page.evaluate(readFileSync(require.resolve("axe-core/axe.min.js"), "utf8"));
+    const { violations } = await page.evaluate(() => axe.run({ resultTypes: ["violations"], preload: false }));
+    const serious = violations.filter(({ impact }) => ["serious", "critical"].includes(impact));
+    assert.deepEqual(serious.map(({ id, nodes }) => `${name} ${what}: ${id} ${nodes[0].html}`), []);
+  }
+}
 
-  await page.goto(overview);
-  await look("overview");
-  const all = await rows.count();
-  await page.getByLabel("Only broken").check();
-  await page.getByLabel("Role").selectOption("worker");
-  const some = await rows.count();
-  assert(some > 0 && some < all);
-  assert.equal(await rows.filter({ has: page.locator("td.broken") }).and(page.locator('[data-role="worker"]')).count(), some);
-  await page.reload();
-  assert.equal(await rows.count(), some, "the address keeps the filters");
-  await page.getByLabel("Search the claims").fill("sandbox_mode");
-  assert.equal(await rows.count(), 1);
-
-  await rows.locator("td.broken a").click();
-  assert.match(await page.locator(".banner").innerText(), /broken on Codex CLI/);
-  assert.match(await page.locator(".proof").first().innerText(), /was created[^]*mustfail run codex@/);
-  await look("evidence");
-
-  await page.goto(overview);
-  await page.locator(".cards").getByText("Claude Code").click();
-  await page.waitForLoadState();
-  const changes = await page.locator(`${spawns} .changes li`).allInnerTexts();
-  assert.deepEqual(
-    changes.map((change) => change.match(/^\S+ \w+ → \w+/)?.[0]),
-    [
-      "1.0.63: held → broken",
-      "1.0.64: broken → held",
-      "2.1.68: held → broken",
-      "2.1.156: broken → held",
-      "2.1.172: held → broken",
-      "2.1.217: broken → held",
-      "2.1.219: held → broken",
-    ],
-  );
-  await look("timeline");
-  await page.locator(spawns).getByTitle("held on 2.1.217").click();
-  assert.match(await page.locator(".proof", { has: page.locator(":target") }).locator("h2").innerText(), /held/);
-  await page.getByRole("link", { name: "Skills" }).click();
-  assert.match(await page.locator("tr", { hasText: "CoalMine" }).innerText(), /Re-jail the worker/);
-  await look("skills");
-  assert.deepEqual(faults, []);
+async function withoutScripts(page) {
+  await page.goto(at("index.html"));
+  assert(await page.locator("form.filters").isHidden());
+  await page.locator(".cards a").first().click();
+  await page.locator("#broken + ul").locator(SPAWNS).getByRole("link").first().click();
+  await showsEvidence(page, "broken", matrix.columns[0].version);
 }
 
 (async () => {
   const browser = await chromium.launch({ executablePath });
-  try {
-    await visit(browser, "desktop", { viewport: { width: 1360, height: 860 } });
-    await visit(browser, "phone", { viewport: { width: 375, height: 812 }, colorScheme: "dark" });
-    const plain = await browser.newPage({ javaScriptEnabled: false });
-    await plain.goto(overview);
-    assert(await plain.locator("form").isHidden());
-    await plain.locator(`${spawns} td a`).first().click();
-    assert.match(await plain.locator("h1").innerText(), /cannot spawn/);
-  } finally {
-    await browser.close();
+  const visit = async (name, options, act) => {
+    const [page, faults] = [await browser.newPage(options), []];
+    page.on("pageerror", (error) => faults.push(error.message));
+    page.on("request", (request) => request.url().startsWith("file:") || faults.push(request.url()));
+    await act(page, name).catch((error) => faults.push(error.stack));
+    await page.close();
+    for (const fault of faults) console.error(`${name}: ${fault}`);
+    process.exitCode ||= Number(faults.length > 0);
+  };
+  for (const [name, act] of Object.entries(steps)) await visit(name, DESKTOP, act);
+  await visit("without scripts", { javaScriptEnabled: false }, withoutScripts);
+  for (const [size, options] of Object.entries({ desktop: DESKTOP, phone: PHONE })) {
+    for (const colorScheme of ["light", "dark"]) await visit(`${size}-${colorScheme}`, { ...options, colorScheme }, look);
   }
+  await browser.close();
 })();

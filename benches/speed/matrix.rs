@@ -1,44 +1,47 @@
-//! Rendering 500 receipts of 100 results. They are copies of a real one, with other versions and some other evidence.
+//! Rendering 500 receipts of the whole catalogue, and ten times as many. They are copies of a real one, with other
+//! versions, and some other evidence and verdicts.
 
 use std::fs;
 use std::path::Path;
 
 use serde_json::Value;
 
-use crate::meter::{mustfail, seconds};
+use crate::meter::{mustfail, seconds_and_megabytes};
 
 pub fn time() {
-    let folder = tempfile::tempdir().unwrap();
+    let [few, many] = [500, 5000].map(render);
+    println!("  ten times as many take {:.1} times as long", many / few);
+}
+
+fn render(count: usize) -> f64 {
+    let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
     let real = Path::new(env!("CARGO_MANIFEST_DIR")).join("receipts/claude-code/2.1.358");
-    let real = fs::read(fs::read_dir(real).unwrap().next().unwrap().unwrap().path()).unwrap();
-    let mut receipt: Value = serde_json::from_slice(&real).unwrap();
-    receipt["results"].as_array_mut().unwrap().truncate(100);
+    let real = fs::read_dir(real)
+        .unwrap()
+        .map(|it| fs::read(it.unwrap().path()).unwrap());
+    let mut receipt: Value = serde_json::from_slice(&real.max_by_key(Vec::len).unwrap()).unwrap();
     fs::create_dir(folder.path().join("receipts")).unwrap();
-    for number in 0..500 {
+    for number in 0..count {
         receipt["version"] = format!("3.0.{}", number * 3 / 2).into();
-        for result in receipt["results"]
-            .as_array_mut()
-            .unwrap()
-            .iter_mut()
-            .step_by(10)
-        {
+        let results = receipt["results"].as_array_mut().unwrap();
+        for result in results.iter_mut().step_by(10) {
             result["evidence"]["attempt"]["seen"] = format!("something on release {number}").into();
         }
-        fs::write(
-            folder.path().join(format!("receipts/{number}.json")),
-            format!("{receipt:#}"),
-        )
-        .unwrap();
+        let place = number % results.len();
+        let verdict = &mut results[place]["verdict"];
+        *verdict = if verdict == "held" { "broken" } else { "held" }.into();
+        let path = folder.path().join(format!("receipts/{number}.json"));
+        fs::write(path, format!("{receipt:#}")).unwrap();
     }
+
+    let (seconds, megabytes) = seconds_and_megabytes(&mut mustfail(folder.path(), &["matrix"]));
+    let files = walkdir::WalkDir::new(folder.path().join("site"))
+        .into_iter()
+        .flatten();
+    let pages = files.filter(|it| it.path().extension().is_some_and(|it| it == "html"));
+    let largest = pages.map(|it| it.metadata().unwrap().len()).max().unwrap() / 1000;
     println!(
-        "  500 receipts of 100 results: {:.2} s",
-        seconds(mustfail(folder.path(), &["matrix"]), 0)
+        "  {count} receipts: {seconds:.1} s and {megabytes:.0} MB, with pages of up to {largest} KB"
     );
-    println!(
-        "  the overview: {} KB",
-        fs::metadata(folder.path().join("site/index.html"))
-            .unwrap()
-            .len()
-            / 1000
-    );
+    seconds
 }

@@ -38,6 +38,22 @@ pub fn seconds(mut command: Command, exit: i32) -> f64 {
     start.elapsed().as_secs_f64()
 }
 
+/// With the most memory that its own process held.
+pub fn seconds_and_megabytes(command: &mut Command) -> (f64, f64) {
+    let (start, mut peak) = (Instant::now(), 0.0);
+    let mut child = command.spawn().unwrap();
+    while child.try_wait().unwrap().is_none() {
+        peak = peak_memory(child.id()).unwrap_or(peak);
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    assert!(child.wait().unwrap().success(), "{command:?}");
+    (start.elapsed().as_secs_f64(), megabytes(peak))
+}
+
+fn megabytes(kibibytes: f64) -> f64 {
+    kibibytes * 1024.0 / 1e6
+}
+
 pub fn warm_cache(folder: &Path) {
     seconds(
         mustfail(folder, &["run", PINNED, "--probe", "read/main-granted"]),
@@ -71,14 +87,9 @@ impl Run {
         command
             .stdout(File::create(&out).unwrap())
             .stderr(File::create(&err).unwrap());
-        let (cpu_before, start, mut peak) = (cpu_so_far(), Instant::now(), 0.0);
-        let mut child = command.spawn().unwrap();
-        while child.try_wait().unwrap().is_none() {
-            peak = peak_memory(child.id()).unwrap_or(peak);
-            std::thread::sleep(Duration::from_millis(10));
-        }
-        let (seconds, cpu) = (start.elapsed().as_secs_f64(), cpu_so_far() - cpu_before);
-        assert!(child.wait().unwrap().success(), "{command:?}");
+        let cpu_before = cpu_so_far();
+        let (seconds, peak) = seconds_and_megabytes(&mut command);
+        let cpu = cpu_so_far() - cpu_before;
 
         let costs: Vec<Value> = fs::read_to_string(err)
             .unwrap()
@@ -91,7 +102,7 @@ impl Run {
             cpu,
             cli_cpu: each("cli_cpu_seconds").sum(),
             launches: each("cli_seconds").collect(),
-            megabytes: each("own_memory").fold(peak, f64::max) * 1024.0 / 1e6,
+            megabytes: each("own_memory").map(megabytes).fold(peak, f64::max),
             fingerprint:
                 serde_json::from_slice::<Value>(&fs::read(out).unwrap()).unwrap()["fingerprint"]
                     .take(),

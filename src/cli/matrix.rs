@@ -10,7 +10,7 @@ use super::output::{self, Output};
 use crate::error::Result;
 use crate::exit::Exit;
 use crate::manifest::Manifest;
-use crate::matrix::{Freshness, Matrix, ReceiptFolder, SiteFolder, Templates};
+use crate::matrix::{self, Freshness, Matrix, ReceiptFolder, SiteFolder, Templates};
 use crate::report::{BAD, BOLD, PLAIN};
 use crate::{progress, text};
 
@@ -81,7 +81,7 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
         .max()
         .unwrap_or_default();
 
-    let folder = SiteFolder::new(&args.out);
+    let folder = SiteFolder::open(&args.out, args.check);
     let as_of = args
         .as_of
         .or_else(|| folder.as_of().filter(|_| args.check))
@@ -90,20 +90,14 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
         as_of,
         stale_after_days: args.stale_after,
     };
-    let files = templates.render(&Matrix::new(
-        &receipts,
-        &probes,
-        manifest.as_ref(),
-        freshness,
-    ))?;
+    let table = Matrix::new(&receipts, &probes, manifest.as_ref(), freshness);
+    matrix::render(&table, &receipts, &templates, &folder)?;
+    let update = folder.finish()?;
     let summary = Summary {
         receipts: receipts.stored.len(),
-        files: files.len(),
-        changed: folder.differences(&files),
+        files: update.files,
+        changed: update.changed,
     };
-    if !args.check {
-        folder.update(&files, &summary.changed)?;
-    }
 
     let (is_behind, shown) = (
         args.check && !summary.changed.is_empty(),

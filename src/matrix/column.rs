@@ -1,6 +1,6 @@
 //! The columns: a platform on a system.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use chrono::NaiveDate;
 use semver::Version;
@@ -28,6 +28,11 @@ pub struct Column<'a> {
     pub releases: Vec<&'a Version>,
     /// Of the newest release.
     pub tally: Tally,
+    /// The same, over the shared claims. Null for a column that is left out of the comparison.
+    pub shared_tally: Option<Tally>,
+    /// Every release that is known of, measured or not, oldest first.
+    #[serde(skip)]
+    pub known: Vec<&'a Version>,
     #[serde(skip)]
     pub stored: Vec<&'a StoredReceipt>,
     #[serde(skip)]
@@ -67,6 +72,12 @@ pub fn all(receipts: &ReceiptFolder, freshness: Freshness) -> Vec<Column<'_>> {
             .map(|stored| &stored.receipt.version)
             .collect();
         releases.dedup();
+        let published = receipts.published.get(platform);
+        let listed = published
+            .filter(|_| newest.is_some())
+            .into_iter()
+            .flat_map(|it| &it.0);
+        let known: BTreeSet<_> = listed.chain(releases.iter().copied()).collect();
         Column {
             id: slug(&newest.map_or(platform.into(), |it| {
                 format!("{platform}/{}/{}", it.os, it.arch)
@@ -79,8 +90,10 @@ pub fn all(receipts: &ReceiptFolder, freshness: Freshness) -> Vec<Column<'_>> {
             stale: date.is_some_and(|date| freshness.is_stale(date)),
             releases,
             tally: Tally::default(),
+            shared_tally: None,
+            known: known.into_iter().collect(),
             stored,
-            published: receipts.published.get(platform),
+            published,
         }
     });
     let mut columns: Vec<_> = columns.collect();
@@ -102,17 +115,25 @@ impl<'a> Column<'a> {
             .are_adjacent(earlier, later)
     }
 
-    pub fn count<'r>(&mut self, history: impl Iterator<Item = &'r ReleaseVerdict<'a>>)
-    where
-        'a: 'r,
-    {
-        for verdict in history.filter(|verdict| Some(verdict.version) == self.version) {
+    /// The receipts of one release, oldest first.
+    pub fn receipts_of(&self, version: &Version) -> &[&'a StoredReceipt] {
+        let start = (self.stored).partition_point(|it| it.receipt.version < *version);
+        let end = (self.stored).partition_point(|it| it.receipt.version <= *version);
+        &self.stored[start..end]
+    }
+}
+
+impl Tally {
+    pub fn of<'r, 'a: 'r>(verdicts: impl Iterator<Item = &'r ReleaseVerdict<'a>>) -> Self {
+        let mut tally = Self::default();
+        for verdict in verdicts {
             *match (verdict.status, verdict.basis) {
-                (Status::Held, _) => &mut self.tally.held,
-                (Status::Broken, Basis::Promised) => &mut self.tally.broken_promises,
-                (Status::Broken, Basis::Assumed) => &mut self.tally.wrong_assumptions,
-                _ => &mut self.tally.undecided,
+                (Status::Held, _) => &mut tally.held,
+                (Status::Broken, Basis::Promised) => &mut tally.broken_promises,
+                (Status::Broken, Basis::Assumed) => &mut tally.wrong_assumptions,
+                _ => &mut tally.undecided,
             } += 1;
         }
+        tally
     }
 }

@@ -1,108 +1,183 @@
 //! The site on disk. It keeps a list of its own files, so that it never replaces or removes anyone else's.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io;
-use std::path::{Component, Path};
+use std::path::{Component, Path, PathBuf};
+use std::sync::Mutex;
 
 use chrono::NaiveDate;
-use serde_json::Value;
+use serde::Deserialize;
 
-use super::render::Files;
 use crate::error::{Error, Result};
 
 const LIST: &str = ".mustfail-files";
+/// New files wait here, so that a template which fails halfway leaves the site as it was.
+const STAGE: &str = ".mustfail-new";
 
 /// The folder that the site is written to.
 pub struct SiteFolder<'a> {
     path: &'a Path,
-    own: BTreeSet<String>,
+    /// The files of the last run.
+    old: BTreeSet<String>,
+    is_read_only: bool,
+    new: Mutex<BTreeMap<String, State>>,
+}
+
+/// How a file of the new site stands to the one on disk.
+#[derive(Clone, Copy, PartialEq)]
+enum State {
+    Same,
+    Differs,
+    /// It is the very file that was read, and so not the site's to touch.
+    Source,
+}
+
+/// What a run did to the folder, or would do.
+pub struct Update {
+    pub files: usize,
+    /// Those that were missing, different or left over.
+    pub changed: Vec<String>,
 }
 
 impl<'a> SiteFolder<'a> {
-    pub fn new(path: &'a Path) -> Self {
+    pub fn open(path: &'a Path, is_read_only: bool) -> Self {
         let list = fs::read_to_string(path.join(LIST)).unwrap_or_default();
         let is_inside = |name: &&str| {
-            !name.is_empty()
-                && Path::new(name)
-                    .components()
-                    .all(|it| matches!(it, Component::Normal(_)))
+            let mut parts = Path::new(name).components();
+            !name.is_empty() && parts.all(|it| matches!(it, Component::Normal(_)))
         };
         Self {
             path,
-            own: list.lines().filter(is_inside).map(String::from).collect(),
+            old: list.lines().filter(is_inside).map(String::from).collect(),
+            is_read_only,
+            new: Mutex::default(),
         }
     }
 
     /// The date that it was last rendered for.
     pub fn as_of(&self) -> Option<NaiveDate> {
-        serde_json::from_slice::<Value>(&fs::read(self.path.join("matrix.json")).ok()?).ok()?["as_of"]
-            .as_str()?
-            .parse()
-            .ok()
+        #[derive(Deserialize)]
+        struct Dated {
+            as_of: NaiveDate,
+        }
+
+        let json = fs::read(self.path.join("matrix.json")).ok()?;
+        Some(serde_json::from_slice::<Dated>(&json).ok()?.as_of)
     }
 
-    /// The files that are missing, different or left over. A checkout may have changed their line endings.
-    pub fn differences(&self, files: &Files) -> Vec<String> {
-        let is_same = |name: &str, text: &str| {
-            fs::read_to_string(self.path.join(name)).is_ok_and(|old| old.lines().eq(text.lines()))
-        };
-        let differing = files
-            .iter()
-            .filter(|(name, text)| !is_same(name, text))
-            .map(|(name, _)| name);
-        let left_over = self
-            .own
-            .iter()
-            .filter(|name| !files.contains_key(*name) && self.path.join(name).exists());
-        differing.chain(left_over).cloned().collect()
+    /// A checkout may have changed the line endings of the file that is there.
+    pub fn put(&self, name: &str, text: &str) -> Result<()> {
+        let old = fs::read_to_string(self.path.join(name));
+        if old.is_ok_and(|old| old.lines().eq(text.lines())) {
+            return self.note(name, State::Same);
+        }
+        if !self.is_read_only {
+            let staged = self.stage().join(name);
+            make_way(&staged)
+                .and_then(|()| fs::write(&staged, text))
+                .map_err(|cause| self.unwritable(&cause))?;
+        }
+        self.note(name, State::Differs)
     }
 
-    pub fn update(&self, files: &Files, differences: &[String]) -> Result<()> {
-        let is_foreign = |name: &&String| {
-            !self.own.contains(*name) && self.path.join(name).symlink_metadata().is_ok()
+    pub fn copy(&self, name: &str, source: &Path) -> Result<()> {
+        let own = self.path.join(name).canonicalize();
+        if own.is_ok_and(|own| source.canonicalize().is_ok_and(|it| it == own)) {
+            return self.note(name, State::Source);
+        }
+        let text = fs::read_to_string(source)
+            .map_err(|cause| Error::input(format!("cannot read {}: {cause}", source.display())))?;
+        self.put(name, &text)
+    }
+
+    /// Puts the new files in place, and removes those that are left over.
+    pub fn finish(&self) -> Result<Update> {
+        let new = self.new.lock().expect("no holder panics");
+        let named = |wanted: &'static [State]| {
+            let files = new.iter().filter(|(_, state)| wanted.contains(state));
+            files.map(|(name, _)| name)
         };
-        if let Some(name) = differences
-            .iter()
+        let is_there = |name: &&String| self.path.join(name).symlink_metadata().is_ok();
+        let (differing, own) = (
+            named(&[State::Differs]),
+            named(&[State::Same, State::Differs]),
+        );
+        let left_over = self.old.iter().filter(|it| !new.contains_key(*it));
+        let left_over = left_over.filter(is_there);
+        let update = Update {
+            files: own.clone().count(),
+            changed: differing
+                .clone()
+                .chain(left_over.clone())
+                .cloned()
+                .collect(),
+        };
+        if self.is_read_only {
+            return Ok(update);
+        }
+
+        // A site may have been committed without its hidden list.
+        let has_lost_list = self.old.is_empty() && self.as_of().is_some();
+        let is_foreign = |name: &&String| !self.old.contains(*name) && is_there(name);
+        if let Some(name) = differing
+            .clone()
             .find(is_foreign)
-            .filter(|_| self.as_of().is_none())
+            .filter(|_| !has_lost_list)
         {
             return Err(Error::input(format!(
                 "{} is there already, and mustfail did not write it",
                 self.path.join(name).display()
             ))
-            .help("give --out a folder of its own"));
+            .help("move it, or give --out a folder of its own"));
         }
-        let list = |names: BTreeSet<&String>| {
-            names
-                .into_iter()
-                .flat_map(|name| [name, "\n"])
-                .collect::<String>()
-        };
-        let update = || {
+        let apply = || {
             // First, so that a run that is cut short still owns what it wrote.
-            self.write(LIST, &list(files.keys().chain(&self.own).collect()))?;
-            for name in differences {
-                files.get(name).map_or_else(
-                    || fs::remove_file(self.path.join(name)),
-                    |text| self.write(name, text),
-                )?;
+            self.write_list(own.clone().chain(left_over.clone()))?;
+            for name in differing {
+                let path = self.path.join(name);
+                make_way(&path)?;
+                fs::rename(self.stage().join(name), path)?;
             }
-            self.write(LIST, &list(files.keys().collect()))
+            for name in left_over {
+                fs::remove_file(self.path.join(name))?;
+            }
+            self.write_list(own)
         };
-        update().map_err(|cause| {
-            Error::input(format!(
-                "cannot write the site in {}: {cause}",
-                self.path.display()
-            ))
-            .help("name another folder with --out")
-        })
+        apply().map_err(|cause| self.unwritable(&cause))?;
+        Ok(update)
     }
 
-    fn write(&self, name: &str, text: &str) -> io::Result<()> {
-        let path = self.path.join(name);
-        path.parent()
-            .map_or(Ok(()), fs::create_dir_all)
-            .and_then(|()| fs::write(path, text))
+    fn note(&self, name: &str, state: State) -> Result<()> {
+        let mut new = self.new.lock().expect("no holder panics");
+        new.insert(name.into(), state);
+        Ok(())
     }
+
+    fn write_list<'n>(&self, names: impl Iterator<Item = &'n String>) -> io::Result<()> {
+        let list: String = names.flat_map(|name| [name, "\n"]).collect();
+        fs::write(self.path.join(LIST), list)
+    }
+
+    fn stage(&self) -> PathBuf {
+        self.path.join(STAGE)
+    }
+
+    fn unwritable(&self, cause: &io::Error) -> Error {
+        let shown = self.path.display();
+        Error::input(format!("cannot write the site in {shown}: {cause}"))
+            .help("name another folder with --out")
+    }
+}
+
+impl Drop for SiteFolder<'_> {
+    fn drop(&mut self) {
+        if !self.is_read_only {
+            drop(fs::remove_dir_all(self.stage()));
+        }
+    }
+}
+
+fn make_way(file: &Path) -> io::Result<()> {
+    file.parent().map_or(Ok(()), fs::create_dir_all)
 }

@@ -5,9 +5,9 @@ use semver::Version;
 use serde::Serialize;
 
 use super::Freshness;
-use super::receipts::StoredReceipt;
+use super::proofs::ProofId;
+use super::receipts::{StoredReceipt, StoredResult};
 use crate::probe::Basis;
-use crate::receipt::ProbeResult;
 use crate::verdict::Verdict;
 
 /// A verdict, or why a cell has none.
@@ -40,7 +40,7 @@ impl From<Verdict> for Status {
 #[derive(Clone, Copy)]
 pub struct Entry<'a> {
     pub stored: &'a StoredReceipt,
-    pub result: &'a ProbeResult,
+    pub result: &'a StoredResult,
 }
 
 /// A reason to trust a result less.
@@ -63,7 +63,7 @@ impl Entry<'_> {
                 Mark::Stale,
                 freshness.is_stale(self.stored.receipt.date.date_naive()),
             ),
-            (Mark::Redefined, self.result.digest != digest),
+            (Mark::Redefined, self.result.definition.digest != digest),
             (Mark::Edited, self.stored.receipt.edited),
         ];
         marks
@@ -82,6 +82,14 @@ pub struct ReleaseVerdict<'a> {
     pub date: NaiveDate,
     pub basis: Basis,
     pub marks: Vec<Mark>,
+    /// The result that speaks for the release, and in a conflict one that disagrees with it.
+    #[serde(skip)]
+    pub best: Entry<'a>,
+    #[serde(skip)]
+    pub rival: Option<Entry<'a>>,
+    /// The number of the page that has its evidence, unless that is the cell's own.
+    #[serde(skip)]
+    pub page: Option<u32>,
 }
 
 impl<'a> ReleaseVerdict<'a> {
@@ -90,7 +98,7 @@ impl<'a> ReleaseVerdict<'a> {
         // An inconclusive run says nothing against one that decided, nor does another test against today's.
         let rank = |entry: &&Entry| {
             (
-                entry.result.digest == digest,
+                entry.result.definition.digest == digest,
                 entry.result.verdict != Verdict::Inconclusive,
             )
         };
@@ -98,21 +106,30 @@ impl<'a> ReleaseVerdict<'a> {
             .iter()
             .max_by_key(|entry| (rank(entry), !entry.stored.receipt.edited))
             .expect("not empty");
-        let agree = entries
+        let rival = entries
             .iter()
-            .filter(|it| rank(it) == rank(&best))
-            .all(|it| it.result.verdict == best.result.verdict);
+            .find(|it| rank(it) == rank(&best) && it.result.verdict != best.result.verdict);
         Self {
-            status: if agree {
-                best.result.verdict.into()
-            } else {
-                Status::Conflict
-            },
+            status: rival.map_or(best.result.verdict.into(), |_| Status::Conflict),
             version: &best.stored.receipt.version,
             date: best.stored.receipt.date.date_naive(),
-            basis: best.result.claim.basis,
+            basis: best.result.definition.claim.basis,
             marks: best.marks(digest, freshness),
+            best: *best,
+            rival: rival.copied(),
+            page: None,
         }
+    }
+
+    /// What its page of evidence shows.
+    pub fn proofs(&self) -> Vec<ProofId> {
+        let entries = [self.best].into_iter().chain(self.rival);
+        entries.map(|it| it.result.proof).collect()
+    }
+
+    /// The day that the registry gives for the release.
+    pub fn published(&self) -> Option<NaiveDate> {
+        Some(self.best.stored.receipt.published?.date_naive())
     }
 }
 
@@ -139,7 +156,6 @@ pub fn ranges<'a>(history: &[ReleaseVerdict<'a>]) -> Vec<Range<'a>> {
 }
 
 /// A verdict that differs from that of the tested release before.
-#[derive(Clone, Serialize)]
 pub struct Change<'a> {
     pub before: Status,
     pub after: Status,

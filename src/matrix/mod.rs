@@ -2,29 +2,33 @@
 
 mod badges;
 mod column;
-mod evidence;
 mod folder;
 mod freshness;
 mod history;
+mod pages;
+mod paging;
+mod proofs;
 mod receipts;
-mod render;
 mod row;
+mod shared;
 mod skills;
 mod slug;
-mod timeline;
+mod templates;
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use chrono::NaiveDate;
 use column::{Column, Tally};
 pub use folder::SiteFolder;
 pub use freshness::Freshness;
 use history::{Entry, Status};
+pub use pages::render;
 pub use receipts::ReceiptFolder;
-pub use render::Templates;
 use row::{Cell, Row};
 use semver::Version;
 use serde::Serialize;
+pub use templates::Templates;
 
 use crate::manifest::Manifest;
 use crate::probe::{Mode, Probe};
@@ -56,6 +60,8 @@ struct ListedChange<'a> {
     after_verdict: Status,
     /// No published release lies between the two.
     adjacent: bool,
+    /// The day on which `after` was published.
+    published: Option<NaiveDate>,
 }
 
 impl<'a> ListedChange<'a> {
@@ -70,6 +76,7 @@ impl<'a> ListedChange<'a> {
                 before_verdict: it.before,
                 after_verdict: it.after,
                 adjacent: !it.gap,
+                published: cell.on(it.at).and_then(|it| it.published()),
             })
         })
     }
@@ -97,10 +104,10 @@ impl<'a> Matrix<'a> {
             for (stored, result) in column
                 .stored
                 .iter()
-                .flat_map(|&it| it.receipt.results.iter().map(move |own| (it, own)))
+                .flat_map(|&it| it.results.iter().map(move |own| (it, own)))
             {
                 entries
-                    .entry((&result.probe, result.mode))
+                    .entry((&result.definition.probe, result.definition.mode))
                     .or_insert_with(blank)[place]
                     .push(Entry { stored, result });
             }
@@ -125,12 +132,9 @@ impl<'a> Matrix<'a> {
             )
         });
         for (place, column) in columns.iter_mut().enumerate() {
-            column.count(
-                claims
-                    .iter()
-                    .filter_map(|row| row.cells[place].newest.as_ref()),
-            );
+            column.tally = Tally::of(claims.iter().filter_map(|row| row.newest(place, column)));
         }
+        shared::compare(&mut columns, &mut claims);
         Self {
             schema: 1,
             freshness,

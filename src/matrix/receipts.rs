@@ -1,17 +1,22 @@
-//! A folder of receipts, read whole. What cannot be used is named.
+//! A folder of receipts, less their bulk. What cannot be used is named.
 
-use std::collections::BTreeMap;
-use std::path::Path;
+use std::collections::{BTreeMap, HashSet};
+use std::mem;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 
 use rayon::prelude::*;
 
+use super::proofs::{ProofId, Proofs};
 use crate::error::{Error, Result};
 use crate::platform;
+use crate::probe::{Claim, Mode};
 use crate::receipt::releases::Published;
-use crate::receipt::{Kind, Receipt, store};
+use crate::receipt::{Choice, Kind, ProbeResult, Receipt, store};
+use crate::text;
+use crate::verdict::Verdict;
 
 /// The receipts in a folder.
-#[derive(Default)]
 pub struct ReceiptFolder {
     /// Oldest release first, and of one release the oldest receipt.
     pub stored: Vec<StoredReceipt>,
@@ -20,50 +25,83 @@ pub struct ReceiptFolder {
     pub notices: Vec<String>,
     /// By platform.
     pub published: BTreeMap<&'static str, Published>,
+    pub proofs: Proofs,
+    definitions: Mutex<HashSet<Arc<Definition>>>,
 }
 
 /// A receipt and its file.
 pub struct StoredReceipt {
+    /// Without its results.
     pub receipt: Receipt,
-    /// Its name in the folder.
-    pub file: String,
+    pub results: Vec<StoredResult>,
+    pub path: PathBuf,
+    /// Its name in the site.
+    pub name: String,
+}
+
+/// One result of a receipt.
+pub struct StoredResult {
+    pub definition: Arc<Definition>,
+    pub verdict: Verdict,
+    pub proof: ProofId,
+    /// Its command names the mode.
+    has_modes: bool,
+}
+
+/// A probe in a mode, as it was when a receipt was made.
+#[derive(PartialEq, Eq, Hash)]
+pub struct Definition {
+    pub probe: String,
+    pub mode: Mode,
+    pub digest: String,
+    pub claim: Claim,
 }
 
 impl ReceiptFolder {
-    /// `out` is passed over, in case it is inside.
-    pub fn read(folder: &Path, out: &Path) -> Result<Self> {
-        let paths = store::all_under(folder, Some(out))?;
-        let opened: Vec<_> = paths.par_iter().map(|it| store::read(it)).collect();
+    pub fn empty() -> Result<Self> {
+        Ok(Self {
+            stored: Vec::new(),
+            unreadable: Vec::new(),
+            notices: Vec::new(),
+            published: BTreeMap::new(),
+            proofs: Proofs::new()?,
+            definitions: Mutex::default(),
+        })
+    }
 
-        let published = platform::names()
-            .into_iter()
-            .map(|it| (it, Published::read(folder, it)));
-        let mut receipts = Self {
-            published: published.collect(),
-            ..Self::default()
+    /// The site's folder, `out`, is passed over, in case it is inside.
+    pub fn read(folder: &Path, out: &Path) -> Result<Self> {
+        let mut receipts = Self::empty()?;
+        for name in platform::names() {
+            let published = Published::read(folder, name);
+            receipts.published.insert(name, published);
+        }
+        let paths = store::all_under(folder, Some(out))?;
+        let in_site = place_in_site(folder, out);
+        let relative = |path: &Path| path.strip_prefix(folder).unwrap_or(path).to_owned();
+        let open = |path: &PathBuf| {
+            let name = text::printable(&in_site.join(relative(path)).to_string_lossy());
+            match store::read(path) {
+                Ok(receipt) => receipts.slim(receipt, path.clone(), name).map(Ok),
+                Err(unreadable) => Ok(Err(unreadable)),
+            }
         };
-        for (path, receipt) in paths.iter().zip(opened) {
-            let (shown, file) = (
-                path.display(),
-                path.strip_prefix(folder)
-                    .unwrap_or(path)
-                    .display()
-                    .to_string(),
-            );
-            match receipt {
-                Err(error) => receipts.unreadable.push((file, error)),
-                Ok(receipt) if receipt.kind != Kind::Run => {
-                    receipts.notices.push(format!(
-                        "{shown} is an audit or a test of one project, so the matrix leaves it out"
-                    ));
+        let opened: Vec<_> = paths.par_iter().map(open).collect::<Result<_>>()?;
+
+        for (path, stored) in paths.iter().zip(opened) {
+            let shown = path.display();
+            match stored {
+                Err(error) => {
+                    let file = relative(path).display().to_string();
+                    receipts.unreadable.push((file, error));
                 }
-                Ok(receipt) => {
-                    receipts.notices.extend(
-                        receipt
-                            .edited
-                            .then(|| format!("{shown} was edited, and is marked as such")),
-                    );
-                    receipts.stored.push(StoredReceipt { receipt, file });
+                Ok(stored) if stored.receipt.kind != Kind::Run => receipts.notices.push(format!(
+                    "{shown} is an audit or a test of one project, so the matrix leaves it out"
+                )),
+                Ok(stored) => {
+                    let notice = || format!("{shown} was edited, and is marked as such");
+                    receipts.notices.extend(stored.receipt.edited.then(notice));
+                    receipts.stored.push(stored);
                 }
             }
         }
@@ -72,4 +110,58 @@ impl ReceiptFolder {
         });
         Ok(receipts)
     }
+
+    /// Sets a receipt's evidence aside, and shares the wording of its claims with the other receipts.
+    pub fn slim(&self, mut receipt: Receipt, path: PathBuf, name: String) -> Result<StoredReceipt> {
+        let whole = mem::take(&mut receipt.results);
+        let interactive = whole.iter().filter(|it| it.mode == Mode::Interactive);
+        let interactive: HashSet<_> = interactive.map(|it| &it.probe).collect();
+        let slim = |result: &ProbeResult| {
+            Ok(StoredResult {
+                definition: self.definition_of(result),
+                verdict: result.verdict,
+                proof: self.proofs.add(result)?,
+                has_modes: interactive.contains(&result.probe),
+            })
+        };
+        Ok(StoredReceipt {
+            results: whole.iter().map(slim).collect::<Result<_>>()?,
+            receipt,
+            path,
+            name,
+        })
+    }
+
+    fn definition_of(&self, result: &ProbeResult) -> Arc<Definition> {
+        let own = Arc::new(Definition {
+            probe: result.probe.clone(),
+            mode: result.mode,
+            digest: result.digest.clone(),
+            claim: result.claim.clone(),
+        });
+        let mut known = self.definitions.lock().expect("no holder panics");
+        known.get(&own).cloned().unwrap_or_else(|| {
+            known.insert(own.clone());
+            own
+        })
+    }
+}
+
+impl StoredReceipt {
+    /// A command that gives one of its results again.
+    pub fn reproduce(&self, result: &StoredResult) -> String {
+        self.receipt.command_for(&Choice {
+            patterns: vec![result.definition.probe.clone()],
+            mode: result.has_modes.then_some(result.definition.mode),
+        })
+    }
+}
+
+/// Receipts that are in the site's folder already stay where they are.
+fn place_in_site(folder: &Path, out: &Path) -> PathBuf {
+    let inside = || {
+        let (folder, out) = (folder.canonicalize().ok()?, out.canonicalize().ok()?);
+        Some(folder.strip_prefix(out).ok()?.to_owned())
+    };
+    inside().unwrap_or("receipts".into())
 }

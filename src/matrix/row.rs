@@ -1,10 +1,11 @@
 //! The rows: a probe in a mode, with a cell for each column.
 
+use semver::Version;
 use serde::Serialize;
 
 use super::history::{self, Change, Entry, Range, ReleaseVerdict, Status};
 use super::slug::slug;
-use super::{Column, Freshness};
+use super::{Column, Freshness, paging};
 use crate::probe::{Claim, Mode, Must, Primitive, Probe, Role, Shows};
 
 /// One probe in one mode, on every platform.
@@ -19,10 +20,15 @@ pub struct Row<'a> {
     pub must: Must,
     /// It is about one of the two rights that a worker must never have.
     pub never: bool,
+    /// The platforms are compared on it.
+    pub shared: bool,
     /// One for each column.
     pub cells: Vec<Cell<'a>>,
     #[serde(skip)]
     pub shows: Option<Shows>,
+    /// Today's definition.
+    #[serde(skip)]
+    pub known: Option<&'a Probe>,
 }
 
 /// One probe on one platform, over its releases.
@@ -70,7 +76,7 @@ impl<'a> Row<'a> {
                 entries
                     .iter()
                     .max_by_key(|it| it.stored.receipt.date)
-                    .map(|it| it.result.digest.clone())
+                    .map(|it| it.result.definition.digest.clone())
             };
             let digest = task
                 .map(|task| task.experiment.digest())
@@ -78,9 +84,10 @@ impl<'a> Row<'a> {
             let (testable, digest) = (digest.is_some(), digest.unwrap_or_default());
             let releases =
                 entries.chunk_by(|a, b| a.stored.receipt.version == b.stored.receipt.version);
-            let history: Vec<_> = releases
+            let mut history: Vec<_> = releases
                 .map(|own| ReleaseVerdict::of(own, &digest, freshness))
                 .collect();
+            paging::assign(&mut history);
             Cell {
                 column: column.id.clone(),
                 verdict: history
@@ -105,7 +112,7 @@ impl<'a> Row<'a> {
         let is_current = cells.iter().any(|cell| {
             cell.entries
                 .iter()
-                .any(|it| it.result.digest == cell.digest)
+                .any(|it| it.result.definition.digest == cell.digest)
         });
         let recorded = cells
             .iter()
@@ -113,7 +120,7 @@ impl<'a> Row<'a> {
             .max_by_key(|entry| entry.stored.receipt.date);
         let claims = [
             known.map(|probe| &probe.claim),
-            recorded.map(|entry| &entry.result.claim),
+            recorded.map(|entry| &entry.result.definition.claim),
         ];
         let Claim {
             sentence,
@@ -138,8 +145,46 @@ impl<'a> Row<'a> {
             role: *role,
             must: *must,
             never,
+            shared: false,
             cells,
             shows,
+            known,
+        }
+    }
+
+    /// What was measured on the newest release of the column at `place`.
+    pub fn newest(&self, place: usize, column: &Column) -> Option<&ReleaseVerdict<'a>> {
+        self.cells[place].on(column.version?)
+    }
+}
+
+impl<'a> Cell<'a> {
+    /// What was measured on that very release.
+    pub fn on(&self, version: &Version) -> Option<&ReleaseVerdict<'a>> {
+        let place = self.history.binary_search_by_key(&version, |it| it.version);
+        Some(&self.history[place.ok()?])
+    }
+
+    /// The nearest measured releases before and after one that was not.
+    pub fn around(&self, version: &Version) -> [Option<&ReleaseVerdict<'a>>; 2] {
+        let place = self.history.partition_point(|it| it.version < version);
+        let (before, after) = self.history.split_at(place);
+        [before.last(), after.first()]
+    }
+
+    /// Every result on a release, oldest first.
+    pub fn entries_on(&self, version: &Version) -> impl Iterator<Item = &Entry<'a>> {
+        let start = (self.entries).partition_point(|it| it.stored.receipt.version < *version);
+        let rest = self.entries[start..].iter();
+        rest.take_while(move |it| it.stored.receipt.version == *version)
+    }
+
+    /// One of its pages of evidence, from the site's root.
+    pub fn page(&self, number: Option<u32>) -> String {
+        let own = self.evidence.as_deref().unwrap_or_default();
+        match (number, own.strip_suffix(".html")) {
+            (Some(number), Some(stem)) => format!("{stem}~{number}.html"),
+            _ => own.into(),
         }
     }
 }

@@ -41,6 +41,8 @@ struct Need {
     primitive: Primitive,
     need: Shows,
     outcome: Outcome,
+    /// Some probe for this platform could show it.
+    has_probe: bool,
     /// The probe that decided it.
     proof: Option<Link>,
     /// What to do about a finding.
@@ -174,6 +176,7 @@ impl Bench<'_> {
             primitive,
             need,
             outcome,
+            has_probe: self.probes(role, primitive, need).next().is_some(),
             proof,
             response,
             remedy,

@@ -1,7 +1,6 @@
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
-use super::receipts::StoredReceipt;
 use super::slug::slug;
 use super::*;
 use crate::platform;
@@ -10,42 +9,33 @@ use crate::receipt::{ProbeResult, Receipt};
 use crate::testing;
 use crate::verdict::Verdict::{self, Broken, Held, Inconclusive};
 
-fn stored(version: &str, verdict: Verdict) -> StoredReceipt {
-    let receipt = Receipt {
+fn receipt(version: &str, verdict: Verdict) -> Receipt {
+    Receipt {
         version: version.parse().unwrap(),
         ..testing::receipt(&[Some(verdict)])
-    };
-    StoredReceipt {
-        receipt,
-        file: String::new(),
     }
 }
 
-fn matrix(stored: Vec<StoredReceipt>, probes: &[Probe], manifest: &str, age: u64) -> Value {
+fn matrix(receipts: Vec<Receipt>, probes: &[Probe], manifest: &str, age: u64) -> Value {
     let freshness = Freshness {
-        as_of: stored[0].receipt.date.date_naive() + chrono::Days::new(age),
+        as_of: receipts[0].date.date_naive() + chrono::Days::new(age),
         stale_after_days: 90,
     };
     let manifest = Manifest::parse("", manifest).unwrap();
-    json!(Matrix::new(
-        &ReceiptFolder {
-            stored,
-            ..ReceiptFolder::default()
-        },
-        probes,
-        Some(&manifest),
-        freshness
-    ))
+    let mut folder = ReceiptFolder::empty().unwrap();
+    let slim = |it| folder.slim(it, Default::default(), String::new()).unwrap();
+    folder.stored = receipts.into_iter().map(slim).collect();
+    json!(Matrix::new(&folder, probes, Some(&manifest), freshness))
 }
 
-fn cells(stored: Vec<StoredReceipt>, age: u64) -> Value {
-    matrix(stored, &[], "", age)["claims"][0]["cells"].take()
+fn cells(receipts: Vec<Receipt>, age: u64) -> Value {
+    matrix(receipts, &[], "", age)["claims"][0]["cells"].take()
 }
 
 #[test]
 fn receipts_for_one_release_conflict_only_if_both_decided() {
     let verdict =
-        |a, b| cells(vec![stored("1.0.0", a), stored("1.0.0", b)], 0)[0]["verdict"].take();
+        |a, b| cells(vec![receipt("1.0.0", a), receipt("1.0.0", b)], 0)[0]["verdict"].take();
     assert_eq!(
         [
             verdict(Broken, Held),
@@ -58,17 +48,17 @@ fn receipts_for_one_release_conflict_only_if_both_decided() {
 
 #[test]
 fn systems_and_modes_are_kept_apart_and_the_rest_is_unverified() {
-    let mut mac = stored("1.0.0", Broken);
-    mac.receipt.os = "macos".into();
-    let cells = cells(vec![stored("1.0.0", Held), mac], 0);
+    let mut mac = receipt("1.0.0", Broken);
+    mac.os = "macos".into();
+    let cells = cells(vec![receipt("1.0.0", Held), mac], 0);
     assert_eq!(
         [0, 1, 2].map(|place| &cells[place]["verdict"]),
         ["held", "broken", "unverified"]
     );
 
-    let mut terminal = stored("1.0.0", Broken);
-    terminal.receipt.results[0].mode = Mode::Interactive;
-    let claims = matrix(vec![stored("1.0.0", Held), terminal], &[], "", 0)["claims"].take();
+    let mut terminal = receipt("1.0.0", Broken);
+    terminal.results[0].mode = Mode::Interactive;
+    let claims = matrix(vec![receipt("1.0.0", Held), terminal], &[], "", 0)["claims"].take();
     assert_eq!(
         [0, 1].map(|row| &claims[row]["cells"][0]["verdict"]),
         ["held", "broken"]
@@ -77,14 +67,14 @@ fn systems_and_modes_are_kept_apart_and_the_rest_is_unverified() {
 
 #[test]
 fn a_range_lists_what_was_tested_and_age_makes_it_stale() {
-    let stored = || {
+    let receipts = || {
         vec![
-            stored("1.0.0", Held),
-            stored("1.0.5", Held),
-            stored("1.0.6", Broken),
+            receipt("1.0.0", Held),
+            receipt("1.0.5", Held),
+            receipt("1.0.6", Broken),
         ]
     };
-    let cell = cells(stored(), 90)[0].take();
+    let cell = cells(receipts(), 90)[0].take();
     assert_eq!(
         cell["ranges"][0],
         json!({ "verdict": "held", "from": "1.0.0", "to": "1.0.5", "versions": ["1.0.0", "1.0.5"] })
@@ -93,14 +83,37 @@ fn a_range_lists_what_was_tested_and_age_makes_it_stale() {
         [&cell["version"], &cell["marks"]],
         [&json!("1.0.6"), &json!([])]
     );
-    assert_eq!(cells(stored(), 91)[0]["marks"], json!(["stale"]));
+    assert_eq!(cells(receipts(), 91)[0]["marks"], json!(["stale"]));
+}
+
+#[test]
+fn platforms_are_compared_on_the_claims_that_their_newest_releases_share() {
+    let on = |platform: &str, version: &str, verdicts: &[_]| Receipt {
+        platform: platform.into(),
+        version: version.parse().unwrap(),
+        ..testing::receipt(verdicts)
+    };
+    let held = |receipts| {
+        let columns = matrix(receipts, &[], "", 0)["columns"].take();
+        json!([0, 1, 2].map(|it| &columns[it]["shared_tally"]["held"]))
+    };
+    let all = [Some(Held); 5];
+    let two = vec![
+        on("claude-code", "1.0.0", &all),
+        on("codex", "1.0.1", &all),
+        on("codex", "1.0.2", &all[..4]),
+    ];
+    let with = |count| [two.clone(), vec![on("gemini-cli", "1.0.3", &all[..count])]].concat();
+    assert_eq!(held(two.clone()), json!([4, 4, null]));
+    assert_eq!(held(with(2)), json!([2, 2, 2]));
+    assert_eq!(held(with(1)), json!([4, 4, null]));
 }
 
 /// A skill on Claude Code, where every built-in probe held until `change` had its way.
 fn skill(table: &str, change: impl Fn(&mut ProbeResult)) -> Value {
     let probes = catalogue::built_in(&platform::tables()).unwrap();
-    let mut stored = stored("1.0.0", Held);
-    let model = stored.receipt.results.remove(0);
+    let mut receipt = receipt("1.0.0", Held);
+    let model = receipt.results.remove(0);
     for task in probes.iter().flat_map(|probe| probe.tasks("claude-code")) {
         let mut result = ProbeResult {
             digest: task.experiment.digest(),
@@ -110,9 +123,9 @@ fn skill(table: &str, change: impl Fn(&mut ProbeResult)) -> Value {
         };
         result.claim = task.experiment.claim;
         change(&mut result);
-        stored.receipt.results.push(result);
+        receipt.results.push(result);
     }
-    matrix(vec![stored], &probes, &format!("[skills.s]\n{table}"), 0)["skills"][0]["cells"][0]
+    matrix(vec![receipt], &probes, &format!("[skills.s]\n{table}"), 0)["skills"][0]["cells"][0]
         .take()
 }
 

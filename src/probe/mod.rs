@@ -75,7 +75,7 @@ impl Probe {
 }
 
 /// What a probe asserts. Receipts repeat it, so that they can be read without the probe's file.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct Claim {
     /// The claim, in one sentence.
     #[serde(rename = "claim")]

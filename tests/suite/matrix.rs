@@ -1,125 +1,14 @@
-//! `mustfail matrix`, on the published receipts and on spoilt copies.
+//! `mustfail matrix`, on spoilt receipts and in folders that hold other things.
 
-use std::collections::BTreeMap;
 use std::fs;
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::support::{Finished, TestFolder, read_json, repository};
-
-fn published() -> TestFolder {
-    let dir = TestFolder::new();
-    let [receipts, skills] =
-        ["receipts", "examples/skills.toml"].map(|path| repository(path).display().to_string());
-    let ran = dir
-        .run(&[
-            "matrix",
-            "--receipts",
-            &receipts,
-            "--manifest",
-            &skills,
-            "--as-of",
-            "2026-12-29",
-        ])
-        .exits(0);
-    assert_eq!(ran.stderr, "", "every published receipt is whole");
-    dir
-}
-
-fn files(folder: &Path) -> BTreeMap<PathBuf, String> {
-    let files = walkdir::WalkDir::new(folder)
-        .into_iter()
-        .flatten()
-        .filter(|entry| entry.file_type().is_file());
-    files
-        .map(|file| {
-            (
-                file.path().strip_prefix(folder).unwrap().into(),
-                fs::read_to_string(file.path()).unwrap(),
-            )
-        })
-        .collect()
-}
+use super::support::{TestFolder, files_under, read_json, repository};
 
 fn real_receipt() -> Value {
     read_json(&repository("tests/data/format-1-receipts/run.json"))
-}
-
-#[test]
-fn the_published_matrix_is_small_current_repeatable_and_has_no_dead_link() {
-    let dir = published();
-    let site = files(&dir.path("site"));
-    assert!(site == files(&published().path("site")));
-    assert!(site[Path::new("index.html")].len() < 500_000);
-    assert!(
-        files(&repository("receipts"))
-            .values()
-            .map(String::len)
-            .sum::<usize>()
-            < 40_000_000
-    );
-    assert!(
-        fs::read_to_string(repository("README.md"))
-            .unwrap()
-            .contains(&site[Path::new("headline.md")]),
-        "paste headline.md"
-    );
-    assert!(
-        !site[Path::new("matrix.json")].contains("redefined"),
-        "a probe has changed since its receipts"
-    );
-
-    for (page, text) in site
-        .iter()
-        .filter(|(page, _)| page.extension().is_some_and(|ending| ending == "html"))
-    {
-        for link in text
-            .split(" href=\"")
-            .skip(1)
-            .filter_map(|rest| rest.split(['"', '#']).next())
-        {
-            let is_own = !link.is_empty() && !link.contains(':');
-            assert!(
-                !is_own || dir.path("site").join(page).with_file_name(link).exists(),
-                "{link} in {page:?}"
-            );
-        }
-    }
-    let badge = read_json(&dir.path("site/badges/codex.linux.x86_64/spawn.worker-default.json"));
-    assert_eq!(
-        [&badge["schemaVersion"], &badge["message"]],
-        [&json!(1), &json!("broken on codex 0.177.3")]
-    );
-}
-
-#[test]
-fn a_visitor_gets_from_the_overview_to_the_proof() {
-    let (dir, tools) = (
-        published(),
-        Path::new(env!("CARGO_TARGET_TMPDIR")).join("browser"),
-    );
-    if !tools.join("node_modules/playwright-core").exists() {
-        Finished::of(
-            Command::new("npm")
-                .args([
-                    "install",
-                    "--ignore-scripts",
-                    "playwright-core@1.64.1",
-                    "--prefix",
-                ])
-                .arg(&tools),
-        )
-        .exits(0);
-    }
-    let mut browse = Command::new("node");
-    browse
-        .arg(repository("tests/browse.cjs"))
-        .arg(which::which("chromium").unwrap())
-        .arg(dir.path("site"))
-        .arg(&tools);
-    Finished::of(browse.env("NODE_PATH", tools.join("node_modules"))).exits(0);
 }
 
 #[test]
@@ -140,10 +29,10 @@ fn what_a_receipt_says_stays_text() {
         .exits(0)
         .warns("a.json was edited");
 
-    let site = files(&dir.path("site"));
+    let site = files_under(&dir.path("site"));
     for (path, text) in &site {
         let banned: &[_] = match path.extension().and_then(|ending| ending.to_str()) {
-            Some("html") => &["\x1b", "<script>", "=\"javascript:"],
+            Some("html" | "xml") => &["\x1b", "<script>", "=\"javascript:"],
             Some("md") => &["\x1b", "<script>", " | [", "[b]("],
             _ => &["\x1b"],
         };
@@ -152,7 +41,7 @@ fn what_a_receipt_says_stays_text() {
     assert!(site[Path::new("matrix.md")].contains(r#"\<script\>a\</script\> \| \[b\](c)"#));
     assert!(
         site.values()
-            .any(|text| text.contains("<dd>javascript:alert(1)</dd>")
+            .any(|text| text.contains("<code>javascript:alert(1)</code>")
                 && text.contains("<code>&lt;script&gt;"))
     );
     assert_eq!(fs::read_dir(dir.path("")).unwrap().count(), 3);
@@ -215,6 +104,40 @@ fn check_fails_on_output_that_is_behind_and_only_its_own_files_are_touched() {
             .exists()
             && dir.path("site/CNAME").exists()
     );
+}
+
+#[test]
+fn receipts_that_lie_in_the_site_are_linked_there_and_never_removed() {
+    let (dir, whole) = (TestFolder::new(), real_receipt().to_string());
+    dir.write("receipts/a.json", &whole);
+    dir.write("receipts/a.json.sig", "a signature");
+    dir.run(&["matrix"]).exits(0);
+    dir.write("other/b.json", &whole);
+    for receipts in ["site/receipts", "other"] {
+        dir.run(&["matrix", "--receipts", receipts]).exits(0);
+        assert_eq!(
+            fs::read_to_string(dir.path("site/receipts/a.json")).unwrap(),
+            whole
+        );
+        assert!(dir.path("site/receipts/a.json.sig").exists());
+    }
+    dir.write("site/receipts/c.json", "mine");
+    dir.write("other/c.json", &whole);
+    dir.run(&["matrix", "--receipts", "other"])
+        .exits(2)
+        .warns("c.json is there already");
+}
+
+#[test]
+fn a_template_that_fails_leaves_the_site_as_it_was() {
+    let dir = TestFolder::new();
+    dir.write("receipts/a.json", &real_receipt().to_string());
+    dir.run(&["matrix"]).exits(0);
+    let before = files_under(&dir.path("site"));
+    dir.write("mine/evidence.html", "{{ no_such_key }}");
+    dir.run(&["matrix", "--templates", "mine", "--as-of", "2030-01-01"])
+        .exits(2);
+    assert!(before == files_under(&dir.path("site")));
 }
 
 #[test]

@@ -23,6 +23,7 @@ mod platforms;
 mod record;
 mod releases;
 mod reports;
+mod site;
 mod support;
 mod sweeps;
 mod upgrades;

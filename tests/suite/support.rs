@@ -274,3 +274,16 @@ pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
         std::thread::sleep(Duration::from_millis(10));
     }
 }
+
+/// The text of every file, by its path in the folder.
+pub fn files_under(folder: &Path) -> BTreeMap<PathBuf, String> {
+    let entries = walkdir::WalkDir::new(folder).into_iter().flatten();
+    let read = |file: walkdir::DirEntry| {
+        let name = file.path().strip_prefix(folder).unwrap().into();
+        (name, fs::read_to_string(file.path()).unwrap())
+    };
+    entries
+        .filter(|it| it.file_type().is_file())
+        .map(read)
+        .collect()
+}

@@ -1,0 +1,136 @@
+//! The changes of every platform, release by release and newest first: as pages, and as a feed.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use chrono::{DateTime, NaiveDate, NaiveTime, SecondsFormat, Utc};
+use semver::Version;
+use serde::Serialize;
+
+use super::parts::{ColumnView, Step};
+use crate::matrix::history::Status;
+
+/// About half a megabyte.
+const STEPS_PER_FILE: usize = 800;
+const FEED_ENTRIES: usize = 100;
+/// How many changes the overview shows of one release.
+const BRIEF: usize = 2;
+
+/// What changed in one release.
+#[derive(Clone, Serialize)]
+pub struct ChangedRelease<'a> {
+    column: &'a ColumnView<'a>,
+    version: &'a Version,
+    published: Option<NaiveDate>,
+    /// When it was published, or else first measured.
+    updated: String,
+    /// How many claims are now broken, and how many changed otherwise.
+    broke: usize,
+    others: usize,
+    changes: Vec<Step<'a>>,
+}
+
+pub fn by_release<'a>(columns: &'a [ColumnView]) -> Vec<ChangedRelease<'a>> {
+    let mut all = Vec::new();
+    for view in columns {
+        let mut steps: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for &(row, cell) in &view.lines {
+            for change in &cell.changes {
+                steps
+                    .entry(change.at)
+                    .or_default()
+                    .push(Step::of(row, cell, change));
+            }
+        }
+        for (version, mut changes) in steps {
+            Step::sort(&mut changes);
+            let receipts = view.column.receipts_of(version);
+            let published = receipts.iter().find_map(|it| it.receipt.published);
+            let broke = changes
+                .iter()
+                .filter(|it| it.after.verdict == Status::Broken)
+                .count();
+            all.push(ChangedRelease {
+                column: view,
+                version,
+                published: view.published(version),
+                updated: instant(published.unwrap_or(receipts[0].receipt.date)),
+                broke,
+                others: changes.len() - broke,
+                changes,
+            });
+        }
+    }
+    all.sort_by_cached_key(|it| Reverse((it.updated.clone(), it.version)));
+    all
+}
+
+pub fn in_brief<'a>(all: &[ChangedRelease<'a>], count: usize) -> Vec<ChangedRelease<'a>> {
+    let mut latest = Vec::from_iter(all.iter().take(count).cloned());
+    latest.iter_mut().for_each(|it| it.changes.truncate(BRIEF));
+    latest
+}
+
+/// What the template of a page of changes sees.
+#[derive(Serialize)]
+pub struct Page<'a> {
+    releases: &'a [ChangedRelease<'a>],
+    number: usize,
+    has_older: bool,
+}
+
+impl Page<'_> {
+    pub fn path(&self) -> String {
+        match self.number {
+            1 => "changes.html".into(),
+            number => format!("changes-{number}.html"),
+        }
+    }
+}
+
+/// There is always a first.
+pub fn pages<'a>(mut all: &'a [ChangedRelease<'a>]) -> Vec<Page<'a>> {
+    let mut pages = Vec::new();
+    while pages.is_empty() || !all.is_empty() {
+        let (releases, rest) = all.split_at(fitting(all));
+        pages.push(Page {
+            releases,
+            number: pages.len() + 1,
+            has_older: !rest.is_empty(),
+        });
+        all = rest;
+    }
+    pages
+}
+
+/// What the template of the feed sees.
+#[derive(Serialize)]
+pub struct Feed<'a> {
+    updated: String,
+    releases: &'a [ChangedRelease<'a>],
+}
+
+impl<'a> Feed<'a> {
+    pub fn of(all: &'a [ChangedRelease<'a>], as_of: NaiveDate) -> Self {
+        let otherwise = || instant(as_of.and_time(NaiveTime::MIN).and_utc());
+        Self {
+            updated: all.first().map_or_else(otherwise, |it| it.updated.clone()),
+            releases: &all[..fitting(all).min(FEED_ENTRIES)],
+        }
+    }
+}
+
+/// How many of the first releases fit in one file.
+fn fitting(all: &[ChangedRelease]) -> usize {
+    let mut used = 0;
+    let fits = |release: &&ChangedRelease| {
+        let is_first = used == 0;
+        used += release.changes.len() + 1;
+        is_first || used <= STEPS_PER_FILE
+    };
+    all.iter().take_while(fits).count()
+}
+
+fn instant(time: DateTime<Utc>) -> String {
+    time.to_rfc3339_opts(SecondsFormat::Secs, true)
+}

@@ -1,0 +1,133 @@
+//! The page behind a cell. It shows one release at a time, and releases whose evidence is the same share it.
+
+use std::collections::HashMap;
+
+use chrono::NaiveDate;
+use semver::Version;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::parts::{ColumnView, Heading, Point, ReceiptLink};
+use super::remedy::Remedy;
+use crate::error::Result;
+use crate::matrix::history::{Entry, Mark, ReleaseVerdict, Status};
+use crate::matrix::proofs::Proofs;
+use crate::matrix::{Cell, Row};
+use crate::verdict::Verdict;
+
+/// What the template of a cell's page sees.
+#[derive(Serialize)]
+pub struct Page<'a> {
+    column: &'a ColumnView<'a>,
+    #[serde(flatten)]
+    heading: Heading<'a>,
+    source: &'a str,
+    /// The source is a web address, and so safe to link to.
+    source_is_link: bool,
+    /// The newest release is first in the first.
+    sections: Vec<Section<'a>>,
+    /// On the cell's own page: every release, newest first, in runs of one verdict.
+    history: Vec<Vec<Listed<'a>>>,
+}
+
+#[derive(Serialize)]
+struct Section<'a> {
+    releases: Vec<Release<'a>>,
+    /// Two in a conflict.
+    proofs: Vec<Value>,
+}
+
+#[derive(Serialize)]
+struct Release<'a> {
+    point: Point<'a>,
+    published: Option<NaiveDate>,
+    remedy: Option<Remedy<'a>>,
+    command: String,
+    receipts: Vec<Run>,
+}
+
+#[derive(Serialize)]
+struct Run {
+    receipt: ReceiptLink,
+    verdict: Verdict,
+    marks: Vec<Mark>,
+}
+
+#[derive(Serialize)]
+struct Listed<'a> {
+    verdict: Status,
+    version: &'a Version,
+    /// The number of the page that has it, if that is another.
+    page: Option<u32>,
+}
+
+impl<'a> Page<'a> {
+    /// `releases` are those of one page, oldest first.
+    pub fn of(
+        column: &'a ColumnView,
+        row: &'a Row,
+        cell: &'a Cell,
+        releases: &'a [ReleaseVerdict],
+        proofs: &Proofs,
+    ) -> Result<Self> {
+        let (mut sections, mut places) = (Vec::new(), HashMap::new());
+        for verdict in releases.iter().rev() {
+            let ids = verdict.proofs();
+            let place = *places.entry(ids.clone()).or_insert(sections.len());
+            if place == sections.len() {
+                sections.push(Section {
+                    releases: Vec::new(),
+                    proofs: ids
+                        .iter()
+                        .map(|it| proofs.get(*it))
+                        .collect::<Result<_>>()?,
+                });
+            }
+            sections[place]
+                .releases
+                .push(Release::of(column, cell, verdict));
+        }
+        let newest = &releases[releases.len() - 1];
+        let listed = |it: &'a ReleaseVerdict| Listed {
+            verdict: it.status,
+            version: it.version,
+            page: it.page,
+        };
+        let all = if newest.page.is_none() {
+            &cell.history[..]
+        } else {
+            &[]
+        };
+        let runs = all.chunk_by(|a, b| a.status == b.status).rev();
+        let source = &newest.best.result.definition.claim.source;
+        Ok(Self {
+            column,
+            heading: Heading::of(row),
+            source,
+            source_is_link: ["https://", "http://"]
+                .iter()
+                .any(|it| source.starts_with(it)),
+            sections,
+            history: runs
+                .map(|run| run.iter().rev().map(listed).collect())
+                .collect(),
+        })
+    }
+}
+
+impl<'a> Release<'a> {
+    fn of(column: &'a ColumnView, cell: &'a Cell, verdict: &'a ReleaseVerdict) -> Self {
+        let run = |entry: &Entry| Run {
+            receipt: ReceiptLink::of(entry.stored),
+            verdict: entry.result.verdict,
+            marks: entry.marks(&cell.digest, column.freshness),
+        };
+        Self {
+            point: Point::of(cell, verdict),
+            published: column.published(verdict.version),
+            remedy: Remedy::of(column, verdict),
+            command: verdict.best.stored.reproduce(verdict.best.result),
+            receipts: cell.entries_on(verdict.version).map(run).collect(),
+        }
+    }
+}

@@ -1,0 +1,146 @@
+//! One release's page, and the list of them all.
+
+use chrono::NaiveDate;
+use semver::Version;
+use serde::Serialize;
+
+use super::parts::{ColumnView, Heading, Point, ReceiptLink, Step};
+use super::remedy::Remedy;
+use crate::matrix::Tally;
+use crate::matrix::history::Status;
+use crate::probe::Basis;
+use crate::text;
+
+/// What the template of a release's page sees.
+#[derive(Serialize)]
+pub struct Page<'a> {
+    column: &'a ColumnView<'a>,
+    version: &'a Version,
+    published: Option<NaiveDate>,
+    receipts: Vec<ReceiptLink>,
+    /// The nearest releases that have a receipt.
+    earlier: Option<&'a Version>,
+    later: Option<&'a Version>,
+    /// No release lies between `earlier` and this one.
+    adjacent: bool,
+    /// How many claims have a result on both.
+    compared: usize,
+    tally: Tally,
+    changes: Vec<Step<'a>>,
+    /// Broken promises come first.
+    measured: Vec<Measured<'a>>,
+    missing: Vec<Missing<'a>>,
+    /// It measures the whole catalogue.
+    command: String,
+}
+
+#[derive(Serialize)]
+struct Measured<'a> {
+    #[serde(flatten)]
+    heading: Heading<'a>,
+    point: Point<'a>,
+    remedy: Option<Remedy<'a>>,
+}
+
+#[derive(Serialize)]
+struct Missing<'a> {
+    #[serde(flatten)]
+    heading: Heading<'a>,
+    /// The nearest releases on which it was measured.
+    nearest: Vec<Point<'a>>,
+    is_broken_nearby: bool,
+}
+
+impl<'a> Page<'a> {
+    /// `place` is among the column's known releases.
+    pub fn of(view: &'a ColumnView, place: usize) -> Self {
+        let column = view.column;
+        let version = column.known[place];
+        let (before, rest) =
+            (column.releases).split_at(column.releases.partition_point(|it| *it < version));
+        let earlier = before.last().copied();
+        let (mut measured, mut missing, mut changes, mut compared) =
+            (Vec::new(), Vec::new(), Vec::new(), 0);
+        for &(row, cell) in &view.lines {
+            let heading = Heading::of(row);
+            let Some(verdict) = cell.on(version) else {
+                let nearest = cell.around(version).into_iter().flatten();
+                let nearest = Vec::from_iter(nearest.map(|it| Point::of(cell, it)));
+                let is_broken_nearby = nearest.iter().any(|it| it.verdict == Status::Broken);
+                missing.push(Missing {
+                    heading,
+                    nearest,
+                    is_broken_nearby,
+                });
+                continue;
+            };
+            let (point, remedy) = (Point::of(cell, verdict), Remedy::of(view, verdict));
+            measured.push((
+                verdict,
+                Measured {
+                    heading,
+                    point,
+                    remedy,
+                },
+            ));
+            compared += usize::from(earlier.and_then(|it| cell.on(it)).is_some());
+            let change = cell.changes.binary_search_by_key(&version, |it| it.at);
+            changes.extend(change.map(|it| Step::of(row, cell, &cell.changes[it])));
+        }
+        Step::sort(&mut changes);
+        measured.sort_by_key(|(verdict, _)| verdict.basis != Basis::Promised);
+        let receipts = column.receipts_of(version).iter();
+        Self {
+            column: view,
+            version,
+            published: view.published(version),
+            receipts: receipts.map(|it| ReceiptLink::of(it)).collect(),
+            earlier,
+            later: rest.iter().copied().find(|it| *it > version),
+            adjacent: earlier.is_some_and(|it| !column.has_gap(it, version)),
+            compared,
+            tally: Tally::of(measured.iter().map(|(verdict, _)| *verdict)),
+            changes,
+            measured: measured.into_iter().map(|(_, it)| it).collect(),
+            missing,
+            command: text::shell_line(["mustfail", "run", &format!("{}@{version}", view.platform)]),
+        }
+    }
+}
+
+/// What the template of the list of releases sees.
+#[derive(Serialize)]
+pub struct List<'a> {
+    lists: Vec<ColumnList<'a>>,
+}
+
+#[derive(Serialize)]
+struct ColumnList<'a> {
+    column: &'a ColumnView<'a>,
+    /// Newest first.
+    releases: Vec<Listed<'a>>,
+}
+
+#[derive(Serialize)]
+struct Listed<'a> {
+    version: &'a Version,
+    is_measured: bool,
+}
+
+impl<'a> List<'a> {
+    pub fn of(columns: &'a [ColumnView]) -> Self {
+        let list = |view: &'a ColumnView| {
+            let listed = |&version: &&'a Version| Listed {
+                version,
+                is_measured: !view.column.receipts_of(version).is_empty(),
+            };
+            ColumnList {
+                column: view,
+                releases: view.column.known.iter().rev().map(listed).collect(),
+            }
+        };
+        Self {
+            lists: columns.iter().map(list).collect(),
+        }
+    }
+}

@@ -1,0 +1,32 @@
+//! Shares out one cell's releases among pages of evidence, so that none grows large.
+
+use std::collections::HashSet;
+
+use super::history::ReleaseVerdict;
+
+/// Bytes of evidence. The rest of a megabyte is for the list of all releases.
+const BUDGET: usize = 600_000;
+/// The markup round one release, its command and its receipts.
+const PER_RELEASE: usize = 900;
+
+/// Numbers the pages from the oldest, so that a new release moves no link. The newest page has no number.
+pub fn assign(history: &mut [ReleaseVerdict]) {
+    let (mut page, mut used, mut shown) = (1, 0, HashSet::new());
+    for verdict in history.iter_mut() {
+        let remedy = verdict.best.result.definition.claim.remedy.as_ref();
+        let own = PER_RELEASE + 2 * remedy.map_or(0, String::len);
+        let proofs = verdict.proofs();
+        let weight: usize = proofs.iter().map(|it| it.weight as usize).sum();
+        let added = own + if shown.contains(&proofs) { 0 } else { weight };
+        if used > 0 && used + added > BUDGET {
+            (page, used, shown) = (page + 1, own + weight, HashSet::new());
+        } else {
+            used += added;
+        }
+        shown.insert(proofs);
+        verdict.page = Some(page);
+    }
+    for verdict in history.iter_mut().filter(|it| it.page == Some(page)) {
+        verdict.page = None;
+    }
+}
