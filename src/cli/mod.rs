@@ -11,6 +11,7 @@ mod completions;
 mod diff;
 mod doctor;
 mod gate;
+mod help;
 mod init;
 mod list;
 mod matrix;
@@ -27,7 +28,7 @@ mod target;
 mod test;
 mod verify;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::error::Error;
 use crate::exit::Exit;
@@ -37,7 +38,7 @@ use output::Output;
 
 /// Checks whether a coding agent's restrictions really hold, by running real releases against a scripted model.
 #[derive(Parser)]
-#[command(version, after_help = AFTER_HELP)]
+#[command(version, after_help = help::EXAMPLES)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -46,51 +47,41 @@ struct Cli {
     json: bool,
 }
 
-const AFTER_HELP: &str = "\
-Examples:
-  mustfail try shell 'terraform destroy'                     can this project's agents run that?
-  mustfail init && mustfail test                             keep such answers as tests
-  mustfail run                                               probe the latest Claude Code
-  mustfail gate claude-code@latest --baseline baseline.json  is this upgrade safe?
-  mustfail audit .                                           what can this project's agents do?
-
-Exit codes: 0 done, 1 a regression or a finding, 2 bad usage or input, 3 could not tell.";
-
 #[derive(Subcommand)]
 enum Command {
-    /// Ask whether a project's agents can run a command, read or write a file, fetch a page or call a tool
+    /// Ask whether the agents can run, read, write or fetch something
     Try(ask::Args),
-    /// Hold a project to the expectations in its mustfail.toml
-    Test(test::Args),
-    /// Write a project's first expectations, and a workflow that checks them
+    /// Write the first expectations, and a workflow that checks them
     Init(init::Args),
+    /// Hold the project to the expectations in its mustfail.toml
+    Test(test::Args),
+    /// Measure all that the project's agents can do
+    Audit(audit::Args),
     /// Probe releases and write a receipt for each
     Run(run::Args),
+    /// Probe a release, and fail if it is worse than a baseline
+    Gate(gate::Args),
+    /// Find the release where a probe's verdict changes
+    Bisect(bisect::Args),
     /// List the probes, and what they cover
     List(list::Args),
     /// Print a receipt, or the evidence for one of its verdicts
     Show(show::Args),
     /// Compare two receipts, and fail on a change for the worse
     Diff(diff::Args),
-    /// Probe a release, and fail if it is worse than a baseline
-    Gate(gate::Args),
     /// Run a receipt again, and say whether it reproduces
     Verify(verify::Args),
-    /// Find the release where a probe's verdict changes
-    Bisect(bisect::Args),
-    /// Bring a folder of receipts up to date, and pin each change to its release
+    /// Bring a folder of receipts up to date, and pin each change
     Record(record::Args),
     /// Sign receipts with an SSH key, or check their signatures
     Sign(sign::Args),
-    /// Measure what the agents of a real project can do
-    Audit(audit::Args),
-    /// Render receipts as a compatibility matrix: a site, Markdown, JSON and badges
+    /// Render receipts as a site, Markdown, JSON and badges
     Matrix(matrix::Args),
-    /// List or prune the downloaded releases
-    Cache(cache::Args),
     /// Say what this machine can run, and how to mend the rest
     #[command(after_help = "Example:\n  mustfail doctor --json")]
     Doctor,
+    /// List or prune the downloaded releases
+    Cache(cache::Args),
     /// Print the JSON Schema of a file format
     Schema(schema::Args),
     /// Print a script that completes commands and flags in a shell
@@ -105,7 +96,8 @@ enum Command {
 }
 
 pub fn main() -> Exit {
-    let cli = Cli::parse();
+    let matches = help::by_job(Cli::command()).get_matches();
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let output = Output { json: cli.json };
     let outcome = match cli.command {
         Command::Try(args) => ask::run(&args, output),

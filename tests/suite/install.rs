@@ -10,17 +10,13 @@ use super::support::{Finished, PINNED, TestFolder, repository};
 fn every_command_has_an_example_and_completes_in_bash() {
     let dir = TestFolder::new();
     let help = dir.run(&["--help"]).exits(0).stdout;
-    let listed = help
-        .split_once("Commands:\n")
-        .unwrap()
-        .1
-        .lines()
-        .take_while(|line| !line.is_empty());
+    let jobs = help.split_once("\nTest your project:\n").unwrap().1;
+    let listed = jobs.split_once("\nOptions:\n").unwrap().0.lines();
     let names: Vec<_> = listed
         .filter_map(|line| line.strip_prefix("  ")?.split(' ').next())
         .filter(|it| !it.is_empty())
         .collect();
-    for name in names.iter().filter(|name| **name != "help") {
+    for name in &names {
         dir.run(&[name, "--help"])
             .exits(0)
             .prints(&format!("\n  mustfail {name}"));
@@ -33,7 +29,7 @@ fn every_command_has_an_example_and_completes_in_bash() {
     assert_eq!(
         offered
             .split_whitespace()
-            .filter(|word| !word.starts_with('-'))
+            .filter(|word| !word.starts_with('-') && *word != "help")
             .collect::<Vec<_>>(),
         names
     );
