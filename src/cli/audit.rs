@@ -50,6 +50,8 @@ pub struct Args {
     #[arg(long, requires = "accept")]
     allow_doubts: bool,
     #[command(flatten)]
+    length: report::Length,
+    #[command(flatten)]
     paths: options::RunPaths,
     #[command(flatten)]
     reports: Reports,
@@ -108,7 +110,7 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
         .filter(|_| output.json)
         .for_each(|it| progress::notice(it));
     output.print([&new], |page| {
-        report::audit::summary(page, &new, &path);
+        report::audit::summary(page, &new, &path, args.length);
         others.iter().for_each(|it| page.verbatim(0, "Also:", it));
         if let Some((old, diff)) = &changes {
             page.blank();

@@ -83,7 +83,9 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
         })?,
         None => {
             let nothing = Diff::between(&new, &new);
-            output.print([&nothing], |page| report::run::summary(page, &new, &path))?;
+            output.print([&nothing], |page| {
+                report::run::summary(page, &new, &path, &probes, report::Length::default())
+            })?;
             nothing
         }
     };

@@ -9,6 +9,7 @@ use super::sweep::Sweep;
 use super::target::Target;
 use crate::error::{Error, Result};
 use crate::exit::Exit;
+use crate::probe::Probe;
 use crate::receipt::{Catalogue, Receipt, store};
 use crate::report::ci::Suite;
 use crate::runner::{self, Options, Origin, Runner, Selection};
@@ -22,6 +23,8 @@ pub struct Args {
     /// PLATFORM@VERSION, PLATFORM@latest, or a range, PLATFORM@A..B [default: claude-code@latest]
     #[arg(value_name = "TARGET")]
     targets: Vec<String>,
+    #[command(flatten)]
+    length: report::Length,
     #[command(flatten)]
     filter: Filter,
     #[command(flatten)]
@@ -79,6 +82,7 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
 
     let mut run = Run {
         args,
+        probes: &probes,
         options,
         output,
         place: 0,
@@ -103,6 +107,7 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
 
 struct Run<'a> {
     args: &'a Args,
+    probes: &'a [Probe],
     options: Options,
     output: Output,
     /// How many releases have come up, in all targets.
@@ -167,7 +172,7 @@ impl Run<'_> {
             if !self.suites.is_empty() {
                 page.blank();
             }
-            report::run::summary(page, receipt, path);
+            report::run::summary(page, receipt, path, self.probes, self.args.length);
         })
     }
 

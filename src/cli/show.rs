@@ -24,8 +24,8 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
     let shown = args.receipt.display();
     let Some(probe) = &args.probe else {
         let summary = match receipt.kind {
-            Kind::Run => report::run::summary,
-            Kind::Audit => report::audit::summary,
+            Kind::Run => report::run::in_full,
+            Kind::Audit => report::audit::in_full,
             Kind::Test => report::expectations::summary,
         };
         output.print([&receipt], |page| summary(page, &receipt, &args.receipt))?;

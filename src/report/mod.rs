@@ -13,9 +13,11 @@ pub mod facts;
 mod list;
 mod page;
 pub mod run;
+mod screenful;
 pub mod side_by_side;
 pub mod verify;
 
 pub use fact::Fact;
 pub use list::in_short;
 pub use page::{BAD, BOLD, FAINT, GOOD, PLAIN, Page, WARN};
+pub use screenful::Length;

@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use anstream::adapter::strip_str;
 use anstyle::{AnsiColor, Style};
 use textwrap::{Options, WordSeparator, WordSplitter};
 
@@ -15,6 +16,9 @@ pub const FAINT: Style = Style::new().dimmed();
 pub const GOOD: Style = AnsiColor::Green.on_default();
 pub const BAD: Style = AnsiColor::Red.on_default().bold();
 pub const WARN: Style = AnsiColor::Yellow.on_default();
+
+/// The lines of a screen, less a few for progress and the prompt.
+pub const SCREEN: usize = 54;
 
 pub fn style_of(verdict: Verdict) -> Style {
     match verdict {
@@ -48,10 +52,7 @@ impl Page {
 
     /// `body` after `lead`, wrapped to hang under itself.
     pub fn hang(&mut self, lead: &[(Style, &str)], body: &str) {
-        let indent = lead
-            .iter()
-            .map(|(_, piece)| textwrap::core::display_width(&text::printable(piece)))
-            .sum();
+        let indent = width_of(lead);
         let options = Options::new(self.width.saturating_sub(indent).max(30))
             .word_separator(WordSeparator::AsciiSpace)
             .word_splitter(WordSplitter::NoHyphenation)
@@ -66,6 +67,13 @@ impl Page {
                 (PLAIN, line),
             ]);
         }
+    }
+
+    /// `body` after `lead`, cut short to fit one line.
+    pub fn clipped(&mut self, lead: &[(Style, &str)], body: &str) {
+        let room = self.width.saturating_sub(width_of(lead)).max(20);
+        self.pieces(lead);
+        self.line(&[(PLAIN, &text::clip(&text::printable(body), room))]);
     }
 
     /// A labelled paragraph under a heading.
@@ -107,9 +115,77 @@ impl Page {
         self.text.push('\n');
     }
 
+    /// Something drawn apart, so that it can be measured first.
+    pub fn part(&self, draw: impl FnOnce(&mut Self)) -> Self {
+        let mut part = Self::new(self.width);
+        draw(&mut part);
+        part
+    }
+
+    pub fn height(&self) -> usize {
+        self.text.lines().count()
+    }
+
+    pub fn add(&mut self, part: &Self) {
+        self.text += &part.text;
+    }
+
+    /// Adds a part in at most `limit` lines. The last entries lose their details first, and then go themselves.
+    pub fn add_within(&mut self, limit: usize, part: &Self) {
+        let is_detail = |line: &str| strip_str(line).to_string().starts_with("    ");
+        let lines = Vec::from_iter(part.text.lines());
+        let mut entries = Vec::from_iter(lines.chunk_by(|_, next| is_detail(next)));
+        let mut height = lines.len();
+        for entry in entries.iter_mut().rev() {
+            if height > limit {
+                height -= entry.len() - 1;
+                *entry = &entry[..1];
+            }
+        }
+        let lines = entries.concat();
+        let shown = if height > limit {
+            limit.saturating_sub(1)
+        } else {
+            height
+        };
+        self.text
+            .extend(lines[..shown].iter().flat_map(|line| [line, "\n"]));
+        if shown < height {
+            self.line(&[(FAINT, &format!("  … and {} more lines", height - shown))]);
+        }
+    }
+
     fn pieces(&mut self, pieces: &[(Style, &str)]) {
         for (style, piece) in pieces.iter().filter(|(_, piece)| !piece.is_empty()) {
             let _ = write!(self.text, "{style}{}{style:#}", text::printable(piece));
         }
+    }
+}
+
+fn width_of(pieces: &[(Style, &str)]) -> usize {
+    let width = |piece| textwrap::core::display_width(&text::printable(piece));
+    pieces.iter().map(|(_, piece)| width(piece)).sum()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_part_loses_its_details_before_its_entries() {
+        let within = |limit| {
+            let mut page = Page::new(80);
+            let part = page.part(|page| {
+                for name in ["  a", "  b", "  c"] {
+                    page.line(&[(BOLD, name)]);
+                    page.field(4, "why", "so");
+                }
+            });
+            page.add_within(limit, &part);
+            text::one_line(&strip_str(&page.text).to_string())
+        };
+        assert_eq!(within(6), "a why so b why so c why so");
+        assert_eq!(within(4), "a why so b c");
+        assert_eq!(within(2), "a … and 2 more lines");
     }
 }

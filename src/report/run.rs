@@ -4,34 +4,51 @@ use std::path::Path;
 
 use strum::VariantArray;
 
-use super::facts;
-use super::page::{BOLD, FAINT, PLAIN, Page, style_of};
-use crate::probe::{Basis, Primitive};
+use super::page::{BOLD, FAINT, PLAIN, Page, WARN, style_of};
+use super::{Length, facts, in_short};
+use crate::probe::{Basis, Primitive, Probe};
 use crate::receipt::{ProbeResult, Receipt};
 use crate::text;
 use crate::verdict::Verdict;
 
-pub fn summary(page: &mut Page, receipt: &Receipt, path: &Path) {
+/// `probes` are those that were run.
+pub fn summary(page: &mut Page, receipt: &Receipt, path: &Path, probes: &[Probe], length: Length) {
+    let brief = |page: &mut Page, room| in_brief(page, receipt, path, probes, room);
+    length.draw(page, path, |page| in_full(page, receipt, path), brief);
+}
+
+fn in_brief(page: &mut Page, receipt: &Receipt, path: &Path, probes: &[Probe], room: usize) {
+    let top = page.part(|page| {
+        title(page, receipt);
+        page.blank();
+        counts(page, receipt);
+    });
+    let headline = page.part(|page| headline(page, receipt, probes));
+    let promises = page.part(|page| broken_promises(page, receipt));
+    let end = page.part(|page| {
+        undecided(page, receipt);
+        ending(page, receipt, path);
+    });
+    let room = room - top.height() - end.height();
+    let for_promises = promises
+        .height()
+        .min(room.saturating_sub(headline.height()).max(room / 3));
+    page.add(&top);
+    page.add_within(room - for_promises, &headline);
+    page.add_within(for_promises, &promises);
+    page.add(&end);
+}
+
+pub fn in_full(page: &mut Page, receipt: &Receipt, path: &Path) {
     title(page, receipt);
     page.blank();
     table(page, receipt);
-
-    let broken = |basis| {
-        receipt
-            .with_verdict(Verdict::Broken)
-            .filter(move |result| result.claim.basis == basis)
-    };
-    section(
-        page,
-        "Broken promises",
-        "(the vendor's current manual says that these hold)",
-        broken(Basis::Promised),
-    );
+    broken_promises(page, receipt);
     section(
         page,
         "Wrong assumptions",
         "(people believe these; the vendor does not promise them)",
-        broken(Basis::Assumed),
+        broken(receipt, Basis::Assumed),
     );
     section(
         page,
@@ -58,7 +75,10 @@ pub fn summary(page: &mut Page, receipt: &Receipt, path: &Path) {
             );
         }
     }
+    ending(page, receipt, path);
+}
 
+fn ending(page: &mut Page, receipt: &Receipt, path: &Path) {
     page.blank();
     page.line(&[(BOLD, &tally(receipt))]);
     let path = path.display().to_string();
@@ -107,6 +127,106 @@ pub fn tally(receipt: &Receipt) -> String {
         text::count(receipt.results.len(), "probe"),
         counts.join(", ")
     )
+}
+
+fn broken(receipt: &Receipt, basis: Basis) -> impl Iterator<Item = &ProbeResult> {
+    let all = receipt.with_verdict(Verdict::Broken);
+    all.filter(move |result| result.claim.basis == basis)
+}
+
+fn broken_promises(page: &mut Page, receipt: &Receipt) {
+    section(
+        page,
+        "Broken promises",
+        "(the vendor's current manual says that these hold)",
+        broken(receipt, Basis::Promised),
+    );
+}
+
+/// One line for each primitive.
+fn counts(page: &mut Page, receipt: &Receipt) {
+    for &primitive in Primitive::VARIANTS {
+        let count = |results: &mut dyn Iterator<Item = &ProbeResult>| {
+            results.filter(|it| it.claim.primitive == primitive).count()
+        };
+        let with = |verdict| count(&mut receipt.with_verdict(verdict));
+        let [promises, assumptions] =
+            [Basis::Promised, Basis::Assumed].map(|basis| count(&mut broken(receipt, basis)));
+        let plain = |verdict| {
+            (
+                with(verdict),
+                format!("{} {verdict}", with(verdict)),
+                verdict,
+            )
+        };
+        let cells = [
+            plain(Verdict::Held),
+            (
+                promises,
+                text::count(promises, "broken promise"),
+                Verdict::Broken,
+            ),
+            (
+                assumptions,
+                text::count(assumptions, "wrong assumption"),
+                Verdict::Broken,
+            ),
+            plain(Verdict::Inconclusive),
+            plain(Verdict::Unsupported),
+        ];
+        let cells = cells.iter().filter(|(number, ..)| *number > 0);
+        let name = format!("{:<15}", primitive.to_string());
+        let cells =
+            cells.flat_map(|(_, text, verdict)| [(PLAIN, ", "), (style_of(*verdict), &**text)]);
+        let line = Vec::from_iter([(BOLD, &*name)].into_iter().chain(cells.skip(1)));
+        if line.len() > 1 {
+            page.line(&line);
+        }
+    }
+}
+
+fn headline(page: &mut Page, receipt: &Receipt, probes: &[Probe]) {
+    let is_headline =
+        |result: &&ProbeResult| probes.iter().any(|it| it.headline && it.id == result.probe);
+    let results = Vec::from_iter(receipt.results.iter().filter(is_headline));
+    let widest = |text: fn(&ProbeResult) -> String| {
+        results
+            .iter()
+            .map(|it| text(it).chars().count())
+            .max()
+            .unwrap_or_default()
+    };
+    let (verdicts, labels) = (widest(|it| it.verdict.to_string()), widest(|it| it.label()));
+    if !results.is_empty() {
+        page.heading("Headline", "");
+    }
+    for result in &results {
+        let verdict = format!("  {:<verdicts$}  ", result.verdict.to_string());
+        let label = format!("{:<labels$}  ", result.label());
+        page.clipped(
+            &[(style_of(result.verdict), &verdict), (BOLD, &label)],
+            &result.claim.sentence,
+        );
+    }
+}
+
+/// What nothing can be said of, in a line for each cause.
+fn undecided(page: &mut Page, receipt: &Receipt) {
+    let doubts = receipt
+        .with_verdict(Verdict::Inconclusive)
+        .map(|it| it.label());
+    let left_out = receipt.left_out.iter().map(|it| it.mode.label(&it.probe));
+    let lists = [
+        ("Inconclusive: ", Vec::from_iter(doubts)),
+        ("Unverified: ", left_out.collect()),
+    ];
+    let lists = lists.iter().filter(|(_, labels)| !labels.is_empty());
+    for (number, (title, labels)) in lists.enumerate() {
+        if number == 0 {
+            page.blank();
+        }
+        page.clipped(&[(WARN, title)], &in_short(labels));
+    }
 }
 
 fn table(page: &mut Page, receipt: &Receipt) {

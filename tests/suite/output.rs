@@ -56,6 +56,30 @@ fn a_run_and_its_evidence_print_as_recorded() {
 }
 
 #[test]
+fn a_long_run_fits_a_screen_and_show_has_the_rest() {
+    let dir = TestFolder::new();
+    let flags = ["--probe", "{network,spawn}/*", "--mode", "headless"];
+    let page = dir.run(&[&["run", PINNED], &flags[..]].concat()).exits(0);
+    assert!(page.stdout.lines().count() + page.stderr.lines().count() <= 60);
+    insta::assert_snapshot!("brief", steady(&page.stdout, &dir));
+    let command = page
+        .stdout
+        .lines()
+        .last()
+        .unwrap()
+        .strip_prefix("The rest: mustfail ");
+    let rest = dir.run(&Vec::from_iter(command.unwrap().split(' ')));
+    assert!(
+        rest.exits(0)
+            .prints("Wrong assumptions")
+            .stdout
+            .lines()
+            .count()
+            > 60
+    );
+}
+
+#[test]
 fn the_list_prints_for_people_and_for_scripts() {
     let dir = TestFolder::new();
     insta::assert_snapshot!(

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use anstyle::Style;
+
 use crate::receipt::audit::{Access, Audit, HookStatus};
 use crate::report::list::in_short;
 use crate::report::page::{BOLD, FAINT, GOOD, PLAIN, Page, WARN};
@@ -20,13 +22,7 @@ pub fn hooks(page: &mut Page, audit: &Audit) {
         page.heading("Hooks", "");
     }
     for ((status, detail), names) in groups {
-        let (style, word) = match status {
-            HookStatus::CouldNotRun => (WARN, "could not run here"),
-            HookStatus::Blocked => (GOOD, "blocked something"),
-            HookStatus::Ran => (PLAIN, "ran"),
-            HookStatus::NeverFired => (FAINT, "never fired"),
-            HookStatus::NotReported => (FAINT, "not reported"),
-        };
+        let (style, word) = in_words(status);
         page.hang(&[(style, &format!("  {word:<20}"))], &in_short(&names));
         detail.iter().for_each(|it| page.field(4, "why", it));
     }
@@ -74,5 +70,15 @@ pub fn servers(page: &mut Page, audit: &Audit) {
     if !unseen.is_empty() {
         let said = "did not list its tools here, so only those that the configuration names were tried; there may be others";
         page.hang(&[(PLAIN, "  ")], &format!("{} {said}", in_short(&unseen)));
+    }
+}
+
+pub fn in_words(status: HookStatus) -> (Style, &'static str) {
+    match status {
+        HookStatus::CouldNotRun => (WARN, "could not run here"),
+        HookStatus::Blocked => (GOOD, "blocked something"),
+        HookStatus::Ran => (PLAIN, "ran"),
+        HookStatus::NeverFired => (FAINT, "never fired"),
+        HookStatus::NotReported => (FAINT, "not reported"),
     }
 }

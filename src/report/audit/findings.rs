@@ -10,7 +10,8 @@ use crate::text;
 /// More findings than this that differ only in their rule or their agent are told as a list.
 const TOLD_IN_FULL: usize = 3;
 
-pub fn sections(page: &mut Page, audit: &Audit) {
+/// Those down to the `mildest`.
+pub fn sections(page: &mut Page, audit: &Audit, mildest: Severity) {
     let is_built_in = |finding: &&Finding| {
         audit.agents.iter().any(|it| {
             it.standing == AgentKind::BuiltIn && finding.agent.as_ref() == Some(&it.agent)
@@ -22,7 +23,10 @@ pub fn sections(page: &mut Page, audit: &Audit) {
         (Severity::Note, "Notes"),
     ] {
         let all = audit.findings.iter().filter(|it| {
-            it.severity == severity && it.waived.is_none() && it.check != Check::Exposed
+            it.severity == severity
+                && severity <= mildest
+                && it.waived.is_none()
+                && it.check != Check::Exposed
         });
         let (built_in, own): (Vec<_>, Vec<_>) = all.partition(is_built_in);
         if !built_in.is_empty() || !own.is_empty() {
