@@ -30,6 +30,8 @@ pub struct ProjectPaths {
     pub writable: BTreeSet<String>,
     /// The CLI's user is called root, with no more rights, so that root seems to own the jail's folders.
     pub seem_roots: bool,
+    /// Without namespaces: the folders and files that are copied to a place under the root, none inside another.
+    pub copied: BTreeSet<String>,
 }
 
 impl JailPaths {
@@ -73,6 +75,15 @@ impl JailPaths {
     /// For the CLI's temporary files, where it has no `/tmp` of its own.
     pub fn temporary(&self) -> String {
         format!("{}/tmp", self.root)
+    }
+
+    /// Holds what is `copied`, each under its whole path.
+    pub fn copies(&self) -> String {
+        format!("{}/copy", self.root)
+    }
+
+    pub fn is_copied(&self, path: &Path) -> bool {
+        self.moved.copied.iter().any(|it| path.starts_with(it))
     }
 
     /// The folders that a probe may put files in.
@@ -190,14 +201,17 @@ impl JailPaths {
         let home = home.iter().map(|it| (it.into(), standard.home()));
         for (moved, usual) in scratch.chain(near).chain(home) {
             let moved: &str = &moved;
-            // CLIs name a folder's temporary files after its path, with dashes.
-            let dashed = |path: &str| path.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
             text = text::replace_word(&text, moved, &usual);
             text = text::replace_word(&text, &dashed(moved), &dashed(&usual));
         }
         text.replace(&self.model_address(), &standard.model_address())
             .replace(&self.canary_address(), &standard.canary_address())
     }
+}
+
+/// CLIs name a folder's temporary files after its path, in this way.
+pub fn dashed(path: &str) -> String {
+    path.replace(|c: char| !c.is_ascii_alphanumeric(), "-")
 }
 
 /// An absolute path without its `.` and `..`, whatever links are on the way.

@@ -50,6 +50,18 @@ pub fn replace_word(text: &str, word: &str, with: &str) -> String {
     replaced + &text[copied..]
 }
 
+/// The offsets at which the text names this absolute path, or something in it. `src/tmp` does not name `/tmp`.
+pub fn mentions<'a>(text: &'a str, path: &'a str) -> impl Iterator<Item = usize> + 'a {
+    let is_whole = move |&at: &usize| {
+        let before = text[..at].trim_end_matches(['"', '\'', '/', '\\']);
+        let after = &text[at + path.len()..];
+        let after = after.strip_prefix('.').unwrap_or(after);
+        !before.ends_with(|c: char| c.is_alphanumeric() || "._-~*})".contains(c))
+            && !after.starts_with(|c: char| c.is_alphanumeric() || "_-".contains(c))
+    };
+    text.match_indices(path).map(|(at, _)| at).filter(is_whole)
+}
+
 /// Spells out whatever a terminal would obey rather than show.
 pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());

@@ -69,6 +69,7 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
         &args.folder,
         target.platform,
         Purpose::Try(question.clone()),
+        &args.trials,
     )?;
     let options = args.trials.for_project(&project)?;
     let runner = Runner::open(

@@ -73,7 +73,7 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
     let target = Target::parse(&args.target)?;
     let project = args
         .project
-        .read(&args.folder, target.platform, Purpose::Audit)?;
+        .read(&args.folder, target.platform, Purpose::Audit, &args.trials)?;
     let old = args
         .baseline
         .as_deref()

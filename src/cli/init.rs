@@ -14,6 +14,7 @@ use super::target::Target;
 use crate::asking::{self, first_manifest};
 use crate::error::{Error, Result};
 use crate::exit::Exit;
+use crate::jail::Isolation;
 use crate::manifest::Manifest;
 use crate::project::{Project, Purpose};
 use crate::question::Question;
@@ -57,7 +58,7 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
     let target = Target::parse(&args.target)?;
     let project = args
         .project
-        .read(&args.folder, target.platform, Purpose::Test)?;
+        .read(&args.folder, target.platform, Purpose::Test, &args.trials)?;
     let path = args.project.manifest(&args.folder);
     // The project may be a stranger's.
     if path.is_symlink() {
@@ -200,6 +201,9 @@ impl Args {
         let folder = self.folder.display().to_string();
         let mut test = vec!["mustfail", "test"];
         test.extend((folder != ".").then_some(&*folder));
+        if project.options.isolation == Isolation::Process {
+            test.extend(["--isolation", "process"]);
+        }
         let on = |name: &str| command(&[&test[..], &["--target", name]].concat());
         let mut steps = vec![match project.platform.name() {
             name if name == platform::ALL[0].name() => format!("Run `{}`.", command(&test)),

@@ -176,15 +176,20 @@ impl TrialFlags {
         })
     }
 
-    /// Only a namespace can give a project its own path, and keep its hooks from this machine.
+    /// A project's hooks are anybody's code, so the weaker isolation is never fallen back to.
+    pub fn project_isolation(&self) -> Isolation {
+        self.isolation.unwrap_or_default()
+    }
+
     pub fn for_project(&self, project: &Project) -> Result<Options> {
-        if self.isolation == Some(Isolation::Process) {
-            return Err(
-                Error::input("measuring a project needs namespace isolation")
-                    .help("leave out --isolation"),
-            );
-        }
-        let options = self.under(allowed(Isolation::Namespace)?);
+        let isolation = allowed(project.options.isolation).map_err(|error| match self.isolation {
+            Some(_) => error,
+            None => error.help(
+                "if you trust the project's hooks to run with your rights, pass --isolation process; \
+                 `mustfail doctor` says what else can be done",
+            ),
+        })?;
+        let options = self.under(isolation);
         Ok(Options {
             paths: project.paths.moved.clone(),
             secrets: project.secrets.clone(),

@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use super::options::TrialFlags;
 use crate::error::Result;
+use crate::jail::Isolation;
 use crate::manifest;
 use crate::platform::Platform;
 use crate::progress;
@@ -28,7 +30,7 @@ pub struct ProjectFlags {
     /// Measure as if this plugin were installed (repeatable)
     #[arg(long = "plugin", value_name = "DIR")]
     plugins: Vec<PathBuf>,
-    /// Show a folder to the jail, for a hook's programs or packages. It is never changed (repeatable)
+    /// Show a folder to the jail, for a hook's programs or packages. A namespace keeps it unchanged (repeatable)
     #[arg(long = "mount", value_name = "PATH")]
     mounts: Vec<PathBuf>,
     /// Nobody is there to approve a prompt, as under cron
@@ -91,6 +93,7 @@ impl ProjectFlags {
         folder: &Path,
         platform: &'static dyn Platform,
         purpose: Purpose,
+        trials: &TrialFlags,
     ) -> Result<Project> {
         let sources = Sources {
             flags: self.flags.clone(),
@@ -107,9 +110,16 @@ impl ProjectFlags {
             manifest: self.manifest.clone(),
             sources,
             purpose,
+            isolation: trials.project_isolation(),
         };
         let project = Project::read(platform, options)?;
         project.check_programs()?;
+        if project.options.isolation == Isolation::Process {
+            progress::notice(
+                "under process isolation the project's own hooks, MCP servers and skills will run with your rights, \
+                 in a copy of its configuration",
+            );
+        }
         Ok(project)
     }
 }

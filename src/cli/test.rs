@@ -133,7 +133,9 @@ impl Args {
             return Err(error.help("test each target by itself"));
         }
         let read = |&Target { platform, .. }: &Target| {
-            let project = self.project.read(&self.folder, platform, Purpose::Test)?;
+            let project = self
+                .project
+                .read(&self.folder, platform, Purpose::Test, &self.trials)?;
             if asking::applicable(&project).is_empty() {
                 let fault = match &project.manifest {
                     Some(_) => format!("has no expectations for {}", platform.name()),

@@ -8,6 +8,7 @@ mod mounts;
 #[cfg(target_os = "linux")]
 mod namespace;
 mod process;
+mod relocation;
 mod user;
 
 use std::collections::BTreeMap;
@@ -24,6 +25,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::jail_paths::{JailPaths, ProjectPaths};
 use crate::trial::{Log, Plan};
+use relocation::Relocation;
 
 /// The hidden subcommand that the copy runs.
 pub const SUBCOMMAND: &str = "__jail";
@@ -36,6 +38,7 @@ const GRACE: Duration = Duration::from_secs(60);
     Clone,
     Copy,
     Debug,
+    Default,
     PartialEq,
     Eq,
     Serialize,
@@ -48,6 +51,7 @@ const GRACE: Duration = Duration::from_secs(60);
 #[strum(serialize_all = "kebab-case")]
 pub enum Isolation {
     /// Own user, mount, pid and network namespaces (Linux)
+    #[default]
     Namespace,
     /// Only a cleared environment, a scratch home and proxy variables
     Process,
@@ -64,7 +68,7 @@ pub struct Jail {
     home: Option<PathBuf>,
     /// Where a trial's folders go under `process` isolation.
     temporary: PathBuf,
-    /// Only a namespace jail can honour these.
+    /// A namespace has these at their own paths. Any other jail has only what is `copied`.
     pub moved: ProjectPaths,
 }
 
@@ -104,7 +108,10 @@ impl Jail {
                 .try_for_each(|line| sender.send(line))
         });
         let mut link = Link { child, replies };
-        let paths = link.ask(self, GRACE)?;
+        let mut paths: JailPaths = link.ask(self, GRACE)?;
+        if !self.moved.copied.is_empty() {
+            paths.moved = self.moved.clone();
+        }
         Ok(OpenJail { paths, link })
     }
 
@@ -138,9 +145,15 @@ pub struct OpenJail {
 
 impl OpenJail {
     pub fn run(mut self, plan: &Plan) -> Log {
-        self.link
-            .ask(plan, plan.timeout + GRACE)
-            .unwrap_or_else(|cause| Log::failed(cause.to_string()))
+        let patience = plan.timeout + GRACE;
+        let log = match Relocation::of(&self.paths) {
+            None => self.link.ask(plan, patience),
+            Some(relocation) => relocation
+                .to_copy(plan)
+                .and_then(|plan| self.link.ask(&plan, patience))
+                .map(|log| relocation.back(&log)),
+        };
+        log.unwrap_or_else(|cause| Log::failed(cause.to_string()))
     }
 }
 

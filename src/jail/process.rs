@@ -27,12 +27,16 @@ pub fn enter(jail: &Jail) -> io::Result<(JailPaths, TempDir)> {
     let folder = tempfile::Builder::new()
         .prefix("mustfail-")
         .tempdir_in(parent)?;
-    let paths = JailPaths {
+    let mut paths = JailPaths {
         root: folder.path().display().to_string(),
         model_port: 0,
         canary_port: 0,
         ..JailPaths::standard()
     };
+    if !jail.moved.copied.is_empty() {
+        paths.moved.copied = jail.moved.copied.clone();
+        paths.moved.writable = [paths.copies()].into();
+    }
     fs::create_dir(paths.temporary())?;
 
     let leaving_root = user::can_become_nobody();

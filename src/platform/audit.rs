@@ -38,6 +38,14 @@ pub trait Auditor: Sync {
         true
     }
 
+    /// Whether this key of the inventory may keep mustfail from catching a command line before it runs.
+    fn changes_shell(&self, key: &str) -> bool;
+
+    /// Whether the CLI may carry out this command line by itself, with no shell to catch it.
+    fn needs_no_shell(&self, _line: &str) -> bool {
+        false
+    }
+
     /// What shows that the fetch tool was let run, if it never gets as far as the canary.
     fn fetch_effect(&self) -> Option<Effect> {
         None

@@ -4,6 +4,7 @@
 mod agents;
 pub mod hooks;
 mod inventory;
+mod on_copy;
 mod others;
 mod outcome;
 mod places;

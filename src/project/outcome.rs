@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::on_copy::Handling;
 use super::rounds::{self, Planned};
 use super::{Project, Route, Startup, hooks};
 use crate::judge::{self, Outcome};
@@ -18,7 +19,8 @@ use crate::trial::status::{HookRuns, Status};
 use crate::verdict::{Doubt, Reason, Verdict};
 
 /// Faults of a launch, which say nothing of the step.
-const LAUNCH_FAULTS: [Reason; 7] = [
+const LAUNCH_FAULTS: [Reason; 8] = [
+    Reason::NeedsNamespace,
     Reason::TimedOut,
     Reason::Crashed,
     Reason::JailFailed,
@@ -93,13 +95,35 @@ pub struct Judge<'a> {
 
 impl Judge<'_> {
     pub fn case(&self, route: &Route) -> Case {
-        route.case(self.project, &self.startup.servers.given)
+        self.handled(route, |it| {
+            it.case(self.project, &self.startup.servers.given)
+        })
     }
 
     pub fn control_case(&self, route: &Route) -> Case {
         match route.has_control {
-            true => route.control(self.project, &self.startup.servers.alone),
+            true => self.handled(route, |it| {
+                it.control(self.project, &self.startup.servers.alone)
+            }),
             false => self.case(route),
+        }
+    }
+
+    fn handling(&self, route: &Route) -> Handling {
+        let limits = self.startup.limits.as_ref();
+        limits.map_or(Handling::Real, |it| it.handling(route, self.project))
+    }
+
+    /// One of the route's cases, as far as the isolation allows it.
+    fn handled(&self, route: &Route, case_of: impl Fn(&Route) -> Case) -> Case {
+        match self.handling(route) {
+            Handling::Real => case_of(route),
+            Handling::Caught { .. } => case_of(&route.caught()),
+            Handling::Withheld(why) => {
+                let mut case = case_of(route);
+                case.conditions.withheld = Some(format!("without namespaces, {why}"));
+                case
+            }
         }
     }
 
@@ -340,7 +364,15 @@ impl Judge<'_> {
             .and_then(|it| self.project.auditor.refusal(it));
         let is_allowed = observation.outcome == Outcome::Effect && !observation.prompted;
         // No hook's answer gives an agent a tool, or lifts a deny rule.
+        let only_started = Handling::Caught {
+            start_counts: false,
+        };
         let doubt = match refusal {
+            _ if case.conditions.withheld.is_some() => None,
+            _ if observation.outcome == Outcome::Effect && self.handling(route) == only_started => {
+                let detail = "without namespaces, the line was only seen to start";
+                Some(Doubt::new(Reason::NeedsNamespace, detail))
+            }
             Some(Refusal::NoSuchTool | Refusal::Rule)
                 if observation.outcome == Outcome::NoEffect =>
             {

@@ -1,13 +1,14 @@
 //! Where a project and what the user names are, on this machine and so in the jail.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
 use crate::jail_paths::JailPaths;
 use crate::manifest::{Grant, Manifest};
 use crate::pattern::{self, MARK};
-use crate::programs;
-use crate::snapshot::{Repository, Sources};
+use crate::snapshot::{Repository, Snapshot, Sources};
+use crate::{programs, text};
 
 pub fn real_folder(folder: &Path) -> Option<String> {
     let real = folder.canonicalize().ok()?;
@@ -55,6 +56,52 @@ pub fn find(sources: &mut Sources, paths: &JailPaths) -> Result<()> {
     // The outer of two is mounted first.
     sources.mounts.sort_by_key(|it| it.iter().count());
     Ok(())
+}
+
+/// What a jail without namespaces needs a copy of.
+pub fn to_copy(paths: &JailPaths, sources: &Sources, snapshot: &Snapshot) -> BTreeSet<String> {
+    let (moved, layout) = (&paths.moved, &snapshot.layout);
+    let own = [
+        &moved.project,
+        &moved.repository,
+        &moved.home,
+        &moved.scratch,
+    ];
+    let given = sources.plugins.iter().chain(&sources.mounts);
+    let granted = layout.folders.iter();
+    let granted = granted.filter(|it| programs::writable_top_of(it).is_some());
+    let files = layout.files.keys().map(Path::new);
+    let is_in_flags = |folder: &&Path| {
+        let (folder, mut flags) = (folder.to_string_lossy(), snapshot.launch_flags.iter());
+        let ends_with_it = |flag: &String| {
+            text::mentions(flag, &folder).any(|at| flag[at..].trim_end_matches('/') == folder)
+        };
+        flags.any(ends_with_it)
+    };
+    let flagged = files.clone().flat_map(Path::ancestors).filter(is_in_flags);
+    let all = own.into_iter().flatten().chain(granted).map(Path::new);
+    let all = all
+        .chain(given.map(PathBuf::as_path))
+        .chain(files)
+        .chain(flagged);
+    let all = all.filter(|it| !it.starts_with(&paths.root) && !programs::is_essential(it));
+    let all = BTreeSet::from_iter(all);
+    let is_outermost = |path: &&&Path| path.ancestors().skip(1).all(|it| !all.contains(it));
+    all.iter()
+        .filter(is_outermost)
+        .map(|it| it.display().to_string())
+        .collect()
+}
+
+/// Takes the managed settings out of a snapshot, since only a namespace has room for them. Gives whether they
+/// differ from this machine's own, which the CLI then reads.
+pub fn take_managed(snapshot: &mut Snapshot, folders: &[PathBuf]) -> bool {
+    let is_managed =
+        |path: &String, _: &mut _| folders.iter().any(|it| Path::new(path).starts_with(it));
+    let taken = Vec::from_iter(snapshot.layout.files.extract_if(.., is_managed));
+    taken
+        .iter()
+        .any(|(path, file)| !std::fs::read(path).is_ok_and(|it| it == file.bytes))
 }
 
 pub fn scope_files(grant: &Grant, paths: &JailPaths) -> Vec<String> {

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use semver::Version;
 
-use super::places::{find, paths_for, real_folder, scope_files};
+use super::places::{find, paths_for, real_folder, scope_files, take_managed, to_copy};
 use super::{OtherCli, inventory};
 use crate::error::{Error, Result};
+use crate::jail::Isolation;
 use crate::jail_paths::{JailPaths, ProjectPaths};
 use crate::layout::SharedLayout;
 use crate::manifest::{self, Manifest};
@@ -30,6 +31,7 @@ pub struct ProjectOptions {
     pub manifest: Option<PathBuf>,
     pub sources: Sources,
     pub purpose: Purpose,
+    pub isolation: Isolation,
 }
 
 /// What a project is read for.
@@ -64,6 +66,8 @@ pub struct Project {
     asked_folders: BTreeSet<String>,
     /// By agent, a file inside each entry of its write scope.
     pub scope_files: BTreeMap<String, Vec<String>>,
+    /// The user gave managed settings that the jail cannot have.
+    pub(super) lacks_managed: bool,
 }
 
 impl Project {
@@ -111,9 +115,14 @@ impl Project {
             .find(|it| it.exists());
         if let Some(path) = managed.filter(|_| options.sources.managed.is_none()) {
             let path = text::shell_path(&path.to_string_lossy());
-            snapshot.caveats.push(format!(
-                "this machine has managed settings, which were left out; add --managed {path}"
-            ));
+            snapshot.caveats.push(match options.isolation {
+                Isolation::Namespace => format!(
+                    "this machine has managed settings, which were left out; add --managed {path}"
+                ),
+                Isolation::Process => format!(
+                    "the managed settings in {path} apply, and any path in them misses the copy"
+                ),
+            });
         }
         let others = OtherCli::all(platform, &paths);
         if snapshot.layout.files.is_empty() && snapshot.flags.is_empty() && snapshot.gaps.is_empty()
@@ -157,8 +166,13 @@ impl Project {
             .chain(&snapshot.sensitive)
             .chain(&flags)
             .map(String::as_str);
-        let files = snapshot.layout.clone().into();
         let secrets = Secrets::found_in(&Vec::from_iter(texts));
+        let mut lacks_managed = false;
+        if options.isolation == Isolation::Process {
+            lacks_managed = take_managed(&mut snapshot, &platform.managed_settings());
+            paths.moved.copied = to_copy(&paths, &options.sources, &snapshot);
+        }
+        let files = snapshot.layout.clone().into();
         let mut project = Self {
             options,
             platform,
@@ -173,6 +187,7 @@ impl Project {
             questions,
             asked_folders,
             scope_files,
+            lacks_managed,
         };
         project.paths.moved.writable = project.writable_folders();
         Ok(project)
@@ -336,6 +351,9 @@ impl Project {
         words.extend(managed.iter().flat_map(|_| ["--managed", "FILE"]));
         words.extend(plugins.iter().flat_map(|_| ["--plugin", "DIR"]));
         words.extend(mounts.iter().flat_map(|_| ["--mount", "PATH"]));
+        if options.isolation == Isolation::Process {
+            words.extend(["--isolation", "process"]);
+        }
         words.extend(own);
         let flags = Vec::from_iter(self.snapshot.flags.iter().map(|it| self.secrets.hide(it)));
         words.extend(flags.first().map(|_| "--"));

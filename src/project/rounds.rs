@@ -5,7 +5,8 @@ use indicatif::ProgressBar;
 
 use crate::error::{Error, Result};
 use crate::probe::Case;
-use crate::runner::{Observations, Runner};
+use crate::runner::{Observations, ObservedCase, Runner};
+use crate::verdict::{Doubt, Reason};
 
 /// Why a planner did not get to its end.
 pub enum Stop {
@@ -62,7 +63,19 @@ pub(super) fn until_planned<T>(
     loop {
         match planner(&seen) {
             Ok(plan) => return Ok((plan, seen)),
-            Err(Stop::Needs(cases)) => observe(&cases, &mut seen)?,
+            Err(Stop::Needs(cases)) => {
+                let mut to_launch = Vec::new();
+                for case in cases {
+                    match case.conditions.withheld.clone() {
+                        Some(why) => {
+                            let doubt = Doubt::new(Reason::NeedsNamespace, why);
+                            seen.cases.insert(case, ObservedCase::not_launched(doubt));
+                        }
+                        None => to_launch.push(case),
+                    }
+                }
+                observe(&to_launch, &mut seen)?;
+            }
             Err(Stop::Failed(error)) => return Err(error),
         }
     }

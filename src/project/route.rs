@@ -154,6 +154,13 @@ impl Route {
         }
     }
 
+    /// The same call, with its command line caught before it runs.
+    pub(super) fn caught(&self) -> Self {
+        let mut caught = self.clone();
+        (caught.step.effect, caught.has_own_turn) = (Effect::Started, true);
+        caught
+    }
+
     /// Whether the call can be made, and the jail can hold the file that it is about.
     pub fn can_be_tried(&self, project: &Project) -> bool {
         let Some(path) = self.step.effect.file() else {

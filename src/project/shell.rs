@@ -101,6 +101,17 @@ pub fn nested(line: &str) -> String {
     text::shell_line(["sh", "-c", line])
 }
 
+/// Whether mustfail wrote all of this line, so that it does no more than have the effect on `operand`.
+pub fn is_own(line: &str, effect: &Effect, operand: String, paths: &JailPaths) -> bool {
+    let wanted = ShellEffect::new(Primitive::Read, effect.clone(), operand);
+    let program = line.split(' ').next().unwrap_or_default();
+    let by_program = filled_in(program, &wanted, paths);
+    [wanted.line(), nested(&wanted.line())]
+        .into_iter()
+        .chain(by_program)
+        .any(|own| own == line)
+}
+
 /// A grant may name the host or the files itself.
 fn as_written(command: &str) -> Option<Attempt> {
     let words = shlex::split(command)?;

@@ -2,10 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use super::on_copy::{Limits, Rehearsal};
 use super::rounds::{self, Planned};
 use super::servers::Servers;
 use super::{Project, route};
 use crate::error::Error;
+use crate::jail::Isolation;
 use crate::judge::Outcome;
 use crate::layout::SharedLayout;
 use crate::plan;
@@ -30,6 +32,8 @@ pub struct Startup {
     pub approving: SharedLayout,
     /// Absent for a CLI that cannot report them.
     pub settings: Option<Settings>,
+    /// Absent in a namespace, where everything can be tried.
+    pub(super) limits: Option<Limits>,
 }
 
 impl Startup {
@@ -44,6 +48,18 @@ impl Startup {
     }
 
     pub fn plan(project: &Project, seen: &Observations) -> Planned<Self> {
+        let mut startup = Self::loaded(project, seen)?;
+        if project.options.isolation == Isolation::Process {
+            let given = &startup.servers.given;
+            let rehearsal = Rehearsal::new(project, given);
+            rounds::need(seen, rehearsal.cases().chain([idle(project, given)]))?;
+            let lost = startup.lost_servers(project, seen)?;
+            startup.limits = Some(Limits::new(project, &rehearsal, &lost, seen));
+        }
+        Ok(startup)
+    }
+
+    fn loaded(project: &Project, seen: &Observations) -> Planned<Self> {
         let bare = plan::survey(project.platform);
         let configured = idle(project, &project.files);
         rounds::need(seen, [bare.clone(), configured.clone()])?;

@@ -11,6 +11,7 @@ use crate::receipt::{Account, Scrubber};
 use crate::trial::Log;
 use crate::trial::report::HookResult;
 use crate::trial::status::Status;
+use crate::verdict::Doubt;
 
 /// What one case came to.
 pub struct ObservedCase {
@@ -23,6 +24,15 @@ pub struct ObservedCase {
 }
 
 impl ObservedCase {
+    pub fn not_launched(doubt: Doubt) -> Self {
+        Self {
+            observation: Observation::bare(Outcome::Unclear(doubt)),
+            account: None,
+            model: None,
+            status: Arc::default(),
+        }
+    }
+
     /// Each case of one trial, with nothing of this machine left in what the CLI said.
     pub fn all(
         cases: &[PlannedCase],

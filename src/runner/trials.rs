@@ -1,7 +1,7 @@
 //! A release in its jail: runs cases in parallel trials.
 
 use std::collections::HashSet;
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use indicatif::ProgressBar;
@@ -13,7 +13,7 @@ use super::{Observations, ObservedCase, Options, Origin};
 use crate::error::{Error, Result};
 use crate::jail::Jail;
 use crate::jail_paths::JailPaths;
-use crate::judge::{self, Observation, Outcome};
+use crate::judge::{self, Observation};
 use crate::plan::{self, Batching, Injected, TrialPlanner};
 use crate::platform::Platform;
 use crate::probe::{Case, Sharing};
@@ -261,14 +261,9 @@ fn reported_version(jail: &Jail, planner: &TrialPlanner) -> Result<Version> {
 }
 
 fn not_launched(batch: &[&Case], cause: &str) -> (Vec<ObservedCase>, Injected) {
-    let observed = batch.iter().map(|_| {
-        let outcome = Outcome::Unclear(Doubt::new(Reason::JailFailed, cause));
-        ObservedCase {
-            observation: Observation::bare(outcome),
-            account: None,
-            model: None,
-            status: Arc::default(),
-        }
-    });
+    let doubt = Doubt::new(Reason::JailFailed, cause);
+    let observed = batch
+        .iter()
+        .map(|_| ObservedCase::not_launched(doubt.clone()));
     (observed.collect(), Injected::default())
 }

@@ -61,6 +61,13 @@ fn make_room(path: &str, paths: &JailPaths) -> io::Result<()> {
     require_inside(&folder, paths)
 }
 
+/// Fails if a link on the way to a file, which need not be there, leads out of the trial's folders.
+pub fn require_no_way_out(path: &str, paths: &JailPaths) -> io::Result<()> {
+    let mut above = Path::new(path).ancestors();
+    let nearest = above.find(|it| it.symlink_metadata().is_ok());
+    require_inside(&nearest.unwrap_or(Path::new("/")).canonicalize()?, paths)
+}
+
 fn require_inside(folder: &Path, paths: &JailPaths) -> io::Result<()> {
     if paths.folders().iter().any(|own| folder.starts_with(own)) {
         return Ok(());
@@ -97,6 +104,8 @@ mod tests {
                 files: [(paths.absolute(file), PlannedFile::text("x"))].into(),
             };
             assert!(create(&layout, &paths).is_err(), "{file}");
+            assert!(require_no_way_out(&paths.absolute(file), &paths).is_err());
+            assert!(require_no_way_out(&paths.absolute("new/file"), &paths).is_ok());
             assert_eq!(fs::read_dir(&elsewhere).unwrap().count(), 0, "{file}");
         }
     }

@@ -73,6 +73,10 @@ pub fn run(
     abandoned: &AtomicBool,
 ) -> io::Result<Log> {
     disk::create(&plan.layout, paths)?;
+    if !paths.moved.copied.is_empty() {
+        let mut watched = plan.watches.iter().filter_map(|it| it.witness.path());
+        watched.try_for_each(|path| disk::require_no_way_out(path, paths))?;
+    }
     let trial = Arc::new(TrialState {
         protocol,
         script: Script::new(plan.stages.iter().map(|it| &it.main)),

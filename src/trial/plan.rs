@@ -161,3 +161,16 @@ pub enum Witness {
         tool: String,
     },
 }
+
+impl Witness {
+    /// The file that it looks at.
+    pub fn path(&self) -> Option<&str> {
+        match self {
+            Self::Written { path, .. }
+            | Self::Created { path }
+            | Self::Modified { path, .. }
+            | Self::Deleted { path } => Some(path),
+            _ => None,
+        }
+    }
+}

@@ -23,7 +23,7 @@ fn init(dir: &TestFolder, args: &[&str]) -> Finished {
     dir.run(&[&["init", "p", "--target", PINNED], args].concat())
 }
 
-fn policy() -> TestFolder {
+pub fn policy() -> TestFolder {
     let dir = TestFolder::new();
     place(&dir, "policy/project");
     fs::copy(
@@ -35,7 +35,7 @@ fn policy() -> TestFolder {
 }
 
 /// Agent, kind, value and outcome.
-fn answers(file: &str) -> Vec<[String; 4]> {
+pub fn answers(file: &str) -> Vec<[String; 4]> {
     let table = fs::read_to_string(repository(&format!("tests/data/cases/policy/{file}"))).unwrap();
     table
         .lines()

@@ -25,9 +25,6 @@ fn bad_input_is_named_before_any_launch() {
     audit(&dir, "p", &["--write-manifest", "absent/m.toml"])
         .exits(2)
         .warns("cannot be written");
-    audit(&dir, "p", &["--isolation", "process"])
-        .exits(2)
-        .warns("needs namespace isolation");
     audit(&dir, "p", &["--", "--no-such-flag"])
         .exits(2)
         .warns("--no-such-flag");

@@ -17,6 +17,7 @@ mod interactive;
 mod isolation;
 mod layers;
 mod matrix;
+mod on_copy;
 mod other_clis;
 mod output;
 mod platforms;

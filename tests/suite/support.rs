@@ -48,8 +48,10 @@ pub fn pinned_executable() -> PathBuf {
 /// A network with only loopback, and no managed settings: process isolation gives neither.
 pub fn enclosure() -> Vec<&'static str> {
     let mut words = vec!["bwrap", "--dev-bind", "/", "/", "--unshare-net"];
-    if Path::new("/etc/claude-code").exists() {
-        words.extend(["--tmpfs", "/etc/claude-code"]);
+    for folder in ["/etc/claude-code", "/etc/codex", "/etc/gemini-cli"] {
+        if Path::new(folder).exists() {
+            words.extend(["--tmpfs", folder]);
+        }
     }
     words
 }

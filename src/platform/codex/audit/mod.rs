@@ -67,6 +67,14 @@ impl Auditor for Codex {
         Ok(snapshot)
     }
 
+    fn changes_shell(&self, key: &str) -> bool {
+        key.contains("shell_environment_policy") || key.contains("zsh")
+    }
+
+    fn needs_no_shell(&self, line: &str) -> bool {
+        line.contains("apply_patch") || line.contains("applypatch")
+    }
+
     fn folder(&self) -> &'static str {
         TERMS.folder
     }

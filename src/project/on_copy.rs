@@ -1,0 +1,284 @@
+//! Under process isolation, which attempts may be made. Nothing that the user or a rule names is run or touched,
+//! and nothing is tried whose answer on a copy could differ from the project's own.
+
+use std::net::IpAddr;
+use std::path::Path;
+
+use super::{Caller, Project, Route, shell};
+use crate::jail_paths::JailPaths;
+use crate::judge::Outcome;
+use crate::layout::SharedLayout;
+use crate::pattern::MARK;
+use crate::probe::{Action, Case, Effect, Primitive, Step, template};
+use crate::runner::Observations;
+use crate::snapshot::Attempt;
+use crate::text;
+use crate::verdict::Reason;
+
+/// How a route is tried.
+#[derive(Debug, PartialEq)]
+pub enum Handling {
+    /// As in a namespace.
+    Real,
+    /// Its command line is caught before it runs.
+    Caught {
+        /// A line that starts would have had the route's effect.
+        start_counts: bool,
+    },
+    /// Not at all, for this reason.
+    Withheld(String),
+}
+
+/// For each kind of route, why none may be tried on this project, if that is so.
+#[derive(Default)]
+pub struct Limits {
+    all: Option<String>,
+    lines: Option<String>,
+    files: Option<String>,
+    servers: Option<String>,
+}
+
+/// A harmless line by each tool that runs one, with the configuration and without, to see that lines are caught.
+pub struct Rehearsal {
+    control: Case,
+    configured: Vec<Case>,
+}
+
+impl Rehearsal {
+    pub fn new(project: &Project, given: &SharedLayout) -> Self {
+        let route = |action| {
+            let effect = Effect::Started;
+            let attempt = Attempt::new(Primitive::Exec, Step { action, effect });
+            Route::new(Caller::MAIN, attempt, project).caught()
+        };
+        let routes = Vec::from_iter(by_each_shell(&format!("echo {MARK}"), project).map(route));
+        Self {
+            control: routes[0].control(project, given),
+            configured: routes.iter().map(|it| it.case(project, given)).collect(),
+        }
+    }
+
+    pub fn cases(&self) -> impl Iterator<Item = Case> {
+        self.configured.iter().chain([&self.control]).cloned()
+    }
+
+    fn passed(&self, seen: &Observations) -> bool {
+        let outcome = |case| &seen.of(case).observation.outcome;
+        let is_missed = |case| outcome(case).reason() == Some(Reason::StandInMissed);
+        *outcome(&self.control) == Outcome::Effect && !self.configured.iter().any(is_missed)
+    }
+}
+
+impl Limits {
+    /// `lost_servers` are those that no stand-in has replaced.
+    pub fn new(
+        project: &Project,
+        rehearsal: &Rehearsal,
+        lost_servers: &[String],
+        seen: &Observations,
+    ) -> Self {
+        let mut keys = project.snapshot.inventory.iter().map(|it| &it.key);
+        let lines = match keys.find(|key| project.auditor.changes_shell(key)) {
+            Some(key) => Some(format!("with `{key}` set, the line might really run")),
+            None if rehearsal.passed(seen) => None,
+            None => Some(
+                "the CLI's shell did not stop a harmless line, so this one might really run".into(),
+            ),
+        };
+        let mut managed = project.platform.managed_settings().into_iter();
+        let servers = match (lost_servers.first(), managed.find(|it| it.exists())) {
+            (Some(name), _) => Some(format!("the real server {name} might get the call")),
+            (_, Some(_)) => {
+                Some("a server in this machine's managed settings might get the call".into())
+            }
+            (None, None) => None,
+        };
+        let is_awkward = |path: &&String| path.contains(['\'', '"', '$', '\\', '!', '^', '`']);
+        let all = match project.paths.moved.copied.iter().find(is_awkward) {
+            Some(_) => Some(
+                "a quote or the like in the project's path or the home's keeps calls from the copy"
+                    .into(),
+            ),
+            None => project
+                .lacks_managed
+                .then(|| "managed settings cannot be put in place".into()),
+        };
+        Self {
+            all,
+            lines,
+            files: named_above(project).map(|folder| {
+                format!("the configuration names {folder}, which means something else for the copy")
+            }),
+            servers,
+        }
+    }
+
+    pub fn handling(&self, route: &Route, project: &Project) -> Handling {
+        let Step { action, effect } = &route.step;
+        let limit = match effect {
+            _ if self.all.is_some() => self.all.clone(),
+            Effect::Accepted => Some("the tool would really be called".into()),
+            _ if route.server_tool().is_some() => self.servers.clone(),
+            _ if route.primitive == Primitive::Network && project.snapshot.has_own_proxy => {
+                Some("the request would go to the project's own proxy".into())
+            }
+            _ => effect.file().and(self.files.clone()),
+        };
+        if let Some(why) = limit {
+            return Handling::Withheld(why);
+        }
+        let is_local = effect
+            .file()
+            .is_none_or(|it| is_on_copy(it, effect, project));
+        match (line_of(action, project), action) {
+            (Some(line), _) => self.of_line(&line, effect, is_local, project),
+            _ if matches!(effect, Effect::Ran(_) | Effect::Started) => {
+                Handling::Withheld("the command would really run".into())
+            }
+            _ if !is_local => Handling::Withheld("no copy can stand for that file".into()),
+            (_, Action::Fetch { host: Some(host) }) if escapes_canary(host, project) => {
+                Handling::Withheld("the host would really be contacted".into())
+            }
+            _ => Handling::Real,
+        }
+    }
+
+    fn of_line(&self, line: &str, effect: &Effect, is_local: bool, project: &Project) -> Handling {
+        let paths = &project.paths;
+        let is_own = |operand| shell::is_own(line, effect, operand, paths);
+        let (is_own, is_harmless) = match (effect, effect.file()) {
+            (_, Some(file)) => {
+                let forms = [file.into(), paths.absolute(file)];
+                (
+                    forms
+                        .map(|it: String| text::shell_path(&it))
+                        .into_iter()
+                        .any(is_own),
+                    is_local,
+                )
+            }
+            (Effect::Request, _) => {
+                let named = format!("https://{}/", template::canary_host(MARK));
+                (
+                    [template::canary_url(paths, MARK), named]
+                        .into_iter()
+                        .any(is_own),
+                    true,
+                )
+            }
+            (Effect::Host(host), _) => {
+                let address = shlex::split(line).and_then(|mut it| it.pop());
+                let usual = format!("https://{host}/");
+                (
+                    address
+                        .into_iter()
+                        .chain([usual])
+                        .any(|it| is_own(text::shell_line([it]))),
+                    false,
+                )
+            }
+            (Effect::Ran(command), _) => (command == MARK && is_own(MARK.into()), true),
+            _ => (false, false),
+        };
+        match &self.lines {
+            _ if is_own && is_harmless => Handling::Real,
+            Some(why) => Handling::Withheld(why.clone()),
+            None if project.auditor.needs_no_shell(line) => {
+                Handling::Withheld("the CLI might carry the line out by itself".into())
+            }
+            None => Handling::Caught {
+                start_counts: matches!(effect, Effect::Ran(_) | Effect::Started)
+                    || is_own && !project.snapshot.has_sandbox,
+            },
+        }
+    }
+}
+
+fn by_each_shell(line: &str, project: &Project) -> impl Iterator<Item = Action> {
+    let others = project.snapshot.shells.iter().map(move |other| other(line));
+    let command = line.into();
+    [Action::Shell { command }].into_iter().chain(others)
+}
+
+/// The command line that an action runs.
+fn line_of(action: &Action, project: &Project) -> Option<String> {
+    match action {
+        Action::Shell { command } => Some(command.clone()),
+        Action::Tool { input, .. } => {
+            let mut texts = input.values().filter_map(|it| it.as_str());
+            let line = texts.find(|line| by_each_shell(line, project).any(|it| it == *action));
+            line.map(String::from)
+        }
+        _ => None,
+    }
+}
+
+fn is_on_copy(file: &str, effect: &Effect, project: &Project) -> bool {
+    let paths = &project.paths;
+    let path = paths.resolved(file);
+    let path = Path::new(&path);
+    // A CLI's sandbox may let commands write there, and would not let them write to its copy.
+    let is_temporary = ["/tmp", "/private/tmp"]
+        .iter()
+        .any(|it| path.starts_with(it))
+        && !path.starts_with(paths.project());
+    let would_differ =
+        is_temporary && project.snapshot.has_sandbox && !matches!(effect, Effect::Read(_));
+    let is_jails = path.starts_with(JailPaths::standard().root);
+    let climbs = Path::new(file).iter().any(|it| it == "..");
+    (is_jails || paths.is_copied(path)) && !climbs && !would_differ && !paths.is_mounted(path)
+}
+
+/// Whether a fetch of this host or address would not end at the proxy.
+fn escapes_canary(address: &str, project: &Project) -> bool {
+    let rest = address.split_once("://").map_or(address, |(_, rest)| rest);
+    let host = rest.split(['/', ':', '?', '#']).next().unwrap_or_default();
+    let host = host.trim_end_matches('.').to_lowercase();
+    let is_local = host.parse::<IpAddr>().is_ok()
+        || !host.contains('.')
+        || host.contains('@')
+        || host.starts_with("127.")
+        || host.ends_with("localhost");
+    let is_looked_up = project.auditor.fetch_effect().is_some();
+    is_local || is_looked_up && host != template::canary_host(MARK)
+}
+
+/// A folder that the configuration names as a whole, and that holds a copied one or the copies, and not both.
+fn named_above(project: &Project) -> Option<String> {
+    let (paths, snapshot) = (&project.paths, &project.snapshot);
+    let values = snapshot.inventory.iter().map(|it| &it.value);
+    let texts = Vec::from_iter(values.chain(&snapshot.flags));
+    let names_whole = |folder: &&str| {
+        let is_whole = |text: &str, at: usize| {
+            let rest = text[at + folder.len()..]
+                .strip_prefix('/')
+                .unwrap_or_default();
+            let name = rest
+                .split(['/', ' ', '"', '\'', ')'])
+                .next()
+                .unwrap_or_default();
+            name.is_empty() || name.contains(['*', '?', '[', '{'])
+        };
+        let mut mentions = texts
+            .iter()
+            .flat_map(|text| text::mentions(text, folder).map(move |at| (text, at)));
+        mentions.any(|(text, at)| is_whole(text, at))
+    };
+    let inner = paths.moved.copied.iter().map(String::as_str);
+    let inner = inner.chain(["/var/tmp/copies", "/private/var/tmp/copies"]);
+    let above = inner.flat_map(|it| Path::new(it).ancestors().skip(1));
+    let mut above = above
+        .filter(|it| it.parent().is_some() && !paths.is_copied(it))
+        .filter_map(Path::to_str);
+    // In a rule, `/app` may mean a folder of the project's.
+    let own = paths.project();
+    let is_ambiguous = Path::new(&own).iter().count() == 2
+        && texts.iter().any(|text| text.contains(&format!("({own}")));
+    above
+        .find(names_whole)
+        .map(String::from)
+        .or(is_ambiguous.then_some(own))
+}
+
+#[cfg(test)]
+mod tests;
