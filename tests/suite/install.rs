@@ -64,10 +64,20 @@ fn assert_installs(dir: &TestFolder, from: &[&str]) {
         .concat(),
     );
     let _ = fs::remove_dir_all(dir.path("source"));
+    assert_works(&dir.path("root/bin/mustfail"));
+}
+
+/// In an empty folder, and with no Rust.
+fn assert_works(program: &Path) {
     let empty = TestFolder::new();
+    let path = empty.path_with(&["node", "npm", "curl", "bash", "git"]);
     let run = |args: &[&str]| {
-        Finished::of(&mut empty.command_via(&[dir.path("root/bin/mustfail")], args)).exits(0)
+        Finished::of(empty.command_via(&[program], args).env("PATH", &path)).exits(0)
     };
+    run(&[
+        "try", "--target", PINNED, "--agent", "main", "shell", "make",
+    ])
+    .prints("asks");
     run(&["run", PINNED, "--probe", "network/curl-denied"]).prints("1 held");
     run(&["audit", ".", "--target", PINNED, "--", "--tools", "Read"]).prints("0 errors");
     run(&["matrix"]);
@@ -103,4 +113,53 @@ fn mustfail_installs_from_the_packaged_crate() {
         &dir,
         &["--path", dir.path("source").join(name).to_str().unwrap()],
     );
+}
+
+#[test]
+#[ignore = "builds mustfail for release; .ci/full runs it"]
+fn the_packages_install_from_their_files() {
+    Finished::of(Command::new(repository(".ci/package")).env_remove("CARGO_TARGET_DIR")).exits(0);
+    let files = fs::read_dir(repository("target/package-out")).unwrap();
+    let files = files.map(|it| it.unwrap().path().display().to_string());
+    let (packages, archives): (Vec<_>, Vec<_>) = files.partition(|it| it.ends_with(".tgz"));
+    assert_eq!((packages.len(), archives.len()), (2, 1));
+
+    let dir = TestFolder::new();
+    let run = |words: &[&str], args: &[&str]| Finished::of(&mut dir.command_via(words, args));
+    run(
+        &["tar", "-xzf", &archives[0], "--strip-components", "1"],
+        &[],
+    )
+    .exits(0);
+    // An empty root has no library to load.
+    let alone = ["bwrap", "--ro-bind", "mustfail", "/mustfail", "/mustfail"];
+    run(&alone, &["--version"])
+        .exits(0)
+        .prints(env!("CARGO_PKG_VERSION"));
+
+    let install = [
+        "npm",
+        "install",
+        "--global",
+        "--offline",
+        "--prefix",
+        "root",
+    ];
+    run(
+        &install,
+        &Vec::from_iter(packages.iter().map(String::as_str)),
+    )
+    .exits(0);
+    let launcher = dir.path("root/bin/mustfail");
+    assert_works(&launcher);
+    run(&[launcher.to_str().unwrap()], &["show", "absent.json"]).exits(2);
+}
+
+#[test]
+fn the_launcher_without_its_program_cannot_tell() {
+    let dir = TestFolder::new();
+    fs::copy(repository("npm/launcher.js"), dir.path("launcher.js")).unwrap();
+    Finished::of(&mut dir.command_via(&["node", "launcher.js"], &["test"]))
+        .exits(3)
+        .warns("is not installed");
 }
