@@ -17,7 +17,7 @@ inputs:
   args:
     description: More flags for mustfail. Quotes group words, and nothing is expanded.
   binary:
-    description: The path of a mustfail that is already built. Without one, it is built from the action's source.
+    description: The path of a mustfail that is already built. Without one, the action takes its own release, or builds its source.
 
 outputs:
   exit-code:
@@ -43,10 +43,91 @@ runs:
             echo "::warning::cannot install bubblewrap and socat; the probes that need them will not run"
         fi
 
-    - name: Build mustfail
+    - name: Take the released program
+      id: released
       if: inputs.binary == ''
       shell: bash
-      run: cargo install --locked --path "$GITHUB_ACTION_PATH" --root "$RUNNER_TEMP/mustfail"
+      env:
+        REPOSITORY: ${{ github.action_repository }}
+        REF: ${{ github.action_ref }}
+      run: |
+        case $(uname -sm) in
+          'Linux x86_64') target=x86_64-unknown-linux-musl ;;
+          'Linux aarch64') target=aarch64-unknown-linux-musl ;;
+          'Darwin x86_64') target=x86_64-apple-darwin ;;
+          'Darwin arm64') target=aarch64-apple-darwin ;;
+          *) exit ;;
+        esac
+        # Only a version's tag has a release. A branch or a commit is built.
+        case $REF in v[0-9]*) ;; *) exit ;; esac
+        name=mustfail-${REF#v}-$target
+        release=$GITHUB_SERVER_URL/$REPOSITORY/releases/download/$REF
+        cd "$(mktemp -d "$RUNNER_TEMP/download.XXXXXX")"
+        curl -fsSL --retry 3 -O "$release/$name.tar.gz" || exit 0
+        curl -fsSL --retry 3 -O "$release/SHA256SUMS" || exit 0
+        if ! grep -qxF "$(shasum -a 256 "$name.tar.gz")" SHA256SUMS; then
+          echo "::error::$name.tar.gz does not have the hash that its release lists"
+          exit 3
+        fi
+        mkdir -p "$RUNNER_TEMP/mustfail/bin"
+        tar -xzf "$name.tar.gz" -C "$RUNNER_TEMP/mustfail/bin" --strip-components 1 "$name/mustfail"
+        echo taken=true >>"$GITHUB_OUTPUT"
+
+    - name: Name the caches
+      id: caches
+      shell: bash
+      run: |
+        cd "$GITHUB_ACTION_PATH"
+        source=$(find Cargo.toml Cargo.lock build.rs src probes templates -type f -exec shasum -a 256 {} + |
+          LC_ALL=C sort | shasum -a 256 | cut -c1-32)
+        {
+          # A program that is built here needs this system's C library.
+          echo "program=mustfail-program-${ImageOS:-$RUNNER_OS}-$RUNNER_ARCH-$source"
+          echo "releases=mustfail-releases-$RUNNER_OS-$RUNNER_ARCH-"
+          case $RUNNER_OS in macOS) usual=$HOME/Library/Caches ;; *) usual=${XDG_CACHE_HOME:-$HOME/.cache} ;; esac
+          echo "folder=${MUSTFAIL_CACHE:-$usual/mustfail}"
+        } >>"$GITHUB_OUTPUT"
+
+    - name: Restore an earlier build
+      id: built
+      if: inputs.binary == '' && steps.released.outputs.taken != 'true'
+      uses: actions/cache/restore@v4
+      with:
+        path: ${{ runner.temp }}/mustfail/bin
+        key: ${{ steps.caches.outputs.program }}
+
+    - name: Build mustfail
+      id: build
+      if: steps.built.outcome == 'success' && steps.built.outputs.cache-hit != 'true'
+      shell: bash
+      run: |
+        # Away from the toolchain, the flags and the target that the user's repository chooses.
+        cd "$RUNNER_TEMP"
+        unset RUSTUP_TOOLCHAIN RUSTFLAGS CARGO_ENCODED_RUSTFLAGS CARGO_BUILD_TARGET RUSTC_WRAPPER
+        toolchain=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' "$GITHUB_ACTION_PATH/Cargo.toml")
+        if rustup toolchain install "$toolchain" --profile minimal --no-self-update; then
+          export RUSTUP_TOOLCHAIN=$toolchain
+        else
+          echo "::warning::cannot install Rust $toolchain; building with the runner's own"
+        fi
+        cargo install --locked --force --path "$GITHUB_ACTION_PATH" --root "$RUNNER_TEMP/mustfail"
+
+    # Caches are saved by steps of their own, since a job that fails its gate saves none at its end.
+    - name: Keep the build
+      if: steps.build.outcome == 'success'
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ runner.temp }}/mustfail/bin
+        key: ${{ steps.caches.outputs.program }}
+
+    - name: Restore the releases
+      id: releases
+      if: inputs.record == ''
+      uses: actions/cache/restore@v4
+      with:
+        path: ${{ steps.caches.outputs.folder }}
+        key: ${{ steps.caches.outputs.releases }}
+        restore-keys: ${{ steps.caches.outputs.releases }}
 
     - name: Fetch the base branch
       if: github.base_ref != ''
@@ -95,3 +176,21 @@ runs:
         fi
         echo "exit-code=$worst" >>"$GITHUB_OUTPUT"
         exit "$worst"
+
+    - name: List the releases
+      id: listed
+      if: ${{ !cancelled() && steps.releases.outcome == 'success' }}
+      shell: bash
+      env:
+        FOLDER: ${{ steps.caches.outputs.folder }}
+        KEY: ${{ steps.caches.outputs.releases }}
+      run: |
+        cd "$FOLDER" 2>/dev/null || exit 0
+        echo "key=$KEY$(find . -maxdepth 3 -type d | LC_ALL=C sort | shasum -a 256 | cut -c1-32)" >>"$GITHUB_OUTPUT"
+
+    - name: Keep the releases
+      if: ${{ !cancelled() && steps.listed.outputs.key && steps.listed.outputs.key != steps.releases.outputs.cache-matched-key }}
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ steps.caches.outputs.folder }}
+        key: ${{ steps.listed.outputs.key }}

@@ -142,10 +142,87 @@ fn markup_in_a_probe_stays_text_in_junit_and_a_failed_run_leaves_no_passing_repo
 }
 
 #[test]
+fn the_action_takes_a_released_program_only_with_the_listed_hash() {
+    let dir = TestFolder::new();
+    let name = format!(
+        "mustfail-1.2.3-{}-unknown-linux-musl",
+        std::env::consts::ARCH
+    );
+    let release = "team/mustfail/releases/download/v1.2.3";
+    dir.write(&format!("{release}/{name}/mustfail"), "the program");
+    let in_release = |line: &str| {
+        let mut command = dir.command_via(&["bash", "-c", line, &name], &[]);
+        Finished::of(command.current_dir(dir.path(release))).exits(0)
+    };
+    in_release("tar -czf $0.tar.gz $0 && sha256sum $0.tar.gz >SHA256SUMS");
+    let server = format!("file://{}", dir.path("").display()).replace(' ', "%20");
+    let take = |reference: &str| {
+        let mut step = step(&dir, "Take the released program");
+        step.env("GITHUB_SERVER_URL", &server)
+            .env("REPOSITORY", "team/mustfail");
+        Finished::of(step.env("REF", reference))
+    };
+    let program = dir.path("mustfail/bin/mustfail");
+    for unreleased in ["main", "v9.9.9"] {
+        take(unreleased).exits(0);
+        assert!(!program.exists() && !dir.path("output").exists());
+    }
+
+    take("v1.2.3").exits(0);
+    assert_eq!(fs::read_to_string(&program).unwrap(), "the program");
+    assert_eq!(
+        fs::read_to_string(dir.path("output")).unwrap(),
+        "taken=true\n"
+    );
+
+    fs::remove_file(&program).unwrap();
+    in_release("echo another >$0/mustfail && tar -czf $0.tar.gz $0");
+    take("v1.2.3").exits(3).prints("does not have the hash");
+    assert!(!program.exists());
+}
+
+#[test]
+fn the_actions_caches_are_named_by_what_they_hold() {
+    let dir = TestFolder::new();
+    let outputs = |name: &str, variable: &str| {
+        let _ = fs::remove_file(dir.path("output"));
+        Finished::of(step(&dir, name).env(variable, dir.path("a"))).exits(0);
+        fs::read_to_string(dir.path("output")).unwrap()
+    };
+    for file in [
+        "Cargo.toml",
+        "Cargo.lock",
+        "build.rs",
+        "src/a",
+        "probes/a",
+        "templates/a",
+    ] {
+        dir.write(&format!("a/{file}"), "");
+    }
+    for (name, variable, change) in [
+        ("Name the caches", "GITHUB_ACTION_PATH", "a/probes/a"),
+        ("List the releases", "FOLDER", "a/system/platform/1.0.0/a"),
+    ] {
+        let before = outputs(name, variable);
+        dir.write("a/README.md", name);
+        assert_eq!(outputs(name, variable), before);
+        dir.write(change, "changed");
+        assert_ne!(outputs(name, variable), before);
+    }
+}
+
+#[test]
 #[ignore = "builds mustfail for release; .ci/full runs it"]
 fn the_action_builds_mustfail_and_runs_it() {
     let dir = TestFolder::new();
-    Finished::of(&mut step(&dir, "Build mustfail")).exits(0);
+    let mut build = step(&dir, "Build mustfail");
+    build.current_dir(dir.write("p/rust-toolchain", "1.0.0").parent().unwrap());
+    Finished::of(
+        build
+            .env("RUSTUP_TOOLCHAIN", "1.0.0")
+            .env("RUSTFLAGS", "--no-such-flag"),
+    )
+    .exits(0);
     Finished::of(
         step(&dir, "Probe")
             .env("TARGET", PINNED)
@@ -157,15 +234,14 @@ fn the_action_builds_mustfail_and_runs_it() {
 
 #[test]
 #[ignore = "needs actionlint, which .ci/full installs"]
-fn the_example_workflows_pass_actionlint() {
+fn every_workflow_passes_actionlint() {
     // As a local action, its inputs are checked too.
     let dir = TestFolder::new();
     dir.write(".git/HEAD", "");
     fs::copy(repository("action.yml"), dir.path("action.yml")).unwrap();
-    for file in fs::read_dir(repository("examples/workflows"))
-        .unwrap()
-        .flatten()
-    {
+    let folders = ["examples/workflows", ".github/workflows"];
+    let files = folders.map(|it| fs::read_dir(repository(it)).unwrap().flatten());
+    for file in files.into_iter().flatten() {
         let text = fs::read_to_string(file.path())
             .unwrap()
             .replace("OWNER/mustfail@main", "./");
