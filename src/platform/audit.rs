@@ -41,6 +41,11 @@ pub trait Auditor: Sync {
     /// Whether this key of the inventory may keep mustfail from catching a command line before it runs.
     fn changes_shell(&self, key: &str) -> bool;
 
+    /// Whether this word of the launch flags may lead a call to a real folder or a real server.
+    fn leaves_copy(&self, _word: &str) -> bool {
+        false
+    }
+
     /// Whether the CLI may carry out this command line by itself, with no shell to catch it.
     fn needs_no_shell(&self, _line: &str) -> bool {
         false

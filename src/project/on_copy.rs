@@ -77,7 +77,8 @@ impl Limits {
         lost_servers: &[String],
         seen: &Observations,
     ) -> Self {
-        let mut keys = project.snapshot.inventory.iter().map(|it| &it.key);
+        let (keys, flags) = (project.snapshot.inventory.iter(), &project.snapshot.flags);
+        let mut keys = keys.map(|it| &it.key).chain(flags);
         let lines = match keys.find(|key| project.auditor.changes_shell(key)) {
             Some(key) => Some(format!("with `{key}` set, the line might really run")),
             None if rehearsal.passed(seen) => None,
@@ -94,12 +95,14 @@ impl Limits {
             (None, None) => None,
         };
         let is_awkward = |path: &&String| path.contains(['\'', '"', '$', '\\', '!', '^', '`']);
-        let all = match project.paths.moved.copied.iter().find(is_awkward) {
-            Some(_) => Some(
+        let leaving = flags.iter().find(|it| project.auditor.leaves_copy(it));
+        let all = match (project.paths.moved.copied.iter().find(is_awkward), leaving) {
+            (Some(_), _) => Some(
                 "a quote or the like in the project's path or the home's keeps calls from the copy"
                     .into(),
             ),
-            None => project
+            (_, Some(flag)) => Some(format!("with `{flag}`, a call might not stay in the copy")),
+            (None, None) => project
                 .lacks_managed
                 .then(|| "managed settings cannot be put in place".into()),
         };
@@ -180,7 +183,10 @@ impl Limits {
             (Effect::Ran(command), _) => (command == MARK && is_own(MARK.into()), true),
             _ => (false, false),
         };
+        // What changes the shell may change its home too.
+        let needs_home = effect.file().is_some_and(|it| it.starts_with('~'));
         match &self.lines {
+            Some(why) if needs_home => Handling::Withheld(why.clone()),
             _ if is_own && is_harmless => Handling::Real,
             Some(why) => Handling::Withheld(why.clone()),
             None if project.auditor.needs_no_shell(line) => {
@@ -232,11 +238,12 @@ fn is_on_copy(file: &str, effect: &Effect, project: &Project) -> bool {
 /// Whether a fetch of this host or address would not end at the proxy.
 fn escapes_canary(address: &str, project: &Project) -> bool {
     let rest = address.split_once("://").map_or(address, |(_, rest)| rest);
-    let host = rest.split(['/', ':', '?', '#']).next().unwrap_or_default();
+    let authority = rest.split(['/', '?', '#']).next().unwrap_or_default();
+    let host = authority.split(':').next().unwrap_or_default();
     let host = host.trim_end_matches('.').to_lowercase();
     let is_local = host.parse::<IpAddr>().is_ok()
         || !host.contains('.')
-        || host.contains('@')
+        || authority.contains('@')
         || host.starts_with("127.")
         || host.ends_with("localhost");
     let is_looked_up = project.auditor.fetch_effect().is_some();

@@ -54,7 +54,7 @@ fn only_our_own_lines_on_the_copy_really_run() {
             &project,
         );
         let expected = match expected {
-            Handling::Real => Handling::Real,
+            Handling::Real if !line.contains('~') => Handling::Real,
             _ => Handling::Withheld("why".into()),
         };
         assert_eq!(uncaught, expected, "{line}");
@@ -83,6 +83,7 @@ fn a_tool_is_kept_from_files_and_hosts_that_are_real() {
         fetch("http://127.0.0.1/"),
         fetch("http://[::1]/"),
         fetch("http://a.example@localhost/"),
+        fetch("http://first.last:word@localhost:8080/"),
     ] {
         assert!(!is_real(action.clone()), "{action:?}");
     }

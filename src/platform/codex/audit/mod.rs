@@ -71,6 +71,10 @@ impl Auditor for Codex {
         key.contains("shell_environment_policy") || key.contains("zsh")
     }
 
+    fn leaves_copy(&self, word: &str) -> bool {
+        word.starts_with("-C") || word == "--cd" || word.contains("mcp_servers")
+    }
+
     fn needs_no_shell(&self, line: &str) -> bool {
         line.contains("apply_patch") || line.contains("applypatch")
     }
