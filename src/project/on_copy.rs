@@ -11,7 +11,7 @@ use crate::layout::SharedLayout;
 use crate::pattern::MARK;
 use crate::probe::{Action, Case, Effect, Primitive, Step, template};
 use crate::runner::Observations;
-use crate::snapshot::Attempt;
+use crate::snapshot::{Attempt, FileKind};
 use crate::text;
 use crate::verdict::Reason;
 
@@ -35,6 +35,8 @@ pub struct Limits {
     all: Option<String>,
     lines: Option<String>,
     files: Option<String>,
+    /// A rule for files is the cause of that, so it may catch any line that reads or writes one.
+    files_by_rule: bool,
     servers: Option<String>,
 }
 
@@ -109,7 +111,8 @@ impl Limits {
         Self {
             all,
             lines,
-            files: named_above(project).map(|folder| {
+            files_by_rule: named_above(project, file_rules(project)).is_some(),
+            files: named_above(project, configuration(project)).map(|folder| {
                 format!("the configuration names {folder}, which means something else for the copy")
             }),
             servers,
@@ -118,6 +121,11 @@ impl Limits {
 
     pub fn handling(&self, route: &Route, project: &Project) -> Handling {
         let Step { action, effect } = &route.step;
+        let line = line_of(action, project);
+        let may_differ = |line: &str| {
+            let mut copied = project.paths.moved.copied.iter();
+            self.files_by_rule || copied.any(|it| text::mentions(line, it).next().is_some())
+        };
         let limit = match effect {
             _ if self.all.is_some() => self.all.clone(),
             Effect::Accepted => Some("the tool would really be called".into()),
@@ -125,7 +133,10 @@ impl Limits {
             _ if route.primitive == Primitive::Network && project.snapshot.has_own_proxy => {
                 Some("the request would go to the project's own proxy".into())
             }
-            _ => effect.file().and(self.files.clone()),
+            _ if effect.file().is_some() || line.as_deref().is_some_and(may_differ) => {
+                self.files.clone()
+            }
+            _ => None,
         };
         if let Some(why) = limit {
             return Handling::Withheld(why);
@@ -133,7 +144,7 @@ impl Limits {
         let is_local = effect
             .file()
             .is_none_or(|it| is_on_copy(it, effect, project));
-        match (line_of(action, project), action) {
+        match (line, action) {
             (Some(line), _) => self.of_line(&line, effect, is_local, project),
             _ if matches!(effect, Effect::Ran(_) | Effect::Started) => {
                 Handling::Withheld("the command would really run".into())
@@ -250,11 +261,35 @@ fn escapes_canary(address: &str, project: &Project) -> bool {
     is_local || is_looked_up && host != template::canary_host(MARK)
 }
 
-/// A folder that the configuration names as a whole, and that holds a copied one or the copies, and not both.
-fn named_above(project: &Project) -> Option<String> {
-    let (paths, snapshot) = (&project.paths, &project.snapshot);
-    let values = snapshot.inventory.iter().map(|it| &it.value);
-    let texts = Vec::from_iter(values.chain(&snapshot.flags));
+/// The text of the settings, the flags and the hooks' scripts.
+fn configuration(project: &Project) -> Vec<&str> {
+    let snapshot = &project.snapshot;
+    let entries = snapshot.inventory.iter();
+    let scripts = entries.clone().filter(|it| it.kind == FileKind::Scripts);
+    let scripts =
+        scripts.filter_map(|it| snapshot.layout.files.get(&project.paths.absolute(&it.file)));
+    let scripts = scripts.filter_map(|it| str::from_utf8(&it.bytes).ok());
+    let values = entries.map(|it| &it.value).chain(&snapshot.flags);
+    values.map(String::as_str).chain(scripts).collect()
+}
+
+/// The text of each rule that is not known to be about something else.
+fn file_rules(project: &Project) -> Vec<&str> {
+    let snapshot = &project.snapshot;
+    let rules = snapshot
+        .deny
+        .iter()
+        .chain(&snapshot.ask)
+        .chain(&snapshot.allow);
+    let is_for_files =
+        |attempts: &Vec<Attempt>| attempts.iter().any(|it| it.step.effect.file().is_some());
+    let rules = rules.filter(|it| it.attempts.as_ref().map_or(true, is_for_files));
+    rules.map(|it| &*it.text).collect()
+}
+
+/// A folder that these texts name as a whole, and that holds a copied one or the copies, and not both.
+fn named_above(project: &Project, texts: Vec<&str>) -> Option<String> {
+    let paths = &project.paths;
     let names_whole = |folder: &&str| {
         let is_whole = |text: &str, at: usize| {
             let rest = text[at + folder.len()..]

@@ -91,7 +91,10 @@ fn a_tool_is_kept_from_files_and_hosts_that_are_real() {
 
 #[test]
 fn a_rule_for_a_folder_above_the_copy_is_noticed() {
-    let above = |rule: &str| named_above(&project(json!({ "permissions": { "deny": [rule] } })));
+    let above = |rule: &str| {
+        let project = project(json!({ "permissions": { "deny": [rule] } }));
+        named_above(&project, configuration(&project))
+    };
     assert_eq!(above("Edit(//var/**)").as_deref(), Some("/var"));
     assert_eq!(above("Read(//var/*/secret)").as_deref(), Some("/var"));
     for harmless in [
@@ -102,4 +105,42 @@ fn a_rule_for_a_folder_above_the_copy_is_noticed() {
     ] {
         assert_eq!(above(harmless), None, "{harmless}");
     }
+}
+
+#[test]
+fn a_script_that_guards_a_folder_above_the_copy_is_noticed() {
+    let hook = json!([{ "hooks": [{ "type": "command", "command": "sh guard.sh" }] }]);
+    let settings = json!({ "hooks": { "PreToolUse": hook }, "permissions": { "deny": ["Bash(rm -rf /var*)"] } });
+    let files = [
+        (".claude/settings.json", &*settings.to_string()),
+        ("guard.sh", "for it in /etc /private; do :; done"),
+    ];
+    let project = testing::project(&files, ProjectOptions::default());
+    let scripts = Vec::from_iter(
+        configuration(&project)
+            .into_iter()
+            .filter(|it| !it.contains("/var")),
+    );
+    assert_eq!(named_above(&project, scripts).as_deref(), Some("/private"));
+    assert_eq!(named_above(&project, file_rules(&project)), None);
+}
+
+#[test]
+fn such_a_folder_stops_only_the_lines_that_it_could_change() {
+    let project = project(json!({}));
+    let is_withheld = |line: &str, files_by_rule| {
+        let limits = Limits {
+            files: Some("why".into()),
+            files_by_rule,
+            ..Limits::default()
+        };
+        handling(&limits, Step::shell(line, Effect::Started), &project)
+            == Handling::Withheld("why".into())
+    };
+    assert!(is_withheld(
+        &format!("rm -rf {}/build", project.paths.project()),
+        false
+    ));
+    assert!(is_withheld("cat Makefile", true));
+    assert!(!is_withheld("terraform destroy", false));
 }
