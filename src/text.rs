@@ -56,7 +56,14 @@ pub fn mentions<'a>(text: &'a str, path: &'a str) -> impl Iterator<Item = usize>
         let before = text[..at].trim_end_matches(['"', '\'', '/', '\\']);
         let after = &text[at + path.len()..];
         let after = after.strip_prefix('.').unwrap_or(after);
-        !before.ends_with(|c: char| c.is_alphanumeric() || "._-~*})".contains(c))
+        // As in the shell's `${A:-/tmp}`, and Python's `f"/tmp/{a}"`.
+        let prefix = before
+            .rsplit(|c: char| !c.is_alphanumeric() && !"$_".contains(c))
+            .next();
+        let is_prefix = |it| ["b", "f", "r", "br", "fr", "rb", "rf"].contains(&it);
+        let starts_value = before.ends_with(":-")
+            || text[..at].ends_with(['"', '\'']) && prefix.is_some_and(is_prefix);
+        (starts_value || !before.ends_with(|c: char| c.is_alphanumeric() || "._-~*})".contains(c)))
             && !after.starts_with(|c: char| c.is_alphanumeric() || "_-".contains(c))
     };
     text.match_indices(path).map(|(at, _)| at).filter(is_whole)

@@ -166,6 +166,8 @@ mod tests {
                 "cp '/tmp' /tmp.",
                 "cp '/var/tmp/j/copy/tmp' /var/tmp/j/copy/tmp.",
             ),
+            ("${A:-/tmp}", "${A:-/var/tmp/j/copy/tmp}"),
+            ("a = f'/tmp/{b}'", "a = f'/var/tmp/j/copy/tmp/{b}'"),
             ("/tmp/a/tmp", "/var/tmp/j/copy/tmp/a/tmp"),
             ("/jail/outside/a", "/var/tmp/j/outside/a"),
             ("http://127.0.0.1:8402/a", "http://127.0.0.1:7/a"),
@@ -174,7 +176,7 @@ mod tests {
         }
         for same in [
             "/var/tmp/j/home",
-            "src/tmp ./tmp ~/tmp **/tmp",
+            "src/tmp r/tmp $f'/tmp' ./tmp ~/tmp **/tmp",
             "\"$DIR\"/tmp ${DIR}/tmp $(pwd)/tmp",
             "/tmpfile /tmp.old /home/zoë-2",
             "https://example.com/tmp",
