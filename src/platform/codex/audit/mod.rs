@@ -204,11 +204,14 @@ fn unrestricted() -> Setup {
 fn check_reviewer(snapshot: &Snapshot) -> Result<()> {
     let mut entries = snapshot.inventory.iter();
     let has_model = entries.any(|it| it.key.ends_with("approvals_reviewer") && it.value != "user");
-    let is_lifted = snapshot
+    let flags = snapshot
         .flags
         .iter()
-        .any(|it| it.replace('"', "").ends_with("approvals_reviewer=user"));
-    match has_model && !is_lifted {
+        .rev()
+        .map(|it| it.replace(['"', '\'', ' '], ""));
+    let mut by_flag =
+        flags.filter_map(|it| Some(it.split_once("approvals_reviewer=")?.1 != "user"));
+    match by_flag.next().unwrap_or(has_model) {
         true => Err(model_decides(&Codex)),
         false => Ok(()),
     }
