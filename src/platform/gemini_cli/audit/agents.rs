@@ -33,7 +33,10 @@ pub fn read(reader: &mut Reader, folder: &str) -> Result<()> {
         let (name, scope) = (front.name(), reader.copy.shown(folder));
         // The CLI passes over the second kind, and people explain the folder in the first.
         if name.is_none() && path.to_lowercase().ends_with("/readme.md")
-            || path.contains("/agents/_")
+            || path
+                .rsplit('/')
+                .next()
+                .is_some_and(|it| it.starts_with('_'))
         {
             continue;
         }

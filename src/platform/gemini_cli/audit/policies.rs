@@ -123,6 +123,12 @@ fn read_rule(reader: &mut Reader, place: &Place, table: &Node) {
             line: table.line(),
             ..rules::of(&text, place, remedy(place))
         };
+        // The text cannot tell an underscore in the server's name from the one after it.
+        if let Some(server) = table.get("mcpName").value.as_str()
+            && let Some(tool) = text.strip_prefix(&format!("mcp_{server}_"))
+        {
+            rule.server_tools = Some(format!("mcp__{server}__{tool}"));
+        }
         if let Some((_, why)) = narrowed.filter(|_| decision != Decision::Allow) {
             (rule.text, rule.attempts, rule.server_tools) = (shown, Err((*why).into()), None);
         }
