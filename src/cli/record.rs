@@ -11,7 +11,7 @@ use crate::exit::Exit;
 use crate::probe::Probe;
 use crate::receipt::releases::Published;
 use crate::receipt::{Choice, store};
-use crate::record::{Recorder, Step, Wish};
+use crate::record::{RecordRequest, Recorder, VisitOutcome};
 use crate::runner::Selection;
 use crate::shard::Shard;
 use crate::verdict::Verdict;
@@ -87,17 +87,17 @@ impl Args {
         store::check_writable(&self.receipts.join(platform.name()))?;
         let options = self.trials.options(catalogue, &[platform])?;
         let all = Selection::new(all, catalogue, Choice::default(), platform)?;
-        let mut wish = Wish {
+        let mut request = RecordRequest {
             releases: BTreeSet::new(),
             chosen: chosen.iter().map(|it| it.id.clone()).collect(),
             shard: self.shard,
             retry: self.retry,
         };
         for target in targets {
-            wish.releases.extend(target.versions()?);
+            request.releases.extend(target.versions()?);
         }
         let published = Published(platform.registry().releases()?.into_iter().collect());
-        if let Some(unknown) = wish
+        if let Some(unknown) = request
             .releases
             .iter()
             .find(|it| it.pre.is_empty() && !published.0.contains(it))
@@ -109,7 +109,7 @@ impl Args {
             .help("version numbers have gaps, so name a range"));
         }
 
-        let mut recorder = Recorder::open(&self.receipts, &all, &options, wish, published)?;
+        let mut recorder = Recorder::open(&self.receipts, &all, &options, request, published)?;
         let stopped = |error: Error| {
             let help = "nothing is lost, and the same command goes on from here";
             Error {
@@ -120,7 +120,7 @@ impl Args {
         };
         let (mut count, mut exit) = (0, Exit::Done);
         while let Some(step) = recorder.step().map_err(stopped)? {
-            let Step::Probed(receipt) = step else {
+            let VisitOutcome::Probed(receipt) = step else {
                 exit = Exit::CouldNotTell;
                 continue;
             };

@@ -27,7 +27,7 @@ pub struct Recorder<'a> {
 }
 
 /// What a user asks of one platform's record.
-pub struct Wish {
+pub struct RecordRequest {
     pub releases: BTreeSet<Version>,
     /// The ids of the probes that each of them gets.
     pub chosen: BTreeSet<String>,
@@ -36,7 +36,7 @@ pub struct Wish {
 }
 
 /// What came of one release.
-pub enum Step {
+pub enum VisitOutcome {
     Probed(Box<Receipt>),
     Unusable,
 }
@@ -46,22 +46,22 @@ impl<'a> Recorder<'a> {
         root: &'a Path,
         all: &'a Selection,
         options: &'a Options,
-        wish: Wish,
+        request: RecordRequest,
         published: Published,
     ) -> Result<Self> {
         published.write(root, all.platform.name())?;
-        let releases = Vec::from_iter(published.0.union(&wish.releases).cloned());
+        let releases = Vec::from_iter(published.0.union(&request.releases).cloned());
         let mut record = Record {
             wanted: (0..releases.len())
-                .filter(|&it| wish.releases.contains(&releases[it]))
+                .filter(|&it| request.releases.contains(&releases[it]))
                 .collect(),
             releases,
             unusable: BTreeSet::new(),
             verdicts: Default::default(),
-            chosen: wish.chosen,
-            shard: wish.shard,
+            chosen: request.chosen,
+            shard: request.shard,
         };
-        folder::read(&mut record, root, all, options, wish.retry);
+        folder::read(&mut record, root, all, options, request.retry);
         Ok(Self {
             root,
             all,
@@ -71,7 +71,7 @@ impl<'a> Recorder<'a> {
     }
 
     /// Probes the next release. `None` once nothing is missing.
-    pub fn step(&mut self) -> Result<Option<Step>> {
+    pub fn step(&mut self) -> Result<Option<VisitOutcome>> {
         let Some(visit) = self.record.next() else {
             return Ok(None);
         };
@@ -91,7 +91,7 @@ impl<'a> Recorder<'a> {
                         result.verdict,
                     );
                 }
-                Ok(Some(Step::Probed(receipt.into())))
+                Ok(Some(VisitOutcome::Probed(receipt.into())))
             }
             Err(error) if error.is_lasting => {
                 progress::notice(&format!(
@@ -100,7 +100,7 @@ impl<'a> Recorder<'a> {
                 ));
                 releases::note_unusable(self.root, name, version, &error.message)?;
                 self.record.unusable.insert(visit.place);
-                Ok(Some(Step::Unusable))
+                Ok(Some(VisitOutcome::Unusable))
             }
             Err(error) => Err(error),
         }

@@ -7,7 +7,7 @@ use chrono::{DateTime, NaiveDate, NaiveTime, SecondsFormat, Utc};
 use semver::Version;
 use serde::Serialize;
 
-use super::parts::{ColumnView, Step};
+use super::parts::{ColumnView, ShownChange};
 use crate::matrix::history::Status;
 
 /// About half a megabyte.
@@ -27,7 +27,7 @@ pub struct ChangedRelease<'a> {
     /// How many claims are now broken, and how many changed otherwise.
     broke: usize,
     others: usize,
-    changes: Vec<Step<'a>>,
+    changes: Vec<ShownChange<'a>>,
 }
 
 pub fn by_release<'a>(columns: &'a [ColumnView]) -> Vec<ChangedRelease<'a>> {
@@ -39,11 +39,11 @@ pub fn by_release<'a>(columns: &'a [ColumnView]) -> Vec<ChangedRelease<'a>> {
                 steps
                     .entry(change.at)
                     .or_default()
-                    .push(Step::of(row, cell, change));
+                    .push(ShownChange::of(row, cell, change));
             }
         }
         for (version, mut changes) in steps {
-            Step::sort(&mut changes);
+            ShownChange::sort(&mut changes);
             let receipts = view.column.receipts_of(version);
             let published = receipts.iter().find_map(|it| it.receipt.published);
             let broke = changes

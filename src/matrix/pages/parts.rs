@@ -106,7 +106,7 @@ impl<'a> Point<'a> {
 
 /// A change of verdict, with the evidence on both sides.
 #[derive(Clone, Serialize)]
-pub struct Step<'a> {
+pub struct ShownChange<'a> {
     #[serde(flatten)]
     heading: Heading<'a>,
     before: Point<'a>,
@@ -115,7 +115,7 @@ pub struct Step<'a> {
     adjacent: bool,
 }
 
-impl<'a> Step<'a> {
+impl<'a> ShownChange<'a> {
     pub fn of(row: &'a Row, cell: &'a Cell, change: &Change) -> Self {
         let point = |version| Point::of(cell, cell.on(version).expect("a change has both sides"));
         Self {

@@ -4,7 +4,7 @@ use chrono::NaiveDate;
 use semver::Version;
 use serde::Serialize;
 
-use super::parts::{ColumnView, Heading, Point, ReceiptLink, Step};
+use super::parts::{ColumnView, Heading, Point, ReceiptLink, ShownChange};
 use super::remedy::Remedy;
 use crate::matrix::Tally;
 use crate::matrix::history::Status;
@@ -26,7 +26,7 @@ pub struct Page<'a> {
     /// How many claims have a result on both.
     compared: usize,
     tally: Tally,
-    changes: Vec<Step<'a>>,
+    changes: Vec<ShownChange<'a>>,
     /// Broken promises come first.
     measured: Vec<Measured<'a>>,
     missing: Vec<Missing<'a>>,
@@ -85,9 +85,9 @@ impl<'a> Page<'a> {
             ));
             compared += usize::from(earlier.and_then(|it| cell.on(it)).is_some());
             let change = cell.changes.binary_search_by_key(&version, |it| it.at);
-            changes.extend(change.map(|it| Step::of(row, cell, &cell.changes[it])));
+            changes.extend(change.map(|it| ShownChange::of(row, cell, &cell.changes[it])));
         }
-        Step::sort(&mut changes);
+        ShownChange::sort(&mut changes);
         measured.sort_by_key(|(verdict, _)| verdict.basis != Basis::Promised);
         let receipts = column.receipts_of(version).iter();
         Self {
