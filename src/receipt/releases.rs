@@ -63,6 +63,11 @@ pub fn note_unusable(root: &Path, platform: &str, version: &Version, cause: &str
     )
 }
 
+pub fn note_usable(root: &Path, platform: &str, version: &Version) {
+    // There is seldom a note to remove.
+    let _ = std::fs::remove_file(store::folder_of(root, platform, version).join(unusable_file()));
+}
+
 fn unusable_file() -> String {
     format!(
         "{}-{}-{UNUSABLE}",

@@ -47,10 +47,14 @@ impl<'a> Recorder<'a> {
         all: &'a Selection,
         options: &'a Options,
         request: RecordRequest,
-        published: Published,
+        mut published: Published,
     ) -> Result<Self> {
-        published.write(root, all.platform.name())?;
         let releases = Vec::from_iter(published.0.union(&request.releases).cloned());
+        // A release that is no longer listed still lies between its neighbours.
+        published
+            .0
+            .extend(Published::read(root, all.platform.name()).0);
+        published.write(root, all.platform.name())?;
         let mut record = Record {
             wanted: (0..releases.len())
                 .filter(|&it| request.releases.contains(&releases[it]))
@@ -84,6 +88,7 @@ impl<'a> Recorder<'a> {
         let (name, version) = (self.all.platform.name(), &self.record.releases[visit.place]);
         match self.probe(&visit) {
             Ok(receipt) => {
+                releases::note_usable(self.root, name, version);
                 for result in &receipt.results {
                     self.record.note(
                         visit.place,
