@@ -51,8 +51,8 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
         paths.extend(store::all_under(path, None)?);
     }
     // Nothing is signed unless all can be.
-    for path in &paths {
-        if store::read_noting_edits(path)?.edited && signer.is_some() {
+    for path in paths.iter().filter(|_| signer.is_some()) {
+        if store::read_noting_edits(path)?.edited {
             return Err(Error::input(format!(
                 "{} was edited, so nothing was signed",
                 path.display()
