@@ -69,26 +69,34 @@ impl<'a> SiteFolder<'a> {
     /// A checkout may have changed the line endings of the file that is there.
     pub fn put(&self, name: &str, text: &str) -> Result<()> {
         let old = fs::read_to_string(self.path.join(name));
-        if old.is_ok_and(|old| old.lines().eq(text.lines())) {
-            return self.note(name, State::Same);
+        match old.is_ok_and(|old| old.lines().eq(text.lines())) {
+            true => self.note(name, State::Same),
+            false => self.replace(name, text.as_bytes()),
         }
+    }
+
+    fn replace(&self, name: &str, bytes: &[u8]) -> Result<()> {
         if !self.is_read_only {
             let staged = self.stage().join(name);
             make_way(&staged)
-                .and_then(|()| fs::write(&staged, text))
+                .and_then(|()| fs::write(&staged, bytes))
                 .map_err(|cause| self.unwritable(&cause))?;
         }
         self.note(name, State::Differs)
     }
 
+    /// Byte for byte, since that is what a signature covers.
     pub fn copy(&self, name: &str, source: &Path) -> Result<()> {
         let own = self.path.join(name).canonicalize();
         if own.is_ok_and(|own| source.canonicalize().is_ok_and(|it| it == own)) {
             return self.note(name, State::Source);
         }
-        let text = fs::read_to_string(source)
+        let bytes = fs::read(source)
             .map_err(|cause| Error::input(format!("cannot read {}: {cause}", source.display())))?;
-        self.put(name, &text)
+        match fs::read(self.path.join(name)).is_ok_and(|old| old == bytes) {
+            true => self.note(name, State::Same),
+            false => self.replace(name, &bytes),
+        }
     }
 
     /// Puts the new files in place, and removes those that are left over.
