@@ -2,14 +2,24 @@
 
 use serde_json::json;
 
-use super::history::Status;
+use super::history::{Mark, Status};
 use super::{Cell, Column, Matrix, Row, Tally};
 use crate::text;
 
 pub fn all(matrix: &Matrix) -> Vec<(String, String)> {
     let mut files = Vec::new();
     for (place, column) in matrix.columns.iter().enumerate() {
-        files.push((format!("badges/{}.json", column.id), of_column(column)));
+        let newest = matrix
+            .claims
+            .iter()
+            .filter_map(|row| row.cells[place].newest.as_ref());
+        let is_edited = newest
+            .flat_map(|it| &it.marks)
+            .any(|it| matches!(it, Mark::Edited));
+        files.push((
+            format!("badges/{}.json", column.id),
+            of_column(column, is_edited),
+        ));
         for row in &matrix.claims {
             let path = format!("badges/{}/{}.json", column.id, row.id);
             files.extend(of_cell(row, &row.cells[place], column).map(|badge| (path, badge)));
@@ -18,7 +28,7 @@ pub fn all(matrix: &Matrix) -> Vec<(String, String)> {
     files
 }
 
-fn of_column(column: &Column) -> String {
+fn of_column(column: &Column, is_edited: bool) -> String {
     let Some(version) = column.version else {
         return badge(column.title, &Status::Unverified.to_string(), "lightgrey");
     };
@@ -32,14 +42,15 @@ fn of_column(column: &Column) -> String {
         broken_promises + wrong_assumptions,
         if column.stale { " (stale)" } else { "" },
     );
+    let edited = if is_edited { " (edited)" } else { "" };
     let colour = match broken + undecided {
         _ if broken_promises > 0 => "red",
-        0 if !column.stale => "green",
+        0 if !column.stale && !is_edited => "green",
         _ => "yellow",
     };
     badge(
         column.title,
-        &format!("{version}: {held} held, {broken} broken{stale}"),
+        &format!("{version}: {held} held, {broken} broken{stale}{edited}"),
         colour,
     )
 }
