@@ -151,11 +151,11 @@ runs:
         BINARY: ${{ inputs.binary }}
       run: |
         # xargs splits as a shell does, and runs nothing that it reads.
-        extra=$(printf %s "$ARGS" | xargs -r printf '%s\n')
+        words=$(mktemp)
+        printf %s "$ARGS" | xargs -r printf '%s\0' >"$words"
         more=()
-        if [ -n "$extra" ]; then
-          while IFS= read -r word; do more+=("$word"); done <<<"$extra"
-        fi
+        while IFS= read -r -d '' word; do more+=("$word"); done <"$words"
+        rm "$words"
         worst=0
         mustfail() {
           local code=0
@@ -165,7 +165,7 @@ runs:
         }
         if [ -n "${TEST:-}" ]; then mustfail test "$TEST" "--target=$TARGET"; fi
         if [ -n "${RECORD:-}" ]; then
-          read -ra targets <<<"$RECORD"
+          read -r -d '' -a targets <<<"$RECORD" || true
           mustfail record "${targets[@]}"
         elif [ -n "$AUDIT" ]; then
           mustfail audit "$AUDIT" "--target=$TARGET" ${BASELINE:+"--baseline=$BASELINE"}
