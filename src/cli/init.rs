@@ -163,7 +163,7 @@ impl Args {
         // Nobody's own settings are on a runner.
         let flags = self
             .project
-            .words(&[])
+            .words_in(&top)
             .into_iter()
             .filter(|it| it != "--user-settings");
         let flags = project.secrets.hide(&text::shell_line(flags));

@@ -59,6 +59,19 @@ impl ProjectFlags {
 
     /// These flags as they were given, after `own`, since nothing can follow the CLI's.
     pub fn words(&self, own: &[&str]) -> Vec<String> {
+        self.words_with(own, Path::to_path_buf)
+    }
+
+    /// The same, for a command that runs in another folder.
+    pub fn words_in(&self, folder: &Path) -> Vec<String> {
+        self.words_with(&[], |given| {
+            let real = given.canonicalize().unwrap_or_default();
+            let inside = real.strip_prefix(folder).map(|it| Path::new(".").join(it));
+            inside.unwrap_or(given.into())
+        })
+    }
+
+    fn words_with(&self, own: &[&str], path: impl Fn(&Path) -> PathBuf) -> Vec<String> {
         let mut words = Vec::from_iter(own.iter().map(|&it| it.to_owned()));
         let switches = [
             ("--user-settings", self.user_settings),
@@ -80,7 +93,7 @@ impl ProjectFlags {
             words.extend(
                 paths
                     .iter()
-                    .flat_map(|it| [flag.into(), it.display().to_string()]),
+                    .flat_map(|it| [flag.into(), path(it).display().to_string()]),
             );
         }
         words.extend(self.flags.first().map(|_| "--".into()));
