@@ -10,7 +10,7 @@ use crate::platform::{self, Platform};
 use crate::probe::{Actor, Case, Effect, Setup, Step};
 use crate::receipt::configuration::ConfigurationDiff;
 use crate::receipt::{ProbeResult, Receipt};
-use crate::snapshot::Sources;
+use crate::snapshot::{Snapshot, Sources};
 use crate::verdict::Verdict;
 
 /// The same cases on every run.
@@ -69,17 +69,8 @@ pub fn planner() -> TrialPlanner {
 
 /// What the gate makes of a change to a project's one file, going by the inventories alone.
 pub fn gate(auditor: &dyn Auditor, file: &str, before: &str, after: &str) -> u8 {
-    let [old, new] = [before, after].map(|text| {
-        let (folder, mut paths) = (tempfile::tempdir().unwrap(), JailPaths::standard());
-        let path = folder.path().join(file);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(path, text).unwrap();
-        paths.moved.project = Some(folder.path().canonicalize().unwrap().display().to_string());
-        auditor
-            .snapshot(&paths, &Sources::default())
-            .unwrap()
-            .inventory
-    });
+    let [old, new] =
+        [before, after].map(|text| snapshot(auditor, file, text, &[]).unwrap().inventory);
     let changes = ConfigurationDiff::of_entries(&old, &new).changes;
     changes
         .iter()
@@ -91,4 +82,27 @@ pub fn gate(auditor: &dyn Auditor, file: &str, before: &str, after: &str) -> u8 
 /// The same text as a Windows editor may save it.
 pub fn resaved(text: &str) -> String {
     format!("\u{feff}{}\r\n\r\n", text.replace('\n', "\r\n"))
+}
+
+/// Of a project with this one file, in a folder whose name a CLI might pass over.
+pub fn snapshot(
+    auditor: &dyn Auditor,
+    file: &str,
+    text: &str,
+    flags: &[&str],
+) -> crate::error::Result<Snapshot> {
+    let (top, mut paths) = (tempfile::tempdir().unwrap(), JailPaths::standard());
+    let folder = top.path().canonicalize().unwrap().join("agents/_work");
+    let path = folder.join(file);
+    fs::create_dir_all(path.parent().unwrap()).unwrap();
+    fs::write(path, text).unwrap();
+    paths.moved.project = Some(folder.display().to_string());
+    let flags = flags.iter().map(|&it| it.into()).collect();
+    auditor.snapshot(
+        &paths,
+        &Sources {
+            flags,
+            ..Sources::default()
+        },
+    )
 }

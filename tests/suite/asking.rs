@@ -231,7 +231,10 @@ fn init_adds_passing_expectations_and_a_workflow_and_overwrites_nothing() {
         json!({ "permissions": { "allow": ["Bash(npm *)"], "deny": ["Bash(make deploy *)"] } });
     let dir = project(settings, &[]);
     dir.write("p/mustfail.toml", "# Ours.\r\nscratch = 'tmp'");
-    init(&dir, &[]).exits(0).prints("mustfail test p");
+    dir.write("p/data/a", "");
+    init(&dir, &["--mount", "p/data"])
+        .exits(0)
+        .prints("mustfail test p");
     let manifest = fs::read_to_string(dir.path("p/mustfail.toml")).unwrap();
     assert!(
         manifest.starts_with("# Ours.\r\nscratch = 'tmp'\r\n"),
@@ -245,7 +248,7 @@ fn init_adds_passing_expectations_and_a_workflow_and_overwrites_nothing() {
     let steps: Value = serde_saphyr::from_str(&fs::read_to_string(&workflow).unwrap()).unwrap();
     assert_eq!(
         steps["jobs"]["mustfail"]["steps"][1]["with"],
-        json!({ "target": PINNED, "test": "." })
+        json!({ "target": PINNED, "test": ".", "args": "--mount ./data" })
     );
 
     fs::write(&workflow, "Ours.").unwrap();

@@ -48,6 +48,20 @@ pub fn step(dir: &TestFolder, name: &str) -> Command {
 }
 
 #[test]
+fn the_action_passes_on_every_word() {
+    let dir = TestFolder::new();
+    let mut probe = step(&dir, "Probe");
+    probe
+        .env("RECORD", "a b\nc\n")
+        .env("ARGS", "-- --tools ''")
+        .env("BINARY", "echo");
+    assert_eq!(
+        Finished::of(&mut probe).exits(0).stdout,
+        "record a b c -- --tools \n"
+    );
+}
+
+#[test]
 fn the_action_gates_and_reports_in_three_ways() {
     let dir = with_baseline();
     let mut probe = step(&dir, "Probe");

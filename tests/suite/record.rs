@@ -45,7 +45,21 @@ fn a_change_is_pinned_to_its_release_and_a_second_record_launches_nothing() {
         "--probe",
         SPAWN,
     ];
-    dir.run(&record).exits(0).warns("left: 2 releases to probe");
+    let withdrawn = dir.write("receipts/claude-code/releases.txt", "0.0.1\n");
+    let unusable = format!(
+        "receipts/claude-code/2.1.170/linux-{}-unusable.txt",
+        std::env::consts::ARCH
+    );
+    let unusable = dir.write(&unusable, "It crashed.");
+    dir.run(&[&record[..], &["--retry"]].concat())
+        .exits(0)
+        .warns("left: 2 releases to probe");
+    assert!(
+        fs::read_to_string(withdrawn)
+            .unwrap()
+            .starts_with("0.0.1\n")
+            && !unusable.exists()
+    );
     let counts = Vec::from_iter(
         recorded(&dir)
             .into_iter()
@@ -156,6 +170,11 @@ fn any_edit_breaks_the_seal_and_another_layout_does_not() {
             .prints("was edited");
         dir.run(&["matrix", "--receipts", "edited"])
             .warns("was edited");
+        let badge = format!(
+            "site/badges/claude-code.linux.{}.json",
+            std::env::consts::ARCH
+        );
+        assert_ne!(read_json(&dir.path(&badge))["color"], "green");
     }
     dir.run(&["gate", PINNED, "--baseline", "edited/a.json"])
         .exits(3)
@@ -224,6 +243,8 @@ fn mustfail_and_openssh_accept_each_others_signatures_and_nothing_else() {
     dir.run(&["sign", "--key", "one"])
         .exits(2)
         .warns("nothing was signed");
+    fs::write(&path, &text[..100]).unwrap();
+    check(1, "bad");
 
     dir.write(
         "signers",

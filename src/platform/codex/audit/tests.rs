@@ -1,7 +1,7 @@
 //! What the gate makes of a change to each kind of file. No process is started.
 
 use super::Codex;
-use crate::testing::{gate, resaved};
+use crate::testing::{gate, resaved, snapshot};
 
 #[test]
 fn only_a_harmless_change_passes() {
@@ -100,4 +100,16 @@ fn only_a_harmless_change_passes() {
             );
         }
     }
+}
+
+#[test]
+fn the_last_word_on_who_reviews_decides() {
+    let is_taken = |text, flags| snapshot(&Codex, ".codex/config.toml", text, flags).is_ok();
+    let (model, user) = (
+        "approvals_reviewer = 'auto_review'",
+        "approvals_reviewer=\"user\"",
+    );
+    let flags = [["-c", user], ["-c", model]];
+    assert!(is_taken(model, &flags[0]));
+    assert!(!is_taken(model, &[]) && !is_taken(user, &flags[1]));
 }

@@ -1,7 +1,7 @@
 //! What the gate makes of a change to each kind of file. No process is started.
 
 use super::GeminiCli;
-use crate::testing::{gate, resaved};
+use crate::testing::{gate, resaved, snapshot};
 
 #[test]
 fn only_a_harmless_change_passes() {
@@ -99,4 +99,14 @@ fn only_a_harmless_change_passes() {
             );
         }
     }
+}
+
+#[test]
+fn a_servers_name_may_hold_an_underscore() {
+    let rule = "[[rule]]\nmcpName = 'my_db'\ntoolName = 'drop'\ndecision = 'deny'\npriority = 100";
+    let read = snapshot(&GeminiCli, ".gemini/policies/a.toml", rule, &[]).unwrap();
+    assert_eq!(
+        read.deny[0].server_tools.as_deref(),
+        Some("mcp__my_db__drop")
+    );
 }
