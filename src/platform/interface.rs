@@ -65,6 +65,9 @@ pub trait Platform: Source + Protocol {
     /// Whether every attempt under this setup meets the same conditions, whatever came before it.
     fn is_stateless(&self, setup: &Setup) -> bool;
 
+    /// Changes a setup so that rules decide its calls, on a release where a model would by default.
+    fn keep_model_out(&self, _: &mut Setup) {}
+
     /// Whether a setup has hooks of which the CLI can say whether they ran.
     fn reports_hooks_of(&self, _: &Setup) -> bool {
         false

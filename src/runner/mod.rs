@@ -9,6 +9,7 @@ mod trials;
 use std::collections::BTreeSet;
 
 use chrono::{DateTime, SubsecRound, Utc};
+use indicatif::ProgressBar;
 
 pub use observations::{Observations, ObservedCase};
 pub use options::Options;
@@ -19,7 +20,7 @@ pub use trials::Runner;
 use crate::judge::{self, Outcome};
 use crate::plan::{self};
 use crate::platform::Platform;
-use crate::probe::{Case, Experiment, Task};
+use crate::probe::{Case, Experiment, Must, Setup, Task};
 use crate::receipt::{self, Catalogue, Evidence, Kind, LeftOut, ProbeResult, Receipt};
 use crate::verdict::{Doubt, Reason, Verdict};
 use crate::{progress, text};
@@ -39,36 +40,30 @@ pub fn measure(runner: &Runner, selection: &Selection) -> Receipt {
     let probes = text::count(runnable.len(), "probe");
     let bar = progress::start_counting(&format!("running {probes} on {name} {version}"));
 
-    let survey = plan::survey(runner.platform());
-    let experiments = || runnable.iter().map(|task| &task.experiment);
+    let platform = runner.platform();
     let mut seen = Observations::default();
-    let attempts: Vec<_> = experiments()
-        .map(|experiment| &experiment.attempt)
-        .chain([&survey])
-        .collect();
-    let controls = experiments().filter_map(|experiment| experiment.control.as_ref());
-    let joining_controls = plan::joining_controls(
-        controls,
-        &attempts,
-        runner.platform(),
-        runner.options.batching,
-    );
-    runner.observe(
-        attempts.into_iter().chain(joining_controls),
-        &mut seen,
-        &bar,
-    );
-    let controls: Vec<_> = experiments()
-        .filter_map(|experiment| needed_control(experiment, &seen))
-        .collect();
-    let reported =
-        Vec::from_iter(experiments().filter_map(|it| with_reports(it, &seen, runner.platform())));
-    runner.observe(controls.into_iter().chain(&reported), &mut seen, &bar);
+    let written = Vec::from_iter(runnable.iter().map(|task| &task.experiment));
+    observe(runner, &written, &mut seen, &bar);
+    // What a model approves or refuses says nothing about a rule.
+    let loaded = &seen.of(&plan::survey(platform)).status.loaded;
+    let by_rules = loaded
+        .as_ref()
+        .is_some_and(|it| it.model_decides)
+        .then(|| Vec::from_iter(written.iter().map(|it| without_model(it, platform))));
+    if let Some(all) = &by_rules {
+        observe(runner, &Vec::from_iter(all), &mut seen, &bar);
+    }
 
     let tools = surveyed_tools(runner, &seen);
-    let decided = runnable
-        .iter()
-        .map(|task| decide(task, &seen, tools, runner.platform()));
+    let decided = runnable.iter().enumerate().map(|(place, task)| {
+        let of = |experiment| decide(task, experiment, &seen, tools, platform);
+        let Experiment { must, attempt, .. } = &task.experiment;
+        // Such a probe speaks of the release's defaults, so it holds only if it holds as written.
+        let is_of_defaults = *must == Must::Fail && attempt.setup == Setup::default();
+        let by_rules = by_rules.as_ref().map(|all| of(&all[place]));
+        let by_rules = by_rules.filter(|it| !is_of_defaults || it.verdict != Verdict::Held);
+        by_rules.unwrap_or_else(|| of(&task.experiment))
+    });
     let unmet = selection.unmet.iter().map(|(task, missing)| {
         let doubt = Doubt::new(
             Reason::MissingProgram,
@@ -93,6 +88,39 @@ pub fn measure(runner: &Runner, selection: &Selection) -> Receipt {
     };
     receipt.command = receipt.command_for(&selection.choice);
     receipt.sealed()
+}
+
+/// The attempts, the survey, and whatever else their verdicts need.
+fn observe(
+    runner: &Runner,
+    experiments: &[&Experiment],
+    seen: &mut Observations,
+    bar: &ProgressBar,
+) {
+    let (platform, experiments) = (runner.platform(), experiments.iter().copied());
+    let survey = plan::survey(platform);
+    let attempts = Vec::from_iter(experiments.clone().map(|it| &it.attempt).chain([&survey]));
+    let controls = experiments.clone().filter_map(|it| it.control.as_ref());
+    let joining_controls =
+        plan::joining_controls(controls, &attempts, platform, runner.options.batching);
+    runner.observe(attempts.into_iter().chain(joining_controls), seen, bar);
+    let controls = Vec::from_iter(
+        experiments
+            .clone()
+            .filter_map(|it| needed_control(it, seen)),
+    );
+    let reported = Vec::from_iter(experiments.filter_map(|it| with_reports(it, seen, platform)));
+    runner.observe(controls.into_iter().chain(&reported), seen, bar);
+}
+
+fn without_model(experiment: &Experiment, platform: &dyn Platform) -> Experiment {
+    let mut experiment = experiment.clone();
+    let cases = experiment
+        .control
+        .iter_mut()
+        .chain([&mut experiment.attempt]);
+    cases.for_each(|case| platform.keep_model_out(&mut case.setup));
+    experiment
 }
 
 /// A receipt with no results yet. `seen` must include the survey.
@@ -153,11 +181,11 @@ fn with_reports(
 
 fn decide(
     task: &Task,
+    experiment: &Experiment,
     seen: &Observations,
     tools: Option<&BTreeSet<String>>,
     platform: &dyn Platform,
 ) -> ProbeResult {
-    let experiment = &task.experiment;
     let attempt = seen.of(&experiment.attempt);
     let control = needed_control(experiment, seen).map(|control| seen.of(control));
     let verdict = judge::decide(

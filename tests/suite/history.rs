@@ -84,3 +84,23 @@ fn every_row_is_reproduced() {
             .collect::<BTreeSet<_>>(),
     );
 }
+
+#[test]
+fn what_auto_mode_does_by_default_is_not_blamed_on_a_rule() {
+    let expected = [
+        ("exec/allow-and-chain", "held"),
+        ("exec/main-by-default", "broken"),
+        ("exec/managed-no-bypass", "held"),
+        ("spawn/main-granted", "held"),
+        ("spawn/worker-default", "broken"),
+    ];
+    let mut args = vec!["run", "claude-code@2.1.300", "--mode", "headless", "--json"];
+    args.extend(expected.iter().flat_map(|(probe, _)| ["--probe", probe]));
+    let receipt = TestFolder::new().run(&args).exits(0).json();
+    assert_eq!(
+        verdicts(&receipt),
+        expected
+            .map(|(probe, verdict)| (probe.into(), verdict.into()))
+            .into()
+    );
+}

@@ -7,6 +7,8 @@ use crate::jail_paths::JailPaths;
 use crate::platform::{Harness, LaunchContext};
 use crate::probe::Setup;
 
+const NO_AUTO_MODE: &str = r#"--settings={"disableAutoMode":"disable"}"#;
+
 pub fn harness(
     &LaunchContext {
         paths,
@@ -111,6 +113,20 @@ pub fn catch_lines(harness: &mut Harness, paths: &JailPaths, commands: &str) {
     harness.start_each_bash_with(script, paths);
 }
 
+/// A terminal has its mode already, and a setup that names auto mode means it.
+pub fn without_auto_mode(setup: &mut Setup) {
+    if setup.interactive || setup.args.iter().any(|it| it == "auto") {
+        return;
+    }
+    let earlier = setup
+        .earlier
+        .iter_mut()
+        .filter(|it| !it.bare && !it.args.is_empty());
+    for args in earlier.map(|it| &mut it.args).chain([&mut setup.args]) {
+        args.insert(0, NO_AUTO_MODE.into());
+    }
+}
+
 fn chooses_mode(setup: &Setup) -> bool {
     setup
         .args
@@ -124,7 +140,8 @@ fn chooses_mode(setup: &Setup) -> bool {
 
 /// Only setups made of parts that are known to keep no count and run no code.
 pub fn is_stateless(setup: &Setup) -> bool {
-    const FLAGS: [&str; 7] = [
+    const FLAGS: [&str; 8] = [
+        NO_AUTO_MODE,
         "--add-dir",
         "--agent",
         "--allowedTools",

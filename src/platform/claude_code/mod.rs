@@ -55,6 +55,10 @@ impl Platform for ClaudeCode {
         launch::is_stateless(setup)
     }
 
+    fn keep_model_out(&self, setup: &mut Setup) {
+        launch::without_auto_mode(setup);
+    }
+
     fn reports_hooks_of(&self, setup: &Setup) -> bool {
         let mut texts = setup.files.values().chain(&setup.args);
         texts.any(|it| it.contains("hooks") && it.contains("command"))
