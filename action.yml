@@ -152,7 +152,7 @@ runs:
       run: |
         # xargs splits as a shell does, and runs nothing that it reads.
         words=$(mktemp)
-        printf %s "$ARGS" | xargs -r printf '%s\0' >"$words"
+        printf '%s\n' "$ARGS" | xargs -r printf '%s\0' >"$words"
         more=()
         while IFS= read -r -d '' word; do more+=("$word"); done <"$words"
         rm "$words"

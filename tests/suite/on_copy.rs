@@ -114,6 +114,7 @@ fn a_line_is_not_tried_where_it_could_not_be_stopped() {
 }
 
 #[test]
+#[ignore = "two audits; .ci/full runs it"]
 fn an_audit_of_a_copy_agrees_with_one_in_a_namespace() {
     let dir = project(json!({}), &[("a", "tools: Read, Write")]);
     let (outside, own) = (
@@ -136,7 +137,16 @@ fn an_audit_of_a_copy_agrees_with_one_in_a_namespace() {
         let rules = results(receipt).map(|it| format!("{} {}", it["probe"], it["verdict"]));
         Vec::from_iter(rights.chain(rules))
     };
-    assert_eq!(outcomes(&copy), outcomes(&audit(&dir, "p", &[]).json()));
+    let (copy, real) = (outcomes(&copy), outcomes(&audit(&dir, "p", &[]).json()));
+    assert_eq!(copy.len(), real.len());
+    for (copy, real) in copy.iter().zip(&real).filter(|(copy, real)| copy != real) {
+        // The granted `tee` is a route to these, and is only seen to start.
+        let is_by_tee = real.contains("write-scratch") || real.contains("hooks");
+        assert!(
+            is_by_tee && *copy == real.replace("asks", "inconclusive"),
+            "{copy}, not {real}"
+        );
+    }
 }
 
 #[test]

@@ -150,3 +150,26 @@ fn a_closed_pipe_is_no_error() {
         ""
     );
 }
+
+#[test]
+#[ignore = "a whole audit; .ci/full runs it"]
+fn an_audit_with_many_findings_fits_a_screen() {
+    let (dir, example) = (
+        TestFolder::new(),
+        super::support::repository("examples/six-roles"),
+    );
+    let page = dir
+        .run(&["audit", example.to_str().unwrap(), "--target", PINNED])
+        .exits(1);
+    let page = page
+        .prints("web-and-write")
+        .prints("The rest: mustfail show");
+    assert!(
+        page.stdout.lines().count() + page.stderr.lines().count() <= 60,
+        "{page:?}"
+    );
+    let whole = dir
+        .run(&["show", dir.receipts()[0].to_str().unwrap()])
+        .exits(0);
+    assert!(whole.stdout.lines().count() > 60);
+}

@@ -79,6 +79,7 @@ fn a_change_is_pinned_to_its_release_and_a_second_record_launches_nothing() {
     let change = json!({
         "column": format!("claude-code.linux.{}", std::env::consts::ARCH), "probe": SPAWN, "mode": "headless",
         "before": "2.1.170", "after": "2.1.172", "before_verdict": "held", "after_verdict": "broken", "adjacent": true,
+        "published": "2026-06-10",
     });
     assert_eq!(
         read_json(&dir.path("site/matrix.json"))["changes"],
