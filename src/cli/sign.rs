@@ -51,8 +51,10 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
         paths.extend(store::all_under(path, None)?);
     }
     // Nothing is signed unless all can be.
-    for path in paths.iter().filter(|_| signer.is_some()) {
-        if store::read_noting_edits(path)?.edited {
+    for path in &paths {
+        // A check says that a receipt was edited too, and goes on where one does not parse.
+        let receipt = store::read_noting_edits(path);
+        if signer.is_some() && receipt?.edited {
             return Err(Error::input(format!(
                 "{} was edited, so nothing was signed",
                 path.display()

@@ -241,6 +241,7 @@ fn mustfail_and_openssh_accept_each_others_signatures_and_nothing_else() {
     let text = fs::read_to_string(&path).unwrap();
     fs::write(&path, text.replace("2.1.358", "2.1.357")).unwrap();
     check(1, "bad");
+    dir.run(&["sign", "--check", "signers"]).warns("was edited");
     dir.run(&["sign", "--key", "one"])
         .exits(2)
         .warns("nothing was signed");
