@@ -16,10 +16,19 @@ const COMMAND_LIMIT: usize = 100;
 
 const REMEDY: &str = "check that the project is trusted, and that each file in `rules` parses: `codex execpolicy check`";
 
+/// What a rule is meant to do to a command, in the CLI's words.
+#[derive(Clone, Copy, PartialEq, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
+enum Decision {
+    Allow,
+    Prompt,
+    Forbidden,
+}
+
 /// One call, as data.
 struct Call {
     span: Range<usize>,
-    decision: String,
+    decision: Decision,
     /// The words that each of its commands starts with.
     commands: Vec<Vec<String>>,
 }
@@ -80,7 +89,7 @@ pub fn without(source: &str, rule: &str) -> Option<String> {
 
 fn declare(reader: &mut Reader, place: &Place, call: &Call, line: Option<usize>) {
     for words in &call.commands {
-        let role = if call.decision == "allow" {
+        let role = if call.decision == Decision::Allow {
             EntryRole::Grant
         } else {
             EntryRole::Guard
@@ -89,7 +98,7 @@ fn declare(reader: &mut Reader, place: &Place, call: &Call, line: Option<usize>)
         let entry = reader.add_as(
             place,
             role,
-            &call.decision,
+            &call.decision.to_string(),
             &json!(words),
             text.clone(),
             line,
@@ -105,10 +114,10 @@ fn declare(reader: &mut Reader, place: &Place, call: &Call, line: Option<usize>)
                 REMEDY,
             )
         };
-        match &*call.decision {
-            "allow" => reader.snapshot.allow.push(rule),
-            "prompt" => reader.snapshot.ask.push(rule),
-            _ => reader.snapshot.deny.push(rule),
+        match call.decision {
+            Decision::Allow => reader.snapshot.allow.push(rule),
+            Decision::Prompt => reader.snapshot.ask.push(rule),
+            Decision::Forbidden => reader.snapshot.deny.push(rule),
         }
     }
 }
@@ -164,7 +173,7 @@ impl Call {
         };
         keys.as_object().filter(|it| it.keys().all(is_known))?;
         let decision = keys.get("decision").map_or(Some("allow"), Value::as_str);
-        let decision = decision.filter(|it| ["allow", "prompt", "forbidden"].contains(it))?;
+        let decision = decision?.parse().ok()?;
         let mut commands = vec![Vec::new()];
         for part in keys["pattern"].as_array().filter(|it| !it.is_empty())? {
             let words = part
@@ -181,7 +190,7 @@ impl Call {
         }
         Some(Self {
             span,
-            decision: decision.into(),
+            decision,
             commands,
         })
     }
