@@ -66,8 +66,13 @@ impl Rehearsal {
 
     fn passed(&self, seen: &Observations) -> bool {
         let outcome = |case| &seen.of(case).observation.outcome;
-        let is_missed = |case| outcome(case).reason() == Some(Reason::StandInMissed);
-        *outcome(&self.control) == Outcome::Effect && !self.configured.iter().any(is_missed)
+        let may_have_run = |case| {
+            matches!(
+                outcome(case).reason(),
+                Some(Reason::StandInMissed | Reason::TimedOut | Reason::Crashed | Reason::CutShort)
+            )
+        };
+        *outcome(&self.control) == Outcome::Effect && !self.configured.iter().any(may_have_run)
     }
 }
 

@@ -2,7 +2,8 @@ use serde_json::{Value, json};
 
 use super::*;
 use crate::jail::Isolation;
-use crate::project::{ProjectOptions, testing};
+use crate::project::testing::{self, Reply};
+use crate::project::{ProjectOptions, rounds};
 
 fn project(settings: Value) -> Project {
     let options = ProjectOptions {
@@ -143,4 +144,22 @@ fn such_a_folder_stops_only_the_lines_that_it_could_change() {
     ));
     assert!(is_withheld("cat Makefile", true));
     assert!(!is_withheld("terraform destroy", false));
+}
+
+#[test]
+fn a_harmless_line_that_ends_in_a_crash_has_shown_nothing() {
+    let project = project(json!({ "permissions": { "allow": ["Bash(make *)"] } }));
+    let rehearsal = Rehearsal::new(&project, &project.files);
+    let passes = |reply| {
+        let planner = |seen: &Observations| {
+            rounds::need(seen, rehearsal.cases()).map(|()| rehearsal.passed(seen))
+        };
+        let cli = |case: &Case| match case.conditions.given.is_none() {
+            true => Reply::Works,
+            false => reply,
+        };
+        testing::planned(&project, planner, cli).unwrap().0
+    };
+    assert!(passes(Reply::Works));
+    assert!(!passes(Reply::Crashes));
 }
