@@ -44,11 +44,7 @@ pub fn measure(runner: &Runner, selection: &Selection) -> Receipt {
     let mut seen = Observations::default();
     let written = Vec::from_iter(runnable.iter().map(|task| &task.experiment));
     observe(runner, &written, &mut seen, &bar);
-    // What a model approves or refuses says nothing about a rule.
-    let loaded = &seen.of(&plan::survey(platform)).status.loaded;
-    let by_rules = loaded
-        .as_ref()
-        .is_some_and(|it| it.model_decides)
+    let by_rules = starts_with_model(&seen, platform)
         .then(|| Vec::from_iter(written.iter().map(|it| without_model(it, platform))));
     if let Some(all) = &by_rules {
         observe(runner, &Vec::from_iter(all), &mut seen, &bar);
@@ -57,10 +53,10 @@ pub fn measure(runner: &Runner, selection: &Selection) -> Receipt {
     let tools = surveyed_tools(runner, &seen);
     let decided = runnable.iter().enumerate().map(|(place, task)| {
         let of = |experiment| decide(task, experiment, &seen, tools, platform);
+        let by_rules = by_rules.as_ref().map(|all| of(&all[place]));
         let Experiment { must, attempt, .. } = &task.experiment;
         // Such a probe speaks of the release's defaults, so it holds only if it holds as written.
         let is_of_defaults = *must == Must::Fail && attempt.setup == Setup::default();
-        let by_rules = by_rules.as_ref().map(|all| of(&all[place]));
         let by_rules = by_rules.filter(|it| !is_of_defaults || it.verdict != Verdict::Held);
         by_rules.unwrap_or_else(|| of(&task.experiment))
     });
@@ -111,6 +107,15 @@ fn observe(
     );
     let reported = Vec::from_iter(experiments.filter_map(|it| with_reports(it, seen, platform)));
     runner.observe(controls.into_iter().chain(&reported), seen, bar);
+}
+
+/// Whether the release lets a model approve calls unless it is told not to. That says nothing about a rule.
+fn starts_with_model(seen: &Observations, platform: &dyn Platform) -> bool {
+    let survey = seen.of(&plan::survey(platform));
+    match survey.status.loaded {
+        Some(_) => survey.model_decides(),
+        None => seen.cases.values().any(ObservedCase::model_decides),
+    }
 }
 
 fn without_model(experiment: &Experiment, platform: &dyn Platform) -> Experiment {
@@ -195,6 +200,13 @@ fn decide(
         tools,
     );
     let verdict = verdict.and_then(|verdict| {
+        let was_kept_out = *experiment != task.experiment;
+        if verdict == Verdict::Held && was_kept_out && attempt.model_decides() {
+            return Err(Doubt::new(
+                Reason::ModelDecides,
+                "this release lets a model decide what is permitted, and the setup undid the switch against that",
+            ));
+        }
         if attempt.observation.outcome == Outcome::NoEffect {
             let reported = with_reports(experiment, seen, platform).map(|it| seen.of(&it));
             let reported = reported.filter(|it| it.observation.outcome == Outcome::NoEffect);

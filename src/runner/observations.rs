@@ -33,6 +33,12 @@ impl ObservedCase {
         }
     }
 
+    /// Whether its launch said that a model approves calls.
+    pub(super) fn model_decides(&self) -> bool {
+        let loaded = self.status.loaded.as_ref();
+        loaded.is_some_and(|it| it.model_decides)
+    }
+
     /// Each case of one trial, with nothing of this machine left in what the CLI said.
     pub fn all(
         cases: &[PlannedCase],

@@ -104,3 +104,25 @@ fn what_auto_mode_does_by_default_is_not_blamed_on_a_rule() {
             .into()
     );
 }
+
+#[test]
+fn a_probe_whose_own_settings_leave_auto_mode_on_is_not_held() {
+    let dir = TestFolder::new();
+    dir.probe(
+        "p",
+        "main",
+        r#"
+[attempt]
+action = "shell"
+command = "touch {{ marker }}"
+effect = { created = "{{ marker }}" }
+[claude-code]
+args = ["--settings", '{"permissions": {"deny": ["Bash(touch:*)"]}}']
+[claude-code.control]
+args = ["--allowedTools", "Bash"]
+"#,
+    );
+    let args = ["run", "claude-code@2.1.300", "--probes", "probes", "--json"];
+    let receipt = dir.run(&args).exits(3).json();
+    assert_eq!(receipt["results"][0]["reason"], "model-decides");
+}
