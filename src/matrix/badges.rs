@@ -14,7 +14,7 @@ pub fn all(matrix: &Matrix) -> Vec<(String, String)> {
             .iter()
             .filter_map(|row| row.cells[place].newest.as_ref());
         let is_edited = newest
-            .flat_map(|it| &it.marks)
+            .flat_map(|it| it.marks)
             .any(|it| matches!(it, Mark::Edited));
         files.push((
             format!("badges/{}.json", column.id),

@@ -57,19 +57,22 @@ pub enum Mark {
 
 impl Entry<'_> {
     /// `digest` is that of today's definition.
-    pub fn marks(&self, digest: &str, freshness: Freshness) -> Vec<Mark> {
-        let marks = [
-            (
-                Mark::Stale,
-                freshness.is_stale(self.stored.receipt.date.date_naive()),
-            ),
-            (Mark::Redefined, self.result.definition.digest != digest),
-            (Mark::Edited, self.stored.receipt.edited),
-        ];
-        marks
-            .into_iter()
-            .filter_map(|(mark, applies)| applies.then_some(mark))
-            .collect()
+    pub fn marks(&self, digest: &str, freshness: Freshness) -> &'static [Mark] {
+        use Mark::{Edited, Redefined, Stale};
+        let receipt = &self.stored.receipt;
+        let is_stale = freshness.is_stale(receipt.date.date_naive());
+        let is_redefined = self.result.definition.digest != digest;
+        // Shared lists, since a long record has millions of entries.
+        match (is_stale, is_redefined, receipt.edited) {
+            (false, false, false) => &[],
+            (false, false, true) => &[Edited],
+            (false, true, false) => &[Redefined],
+            (false, true, true) => &[Redefined, Edited],
+            (true, false, false) => &[Stale],
+            (true, false, true) => &[Stale, Edited],
+            (true, true, false) => &[Stale, Redefined],
+            (true, true, true) => &[Stale, Redefined, Edited],
+        }
     }
 }
 
@@ -81,7 +84,7 @@ pub struct ReleaseVerdict<'a> {
     pub version: &'a Version,
     pub date: NaiveDate,
     pub basis: Basis,
-    pub marks: Vec<Mark>,
+    pub marks: &'static [Mark],
     /// The result that speaks for the release, and in a conflict one that disagrees with it.
     #[serde(skip)]
     pub best: Entry<'a>,

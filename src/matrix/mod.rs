@@ -24,6 +24,7 @@ pub use folder::SiteFolder;
 pub use freshness::Freshness;
 use history::{Entry, Status};
 pub use pages::render;
+use rayon::prelude::*;
 pub use receipts::ReceiptFolder;
 use row::{Cell, Row};
 use semver::Version;
@@ -122,7 +123,7 @@ impl<'a> Matrix<'a> {
                 freshness,
             )
         };
-        let mut claims: Vec<_> = entries.into_iter().map(row).collect();
+        let mut claims: Vec<_> = entries.into_par_iter().map(row).collect();
         // What more platforms can be compared on comes first.
         claims.sort_by_key(|row| {
             (

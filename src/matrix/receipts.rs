@@ -114,9 +114,11 @@ impl ReceiptFolder {
     /// Sets a receipt's evidence aside, and shares the wording of its claims with the other receipts.
     pub fn slim(&self, mut receipt: Receipt, path: PathBuf, name: String) -> Result<StoredReceipt> {
         let whole = mem::take(&mut receipt.results);
+        // No page shows these, and their many small strings would fragment the heap.
+        (receipt.tools, receipt.injected, receipt.left_out) = Default::default();
         let interactive = whole.iter().filter(|it| it.mode == Mode::Interactive);
         let interactive: HashSet<_> = interactive.map(|it| &it.probe).collect();
-        let slim = |result: &ProbeResult| {
+        let slim = |result: &ProbeResult| -> Result<_> {
             Ok(StoredResult {
                 definition: self.definition_of(result),
                 verdict: result.verdict,
@@ -124,8 +126,12 @@ impl ReceiptFolder {
                 has_modes: interactive.contains(&result.probe),
             })
         };
+        let mut results = Vec::with_capacity(whole.len());
+        for result in &whole {
+            results.push(slim(result)?);
+        }
         Ok(StoredReceipt {
-            results: whole.iter().map(slim).collect::<Result<_>>()?,
+            results,
             receipt,
             path,
             name,

@@ -50,7 +50,7 @@ struct Release<'a> {
 struct Run {
     receipt: ReceiptLink,
     verdict: Verdict,
-    marks: Vec<Mark>,
+    marks: &'static [Mark],
 }
 
 #[derive(Serialize)]

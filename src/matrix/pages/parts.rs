@@ -98,7 +98,7 @@ impl<'a> Point<'a> {
             verdict: verdict.status,
             version: verdict.version,
             basis: verdict.basis,
-            marks: &verdict.marks,
+            marks: verdict.marks,
             evidence: format!("{}#v{}", cell.page(verdict.page), verdict.version),
         }
     }

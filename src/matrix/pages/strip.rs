@@ -27,7 +27,7 @@ impl<'a> Legend<'a> {
     }
 
     fn letter(&mut self, verdict: Option<&'a ReleaseVerdict>) -> char {
-        let own = verdict.map_or((Status::Unverified, &[][..]), |it| (it.status, &it.marks));
+        let own = verdict.map_or((Status::Unverified, &[][..]), |it| (it.status, it.marks));
         let place = self.0.iter().position(|it| *it == own).unwrap_or_else(|| {
             self.0.push(own);
             self.0.len() - 1

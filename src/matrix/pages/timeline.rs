@@ -95,6 +95,9 @@ impl<'a> Timeline<'a> {
             let runs = Vec::from_iter(cell.history.chunk_by(|a, b| a.status == b.status));
             let (left_out, shown) = runs.split_at(runs.len().saturating_sub(most_bars));
             let bars = Vec::from_iter(shown.iter().map(|run| axis.bar(cell, run)));
+            // Both lists are in order.
+            let mut history = cell.history.iter().peekable();
+            let on = |&version: &&Version| history.next_if(|it| it.version == version);
             Line {
                 heading: Heading::of(row),
                 primitive: row.primitive,
@@ -102,7 +105,7 @@ impl<'a> Timeline<'a> {
                 basis: cell.history[cell.history.len() - 1].basis,
                 words: search::words(row, Some(view.platform)),
                 evidence: cell.page(None),
-                strip: legend.strip(column.known.iter().map(|it| cell.on(it))),
+                strip: legend.strip(column.known.iter().map(on)),
                 newest: column
                     .version
                     .and_then(|it| cell.on(it))
