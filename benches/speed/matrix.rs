@@ -3,17 +3,20 @@
 
 use std::fs;
 use std::path::Path;
+use std::process::Command;
 
 use serde_json::Value;
 
 use crate::meter::{mustfail, seconds_and_megabytes};
 
 pub fn time() {
-    let [few, many] = [500, 5000].map(render);
+    // A short run is noisy, and ten small sites write as much as the large one.
+    let (few, many) = (render(500, 10), render(5000, 1));
     println!("  ten times as many take {:.1} times as long", many / few);
 }
 
-fn render(count: usize) -> f64 {
+/// The mean time of several renderings.
+fn render(count: usize, times: usize) -> f64 {
     let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
     let real = Path::new(env!("CARGO_MANIFEST_DIR")).join("receipts/claude-code/2.1.358");
     let real = fs::read_dir(real)
@@ -34,8 +37,15 @@ fn render(count: usize) -> f64 {
         fs::write(path, format!("{receipt:#}")).unwrap();
     }
 
-    let (seconds, megabytes) = seconds_and_megabytes(&mut mustfail(folder.path(), &["matrix"]));
-    let files = walkdir::WalkDir::new(folder.path().join("site"))
+    // Writing the copies to the disk is no part of what is timed.
+    assert!(Command::new("sync").status().unwrap().success());
+    let runs = Vec::from_iter((0..times).map(|number| {
+        let args = ["matrix", "--out", &format!("site{number}")];
+        seconds_and_megabytes(&mut mustfail(folder.path(), &args))
+    }));
+    let each = Vec::from_iter(runs.iter().map(|it| it.0));
+    let (seconds, megabytes) = (each.iter().sum::<f64>() / times as f64, runs[0].1);
+    let files = walkdir::WalkDir::new(folder.path().join("site0"))
         .into_iter()
         .flatten();
     let pages = files.filter(|it| it.path().extension().is_some_and(|it| it == "html"));
@@ -43,5 +53,6 @@ fn render(count: usize) -> f64 {
     println!(
         "  {count} receipts: {seconds:.1} s and {megabytes:.0} MB, with pages of up to {largest} KB"
     );
+    println!("    each run: {each:.1?}");
     seconds
 }
