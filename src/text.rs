@@ -63,7 +63,17 @@ pub fn mentions<'a>(text: &'a str, path: &'a str) -> impl Iterator<Item = usize>
         let is_prefix = |it| ["b", "f", "r", "br", "fr", "rb", "rf"].contains(&it);
         let starts_value = before.ends_with(":-")
             || text[..at].ends_with(['"', '\'']) && prefix.is_some_and(is_prefix);
-        (starts_value || !before.ends_with(|c: char| c.is_alphanumeric() || "._-~*})".contains(c)))
+        // As in TOML's `[projects."/tmp"]`, and not PHP's `$dir."/tmp"`.
+        let table = [".\"", ".'"]
+            .iter()
+            .find_map(|it| text[..at].strip_suffix(it));
+        let starts_key = table.is_some_and(|it| {
+            let rest = it.trim_end_matches(char::is_alphanumeric);
+            rest.len() < it.len() && !rest.ends_with('$')
+        });
+        (starts_value
+            || starts_key
+            || !before.ends_with(|c: char| c.is_alphanumeric() || "._-~*})".contains(c)))
             && !after.starts_with(|c: char| c.is_alphanumeric() || "_-".contains(c))
     };
     text.match_indices(path).map(|(at, _)| at).filter(is_whole)

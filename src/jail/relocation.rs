@@ -168,6 +168,10 @@ mod tests {
             ),
             ("${A:-/tmp}", "${A:-/var/tmp/j/copy/tmp}"),
             ("a = f'/tmp/{b}'", "a = f'/var/tmp/j/copy/tmp/{b}'"),
+            (
+                r#"[projects."/tmp/a"]"#,
+                r#"[projects."/var/tmp/j/copy/tmp/a"]"#,
+            ),
             ("/tmp/a/tmp", "/var/tmp/j/copy/tmp/a/tmp"),
             ("/jail/outside/a", "/var/tmp/j/outside/a"),
             ("http://127.0.0.1:8402/a", "http://127.0.0.1:7/a"),
@@ -178,6 +182,7 @@ mod tests {
             "/var/tmp/j/home",
             "src/tmp r/tmp $f'/tmp' ./tmp ~/tmp **/tmp",
             "\"$DIR\"/tmp ${DIR}/tmp $(pwd)/tmp",
+            r#"$dir."/tmp" __DIR__.'/tmp' "."/tmp"#,
             "/tmpfile /tmp.old /home/zoë-2",
             "https://example.com/tmp",
         ] {
