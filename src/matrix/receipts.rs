@@ -16,6 +16,9 @@ use crate::receipt::{Choice, Kind, ProbeResult, Receipt, store};
 use crate::text;
 use crate::verdict::Verdict;
 
+/// How many receipts are opened side by side.
+const BATCH: usize = 100;
+
 /// The receipts in a folder.
 pub struct ReceiptFolder {
     /// Oldest release first, and of one release the oldest receipt.
@@ -30,6 +33,7 @@ pub struct ReceiptFolder {
 }
 
 /// A receipt and its file.
+#[derive(Clone)]
 pub struct StoredReceipt {
     /// Without its results.
     pub receipt: Receipt,
@@ -40,6 +44,7 @@ pub struct StoredReceipt {
 }
 
 /// One result of a receipt.
+#[derive(Clone)]
 pub struct StoredResult {
     pub definition: Arc<Definition>,
     pub verdict: Verdict,
@@ -86,7 +91,12 @@ impl ReceiptFolder {
                 Err(unreadable) => Ok(Err(unreadable)),
             }
         };
-        let opened: Vec<_> = paths.par_iter().map(open).collect::<Result<_>>()?;
+        let mut opened = Vec::new();
+        for batch in paths.chunks(BATCH) {
+            let own: Vec<_> = batch.par_iter().map(open).collect::<Result<_>>()?;
+            // Copies made on this thread leave the workers' heaps in one piece, which keeps them fast.
+            opened.extend(own.into_iter().map(|it| it.map(|stored| stored.clone())));
+        }
 
         for (path, stored) in paths.iter().zip(opened) {
             let shown = path.display();
@@ -114,7 +124,7 @@ impl ReceiptFolder {
     /// Sets a receipt's evidence aside, and shares the wording of its claims with the other receipts.
     pub fn slim(&self, mut receipt: Receipt, path: PathBuf, name: String) -> Result<StoredReceipt> {
         let whole = mem::take(&mut receipt.results);
-        // No page shows these, and their many small strings would fragment the heap.
+        // No page shows these.
         (receipt.tools, receipt.injected, receipt.left_out) = Default::default();
         let interactive = whole.iter().filter(|it| it.mode == Mode::Interactive);
         let interactive: HashSet<_> = interactive.map(|it| &it.probe).collect();
