@@ -9,6 +9,8 @@ mod search;
 mod strip;
 mod timeline;
 
+use std::thread;
+
 use rayon::prelude::*;
 use serde::Serialize;
 use strum::VariantArray;
@@ -35,30 +37,27 @@ pub fn render(
         templates,
         folder,
     };
-    let json = serde_json::to_string(matrix).expect("plain data is valid JSON") + "\n";
-    folder.put("matrix.json", &json)?;
-    for (name, text) in templates
-        .assets
-        .clone()
-        .into_iter()
-        .chain(badges::all(matrix))
-    {
-        folder.put(&name, &text)?;
-    }
-    receipts.stored.par_iter().try_for_each(|stored| {
+    let columns = ColumnView::all(matrix);
+    let column_pages = |column| site.column_pages(column, receipts);
+    thread::scope(|scope| {
+        // It mostly waits for the disk.
+        let copies = scope.spawn(|| copy_receipts(receipts, folder));
+        let (top, rest) = rayon::join(
+            || site.data().and_then(|()| site.top_pages(&columns)),
+            || columns.par_iter().try_for_each(column_pages),
+        );
+        top.and(rest).and(copies.join().expect("it does not panic"))
+    })
+}
+
+fn copy_receipts(receipts: &ReceiptFolder, folder: &SiteFolder) -> Result<()> {
+    receipts.stored.iter().try_for_each(|stored| {
         let signed = signature::file_for(&stored.path);
         if signed.exists() {
             folder.copy(&format!("{}.sig", stored.name), &signed)?;
         }
         folder.copy(&stored.name, &stored.path)
-    })?;
-
-    let columns = ColumnView::all(matrix);
-    site.top_pages(&columns)?;
-    for column in &columns {
-        site.column_pages(column, receipts)?;
-    }
-    Ok(())
+    })
 }
 
 struct Site<'a> {
@@ -68,6 +67,15 @@ struct Site<'a> {
 }
 
 impl Site<'_> {
+    /// The files that need no template.
+    fn data(&self) -> Result<()> {
+        let json = serde_json::to_string(self.matrix).expect("plain data is valid JSON") + "\n";
+        self.folder.put("matrix.json", &json)?;
+        let assets = self.templates.assets.clone().into_iter();
+        let mut files = assets.chain(badges::all(self.matrix));
+        files.try_for_each(|(name, text)| self.folder.put(&name, &text))
+    }
+
     fn top_pages(&self, columns: &[ColumnView]) -> Result<()> {
         let changes = changes::by_release(columns);
         let mut whole = Context::from_serialize(self.matrix).map_err(faulty)?;
