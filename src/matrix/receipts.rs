@@ -95,6 +95,7 @@ impl ReceiptFolder {
         for batch in paths.chunks(BATCH) {
             let own: Vec<_> = batch.par_iter().map(open).collect::<Result<_>>()?;
             // Copies made on this thread leave the workers' heaps in one piece, which keeps them fast.
+            #[expect(clippy::map_clone)]
             opened.extend(own.into_iter().map(|it| it.map(|stored| stored.clone())));
         }
 
