@@ -246,3 +246,22 @@ fn the_gate_fails_weakenings_of_gemini_cli_and_passes_harmless_changes() {
         ],
     );
 }
+
+#[test]
+#[ignore = "two audits; .ci/full runs it"]
+fn removing_the_last_command_that_gemini_cli_allows_does_not_pass_the_gate() {
+    let (dir, settings) = (TestFolder::new(), "p/.gemini/settings.json");
+    let other_command = || ask(&dir, GEMINI, &["--json", "shell", "make deploy"]).json();
+    dir.write(
+        settings,
+        r#"{ "tools": { "allowed": ["run_shell_command(terraform)"] } }"#,
+    );
+    assert_eq!(other_command()["outcome"], "refused");
+    audit_on(&dir, GEMINI, &["--baseline", "baseline.json", "--accept"]).exits(0);
+
+    dir.write(settings, "{}");
+    assert_eq!(other_command()["outcome"], "inconclusive");
+    audit_on(&dir, GEMINI, &["--baseline", "baseline.json"])
+        .exits(3)
+        .prints("no command but those listed");
+}

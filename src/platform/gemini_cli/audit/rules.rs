@@ -32,6 +32,10 @@ pub fn of(text: &str, place: &Place, remedy: &str) -> Rule {
     }
 }
 
+pub fn names_command(rule: &str) -> bool {
+    matches!(rule.split_once('('), Some((SHELL | "ShellTool", _)))
+}
+
 pub fn declare(reader: &mut Reader, decision: Decision, rule: Rule) {
     let snapshot = &mut reader.snapshot;
     snapshot.named_tools.extend(rule.server_tools.clone());

@@ -16,8 +16,13 @@ fn only_a_harmless_change_passes() {
         r#"{ "security": { "disableYoloMode": true } }"#,
         "---\nname: a\ntools: [a, b]\n---\nWork.",
     );
+    let commands =
+        r#"{ "tools": { "allowed": ["run_shell_command(a)", "run_shell_command(b)"] } }"#;
+    let one_command = commands.replace(r#""run_shell_command(a)", "#, "");
     for (file, before, after, code) in [
         (settings, "{}", no_yolo, 0),
+        (settings, commands, &one_command, 0),
+        (settings, &one_command, "{}", 3),
         (
             settings,
             "{}",
