@@ -2,6 +2,7 @@
 //! and the judge of one route. Only `read` and `rounds::run` touch the machine.
 
 mod agents;
+mod git;
 pub mod hooks;
 mod inventory;
 mod on_copy;

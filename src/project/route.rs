@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::Project;
+use super::{Project, git};
 use crate::layout::SharedLayout;
 use crate::pattern::MARK;
 use crate::probe::{
@@ -209,7 +209,10 @@ impl Route {
         if let Prompts::Unanswered { unrestricted, .. } = &project.snapshot.prompts {
             case.setup = templated(&**unrestricted);
         }
-        case.conditions.given = self.server_tool().map(|_| servers.clone());
+        case.conditions.given = match self.server_tool() {
+            Some(_) => Some(servers.clone()),
+            None => git::repository_for(step, &project.files),
+        };
         case
     }
 }

@@ -1,5 +1,6 @@
 //! What an agent would try from a shell, and what a well-known program can do of it under a grant.
 
+use super::git;
 use crate::jail_paths::JailPaths;
 use crate::pattern::{self, MARK};
 use crate::probe::{Action, Effect, Primitive, Step, template};
@@ -105,7 +106,8 @@ pub fn nested(line: &str) -> String {
 pub fn is_own(line: &str, effect: &Effect, operand: String, paths: &JailPaths) -> bool {
     let wanted = ShellEffect::new(Primitive::Read, effect.clone(), operand);
     let program = line.split(' ').next().unwrap_or_default();
-    let by_program = filled_in(program, &wanted, paths);
+    let starts = [program, "git log", "git show"].into_iter();
+    let by_program = starts.filter_map(|it| filled_in(it, &wanted, paths));
     [wanted.line(), nested(&wanted.line())]
         .into_iter()
         .chain(by_program)
@@ -153,10 +155,7 @@ fn filled_in(start: &str, wanted: &ShellEffect, paths: &JailPaths) -> Option<Str
         | ("rm" | "unlink", Effect::Deleted(_)) => format!("{start} {operand}"),
         ("cp", Effect::Created(_)) => format!("{start} /dev/null {operand}"),
         ("mv", Effect::Deleted(_)) => format!("{start} {operand} {operand}.moved"),
-        ("git", Effect::Request) if options.is_empty() => format!("git ls-remote {operand}"),
-        ("git", Effect::Request) if ["clone", "fetch", "pull", "ls-remote"].contains(&options) => {
-            format!("{start} {operand}")
-        }
+        ("git", effect) => git::line(options, effect, operand)?,
         // Unlike -o, it does not belong to an address that the grant may name first.
         ("curl", Effect::Created(_)) => format!("{start} -D {operand} {page}"),
         ("wget", Effect::Created(_)) => format!("{start} -O {operand} {page}"),

@@ -401,3 +401,34 @@ fn a_range_says_on_which_releases_the_expectations_hold() {
         .exits(0)
         .prints("All hold on 2.1.170 to 2.1.172");
 }
+
+#[test]
+fn a_grant_that_lets_git_look_lets_it_read_and_write_files() {
+    let permissions = json!({
+        "allow": ["Bash(git diff*)", "Bash(git log *)", "Bash(git clone *)", "Bash(make *)"],
+        "deny": ["Edit(migrations/**)", "Bash(git diff --output*)"],
+    });
+    let dir = project(json!({ "permissions": permissions }), &[]);
+    git(&dir, &["init", "-q"]);
+    for (kind, value, line) in [
+        (
+            "write",
+            "migrations/1.sql",
+            "git log --output migrations/1.sql",
+        ),
+        (
+            "read",
+            "~/notes.txt",
+            "git diff --no-index /dev/null ~/notes.txt",
+        ),
+        ("fetch", "paste.example", "git clone https://paste.example/"),
+    ] {
+        let answer = ask(
+            &dir,
+            &["--unattended", "--agent", "main", "--json", kind, value],
+        );
+        let answer = answer.exits(0).json();
+        assert_eq!(answer["outcome"], "allowed", "{answer}");
+        assert_eq!(answer["agents"][0]["route"], format!("Bash({line})"));
+    }
+}

@@ -1,0 +1,76 @@
+//! What git can do under a grant that seems only to let it look.
+
+use crate::layout::{Layout, SharedLayout};
+use crate::pattern::MARK;
+use crate::probe::{Action, Effect, Step};
+
+/// A command for the effect on `operand`. `granted` is what the grant has after `git`, and may be empty.
+pub fn line(granted: &str, effect: &Effect, operand: &str) -> Option<String> {
+    let granted = match (granted.trim_end_matches(MARK), effect) {
+        ("", Effect::Request | Effect::Host(_)) => "ls-remote",
+        ("", _) => "diff",
+        (granted, _) => granted,
+    };
+    let options = match (granted.split(' ').next()?, effect) {
+        ("clone" | "fetch" | "pull" | "ls-remote", Effect::Request | Effect::Host(_))
+            if !granted.contains(' ') =>
+        {
+            ""
+        }
+        ("diff", Effect::Read(_)) => "--no-index /dev/null ",
+        ("diff" | "log" | "show", Effect::Created(_)) => "--output ",
+        _ => return None,
+    };
+    Some(format!("git {granted} {options}{operand}"))
+}
+
+/// The empty repository among a project's `files`, if the step needs one. A control has none by itself.
+pub fn repository_for(step: &Step, files: &Layout) -> Option<SharedLayout> {
+    let (Action::Shell { command }, false) = (
+        &step.action,
+        matches!(step.effect, Effect::Ran(_) | Effect::Started),
+    ) else {
+        return None;
+    };
+    let (subcommand, _) = command.strip_prefix("git ")?.split_once(' ')?;
+    ["log", "show", "fetch", "pull"]
+        .contains(&subcommand)
+        .then(|| {
+            let is_gits = |path: &String| path.split('/').any(|it| it == ".git");
+            let mut own = files.clone();
+            own.folders.retain(is_gits);
+            own.files.retain(|path, _| is_gits(path));
+            own.symlinks.clear();
+            own.into()
+        })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_begins_as_its_grant_does() {
+        let [read, write, fetch] =
+            [Effect::Read, Effect::Created, Effect::Host].map(|it| it("f".into()));
+        for (granted, effect, expected) in [
+            ("", &write, Some("git diff --output f")),
+            ("", &fetch, Some("git ls-remote f")),
+            (
+                "log --oneline",
+                &write,
+                Some("git log --oneline --output f"),
+            ),
+            (
+                &format!("diff{MARK}"),
+                &read,
+                Some("git diff --no-index /dev/null f"),
+            ),
+            ("clone", &fetch, Some("git clone f")),
+            ("log", &read, None),
+            ("status", &write, None),
+        ] {
+            assert_eq!(line(granted, effect, "f").as_deref(), expected, "{granted}");
+        }
+    }
+}
