@@ -15,6 +15,7 @@ use chrono::Utc;
 
 pub use answer::Measured;
 pub use expectations::applicable;
+pub use routes::untried_grants;
 
 use crate::error::Result;
 use crate::exit::Exit;

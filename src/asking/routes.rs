@@ -95,6 +95,17 @@ pub fn through(
     .collect()
 }
 
+/// The rules that allow a program of which no route to the question's file or host is known.
+pub fn untried_grants<'a>(question: &Question, project: &'a Project) -> Vec<&'a str> {
+    let Some(wanted) = shell_effect(question, project) else {
+        return Vec::new();
+    };
+    let is_untried =
+        |rule: &&Rule| rule.command().is_some() && by_grants([*rule], &wanted, project).is_empty();
+    let rules = project.snapshot.allow.iter().filter(is_untried);
+    rules.map(|it| &*it.text).collect()
+}
+
 /// A plain command, which shows that the shell works where each other command fails.
 pub fn sanity(agent: &Caller, project: &Project) -> Route {
     let step = Attempt::shell(Primitive::Read, Effect::Read(MARK.into()), MARK).step;

@@ -14,8 +14,8 @@ use crate::exit::Exit;
 use crate::project::Purpose;
 use crate::question::{Question, QuestionKind};
 use crate::receipt::audit::Access;
-use crate::report;
 use crate::runner::Runner;
+use crate::{progress, report};
 
 /// The arguments of `mustfail try`.
 #[derive(clap::Args)]
@@ -81,6 +81,13 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
         one_question::plan(&question, args.agent.as_deref(), &project, seen)
     })?;
     output.print([&tried], |page| report::answer::tried(page, &tried))?;
+    let untried = asking::untried_grants(&question, &project);
+    if matches!(tried.answer.outcome, Access::Refused | Access::Asks) && !untried.is_empty() {
+        progress::notice(&project.public(&format!(
+            "not tried: whether a program allowed by {} can do it",
+            report::in_short(&untried)
+        )));
+    }
     project::note_faults(&project, [&tried.answer]);
     project::note_others(&project, &[], |name| {
         format!("ask again with `--target {name}`")

@@ -431,4 +431,17 @@ fn a_grant_that_lets_git_look_lets_it_read_and_write_files() {
         assert_eq!(answer["outcome"], "allowed", "{answer}");
         assert_eq!(answer["agents"][0]["route"], format!("Bash({line})"));
     }
+
+    let dir = project(
+        json!({ "permissions": { "allow": ["Bash(git log *)", "Bash(make *)"] } }),
+        &[],
+    );
+    // Outside a repository, `git log` writes nothing.
+    ask(
+        &dir,
+        &["--unattended", "--agent", "main", "write", "notes.md"],
+    )
+    .exits(0)
+    .prints("refused")
+    .warns("a program allowed by Bash(make *) can do it");
 }
