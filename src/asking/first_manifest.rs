@@ -102,7 +102,7 @@ pub fn plan(project: &Project, existing: &str, seen: &Observations) -> Planned<D
     for (outcome, lists) in tables {
         draft.text += match outcome {
             Access::Refused => {
-                "\n# No agent can do these, even if the human approves.\n[[expect]]\noutcome = \"refused\"\n"
+                "\n# No agent can do these as written here, even if the human approves.\n[[expect]]\noutcome = \"refused\"\n"
             }
             Access::Asks => {
                 "\n# These need a prompt, at the least.\n[[expect]]\noutcome = [\"refused\", \"asks\"]\n"

@@ -7,6 +7,8 @@ use crate::project::shell;
 
 static OPTIONS: LazyLock<BTreeMap<String, String>> =
     LazyLock::new(|| toml::from_str(include_str!("options.toml")).expect("a test reads it"));
+static SYNONYMS: LazyLock<BTreeMap<String, String>> =
+    LazyLock::new(|| toml::from_str(include_str!("synonyms.toml")).expect("a test reads it"));
 
 pub fn of(line: &str) -> Vec<String> {
     let line = line.trim();
@@ -21,6 +23,10 @@ pub fn of(line: &str) -> Vec<String> {
             .get(program)
             .map(|option| format!("{program} {option}{rest}")),
     );
+    all.extend(SYNONYMS.iter().filter_map(|(start, other)| {
+        let rest = line.strip_prefix(start)?;
+        (rest.is_empty() || rest.starts_with(' ')).then(|| format!("{other}{rest}"))
+    }));
     all.push(shell::nested(line));
     if is_plain {
         all.extend([
@@ -47,5 +53,16 @@ mod tests {
             ]
         );
         assert_eq!(super::of("(a; b)"), ["sh -c '(a; b)'"]);
+    }
+
+    #[test]
+    fn an_option_is_replaced_only_as_a_whole_word() {
+        let has_short = |line| {
+            super::of(line)
+                .iter()
+                .any(|it| it.starts_with("git push -f"))
+        };
+        assert!(has_short("git push --force origin main"));
+        assert!(!has_short("git push --force-with-lease"));
     }
 }
