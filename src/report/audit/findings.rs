@@ -38,10 +38,11 @@ pub fn sections(page: &mut Page, audit: &Audit, mildest: Severity) {
                 Vec::from_iter(BTreeSet::from_iter(built_in.iter().map(|it| it.subject())))
                     .join(", ");
             let count = text::count(built_in.len(), "finding");
+            let checks = checks_of(&built_in);
             page.hang(
                 &[(PLAIN, "  ")],
                 &format!(
-                    "{count} on built-in workers ({agents}); for each, as in: {}",
+                    "{count} on built-in workers ({agents}): {checks}; for each, as in: {}",
                     first.remedy
                 ),
             );
@@ -124,10 +125,14 @@ fn grouped(findings: Vec<&Finding>) -> Vec<Vec<&Finding>> {
     groups
 }
 
+fn checks_of(findings: &[&Finding]) -> String {
+    let checks = BTreeSet::from_iter(findings.iter().map(|it| it.check));
+    Vec::from_iter(checks.iter().map(ToString::to_string)).join(", ")
+}
+
 fn group(page: &mut Page, group: &[&Finding]) {
     let first = group[0];
-    let checks = BTreeSet::from_iter(group.iter().map(|it| it.check));
-    let checks = Vec::from_iter(checks.iter().map(ToString::to_string)).join(", ");
+    let checks = checks_of(group);
     let style = [BAD, WARN, BOLD][first.severity as usize];
     let place = text::place(first.file.as_deref().unwrap_or_default(), first.line);
     let (subject, place) = match first.file.as_deref() == Some(first.subject()) {
