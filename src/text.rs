@@ -177,6 +177,15 @@ pub fn read_file(path: &Path, limit: u64) -> Result<String> {
     Ok(text.trim_start_matches('\u{feff}').to_owned())
 }
 
+/// Why a folder could not be walked. The error's own text leaves the cause out.
+pub fn walk_fault(error: &walkdir::Error) -> String {
+    match (error.path(), error.io_error()) {
+        (Some(path), Some(cause)) if error.depth() > 0 => format!("{}: {cause}", path.display()),
+        (_, Some(cause)) => cause.to_string(),
+        _ => error.to_string(),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;

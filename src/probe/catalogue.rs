@@ -48,8 +48,10 @@ pub fn from_folder(folder: &Path, platforms: &[PlatformTable]) -> Result<Vec<Pro
         });
     let mut probes = Vec::new();
     for entry in entries {
-        let entry = entry
-            .map_err(|cause| Error::input(format!("cannot read the probes in {shown}: {cause}")))?;
+        let entry = entry.map_err(|cause| {
+            let cause = text::walk_fault(&cause);
+            Error::input(format!("cannot read the probes in {shown}: {cause}"))
+        })?;
         let path = entry.path();
         let id = path.strip_prefix(folder).ok().and_then(id_of);
         if let Some(id) = id.filter(|_| !entry.file_type().is_dir()) {

@@ -133,6 +133,7 @@ pub fn all_under(folder: &Path, out: Option<&Path>) -> Result<Vec<PathBuf>> {
         .filter_entry(is_wanted)
     {
         let entry = entry.map_err(|cause| {
+            let cause = text::walk_fault(&cause);
             Error::input(format!("cannot read the receipts in {shown}: {cause}")).help(help)
         })?;
         if !entry.file_type().is_dir()

@@ -52,7 +52,7 @@ fn a_receipt_that_cannot_be_used_is_named() {
     let dir = TestFolder::new();
     dir.run(&["matrix"])
         .exits(2)
-        .warns("cannot read the receipts in receipts");
+        .warns("cannot read the receipts in receipts: No such file");
     let whole = real_receipt().to_string();
     dir.write("receipts/whole.json", &whole);
     dir.write("receipts/torn.json", &whole[..500]);
