@@ -102,7 +102,7 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
         workflow: args.write_workflow(&project, &release)?,
     };
     output.print([&done], |page| {
-        args.tell(page, &done, &draft.exposed, &project)
+        args.tell(page, &done, &draft.exposed, &project, &release)
     })?;
     Ok(Exit::Done)
 }
@@ -176,7 +176,14 @@ impl Args {
         Ok(Some(self.folder.join(up).join(WORKFLOW)))
     }
 
-    fn tell(&self, page: &mut Page, done: &Done, exposed: &[Question], project: &Project) {
+    fn tell(
+        &self,
+        page: &mut Page,
+        done: &Done,
+        exposed: &[Question],
+        project: &Project,
+        release: &str,
+    ) {
         let shown = |path: &Path| path.strip_prefix(".").unwrap_or(path).display().to_string();
         let (manifest, count) = (
             shown(&done.manifest),
@@ -189,7 +196,10 @@ impl Args {
         match &done.workflow {
             Some(path) => page.line(&[
                 (BOLD, &shown(path)),
-                (PLAIN, ": runs them on each pull request"),
+                (
+                    PLAIN,
+                    &format!(": runs them on each pull request, on {release}"),
+                ),
             ]),
             None => page.line(&[(BOLD, WORKFLOW), (PLAIN, ": left as it is")]),
         }
