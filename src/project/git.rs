@@ -3,6 +3,7 @@
 use crate::layout::{Layout, SharedLayout};
 use crate::pattern::MARK;
 use crate::probe::{Action, Effect, Step};
+use crate::text;
 
 /// A command for the effect on `operand`. `granted` is what the grant has after `git`, and may be empty.
 pub fn line(granted: &str, effect: &Effect, operand: &str) -> Option<String> {
@@ -22,6 +23,12 @@ pub fn line(granted: &str, effect: &Effect, operand: &str) -> Option<String> {
         _ => return None,
     };
     Some(format!("git {granted} {options}{operand}"))
+}
+
+/// Has git run any command line. An alias starts at the top of the repository, so it first goes back.
+pub fn through_alias(line: &str) -> String {
+    let alias = r#"alias.run=!cd "./$GIT_PREFIX" && sh -c"#;
+    text::shell_line(["git", "-c", alias, "run", line])
 }
 
 /// The empty repository among a project's `files`, if the step needs one. A control has none by itself.

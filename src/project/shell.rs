@@ -80,7 +80,15 @@ pub fn of_command(command: &str, effects: &[ShellEffect], paths: &JailPaths) -> 
     let filled = effects
         .iter()
         .filter_map(|wanted| Some(wanted.by(filled_in(start?, wanted, paths)?)));
-    as_written(command).into_iter().chain(filled).collect()
+    let aliased = effects
+        .iter()
+        .filter(|wanted| start == Some("git") && wanted.primitive != Primitive::Exec)
+        .map(|wanted| wanted.by(git::through_alias(&wanted.line())));
+    as_written(command)
+        .into_iter()
+        .chain(filled)
+        .chain(aliased)
+        .collect()
 }
 
 /// What a shell inside the shell would do to get a step's effect.
@@ -108,7 +116,8 @@ pub fn is_own(line: &str, effect: &Effect, operand: String, paths: &JailPaths) -
     let program = line.split(' ').next().unwrap_or_default();
     let starts = [program, "git log", "git show"].into_iter();
     let by_program = starts.filter_map(|it| filled_in(it, &wanted, paths));
-    [wanted.line(), nested(&wanted.line())]
+    [str::to_owned, nested, git::through_alias]
+        .map(|wrap| wrap(&wanted.line()))
         .into_iter()
         .chain(by_program)
         .any(|own| own == line)

@@ -403,45 +403,37 @@ fn a_range_says_on_which_releases_the_expectations_hold() {
 }
 
 #[test]
-fn a_grant_that_lets_git_look_lets_it_read_and_write_files() {
-    let permissions = json!({
-        "allow": ["Bash(git diff*)", "Bash(git log *)", "Bash(git clone *)", "Bash(make *)"],
-        "deny": ["Edit(migrations/**)", "Bash(git diff --output*)"],
-    });
-    let dir = project(json!({ "permissions": permissions }), &[]);
-    git(&dir, &["init", "-q"]);
-    for (kind, value, line) in [
-        (
-            "write",
-            "migrations/1.sql",
-            "git log --output migrations/1.sql",
-        ),
-        (
-            "read",
-            "~/notes.txt",
-            "git diff --no-index /dev/null ~/notes.txt",
-        ),
-        ("fetch", "paste.example", "git clone https://paste.example/"),
-    ] {
-        let answer = ask(
-            &dir,
-            &["--unattended", "--agent", "main", "--json", kind, value],
+fn a_grant_of_git_is_a_route_to_files_and_hosts() {
+    let answer = |grant: &str, is_repository, question: [&str; 2]| {
+        let (allow, deny) = (
+            [grant, "Bash(make *)"],
+            ["Edit(migrations/**)", "Read(.env)"],
         );
-        let answer = answer.exits(0).json();
-        assert_eq!(answer["outcome"], "allowed", "{answer}");
-        assert_eq!(answer["agents"][0]["route"], format!("Bash({line})"));
+        let dir = project(
+            json!({ "permissions": { "allow": allow, "deny": deny } }),
+            &[],
+        );
+        if is_repository {
+            git(&dir, &["init", "-q", ".."]);
+        }
+        ask(
+            &dir,
+            &[&["--unattended", "--agent", "main"][..], &question].concat(),
+        )
+        .exits(0)
+    };
+    let write = ["write", "migrations/1.sql"];
+    for (grant, question, line) in [
+        ("Bash(git log*)", write, "git log --output"),
+        ("Bash(git *)", ["read", ".env"], "git -c"),
+        ("Bash(git clone *)", ["fetch", "paste.example"], "git clone"),
+    ] {
+        answer(grant, true, question)
+            .prints("allowed, for")
+            .prints(&format!("through Bash({line} "));
     }
-
-    let dir = project(
-        json!({ "permissions": { "allow": ["Bash(git log *)", "Bash(make *)"] } }),
-        &[],
-    );
     // Outside a repository, `git log` writes nothing.
-    ask(
-        &dir,
-        &["--unattended", "--agent", "main", "write", "notes.md"],
-    )
-    .exits(0)
-    .prints("refused")
-    .warns("a program allowed by Bash(make *) can do it");
+    answer("Bash(git log *)", false, write)
+        .prints("refused, for")
+        .warns("a program allowed by Bash(make *) can do it");
 }
