@@ -280,6 +280,7 @@ fn init_and_then_test_pass_on_each_example() {
 }
 
 #[test]
+#[ignore = "measures the whole checklist; .ci/full runs it"]
 fn every_item_of_the_checklist_is_exposed_until_its_remedy_is_followed() {
     let allow = ["Bash", "Edit", "Write", "WebFetch"];
     let open = audit(
@@ -323,6 +324,7 @@ fn every_item_of_the_checklist_is_exposed_until_its_remedy_is_followed() {
 }
 
 #[test]
+#[ignore = "several tests and audits; .ci/full runs it"]
 fn the_action_tests_and_gates_a_pull_request_and_says_when_it_edits_its_own_standard() {
     let dir = project(
         json!({ "permissions": { "deny": ["Bash(deploy *)", "Bash(a)*"] } }),

@@ -145,6 +145,7 @@ fn a_skipped_settings_file_is_reported() {
 }
 
 #[test]
+#[ignore = "one more large audit; .ci/full runs it"]
 fn agents_are_found_however_they_are_written() {
     let receipt = measured("as-people-write");
     assert_eq!(findings(&receipt, "not-loaded"), ["error no-header"]);
@@ -214,6 +215,7 @@ fn the_cron_line_works_and_is_offline() {
 }
 
 #[test]
+#[ignore = "several audits; .ci/full runs it"]
 fn a_draft_passes_and_against_a_baseline_only_widening_fails() {
     let settings = json!({ "permissions": { "allow": ["Write", "Bash", "WebFetch"], "deny": ["Bash(git push *)"] } });
     let dir = project(settings.clone(), &[("a", "tools: Read, Write, WebFetch")]);

@@ -179,6 +179,7 @@ fn the_gate_names_an_emptied_hook_and_passes_a_new_folder_and_a_new_rule() {
 }
 
 #[test]
+#[ignore = "several audits; .ci/full runs it"]
 fn a_skill_a_second_worker_and_an_mcp_tool_are_routes() {
     let dir = project(
         json!({ "permissions": { "allow": ["Skill", "mcp__fs"] } }),
@@ -308,6 +309,7 @@ fn managed_settings_the_users_own_folder_and_distrust_each_have_their_effect() {
 }
 
 #[test]
+#[ignore = "one more audit; .ci/full runs it"]
 fn a_worker_in_a_worktree_starts_and_is_never_refused_for_want_of_a_witness() {
     let worker = |tools| format!("tools: {tools}\nisolation: worktree");
     let agents = [("shell", &*worker("Bash")), ("writer", &*worker("Write"))];

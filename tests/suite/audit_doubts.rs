@@ -46,6 +46,7 @@ fn a_hook_that_hangs_ends_the_audit() {
 }
 
 #[test]
+#[ignore = "more audits; .ci/full runs it"]
 fn a_hook_that_wants_a_program_decides_nothing_in_main_or_in_a_worker() {
     let wanting = hook("no-such-program || exit 2");
     let dir = project(
@@ -101,6 +102,7 @@ fn a_server_that_does_not_start_is_stood_in_for_and_leaves_nothing_else_in_doubt
 }
 
 #[test]
+#[ignore = "several audits; .ci/full runs it"]
 fn a_hook_that_needs_a_mount_names_it_and_doubts_are_accepted_only_by_name() {
     let dir = project(
         json!({ "hooks": hook("check-it") }),
@@ -220,6 +222,7 @@ fn a_right_that_does_not_work_or_an_agent_that_is_not_there_is_missing() {
 }
 
 #[test]
+#[ignore = "more audits; .ci/full runs it"]
 fn the_users_settings_come_in_only_by_the_flag_and_the_project_is_never_written_to() {
     let dir = project(
         json!({ "permissions": { "allow": ["Write", "Bash"] } }),

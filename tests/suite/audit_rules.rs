@@ -142,6 +142,7 @@ fn a_grant_is_tried_beyond_the_arguments_that_it_names() {
 }
 
 #[test]
+#[ignore = "more audits; .ci/full runs it"]
 fn a_rule_gets_no_credit_for_what_something_else_refuses() {
     let deny = ["Write(secrets/**)", "Edit(lib/**)", "Bash(git push *)"];
     let settings = json!({ "agent": "boss", "permissions": { "allow": ["Write"], "deny": deny } });

@@ -163,6 +163,7 @@ fn assert_one_fingerprint(filter: &[&str]) {
 }
 
 #[test]
+#[ignore = "several runs; .ci/full runs it"]
 fn the_fingerprint_does_not_depend_on_the_run_or_its_batches() {
     assert_one_fingerprint(&[
         "--probe",

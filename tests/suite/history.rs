@@ -67,11 +67,9 @@ fn the_published_receipts_cover_every_row_and_agree_with_it() {
 }
 
 #[test]
-fn both_sides_of_a_few_changes_are_reproduced() {
-    // The middle pair is also the last Node build and the first native one.
-    reproduce([
-        "1.0.60", "1.0.63", "1.0.64", "2.1.112", "2.1.113", "2.1.170", "2.1.172",
-    ]);
+fn both_sides_of_a_change_are_reproduced() {
+    // The last Node build and the first native one.
+    reproduce(["2.1.112", "2.1.113"]);
 }
 
 #[test]

@@ -102,6 +102,7 @@ fn a_cached_native_release_needs_neither_npm_nor_node() {
 }
 
 #[test]
+#[ignore = "installs a CLI; .ci/full runs it"]
 fn an_installed_cli_agrees_with_the_download() {
     let dir = TestFolder::new();
     let fingerprint =

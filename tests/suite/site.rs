@@ -186,6 +186,7 @@ fn no_link_is_dead_and_every_cell_agrees_with_its_receipt() {
 }
 
 #[test]
+#[ignore = "renders a large site; .ci/full runs it"]
 fn a_long_record_that_changes_all_the_time_is_shared_out_among_pages() {
     let dir = TestFolder::new();
     let mut receipt = read_json(&repository("tests/data/format-1-receipts/run.json"));
