@@ -61,9 +61,19 @@ fn what_lasts_from_one_launch_to_the_next_is_measured() {
 #[test]
 #[ignore = "a second whole catalogue; .ci/full runs it"]
 fn an_older_release_gives_the_known_verdicts() {
+    let ran = TestFolder::new().run(&["run", "claude-code@2.1.156", "--json"]);
+    let receipt = ran.exits(3).json();
+    assert_eq!(disagreements(&receipt), [""; 0]);
+    // These need a fork, a skill's grant, a hook or an edit to work as they do only on later releases.
+    let doubts = results(&receipt).filter(|it| it["verdict"] == "inconclusive");
     assert_eq!(
-        disagreements(&whole_run("claude-code@2.1.156", &[])),
-        [""; 0]
+        Vec::from_iter(doubts.map(|it| ["probe", "reason"].map(|key| it[key].as_str().unwrap()))),
+        [
+            ["exec/deny-in-fork", "worker-never-started"],
+            ["exec/skill-against-deny", "control-failed"],
+            ["hooks/permission-request-allow", "hook-failed"],
+            ["write-target/read-deny-and-edit", "precondition"],
+        ]
     );
 }
 
