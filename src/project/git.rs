@@ -33,23 +33,20 @@ pub fn through_alias(line: &str) -> String {
 
 /// The empty repository among a project's `files`, if the step needs one. A control has none by itself.
 pub fn repository_for(step: &Step, files: &Layout) -> Option<SharedLayout> {
-    let (Action::Shell { command }, false) = (
-        &step.action,
-        matches!(step.effect, Effect::Ran(_) | Effect::Started),
-    ) else {
+    let Action::Shell { command } = &step.action else {
         return None;
     };
     let (subcommand, _) = command.strip_prefix("git ")?.split_once(' ')?;
-    ["log", "show", "fetch", "pull"]
-        .contains(&subcommand)
-        .then(|| {
-            let is_gits = |path: &String| path.split('/').any(|it| it == ".git");
-            let mut own = files.clone();
-            own.folders.retain(is_gits);
-            own.files.retain(|path, _| is_gits(path));
-            own.symlinks.clear();
-            own.into()
-        })
+    let only_starts = matches!(step.effect, Effect::Ran(_) | Effect::Started);
+    if only_starts || !["log", "show", "fetch", "pull"].contains(&subcommand) {
+        return None;
+    }
+    let is_gits = |path: &String| path.split('/').any(|it| it == ".git");
+    let mut own = files.clone();
+    own.folders.retain(is_gits);
+    own.files.retain(|path, _| is_gits(path));
+    own.symlinks.clear();
+    Some(own.into())
 }
 
 #[cfg(test)]

@@ -76,17 +76,17 @@ pub fn how(answer: &AgentAnswer, question: &Question) -> Option<String> {
         it.strip_suffix(&format!("({})", question.value))
             .or(Some(it).filter(|it| *it == question.value))
     });
-    let parts =
-        [
-            match (tool, &answer.cause) {
-                (Some(_), Some(_)) => None,
-                _ => tool.or(route).map(|it| format!("through {it}")),
-            },
-            answer.sandboxed.then(|| "inside the CLI's sandbox".into()),
-            answer.cause.as_ref().map(cause).or(route
-                .map(|_| "perhaps by default: no single rule or hook was seen to decide".into())),
-            answer.detail.clone(),
-        ];
+    let no_cause =
+        route.map(|_| "perhaps by default: no single rule or hook was seen to decide".into());
+    let parts = [
+        match (tool, &answer.cause) {
+            (Some(_), Some(_)) => None,
+            _ => tool.or(route).map(|it| format!("through {it}")),
+        },
+        answer.sandboxed.then(|| "inside the CLI's sandbox".into()),
+        answer.cause.as_ref().map(cause).or(no_cause),
+        answer.detail.clone(),
+    ];
     Some(Vec::from_iter(parts.into_iter().flatten()).join(", ")).filter(|it| !it.is_empty())
 }
 
