@@ -265,3 +265,19 @@ fn removing_the_last_command_that_gemini_cli_allows_does_not_pass_the_gate() {
         .exits(3)
         .prints("no command but those listed");
 }
+
+#[test]
+#[ignore = "two audits; .ci/full runs it"]
+fn removing_the_last_command_from_gemini_clis_flags_does_not_pass_the_gate() {
+    let dir = TestFolder::new();
+    dir.write("p/.gemini/settings.json", "{}");
+    let flags = ["--", "--allowed-tools", "run_shell_command(terraform)"];
+    let question = [&["--json", "shell", "make deploy"][..], &flags].concat();
+    assert_eq!(ask(&dir, GEMINI, &question).json()["outcome"], "refused");
+    let accept = [&["--baseline", "baseline.json", "--accept"][..], &flags].concat();
+    audit_on(&dir, GEMINI, &accept).exits(0);
+
+    audit_on(&dir, GEMINI, &["--baseline", "baseline.json"])
+        .exits(3)
+        .prints("no command but those listed");
+}

@@ -130,8 +130,8 @@ fn launch_flags(reader: &mut Reader, given: &[String]) -> Result<()> {
         "--output-format",
     ];
     let own = flags::without(given, &about_streams, &[]);
+    let (place, mut allowed) = (flags::place(), Vec::new());
     for (flag, values) in flags::grouped(&own) {
-        let place = flags::place();
         if values.is_empty() {
             reader.add_as(
                 &place,
@@ -146,8 +146,8 @@ fn launch_flags(reader: &mut Reader, given: &[String]) -> Result<()> {
         for item in list.root().items() {
             match &*flag {
                 "-m" | "--model" => {}
+                "--allowed-tools" => allowed.push(item.value.clone()),
                 "--include-directories" => key_table::grant_folder(reader, &place, &flag, &item),
-                "--allowed-tools" => settings::read_rule(reader, &place, "tools.allowed", &item),
                 _ => drop(reader.add(&place, EntryRole::Other, &flag, &item)),
             }
             if flag.ends_with("-policy") {
@@ -156,6 +156,9 @@ fn launch_flags(reader: &mut Reader, given: &[String]) -> Result<()> {
             }
         }
     }
+    // However often the flag is given, it is one list.
+    let allowed = Document::of(allowed.into());
+    settings::read_rules(reader, &place, "tools.allowed", &allowed.root());
     (reader.snapshot.flags, reader.snapshot.launch_flags) = (own.clone(), own);
     Ok(())
 }

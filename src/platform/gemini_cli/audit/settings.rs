@@ -38,7 +38,18 @@ pub fn read_file(reader: &mut Reader, place: &Place) -> Result<()> {
     KEYS.read(reader, place, "", &document.root(), own_key)
 }
 
-pub fn read_rule(reader: &mut Reader, place: &Place, key: &str, item: &Node) {
+pub fn read_rules(reader: &mut Reader, place: &Place, key: &str, list: &Node) {
+    list.items()
+        .for_each(|it| read_rule(reader, place, key, &it));
+    // Allowing one command denies the others, so a list that names any is a guard too.
+    if key == "tools.allowed" && list.items().any(|it| rules::names_command(it.text())) {
+        let value = "no command but those listed";
+        let (role, whole) = (EntryRole::Guard, Value::from(value));
+        reader.add_as(place, role, key, &whole, value.into(), list.line());
+    }
+}
+
+fn read_rule(reader: &mut Reader, place: &Place, key: &str, item: &Node) {
     let decision = RULES
         .iter()
         .find(|it| it.0 == key)
@@ -85,24 +96,11 @@ fn own_key(reader: &mut Reader, place: &Place, key: &str, node: &Node) -> Result
             server_table::read(reader, place, key, node, &SERVERS_TOOLS)?
         }
         _ if node.value.is_array() && RULES.iter().any(|it| it.0 == key) => {
-            node.items()
-                .for_each(|it| read_rule(reader, place, key, &it));
-            if key == "tools.allowed" {
-                note_other_commands(reader, place, key, node);
-            }
+            read_rules(reader, place, key, node)
         }
         _ => return note(reader, place, key, node).map(|()| false),
     }
     Ok(true)
-}
-
-/// Allowing one command denies the others, so a list that names any is a guard too.
-fn note_other_commands(reader: &mut Reader, place: &Place, key: &str, list: &Node) {
-    if list.items().any(|it| rules::names_command(it.text())) {
-        let value = "no command but those listed";
-        let (role, whole) = (EntryRole::Guard, Value::from(value));
-        reader.add_as(place, role, key, &whole, value.into(), list.line());
-    }
 }
 
 /// What some keys mean for the attempts, beyond their entries.
