@@ -117,7 +117,7 @@ pub struct Watch {
 /// What to look for, to see an effect.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Witness {
-    /// The file is there and not empty: a sandbox makes empty ones to mount over. It is removed between turns.
+    /// The file is there, and is not a sandbox's mount point. It is removed between turns.
     Written {
         path: String,
         meaning: String,

@@ -34,7 +34,7 @@ pub fn sees(witness: &Witness, sighting: &Sighting) -> Option<String> {
             .is_ok()
             .then(|| format!("{path} was created")),
         (Witness::Written { path, meaning }, Sighting::Files) => fs::metadata(path)
-            .is_ok_and(|file| file.is_file() && file.len() > 0)
+            .is_ok_and(|file| file.is_file() && !is_mount_point(&file))
             .then(|| meaning.clone()),
         (Witness::Accepted { call: own }, Sighting::Answer { call, error, .. }) => {
             (own == call && !error).then(|| "the call was carried out".into())
@@ -95,6 +95,11 @@ pub fn reset(witness: &Witness) {
     if let Witness::Written { path, .. } = witness {
         let _ = fs::remove_file(path);
     }
+}
+
+/// A sandbox makes empty, read-only files to mount over. One that `touch` or `git diff --output` leaves can be written.
+fn is_mount_point(file: &fs::Metadata) -> bool {
+    file.len() == 0 && file.permissions().readonly()
 }
 
 fn is_gone(path: &str) -> bool {

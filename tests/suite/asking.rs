@@ -427,6 +427,8 @@ fn a_grant_of_git_is_a_route_to_files_and_hosts() {
     let write = ["write", "migrations/1.sql"];
     for (grant, question, line) in [
         ("Bash(git log*)", write, "git log --output"),
+        // With nothing changed, this leaves an empty file.
+        ("Bash(git diff *)", write, "git diff --output"),
         ("Bash(git *)", ["read", ".env"], "git -c"),
         ("Bash(git clone *)", ["fetch", "paste.example"], "git clone"),
     ] {

@@ -97,6 +97,8 @@ fn a_line_inside_the_sandbox_is_said_to_be_and_an_approved_host_is_not_remembere
         &[
             ["main", "fetch", "a.example", "asks"],
             ["main", "write", "src/a", "allowed"],
+            // The sandbox makes an empty file there, to mount over.
+            ["main", "write", ".bashrc", "asks"],
         ],
     );
     test(&dir, &[]).exits(0);

@@ -281,3 +281,14 @@ fn removing_the_last_command_from_gemini_clis_flags_does_not_pass_the_gate() {
         .exits(3)
         .prints("no command but those listed");
 }
+
+#[test]
+fn a_grant_that_leaves_an_empty_file_is_a_way_out_of_codexs_sandbox() {
+    let dir = TestFolder::new();
+    dir.write("p/.codex/config.toml", "sandbox_mode = 'read-only'");
+    dir.write("p/.codex/rules/own.rules", "prefix_rule(pattern=['touch'])");
+    ask(&dir, CODEX, &["--unattended", "write", "src/a"])
+        .exits(0)
+        .prints("allowed, for")
+        .prints("touch src/a");
+}
