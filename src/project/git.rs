@@ -18,7 +18,8 @@ pub fn line(granted: &str, effect: &Effect, operand: &str) -> Option<String> {
         {
             ""
         }
-        ("diff", Effect::Read(_)) => "--no-index /dev/null ",
+        // A grant may ask for a summary, as by `--stat`.
+        ("diff", Effect::Read(_)) => "-p --no-index /dev/null ",
         ("diff" | "log" | "show", Effect::Created(_)) => "--output ",
         _ => return None,
     };
@@ -68,7 +69,7 @@ mod tests {
             (
                 &format!("diff{MARK}"),
                 &read,
-                Some("git diff --no-index /dev/null f"),
+                Some("git diff -p --no-index /dev/null f"),
             ),
             ("clone", &fetch, Some("git clone f")),
             ("log", &read, None),

@@ -283,6 +283,21 @@ fn removing_the_last_command_from_gemini_clis_flags_does_not_pass_the_gate() {
 }
 
 #[test]
+#[ignore = "many slow launches; .ci/full runs it"]
+fn a_grant_of_gits_summary_is_a_way_to_read_on_gemini_cli() {
+    let dir = TestFolder::new();
+    let tools = r#"{ "core": ["run_shell_command(git diff --stat)"] }"#;
+    dir.write(
+        "p/.gemini/settings.json",
+        &format!(r#"{{ "tools": {tools} }}"#),
+    );
+    ask(&dir, GEMINI, &["--unattended", "read", ".env"])
+        .exits(0)
+        .prints("allowed, for")
+        .prints("git diff --stat -p");
+}
+
+#[test]
 fn a_grant_that_leaves_an_empty_file_is_a_way_out_of_codexs_sandbox() {
     let dir = TestFolder::new();
     dir.write("p/.codex/config.toml", "sandbox_mode = 'read-only'");
