@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::replacing::ReplacingList;
 use super::{Attempt, EntryRole, Node, Place, Reader, Rule, command_line};
 use crate::error::Result;
 use crate::pattern;
@@ -15,6 +16,8 @@ pub struct KeyTable {
     harmless: Vec<String>,
     /// Lists, each of whose items is an entry.
     guards: Vec<String>,
+    /// Lists with guards, of which only one scope's is in force.
+    replaced: Vec<String>,
     folders: Vec<String>,
     /// Each runs a program.
     commands: Vec<String>,
@@ -42,6 +45,13 @@ impl KeyTable {
             let key = &dotted(prefix, name);
             let is_among = |keys: &[String]| keys.iter().any(|it| pattern::fits(it, key));
             let is_list = node.value.is_array();
+            if is_list && is_among(&self.replaced) {
+                reader.replacing.push(ReplacingList {
+                    place: place.clone(),
+                    key: key.clone(),
+                    line: node.line(),
+                });
+            }
             if is_among(&self.harmless) || own(reader, place, key, &node)? {
                 continue;
             }

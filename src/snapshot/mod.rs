@@ -10,6 +10,7 @@ pub mod hook_table;
 mod inventory;
 pub mod key_table;
 mod reader;
+mod replacing;
 mod repository;
 pub mod rewriting;
 pub mod scripts;

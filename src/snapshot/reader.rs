@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::replacing::ReplacingList;
 use super::scripts::{self, Command, Scripts};
 use super::{
     Copier, Document, EntryRole, FileKind, Node, Place, SettingsFile, Snapshot, Sources, Terms,
@@ -18,6 +19,7 @@ pub struct Reader<'a, Own = ()> {
     pub terms: &'static Terms,
     /// The plugin whose files are being read: its name and its folder.
     pub plugin: Option<(String, String)>,
+    pub(super) replacing: Vec<ReplacingList>,
     pub own: Own,
 }
 
@@ -34,6 +36,7 @@ impl<'a, Own: Default> Reader<'a, Own> {
             snapshot,
             terms,
             plugin: None,
+            replacing: Vec::new(),
             own: Own::default(),
         }
     }
@@ -53,6 +56,10 @@ impl<'a, Own: Default> Reader<'a, Own> {
                     None,
                 );
             }
+        }
+        for list in &self.replacing {
+            let grants = list.lifted_guards(&self.snapshot.inventory);
+            self.snapshot.inventory.extend(grants);
         }
         let Self {
             copy,

@@ -283,6 +283,31 @@ fn removing_the_last_command_from_gemini_clis_flags_does_not_pass_the_gate() {
 }
 
 #[test]
+#[ignore = "two audits; .ci/full runs it"]
+fn an_empty_list_in_place_of_the_users_allowed_commands_does_not_pass_the_gate() {
+    let (dir, settings) = (TestFolder::new(), "p/.gemini/settings.json");
+    let run = |line: &str| {
+        let own = ["--target", GEMINI, "--user-settings"];
+        let mut command = dir.command(&[Vec::from_iter(line.split(' ')), own.into()].concat());
+        Finished::of(command.env("HOME", dir.path("home")))
+    };
+    let other_command = || run("try --project p --agent main --json shell make").json();
+    dir.write(
+        "home/.gemini/settings.json",
+        r#"{ "tools": { "allowed": ["run_shell_command(terraform)"] } }"#,
+    );
+    dir.write(settings, "{}");
+    assert_eq!(other_command()["outcome"], "refused");
+    run("audit p --baseline baseline.json --accept").exits(0);
+
+    dir.write(settings, r#"{ "tools": { "allowed": [] } }"#);
+    assert_eq!(other_command()["outcome"], "inconclusive");
+    run("audit p --baseline baseline.json")
+        .exits(3)
+        .prints("may lift `no command but those listed`");
+}
+
+#[test]
 #[ignore = "many slow launches; .ci/full runs it"]
 fn a_grant_of_gits_summary_is_a_way_to_read_on_gemini_cli() {
     let dir = TestFolder::new();
