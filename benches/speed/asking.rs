@@ -47,7 +47,8 @@ pub fn compare() {
         rule / probe
     );
 
-    let [one, many] = [1, 100].map(|count| test(folder.path(), count));
+    let rounds = Vec::from_iter((0..5).map(|_| [1, 100].map(|count| test(folder.path(), count))));
+    let [one, many] = [0, 1].map(|at| median(rounds.iter().map(|it| it[at])));
     println!("  1 expectation: {one:.1} s");
     println!(
         "  100 expectations: {many:.1} s, {:.1} times as long",
