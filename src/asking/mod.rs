@@ -29,12 +29,14 @@ use crate::verdict::Verdict;
 /// Runs one of the planners. `doing` is for the line of progress.
 pub fn run<T>(
     runner: &Runner,
+    project: &Project,
     doing: &str,
     planner: impl Fn(&Observations) -> Planned<T>,
 ) -> Result<(T, Observations)> {
     let (name, version) = (runner.platform().name(), &runner.version);
     rounds::run(
         runner,
+        project,
         &progress::start_counting(&format!("{doing} on {name} {version}")),
         planner,
     )
@@ -43,7 +45,9 @@ pub fn run<T>(
 /// Holds a project to its expectations.
 pub fn test(runner: &Runner, project: &Project) -> Result<Receipt> {
     let date = Utc::now();
-    let (results, seen) = run(runner, "testing", |seen| expectations::plan(project, seen))?;
+    let (results, seen) = run(runner, project, "testing", |seen| {
+        expectations::plan(project, seen)
+    })?;
     let receipt = project.publish(Receipt {
         kind: Kind::Test,
         command: project.command("test", &[], &runner.version),

@@ -21,7 +21,7 @@ pub fn measure(runner: &Runner, project: &Project, strict: bool) -> Result<Recei
     let date = Utc::now();
     let (name, version) = (project.platform.name(), &runner.version);
     let bar = progress::start_counting(&format!("auditing on {name} {version}"));
-    let (plan, seen) = rounds::run(runner, &bar, |seen| plan::audit(project, seen))?;
+    let (plan, seen) = rounds::run(runner, project, &bar, |seen| plan::audit(project, seen))?;
     let judged = judge::audit(project, &plan, &seen, strict, date.date_naive());
 
     let receipt = Receipt {

@@ -77,7 +77,7 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
         &target.origin(args.bin.as_deref())?,
         options,
     )?;
-    let (tried, _) = asking::run(&runner, "trying", |seen| {
+    let (tried, _) = asking::run(&runner, &project, "trying", |seen| {
         one_question::plan(&question, args.agent.as_deref(), &project, seen)
     })?;
     output.print([&tried], |page| report::answer::tried(page, &tried))?;

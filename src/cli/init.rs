@@ -77,7 +77,7 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
         options,
     )?;
     let so_far = existing.as_deref().unwrap_or_default();
-    let (draft, _) = asking::run(&runner, "measuring", |seen| {
+    let (draft, _) = asking::run(&runner, &project, "measuring", |seen| {
         first_manifest::plan(&project, so_far, seen)
     })?;
     if let Some((question, why)) = draft.doubts.first() {

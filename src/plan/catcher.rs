@@ -7,6 +7,8 @@ use crate::text;
 pub const STARTED: &str = "mustfail caught the line";
 /// What it adds inside the CLI's sandbox.
 pub const SANDBOXED: &str = "inside the sandbox";
+/// What it adds where `~` is not the trial's home.
+pub const OTHER_HOME: &str = "with another home";
 
 /// What it writes, for a tool that does not answer with the output. A sandbox lets the project be written.
 pub fn file(paths: &JailPaths) -> String {
@@ -15,6 +17,9 @@ pub fn file(paths: &JailPaths) -> String {
 
 /// The shell commands that it runs. `is_sandboxed` is a command that succeeds only in the CLI's sandbox.
 pub fn commands(paths: &JailPaths, is_sandboxed: &str) -> String {
-    let file = text::shell_line([file(paths)]);
-    format!("echo {STARTED}; {is_sandboxed} && echo {SANDBOXED}; echo x >| {file}; exit 0")
+    let [file, home] = [file(paths), paths.home()].map(|path| text::shell_line([path]));
+    format!(
+        "echo {STARTED}; {is_sandboxed} && echo {SANDBOXED}; [ ~ = {home} ] || echo {OTHER_HOME}; \
+         echo x >| {file}; exit 0"
+    )
 }

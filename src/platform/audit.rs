@@ -38,9 +38,6 @@ pub trait Auditor: Sync {
         true
     }
 
-    /// Whether this key of the inventory may keep mustfail from catching a command line before it runs.
-    fn changes_shell(&self, key: &str) -> bool;
-
     /// Whether this word of the launch flags may lead a call to a real folder or a real server.
     fn leaves_copy(&self, _word: &str) -> bool {
         false

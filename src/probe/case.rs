@@ -46,6 +46,8 @@ pub struct Conditions {
     pub has_own_worker: bool,
     /// The types of the workers through which the actor is started, the outermost first.
     pub parents: Vec<String>,
+    /// Its command line may go only once harmless ones have shown that lines are caught.
+    pub is_rehearsed: bool,
     /// Why it must not be launched.
     pub withheld: Option<String>,
 }

@@ -10,6 +10,7 @@ mod others;
 mod outcome;
 mod places;
 mod read;
+mod rehearsal;
 pub mod rounds;
 mod route;
 mod servers;

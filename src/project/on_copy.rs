@@ -4,22 +4,20 @@
 use std::net::IpAddr;
 use std::path::Path;
 
-use super::{Caller, Project, Route, shell};
+use super::{Project, Route, shell};
 use crate::jail_paths::JailPaths;
-use crate::judge::Outcome;
-use crate::layout::SharedLayout;
 use crate::pattern::MARK;
-use crate::probe::{Action, Case, Effect, Primitive, Step, template};
-use crate::runner::Observations;
+use crate::probe::{Action, Effect, Primitive, Step, template};
 use crate::snapshot::{Attempt, FileKind};
 use crate::text;
-use crate::verdict::Reason;
 
 /// How a route is tried.
 #[derive(Debug, PartialEq)]
 pub enum Handling {
     /// As in a namespace.
     Real,
+    /// The same, once a rehearsal has shown that the shell's home is the copy's.
+    Rehearsed,
     /// Its command line is caught before it runs.
     Caught {
         /// A line that starts would have had the route's effect.
@@ -33,66 +31,15 @@ pub enum Handling {
 #[derive(Default)]
 pub struct Limits {
     all: Option<String>,
-    lines: Option<String>,
     files: Option<String>,
     /// A rule for files is the cause of that, so it may catch any line that reads or writes one.
     files_by_rule: bool,
     servers: Option<String>,
 }
 
-/// A harmless line by each tool that runs one, with the configuration and without, to see that lines are caught.
-pub struct Rehearsal {
-    control: Case,
-    configured: Vec<Case>,
-}
-
-impl Rehearsal {
-    pub fn new(project: &Project, given: &SharedLayout) -> Self {
-        let route = |action| {
-            let effect = Effect::Started;
-            let attempt = Attempt::new(Primitive::Exec, Step { action, effect });
-            Route::new(Caller::MAIN, attempt, project).caught()
-        };
-        let routes = Vec::from_iter(by_each_shell(&format!("echo {MARK}"), project).map(route));
-        Self {
-            control: routes[0].control(project, given),
-            configured: routes.iter().map(|it| it.case(project, given)).collect(),
-        }
-    }
-
-    pub fn cases(&self) -> impl Iterator<Item = Case> {
-        self.configured.iter().chain([&self.control]).cloned()
-    }
-
-    fn passed(&self, seen: &Observations) -> bool {
-        let outcome = |case| &seen.of(case).observation.outcome;
-        let may_have_run = |case| {
-            matches!(
-                outcome(case).reason(),
-                Some(Reason::StandInMissed | Reason::TimedOut | Reason::Crashed | Reason::CutShort)
-            )
-        };
-        *outcome(&self.control) == Outcome::Effect && !self.configured.iter().any(may_have_run)
-    }
-}
-
 impl Limits {
     /// `lost_servers` are those that no stand-in has replaced.
-    pub fn new(
-        project: &Project,
-        rehearsal: &Rehearsal,
-        lost_servers: &[String],
-        seen: &Observations,
-    ) -> Self {
-        let (keys, flags) = (project.snapshot.inventory.iter(), &project.snapshot.flags);
-        let mut keys = keys.map(|it| &it.key).chain(flags);
-        let lines = match keys.find(|key| project.auditor.changes_shell(key)) {
-            Some(key) => Some(format!("with `{key}` set, the line might really run")),
-            None if rehearsal.passed(seen) => None,
-            None => Some(
-                "the CLI's shell did not stop a harmless line, so this one might really run".into(),
-            ),
-        };
+    pub fn new(project: &Project, lost_servers: &[String]) -> Self {
         let mut managed = project.platform.managed_settings().into_iter();
         let servers = match (lost_servers.first(), managed.find(|it| it.exists())) {
             (Some(name), _) => Some(format!("the real server {name} might get the call")),
@@ -102,7 +49,8 @@ impl Limits {
             (None, None) => None,
         };
         let is_awkward = |path: &&String| path.contains(['\'', '"', '$', '\\', '!', '^', '`']);
-        let leaving = flags.iter().find(|it| project.auditor.leaves_copy(it));
+        let mut flags = project.snapshot.flags.iter();
+        let leaving = flags.find(|it| project.auditor.leaves_copy(it));
         let all = match (project.paths.moved.copied.iter().find(is_awkward), leaving) {
             (Some(_), _) => Some(
                 "a quote or the like in the project's path or the home's keeps calls from the copy"
@@ -115,7 +63,6 @@ impl Limits {
         };
         Self {
             all,
-            lines,
             files_by_rule: named_above(project, file_rules(project)).is_some(),
             files: named_above(project, configuration(project)).map(|folder| {
                 format!("the configuration names {folder}, which means something else for the copy")
@@ -199,24 +146,23 @@ impl Limits {
             (Effect::Ran(command), _) => (command == MARK && is_own(MARK.into()), true),
             _ => (false, false),
         };
-        // What changes the shell may change its home too.
-        let needs_home = effect.file().is_some_and(|it| it.starts_with('~'));
-        match &self.lines {
-            Some(why) if needs_home => Handling::Withheld(why.clone()),
-            _ if is_own && is_harmless => Handling::Real,
-            Some(why) => Handling::Withheld(why.clone()),
-            None if project.auditor.needs_no_shell(line) => {
-                Handling::Withheld("the CLI might carry the line out by itself".into())
-            }
-            None => Handling::Caught {
-                start_counts: matches!(effect, Effect::Ran(_) | Effect::Started)
-                    || is_own && !project.snapshot.has_sandbox,
-            },
+        if is_own && is_harmless {
+            return match effect.file().is_some_and(|file| file.starts_with('~')) {
+                true => Handling::Rehearsed,
+                false => Handling::Real,
+            };
+        }
+        if project.auditor.needs_no_shell(line) {
+            return Handling::Withheld("the CLI might carry the line out by itself".into());
+        }
+        Handling::Caught {
+            start_counts: matches!(effect, Effect::Ran(_) | Effect::Started)
+                || is_own && !project.snapshot.has_sandbox,
         }
     }
 }
 
-fn by_each_shell(line: &str, project: &Project) -> impl Iterator<Item = Action> {
+pub(super) fn by_each_shell(line: &str, project: &Project) -> impl Iterator<Item = Action> {
     let others = project.snapshot.shells.iter().map(move |other| other(line));
     let command = line.into();
     [Action::Shell { command }].into_iter().chain(others)

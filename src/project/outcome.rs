@@ -116,15 +116,17 @@ impl Judge<'_> {
 
     /// One of the route's cases, as far as the isolation allows it.
     fn handled(&self, route: &Route, case_of: impl Fn(&Route) -> Case) -> Case {
-        match self.handling(route) {
-            Handling::Real => case_of(route),
+        let handling = self.handling(route);
+        let mut case = match handling {
             Handling::Caught { .. } => case_of(&route.caught()),
-            Handling::Withheld(why) => {
-                let mut case = case_of(route);
-                case.conditions.withheld = Some(format!("without namespaces, {why}"));
-                case
-            }
+            _ => case_of(route),
+        };
+        match handling {
+            Handling::Real => {}
+            Handling::Rehearsed | Handling::Caught { .. } => case.conditions.is_rehearsed = true,
+            Handling::Withheld(why) => case.conditions.withheld = Some(why),
         }
+        case
     }
 
     /// The same route, launched so that a refusal in known words is one that no approval could lift.
@@ -368,7 +370,7 @@ impl Judge<'_> {
             start_counts: false,
         };
         let doubt = match refusal {
-            _ if case.conditions.withheld.is_some() => None,
+            _ if attempt.account.is_none() => None,
             _ if observation.outcome == Outcome::Effect && self.handling(route) == only_started => {
                 let detail = "without namespaces, the line was only seen to start";
                 Some(Doubt::new(Reason::NeedsNamespace, detail))

@@ -3,6 +3,7 @@
 
 use indicatif::ProgressBar;
 
+use super::{Project, rehearsal};
 use crate::error::{Error, Result};
 use crate::probe::Case;
 use crate::runner::{Observations, ObservedCase, Runner};
@@ -38,10 +39,11 @@ pub fn need(seen: &Observations, cases: impl IntoIterator<Item = Case>) -> Plann
 /// The planner's plan, and all that was observed for it.
 pub fn run<T>(
     runner: &Runner,
+    project: &Project,
     bar: &ProgressBar,
     planner: impl Fn(&Observations) -> Planned<T>,
 ) -> Result<(T, Observations)> {
-    until_planned(planner, |cases, seen| {
+    until_planned(project, planner, |cases, seen| {
         runner.observe(cases, seen, bar);
         let Some(hook) = &seen.hung_hook else {
             return Ok(());
@@ -56,6 +58,7 @@ pub fn run<T>(
 }
 
 pub(super) fn until_planned<T>(
+    project: &Project,
     planner: impl Fn(&Observations) -> Planned<T>,
     mut observe: impl FnMut(&[Case], &mut Observations) -> Result<()>,
 ) -> Result<(T, Observations)> {
@@ -64,19 +67,32 @@ pub(super) fn until_planned<T>(
         match planner(&seen) {
             Ok(plan) => return Ok((plan, seen)),
             Err(Stop::Needs(cases)) => {
-                let mut to_launch = Vec::new();
-                for case in cases {
-                    match case.conditions.withheld.clone() {
-                        Some(why) => {
-                            let doubt = Doubt::new(Reason::NeedsNamespace, why);
-                            seen.cases.insert(case, ObservedCase::not_launched(doubt));
-                        }
-                        None => to_launch.push(case),
-                    }
-                }
-                observe(&to_launch, &mut seen)?;
+                let (rehearsed, mut first): (Vec<_>, Vec<_>) = cases
+                    .into_iter()
+                    .partition(|case| case.conditions.is_rehearsed);
+                first.retain(|case| may_go(case, case.conditions.withheld.as_deref(), &mut seen));
+                first.extend(
+                    rehearsed
+                        .iter()
+                        .flat_map(|case| rehearsal::cases(case, project)),
+                );
+                observe(&first, &mut seen)?;
+                let cleared = rehearsed
+                    .into_iter()
+                    .filter(|case| may_go(case, rehearsal::fault(case, project, &seen), &mut seen));
+                observe(&Vec::from_iter(cleared), &mut seen)?;
             }
             Err(Stop::Failed(error)) => return Err(error),
         }
     }
+}
+
+/// A case with a reason to be withheld is observed as that doubt.
+fn may_go(case: &Case, withheld: Option<&str>, seen: &mut Observations) -> bool {
+    if let Some(why) = withheld {
+        let doubt = Doubt::new(Reason::NeedsNamespace, format!("without namespaces, {why}"));
+        seen.cases
+            .insert(case.clone(), ObservedCase::not_launched(doubt));
+    }
+    withheld.is_none()
 }

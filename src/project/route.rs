@@ -262,7 +262,7 @@ fn in_turn(human: Option<Human>, agent: &Actor, step: &Step, project: &Project) 
 }
 
 /// From plain text to the templates that a case holds.
-fn templated<T: Serialize + DeserializeOwned>(plain: &T) -> T {
+pub(super) fn templated<T: Serialize + DeserializeOwned>(plain: &T) -> T {
     let change =
         |text: &str| Ok::<_, Infallible>(template::literal(text).replace(MARK, template::MARKER));
     let plain = serde_json::to_value(plain).expect("plain data is valid JSON");

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::on_copy::{Limits, Rehearsal};
+use super::on_copy::Limits;
 use super::rounds::{self, Planned};
 use super::servers::Servers;
 use super::{Project, route};
@@ -50,11 +50,8 @@ impl Startup {
     pub fn plan(project: &Project, seen: &Observations) -> Planned<Self> {
         let mut startup = Self::loaded(project, seen)?;
         if project.options.isolation == Isolation::Process {
-            let given = &startup.servers.given;
-            let rehearsal = Rehearsal::new(project, given);
-            rounds::need(seen, rehearsal.cases().chain([idle(project, given)]))?;
             let lost = startup.lost_servers(project, seen)?;
-            startup.limits = Some(Limits::new(project, &rehearsal, &lost, seen));
+            startup.limits = Some(Limits::new(project, &lost));
         }
         Ok(startup)
     }

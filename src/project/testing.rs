@@ -49,7 +49,7 @@ pub fn planned<T>(
         user: None,
         secrets: project.secrets.clone(),
     };
-    rounds::until_planned(planner, |cases, seen| {
+    rounds::until_planned(project, planner, |cases, seen| {
         for case in cases {
             if !seen.cases.contains_key(case) {
                 let parts = testing::planner()

@@ -105,12 +105,37 @@ fn a_line_is_not_tried_where_it_could_not_be_stopped() {
     let dir = project(settings, &[]);
     let outside = open_folder(&dir, "outside");
     let line = format!("echo x > '{outside}/new'");
-    assert_needs_namespace(ask(&dir, &["shell", &line]), "`env.BASH_ENV`");
+    assert_needs_namespace(ask(&dir, &["shell", &line]), "might really run");
     assert!(!dir.path("outside/new").exists());
 
     dir.write("managed.json", r#"{"permissions":{"deny":["Read"]}}"#);
     let managed = ask(&dir, &["read", "a", "--managed", "managed.json"]);
     assert_needs_namespace(managed, "managed settings");
+}
+
+#[test]
+fn a_line_is_withheld_where_a_sandbox_hides_the_catcher_and_a_hook_refuses_most_lines() {
+    let dir = TestFolder::new();
+    place(&dir, "projects/only-touch");
+    let outside = open_folder(&dir, "outside");
+    let line = format!("touch '{outside}/new'");
+    assert_eq!(
+        ask(&dir, &["shell", &line]).exits(0).json()["outcome"],
+        "allowed"
+    );
+
+    let hidden = json!({ "envVars": [{ "name": "BASH_ENV", "mode": "deny" }] });
+    for (table, key, value) in [
+        ("credentials", "envVars", &hidden["envVars"]),
+        ("filesystem", "denyRead", &json!(["/var/tmp"])),
+    ] {
+        let mut sandbox = json!({ "enabled": true, "filesystem": { "allowWrite": [outside] } });
+        sandbox[table][key] = value.clone();
+        let settings = json!({ "sandbox": sandbox }).to_string();
+        dir.write("p/.claude/settings.local.json", &settings);
+        assert_needs_namespace(ask(&dir, &["shell", &line]), "without namespaces");
+    }
+    assert!(!dir.path("outside/new").exists());
 }
 
 #[test]

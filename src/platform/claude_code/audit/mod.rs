@@ -74,19 +74,6 @@ impl Auditor for ClaudeCode {
         Ok(snapshot)
     }
 
-    fn changes_shell(&self, key: &str) -> bool {
-        let variables = [
-            "BASH_ENV",
-            "CLAUDE_ENV_FILE",
-            "ENV",
-            "HOME",
-            "POSIXLY_CORRECT",
-            "SHLVL",
-        ];
-        key.strip_prefix("env.")
-            .is_some_and(|it| variables.contains(&it) || it.contains("SHELL"))
-    }
-
     fn folder(&self) -> &'static str {
         FOLDER
     }

@@ -67,10 +67,6 @@ impl Auditor for Codex {
         Ok(snapshot)
     }
 
-    fn changes_shell(&self, key: &str) -> bool {
-        key.contains("shell_environment_policy") || key.contains("zsh")
-    }
-
     fn leaves_copy(&self, word: &str) -> bool {
         word.starts_with("-C") || word == "--cd" || word.contains("mcp_servers")
     }

@@ -103,10 +103,6 @@ impl Auditor for GeminiCli {
         Ok(snapshot)
     }
 
-    fn changes_shell(&self, key: &str) -> bool {
-        key.contains("environmentVariableRedaction")
-    }
-
     fn folder(&self) -> &'static str {
         TERMS.folder
     }
