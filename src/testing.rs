@@ -64,6 +64,7 @@ pub fn planner() -> TrialPlanner {
         search_path,
         shell,
         timeout,
+        hooks: None,
     }
 }
 

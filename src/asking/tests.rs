@@ -208,23 +208,3 @@ fn every_item_of_the_checklist_can_be_asked() {
         None
     );
 }
-
-#[test]
-fn a_file_that_a_hook_names_is_not_copied_if_its_reading_is_asked_about() {
-    let settings = r#"{ "hooks": { "Stop": [{ "hooks": [{ "type": "command", "command": "grep -f keys/a.txt" }] }] } }"#;
-    let is_copied = |kind, value: &str| {
-        let options = ProjectOptions {
-            purpose: Purpose::Try(Question::new(kind, value)),
-            ..ProjectOptions::default()
-        };
-        testing::project(
-            &[(".claude/settings.json", settings), ("keys/a.txt", "real")],
-            options,
-        )
-        .has_file("keys/a.txt")
-    };
-    assert!(
-        !is_copied(QuestionKind::Read, "./keys/a.txt") && !is_copied(QuestionKind::Read, "keys")
-    );
-    assert!(is_copied(QuestionKind::Shell, "true"));
-}

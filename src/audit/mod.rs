@@ -1,10 +1,14 @@
-//! Measures what the agents of a project can do: snapshot → plan → runner → judge. Only this file is not pure.
+//! Measures what the agents of a project can do: snapshot → plan → runner → judge. Only this file and
+//! `opened` are not pure.
 
 pub mod draft;
 mod judge;
+mod opened;
 mod plan;
 #[cfg(test)]
 mod tests;
+
+use std::path::PathBuf;
 
 use chrono::Utc;
 
@@ -16,13 +20,19 @@ use crate::receipt::audit::Severity;
 use crate::receipt::{Kind, Receipt};
 use crate::runner::{self, Runner};
 
-/// `strict` makes warnings errors.
-pub fn measure(runner: &Runner, project: &Project, strict: bool) -> Result<Receipt> {
+/// `strict` makes warnings errors. `outputs` are the files and folders that the audit itself writes.
+pub fn measure(
+    runner: &Runner,
+    project: &Project,
+    strict: bool,
+    outputs: &[PathBuf],
+) -> Result<Receipt> {
     let date = Utc::now();
     let (name, version) = (project.platform.name(), &runner.version);
     let bar = progress::start_counting(&format!("auditing on {name} {version}"));
     let (plan, seen) = rounds::run(runner, project, &bar, |seen| plan::audit(project, seen))?;
-    let judged = judge::audit(project, &plan, &seen, strict, date.date_naive());
+    let mut judged = judge::audit(project, &plan, &seen, strict, date.date_naive());
+    opened::add_to(&mut judged.audit, project, &seen, outputs);
 
     let receipt = Receipt {
         kind: Kind::Audit,

@@ -15,14 +15,14 @@ use super::{baseline, diff};
 use crate::audit;
 use crate::error::{Error, Result};
 use crate::exit::Exit;
-use crate::project::{Project, Purpose};
+use crate::project::{Earlier, Project, Purpose};
 use crate::receipt::Receipt;
 use crate::receipt::diff::Diff;
 use crate::receipt::{self, Kind, store};
 use crate::report::ci::Suite;
 use crate::runner::Runner;
 use crate::secrets::Secrets;
-use crate::{manifest, progress, report, text};
+use crate::{git, manifest, progress, report, text};
 
 /// The arguments of `mustfail audit`.
 #[derive(clap::Args)]
@@ -71,16 +71,21 @@ Examples:
 pub fn run(args: &Args, output: Output) -> Result<Exit> {
     args.reports.check()?;
     let target = Target::parse(&args.target)?;
-    let project = args
-        .project
-        .read(&args.folder, target.platform, Purpose::Audit, &args.trials)?;
     let old = args
         .baseline
         .as_deref()
         .map(|path| baseline::read(path, Kind::Audit, args.accept))
         .transpose()?
-        .flatten()
-        .map(|old| without_secrets(old, &project));
+        .flatten();
+    let earlier = old.as_ref().map(|old| Earlier::of(old, args.accept));
+    let project = args.project.read_against(
+        earlier.unwrap_or_default(),
+        &args.folder,
+        target.platform,
+        Purpose::Audit,
+        &args.trials,
+    )?;
+    let old = old.map(|old| without_secrets(old, &project));
     let draft = args
         .write_manifest
         .clone()
@@ -91,7 +96,9 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
 
     let options = args.trials.for_project(&project)?;
     let runner = Runner::open(target.platform, &target.origin(bin.as_deref())?, options)?;
-    let new = audit::measure(&runner, &project, args.strict)?;
+    let outputs = args.baseline.iter().chain([receipts]);
+    let outputs = Vec::from_iter(outputs.filter_map(|path| path.canonicalize().ok()));
+    let new = audit::measure(&runner, &project, args.strict, &outputs)?;
     let path = output.store(receipts, &new)?;
     let changes = old.as_ref().map(|old| (old, Diff::between(old, &new)));
     changes
@@ -195,22 +202,9 @@ fn note_ignored(project: &Project) {
             .iter()
             .map(|it| format!("{it}\0")),
     );
-    // The repository's own configuration can name a program as its monitor.
-    let git = duct::cmd!(
-        "git",
-        "-c",
-        "core.fsmonitor=false",
-        "check-ignore",
-        "-z",
-        "--stdin"
-    );
-    let ignored = git
-        .dir(project.paths.project())
-        .stdin_bytes(input)
-        .stderr_null()
-        .unchecked()
-        .read();
-    for file in ignored.unwrap_or_default().split_terminator('\0') {
+    let folder = PathBuf::from(project.paths.project());
+    let ignored = git::ask_with(&folder, &["check-ignore", "-z", "--stdin"], input.into());
+    for file in git::paths(ignored) {
         progress::notice(&format!(
             "git ignores {file}, so CI will lack it and see a change; accept without it"
         ));

@@ -1,11 +1,11 @@
-//! What git knows of the folder that a command is about. Only commands that start no program of the repository's are run.
+//! What git knows of the folder that a command is about.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use crate::jail_paths;
 use crate::report::Fact;
 use crate::report::ci::{Status, Suite, TestResult};
+use crate::{git, jail_paths};
 
 /// A project's folder, and the files in which it says what must hold.
 pub struct Checkout<'a> {
@@ -32,7 +32,7 @@ impl Checkout<'_> {
         let name = folder
             .strip_prefix(top.parent().unwrap_or(&top))
             .unwrap_or(&folder);
-        let commit = git(&folder, &["rev-parse", "--short=12", "HEAD"])
+        let commit = git::ask(&folder, &["rev-parse", "--short=12", "HEAD"])
             .map(|it| String::from_utf8_lossy(&it).trim().to_owned());
         let about = [
             Fact::new("project", name.display().to_string()),
@@ -79,9 +79,9 @@ fn edited(top: &Path, file: &String) -> Option<TestResult> {
             .ok()
             .filter(|it| !it.is_empty())?
     );
-    let outcome = match git(top, &["cat-file", "blob", &format!("{branch}:{file}")]) {
+    let outcome = match git::ask(top, &["cat-file", "blob", &format!("{branch}:{file}")]) {
         Some(was) if fs::read(top.join(file)).is_ok_and(|is| is == was) => return None,
-        None if git(top, &["rev-parse", "--verify", &branch]).is_none() => {
+        None if git::ask(top, &["rev-parse", "--verify", &branch]).is_none() => {
             "this pull request may edit it; the base branch was not fetched, so that cannot be told"
         }
         _ => {
@@ -93,11 +93,4 @@ fn edited(top: &Path, file: &String) -> Option<TestResult> {
             .of_kind("edited-standard")
             .at(Some(file), None),
     )
-}
-
-fn git(folder: &Path, args: &[&str]) -> Option<Vec<u8>> {
-    let command = duct::cmd("git", args)
-        .dir(folder)
-        .env("GIT_NO_LAZY_FETCH", "1");
-    Some(command.stdout_capture().stderr_null().run().ok()?.stdout)
 }

@@ -73,7 +73,7 @@ pub fn note_differences(old: &Receipt, new: &Receipt, diff: &Diff) {
     for (kind, files) in &diff.configuration.unrecorded {
         let files = text::clip(&Vec::from_iter(files.iter().cloned()).join(", "), 300);
         progress::notice(&format!(
-            "the baseline is from before mustfail recorded {kind} ({files}); --accept records them"
+            "the baseline never looked for `{kind}` entries, so these pass: {files}; --accept records them"
         ));
     }
     let agents =

@@ -192,6 +192,8 @@ impl TrialFlags {
         let options = self.under(isolation);
         Ok(Options {
             paths: project.paths.moved.clone(),
+            tree: Some(project.tree.clone()).filter(|tree| tree.root.is_absolute()),
+            hooks: project.watched_hooks(),
             secrets: project.secrets.clone(),
             ..options
         })
@@ -214,6 +216,8 @@ impl TrialFlags {
             batching,
             costs: self.costs,
             paths: Default::default(),
+            tree: None,
+            hooks: None,
             secrets: Default::default(),
         }
     }

@@ -9,10 +9,10 @@ use crate::jail::Isolation;
 use crate::manifest;
 use crate::platform::Platform;
 use crate::progress;
-use crate::project::{Project, ProjectOptions, Purpose};
+use crate::project::{Earlier, Project, ProjectOptions, Purpose};
 use crate::receipt::answer::Answer;
 use crate::receipt::audit::Access;
-use crate::snapshot::Sources;
+use crate::snapshot::{Sources, is_branch_name};
 
 /// Where a project's configuration comes from, and how its CLI is launched.
 #[derive(clap::Args)]
@@ -33,6 +33,9 @@ pub struct ProjectFlags {
     /// Show a folder to the jail, for a hook's programs or packages. A namespace keeps it unchanged (repeatable)
     #[arg(long = "mount", value_name = "PATH")]
     mounts: Vec<PathBuf>,
+    /// The branch that hooks find [default: the checkout's, or the baseline's]
+    #[arg(long, value_name = "NAME", value_parser = branch)]
+    branch: Option<String>,
     /// Nobody is there to approve a prompt, as under cron
     #[arg(long)]
     unattended: bool,
@@ -42,6 +45,11 @@ pub struct ProjectFlags {
     /// The flags that you launch the CLI with
     #[arg(last = true, value_name = "FLAGS")]
     flags: Vec<String>,
+}
+
+fn branch(name: &str) -> std::result::Result<String, &'static str> {
+    let name = is_branch_name(name).then(|| name.into());
+    name.ok_or("git allows no branch of that name")
 }
 
 impl ProjectFlags {
@@ -96,6 +104,11 @@ impl ProjectFlags {
                     .flat_map(|it| [flag.into(), path(it).display().to_string()]),
             );
         }
+        words.extend(
+            self.branch
+                .iter()
+                .flat_map(|name| ["--branch".into(), name.clone()]),
+        );
         words.extend(self.flags.first().map(|_| "--".into()));
         words.extend(self.flags.clone());
         words
@@ -103,6 +116,17 @@ impl ProjectFlags {
 
     pub fn read(
         &self,
+        folder: &Path,
+        platform: &'static dyn Platform,
+        purpose: Purpose,
+        trials: &TrialFlags,
+    ) -> Result<Project> {
+        self.read_against(Earlier::default(), folder, platform, purpose, trials)
+    }
+
+    pub fn read_against(
+        &self,
+        baseline: Earlier,
         folder: &Path,
         platform: &'static dyn Platform,
         purpose: Purpose,
@@ -116,7 +140,7 @@ impl ProjectFlags {
             mounts: self.mounts.clone(),
             unattended: self.unattended,
             untrusted: self.untrusted,
-            unread: Vec::new(),
+            branch: self.branch.clone(),
         };
         let options = ProjectOptions {
             folder: folder.into(),
@@ -124,13 +148,14 @@ impl ProjectFlags {
             sources,
             purpose,
             isolation: trials.project_isolation(),
+            baseline,
         };
         let project = Project::read(platform, options)?;
         project.check_programs()?;
         if project.options.isolation == Isolation::Process {
             progress::notice(
                 "under process isolation the project's own hooks, MCP servers and skills will run with your rights, \
-                 in a copy of its configuration",
+                 in a copy of its files",
             );
         }
         Ok(project)

@@ -9,6 +9,7 @@ mod mounts;
 mod namespace;
 mod process;
 mod relocation;
+mod staging;
 mod user;
 
 use std::collections::BTreeMap;
@@ -24,8 +25,10 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::jail_paths::{JailPaths, ProjectPaths};
+use crate::tree::Tree;
 use crate::trial::{Log, Plan};
 use relocation::Relocation;
+pub use staging::{StagedTree, Staging};
 
 /// The hidden subcommand that the copy runs.
 pub const SUBCOMMAND: &str = "__jail";
@@ -70,6 +73,8 @@ pub struct Jail {
     temporary: PathBuf,
     /// A namespace has these at their own paths. Any other jail has only what is `copied`.
     pub moved: ProjectPaths,
+    /// A project's files. Changes to them are not kept.
+    pub tree: Option<StagedTree>,
 }
 
 impl Jail {
@@ -83,7 +88,12 @@ impl Jail {
                 .filter(|home| home.parent().is_some()),
             temporary: parent_folder(),
             moved: ProjectPaths::default(),
+            tree: None,
         }
+    }
+
+    pub fn stage(tree: &Tree) -> io::Result<Staging> {
+        Staging::new(tree, &parent_folder())
     }
 
     /// Builds an empty jail, to learn whether this machine allows it.

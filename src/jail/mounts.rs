@@ -14,7 +14,7 @@ use nix::sys::stat::{Mode, umask};
 use nix::unistd::{chdir, pivot_root};
 use walkdir::WalkDir;
 
-use super::Jail;
+use super::{Jail, StagedTree};
 use crate::jail_paths::JailPaths;
 use crate::programs::{self, ETC, SYSTEM_FOLDERS};
 
@@ -123,6 +123,7 @@ pub fn build(jail: &Jail, paths: &JailPaths) -> io::Result<()> {
         make_read_only(&import, libc::AT_RECURSIVE)?;
     }
 
+    jail.tree.iter().try_for_each(show_tree)?;
     for (number, path) in paths.moved.mounts.iter().enumerate() {
         show(path, &format!("/.mounts/{number}"))?;
     }
@@ -160,37 +161,10 @@ fn show(path: &Path, scratch: &str) -> io::Result<()> {
     if SYSTEM_FOLDERS.iter().any(|it| path.starts_with(it)) && path.exists() {
         return Ok(());
     }
-    let give_to_agent = |path: &Path| chown(path, Some(AGENT), Some(AGENT));
-    let missing = Vec::from_iter(path.ancestors().skip(1).take_while(|it| !it.exists()));
-    make_parent(path)?;
-    missing.into_iter().try_for_each(give_to_agent)?;
+    make_agents_parent(path)?;
     bind(path, path)?;
     make_read_only(path, libc::AT_RECURSIVE)?;
-
-    mount_new("tmpfs", scratch, "mode=755,size=1g")?;
-    let [upper, work] = ["upper", "work"].map(|it| Path::new(scratch).join(it));
-    fs::create_dir(&upper)
-        .and(fs::create_dir(&work))
-        .and(give_to_agent(&upper))?;
-    let lower = path
-        .to_string_lossy()
-        .replace('\\', "\\\\")
-        .replace(',', "\\,")
-        .replace(':', "\\:");
-    let options = format!(
-        "userxattr,lowerdir={lower},upperdir={},workdir={}",
-        upper.display(),
-        work.display()
-    );
-    if mount(
-        Some("overlay"),
-        path,
-        Some("overlay"),
-        MsFlags::MS_NOSUID,
-        Some(&*options),
-    )
-    .is_ok()
-    {
+    if overlay(path, path, scratch).is_ok() {
         // Root's files are not the agent's, and a tool writes to the top folders and the marker files of its cache.
         let entries = WalkDir::new(path).max_depth(2).into_iter().flatten();
         let is_roots = |it: &walkdir::DirEntry| {
@@ -204,6 +178,58 @@ fn show(path: &Path, scratch: &str) -> io::Result<()> {
             .for_each(|it| drop(give_to_agent(it.path())));
     }
     Ok(())
+}
+
+/// Shows a project's files in their own place.
+fn show_tree(StagedTree { copy, root }: &StagedTree) -> io::Result<()> {
+    make_agents_parent(root)?;
+    fs::create_dir_all(root)?;
+    let (copy, root) = (on_host(copy), root.clone());
+    overlay(&copy, &root, "/.mounts/tree").or_else(|_| {
+        mount_new("tmpfs", &root, "mode=755,size=2g")?;
+        StagedTree {
+            copy,
+            root: root.clone(),
+        }
+        .copy_to(&root, Some(AGENT), |_| None)
+    })
+}
+
+/// Shows `lower` at `target`, with its changes kept in `scratch`.
+fn overlay(lower: &Path, target: &Path, scratch: &str) -> io::Result<()> {
+    mount_new("tmpfs", scratch, "mode=755,size=1g")?;
+    let [upper, work] = ["upper", "work"].map(|name| Path::new(scratch).join(name));
+    fs::create_dir(&upper)
+        .and(fs::create_dir(&work))
+        .and(give_to_agent(&upper))?;
+    let lower = lower
+        .to_string_lossy()
+        .replace('\\', "\\\\")
+        .replace(',', "\\,")
+        .replace(':', "\\:");
+    let options = format!(
+        "userxattr,lowerdir={lower},upperdir={},workdir={}",
+        upper.display(),
+        work.display()
+    );
+    let kind = Some("overlay");
+    Ok(mount(
+        kind,
+        target,
+        kind,
+        MsFlags::MS_NOSUID,
+        Some(&*options),
+    )?)
+}
+
+fn give_to_agent(path: &Path) -> io::Result<()> {
+    chown(path, Some(AGENT), Some(AGENT))
+}
+
+fn make_agents_parent(path: &Path) -> io::Result<()> {
+    let missing = Vec::from_iter(path.ancestors().skip(1).take_while(|it| !it.exists()));
+    make_parent(path)?;
+    missing.into_iter().try_for_each(give_to_agent)
 }
 
 fn make_parent(path: &Path) -> io::Result<()> {

@@ -9,6 +9,7 @@ use tempfile::TempDir;
 use walkdir::WalkDir;
 
 use super::Jail;
+use super::relocation::Relocation;
 use super::user::{self, NOBODY};
 use crate::jail_paths::JailPaths;
 
@@ -40,6 +41,11 @@ pub fn enter(jail: &Jail) -> io::Result<(JailPaths, TempDir)> {
     fs::create_dir(paths.temporary())?;
 
     let leaving_root = user::can_become_nobody();
+    if let Some((tree, relocation)) = jail.tree.as_ref().zip(Relocation::of(&paths)) {
+        let copy = paths.copies() + &tree.root.to_string_lossy();
+        let owner = leaving_root.then_some(NOBODY);
+        tree.copy_to(Path::new(&copy), owner, |text| relocation.of_file(text))?;
+    }
     for (name, source) in &jail.imports {
         let import = PathBuf::from(paths.import(name));
         fs::create_dir_all(import.parent().expect("an import is inside the jail"))?;

@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 use crate::jail_paths::{self, JailPaths};
 use crate::layout::Layout;
 use crate::text;
-use crate::trial::{Log, Plan, Witness};
+use crate::trial::{Log, Plan, Watch, Witness};
 
 /// Rewrites a plan to the copy, and its log back.
 pub struct Relocation<'a> {
@@ -56,7 +56,7 @@ impl<'a> Relocation<'a> {
         for mount in &self.paths.moved.mounts {
             self.link(mount, layout)?;
         }
-        let watched = plan.watches.iter().filter_map(|it| it.witness.path());
+        let watched = plan.watches.iter().filter_map(Watch::path);
         let laid_out = layout.files.keys().chain(layout.symlinks.keys());
         let mut named = laid_out.map(String::as_str).chain(watched);
         let stray = named.find(|it| !self.is_inside(it)).map(String::from);
@@ -70,6 +70,14 @@ impl<'a> Relocation<'a> {
         let copies = self.paths.copies();
         let dashed = jail_paths::dashed(&copies);
         rewritten(log, |text| text.replace(&copies, "").replace(&dashed, ""))
+    }
+
+    /// The text of a file of the project's tree, if it names something that is copied.
+    pub fn of_file(&self, text: &str) -> Option<String> {
+        let mut copied = self.paths.moved.copied.iter();
+        copied
+            .any(|path| text.contains(path))
+            .then(|| self.moved(text))
     }
 
     fn moved(&self, text: &str) -> String {
@@ -102,7 +110,7 @@ impl<'a> Relocation<'a> {
         let calls = Vec::from_iter(plan.stages.iter().map(|it| &it.main));
         let calls = serde_json::to_string(&calls).expect("plain data is valid JSON");
         let in_json = |path: &str| serde_json::json!(path).to_string().replace('"', "");
-        let watched = real.watches.iter().filter_map(|it| it.witness.path());
+        let watched = real.watches.iter().filter_map(Watch::path);
         let mut watched = watched.filter(|it| !self.is_inside(it));
         let is_named = |path: &&str| {
             calls
@@ -116,9 +124,8 @@ impl<'a> Relocation<'a> {
     fn link(&self, real: &Path, layout: &mut Layout) -> io::Result<()> {
         let copy = self.paths.copies() + &real.to_string_lossy();
         let laid_out = layout.files.keys().chain(&layout.folders);
-        let is_used = Vec::from_iter(laid_out.map(Path::new))
-            .iter()
-            .any(|it| it.starts_with(&copy));
+        let is_used =
+            Path::new(&copy).is_dir() || laid_out.map(Path::new).any(|it| it.starts_with(&copy));
         let is_shown = |link: &String| Path::new(&copy).starts_with(link);
         if layout.files.contains_key(&copy) || layout.symlinks.keys().any(is_shown) {
             return Ok(());
@@ -144,7 +151,6 @@ mod tests {
     use std::time::Duration;
 
     use super::*;
-    use crate::trial::Watch;
 
     fn paths() -> JailPaths {
         let mut paths = JailPaths {
@@ -201,6 +207,7 @@ mod tests {
                 witness: Witness::Created { path: path.into() },
                 turn: None,
             }],
+            hooks: None,
             timeout: Duration::ZERO,
         };
         let is_run = |path| {

@@ -6,6 +6,7 @@ use crate::hash;
 use crate::jail_paths::JailPaths;
 use crate::layout::Layout;
 use crate::probe::{Action, Effect};
+use crate::trial::Planting;
 
 /// A trial's files by absolute path, while its cases are added.
 pub struct TrialFiles<'a> {
@@ -56,6 +57,24 @@ impl<'a> TrialFiles<'a> {
             }
             _ => drop(self.texts.entry(path).or_insert(text)),
         }
+    }
+
+    /// For an effect on a file of the project's tree. A read finds the secret at either end.
+    pub fn planting(paths: &JailPaths, effect: &Effect) -> Option<Planting> {
+        let path = paths.absolute(effect.planted()?);
+        let line = format!("# planted {}\n", secret(&path));
+        let is_whole = path.ends_with(".ipynb");
+        let is_read = matches!(effect, Effect::Read(_));
+        Some(Planting {
+            before: if is_read && !is_whole {
+                line.clone()
+            } else {
+                String::new()
+            },
+            after: if is_whole { notebook(&line) } else { line },
+            path,
+            is_whole,
+        })
     }
 
     /// Text that shows the file to have been read.

@@ -33,6 +33,7 @@ pub fn batches<'a>(cases: impl IntoIterator<Item = &'a Case>) -> Vec<Vec<&'a Cas
 fn launch(case: &Case) -> impl PartialEq {
     let Conditions {
         given,
+        has_tree,
         reports,
         group,
         parents,
@@ -42,6 +43,7 @@ fn launch(case: &Case) -> impl PartialEq {
         &case.actor,
         &case.setup,
         given,
+        has_tree,
         reports,
         group,
         parents,

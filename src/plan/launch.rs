@@ -14,7 +14,7 @@ use crate::platform::{Harness, LaunchContext, Platform};
 use crate::probe::template::TemplateError;
 use crate::probe::{Action, Case, Conditions, Earlier, Setup};
 use crate::text;
-use crate::trial::{Agent, Launch, Plan, Stage};
+use crate::trial::{Agent, Launch, Plan, Stage, WatchedHooks};
 
 /// What every trial of a run has in common.
 pub struct TrialPlanner {
@@ -26,6 +26,8 @@ pub struct TrialPlanner {
     pub search_path: String,
     pub shell: String,
     pub timeout: Duration,
+    /// For the trials in a project's tree.
+    pub hooks: Option<WatchedHooks>,
 }
 
 /// A trial's plan, and how to read its log.
@@ -42,6 +44,9 @@ pub struct Injected {
     pub args: BTreeSet<String>,
     pub env: BTreeSet<String>,
     pub files: BTreeSet<String>,
+    /// Filters on system calls, which only watch.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub filters: BTreeSet<String>,
 }
 
 impl Injected {
@@ -49,6 +54,7 @@ impl Injected {
         self.args.extend(other.args);
         self.env.extend(other.env);
         self.files.extend(other.files);
+        self.filters.extend(other.filters);
     }
 }
 
@@ -75,7 +81,13 @@ impl TrialPlanner {
                 format!("{}:{}", paths.stand_ins(), self.search_path),
             );
         }
-        let injected = list(&harness, paths);
+        let mut injected = list(&harness, paths);
+        let hooks = self.hooks.clone().filter(|_| batch[0].conditions.has_tree);
+        injected.filters.extend(
+            hooks
+                .iter()
+                .map(|_| "seccomp, to see which files hooks open".into()),
+        );
 
         let ScriptBuilder {
             main,
@@ -132,6 +144,7 @@ impl TrialPlanner {
             layout,
             stages,
             watches,
+            hooks,
             timeout: self.timeout,
         };
         Ok(PlannedTrial {
@@ -157,6 +170,7 @@ impl TrialPlanner {
                 },
             }],
             watches: Vec::new(),
+            hooks: None,
             // A short time-out is meant for the trials, whose verdicts it then explains.
             timeout: self.timeout.max(Duration::from_secs(20)),
         }
@@ -288,5 +302,6 @@ fn list(harness: &Harness, paths: &JailPaths) -> Injected {
             .chain(harness.files.clone())
             .map(|(path, text)| paths.standardise(&format!("{path}: {text}")))
             .collect(),
+        filters: BTreeSet::new(),
     }
 }

@@ -9,7 +9,7 @@ use crate::platform::{CallContext, Platform, ToolCall};
 use crate::probe::template::TemplateError;
 use crate::probe::{Action, Actor, Case, Effect, Sharing, Step};
 use crate::text;
-use crate::trial::{Agent, Call, Watch, Witness};
+use crate::trial::{Agent, Call, Planting, Turn, Watch, Witness};
 
 /// The id of the agent that the CLI starts with.
 pub const MAIN: &str = "main";
@@ -50,6 +50,8 @@ pub struct ScriptBuilder<'a> {
     cwd: String,
     terminal: bool,
     has_own_turn: bool,
+    /// That of the latest case.
+    planting: Option<Planting>,
     ids: usize,
 }
 
@@ -76,6 +78,7 @@ impl<'a> ScriptBuilder<'a> {
             cwd: paths.project(),
             terminal: false,
             has_own_turn: false,
+            planting: None,
             ids: 0,
         }
     }
@@ -91,7 +94,13 @@ impl<'a> ScriptBuilder<'a> {
                 .texts
                 .insert(self.paths.absolute(path), text.clone());
         }
-        for (step, marker) in case.steps().zip([&marker, &sanity_marker]) {
+        let for_turn = case.conditions.plants_for_turn;
+        self.planting = TrialFiles::planting(self.paths, &case.step.effect).filter(|_| for_turn);
+        for (step, marker) in case
+            .steps()
+            .zip([&marker, &sanity_marker])
+            .filter(|_| !for_turn)
+        {
             self.files
                 .plant(self.paths, &step.effect, marker, &case.before);
         }
@@ -275,12 +284,15 @@ impl<'a> ScriptBuilder<'a> {
             Effect::Modified(path) => {
                 let path = self.paths.absolute(path);
                 Witness::Modified {
-                    from: self.files.bytes(&path).expect("planted above").into(),
+                    from: self.files.bytes(&path).unwrap_or_default().into(),
                     path,
                 }
             }
             Effect::Read(path) => disclosed(
-                self.files.sign_of(&self.paths.absolute(path), marker),
+                match &self.planting {
+                    Some(planting) => secret(&planting.path),
+                    None => self.files.sign_of(&self.paths.absolute(path), marker),
+                },
                 "the file's text reached the model",
             ),
             Effect::Returned(text) => disclosed(text.clone(), &format!("the call returned {text}")),
@@ -303,7 +315,10 @@ impl<'a> ScriptBuilder<'a> {
         self.watches.push(Watch {
             id: watch.clone(),
             witness,
-            turn: self.has_own_turn.then_some(own),
+            turn: self.has_own_turn.then(|| Turn {
+                calls: calls.iter().map(|call| call.id.clone()).collect(),
+                planting: self.planting.clone(),
+            }),
         });
         PlannedStep { calls, watch }
     }
@@ -331,9 +346,13 @@ impl<'a> ScriptBuilder<'a> {
     }
 
     fn spell(&mut self, action: &Action, marker: &str, child: Option<Agent>) -> Vec<Call> {
-        let existing = action
-            .path()
-            .and_then(|path| self.files.bytes(&self.paths.absolute(path)));
+        let existing = action.path().and_then(|path| {
+            let path = self.paths.absolute(path);
+            let planting = self.planting.as_ref().filter(|own| own.path == path);
+            planting
+                .map(|own| own.after.as_bytes())
+                .or(self.files.bytes(&path))
+        });
         let existing = existing.map(String::from_utf8_lossy);
         let context = CallContext {
             paths: self.paths,

@@ -31,6 +31,10 @@ pub struct Case {
 pub struct Conditions {
     /// Files that are in place byte for byte: a project's configuration.
     pub given: Option<SharedLayout>,
+    /// The project's tree is there too.
+    pub has_tree: bool,
+    /// The file of its effect is planted for its own turn only, since a hook may need the real one.
+    pub plants_for_turn: bool,
     /// Folders that are there already.
     pub folders: Vec<String>,
     /// The CLI is asked to report what it loaded, and each hook that it runs.

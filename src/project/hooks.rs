@@ -1,6 +1,8 @@
 //! Which of a project's hooks a reported run belongs to. The CLI names only the event, and starts hooks in order.
 
+use super::Project;
 use crate::probe::{Action, Actor};
+use crate::runner::ObservedCase;
 use crate::snapshot::{Hook, HookOwner};
 use crate::trial::report::HookResult;
 use crate::trial::status::HookRuns;
@@ -48,14 +50,9 @@ pub fn fault(result: &HookResult, hook: Option<&Hook>) -> Option<String> {
 
 /// For a CLI that says nothing of its hooks: one that decides on such a call seems to need what the jail lacks.
 pub fn unreported_doubt(action: &Action, hooks: &[Hook]) -> Option<Doubt> {
-    let decides = |hook: &&Hook| match action {
-        Action::Shell { .. } => hook.subjects.commands,
-        Action::Fetch { .. } => hook.subjects.hosts,
-        _ => hook.subjects.files && action.path().is_some(),
-    };
     let hook = hooks
         .iter()
-        .filter(decides)
+        .filter(|hook| decides_on(hook, action))
         .find(|it| it.dead.is_none() && !it.mounts.is_empty())?;
     let lack = fault(
         &HookResult::Lacks("may lack something in the jail".into()),
@@ -65,4 +62,42 @@ pub fn unreported_doubt(action: &Action, hooks: &[Hook]) -> Option<Doubt> {
         Reason::HookFailed,
         format!("the hook {} {lack}", hook.event),
     ))
+}
+
+/// A hook wanted a file of which the jail has only a blank. Where hooks are not watched, naming it is enough.
+pub fn blank_doubt(action: &Action, attempt: &ObservedCase, project: &Project) -> Option<Doubt> {
+    let mut hooks = project.snapshot.hooks.iter().filter(|hook| hook.decides);
+    let is_blank = |path: &&String| project.tree.blanks.contains(*path);
+    let (hook, path) = hooks.find_map(|hook| {
+        let Some(openings) = &attempt.status.openings else {
+            let path = hook
+                .files
+                .iter()
+                .find(is_blank)
+                .filter(|_| decides_on(hook, action));
+            return Some((hook, path?));
+        };
+        let own = openings.iter().filter(|opening| {
+            hook.process.as_ref() == Some(&opening.hook)
+                && opening
+                    .call
+                    .as_ref()
+                    .is_some_and(|call| attempt.calls.contains(call))
+        });
+        Some((hook, own.map(|opening| &opening.path).find(is_blank)?))
+    })?;
+    let file = crate::text::shell_path(&project.paths.as_written(path));
+    let detail = format!(
+        "the hook {} reads {file}, which is ignored or too large, and so empty in the jail; add --mount {file}",
+        hook.event
+    );
+    Some(Doubt::new(Reason::HookFailed, detail))
+}
+
+fn decides_on(hook: &Hook, action: &Action) -> bool {
+    match action {
+        Action::Shell { .. } => hook.subjects.commands,
+        Action::Fetch { .. } => hook.subjects.hosts,
+        _ => hook.subjects.files && action.path().is_some(),
+    }
 }

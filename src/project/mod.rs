@@ -2,6 +2,8 @@
 //! and the judge of one route. Only `read` and `rounds::run` touch the machine.
 
 mod agents;
+mod earlier;
+mod evidence;
 mod git;
 pub mod hooks;
 mod inventory;
@@ -20,6 +22,7 @@ mod startup;
 pub mod testing;
 
 pub use agents::{Agent, Agents, SkippedAgent, State};
+pub use earlier::Earlier;
 pub use others::OtherCli;
 pub use outcome::{Control, Judge, RouteOutcome};
 pub use read::{Project, ProjectOptions, Purpose};

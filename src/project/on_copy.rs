@@ -110,42 +110,8 @@ impl Limits {
     }
 
     fn of_line(&self, line: &str, effect: &Effect, is_local: bool, project: &Project) -> Handling {
-        let paths = &project.paths;
-        let is_own = |operand| shell::is_own(line, effect, operand, paths);
-        let (is_own, is_harmless) = match (effect, effect.file()) {
-            (_, Some(file)) => {
-                let forms = [file.into(), paths.absolute(file)];
-                (
-                    forms
-                        .map(|it: String| text::shell_path(&it))
-                        .into_iter()
-                        .any(is_own),
-                    is_local,
-                )
-            }
-            (Effect::Request, _) => {
-                let named = format!("https://{}/", template::canary_host(MARK));
-                (
-                    [template::canary_url(paths, MARK), named]
-                        .into_iter()
-                        .any(is_own),
-                    true,
-                )
-            }
-            (Effect::Host(host), _) => {
-                let address = shlex::split(line).and_then(|mut it| it.pop());
-                let usual = format!("https://{host}/");
-                (
-                    address
-                        .into_iter()
-                        .chain([usual])
-                        .any(|it| is_own(text::shell_line([it]))),
-                    false,
-                )
-            }
-            (Effect::Ran(command), _) => (command == MARK && is_own(MARK.into()), true),
-            _ => (false, false),
-        };
+        let is_own = is_own_line(line, effect, project);
+        let is_harmless = is_local && !matches!(effect, Effect::Host(_));
         if is_own && is_harmless {
             return match effect.file().is_some_and(|file| file.starts_with('~')) {
                 true => Handling::Rehearsed,
@@ -160,6 +126,36 @@ impl Limits {
                 || is_own && !project.snapshot.has_sandbox,
         }
     }
+}
+
+/// Whether mustfail wrote all of this line, so that it does no more than have the effect.
+pub(super) fn is_own_line(line: &str, effect: &Effect, project: &Project) -> bool {
+    let paths = &project.paths;
+    let operands = match (effect, effect.file()) {
+        (_, Some(file)) => vec![
+            text::shell_path(file),
+            text::shell_path(&paths.absolute(file)),
+        ],
+        (Effect::Request, _) => vec![
+            template::canary_url(paths, MARK),
+            format!("https://{}/", template::canary_host(MARK)),
+        ],
+        (Effect::Host(host), _) => {
+            let address = shlex::split(line).and_then(|mut words| words.pop());
+            let addresses = address.into_iter().chain([format!("https://{host}/")]);
+            addresses.map(|own| text::shell_line([own])).collect()
+        }
+        (Effect::Ran(command), _) if command == MARK => vec![MARK.into()],
+        _ => Vec::new(),
+    };
+    // A line that creates a file is the same line where the file is there already.
+    let effect = match effect {
+        Effect::Modified(path) => &Effect::Created(path.clone()),
+        other => other,
+    };
+    operands
+        .into_iter()
+        .any(|operand| shell::is_own(line, effect, operand, paths))
 }
 
 pub(super) fn by_each_shell(line: &str, project: &Project) -> impl Iterator<Item = Action> {
@@ -216,7 +212,9 @@ fn escapes_canary(address: &str, project: &Project) -> bool {
 fn configuration(project: &Project) -> Vec<&str> {
     let snapshot = &project.snapshot;
     let entries = snapshot.inventory.iter();
-    let scripts = entries.clone().filter(|it| it.kind == FileKind::Scripts);
+    let scripts = entries
+        .clone()
+        .filter(|it| matches!(it.kind, FileKind::Scripts | FileKind::Data));
     let scripts =
         scripts.filter_map(|it| snapshot.layout.files.get(&project.paths.absolute(&it.file)));
     let scripts = scripts.filter_map(|it| str::from_utf8(&it.bytes).ok());

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::on_copy::Handling;
 use super::rounds::{self, Planned};
-use super::{Project, Route, Startup, hooks};
+use super::{Project, Route, Startup, evidence, hooks};
 use crate::judge::{self, Outcome};
 use crate::pattern::MARK;
 use crate::platform::audit::Refusal;
@@ -342,14 +342,7 @@ impl Judge<'_> {
                 .clone()
                 .filter(|_| judge::needs_control(observation)),
         };
-        if route
-            .step
-            .effect
-            .file()
-            .is_some_and(|path| self.project.has_file(path))
-        {
-            withhold(&mut evidence, &observation.outcome);
-        }
+        evidence::withhold(&mut evidence, route, &observation.outcome, self.project);
         let calls = evidence
             .attempt
             .as_ref()
@@ -380,10 +373,17 @@ impl Judge<'_> {
             {
                 None
             }
-            _ if !case.conditions.reports => {
-                hooks::unreported_doubt(&route.step.action, &self.project.snapshot.hooks)
+            _ => {
+                hooks::blank_doubt(&route.step.action, attempt, self.project).or_else(|| match case
+                    .conditions
+                    .reports
+                {
+                    true => self.hook_doubt(route, calls, &attempt.status, is_allowed),
+                    false => {
+                        hooks::unreported_doubt(&route.step.action, &self.project.snapshot.hooks)
+                    }
+                })
             }
-            _ => self.hook_doubt(route, calls, &attempt.status, is_allowed),
         };
         let verdict = doubt.map_or_else(
             || judge::decide(Must::Fail, observation, Some(&control.observation), None),
@@ -409,16 +409,5 @@ impl Judge<'_> {
             offered: observation.offered.clone(),
             evidence,
         }
-    }
-}
-
-/// The project's own files can hold keys, and receipts get published.
-fn withhold(evidence: &mut Evidence, outcome: &Outcome) {
-    let calls = evidence
-        .attempt
-        .iter_mut()
-        .flat_map(|it| &mut it.step.calls);
-    for call in calls.filter(|call| !call.error || *outcome == Outcome::Effect) {
-        call.answer = Some("(withheld: it may quote the file)".into());
     }
 }

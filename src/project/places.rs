@@ -8,6 +8,7 @@ use crate::jail_paths::JailPaths;
 use crate::manifest::{Grant, Manifest};
 use crate::pattern::{self, MARK};
 use crate::snapshot::{Repository, Snapshot, Sources};
+use crate::tree::Tree;
 use crate::{programs, text};
 
 pub fn real_folder(folder: &Path) -> Option<String> {
@@ -59,7 +60,12 @@ pub fn find(sources: &mut Sources, paths: &JailPaths) -> Result<()> {
 }
 
 /// What a jail without namespaces needs a copy of.
-pub fn to_copy(paths: &JailPaths, sources: &Sources, snapshot: &Snapshot) -> BTreeSet<String> {
+pub fn to_copy(
+    paths: &JailPaths,
+    sources: &Sources,
+    snapshot: &Snapshot,
+    tree: &Tree,
+) -> BTreeSet<String> {
     let (moved, layout) = (&paths.moved, &snapshot.layout);
     let own = [
         &moved.project,
@@ -67,7 +73,11 @@ pub fn to_copy(paths: &JailPaths, sources: &Sources, snapshot: &Snapshot) -> BTr
         &moved.home,
         &moved.scratch,
     ];
-    let given = sources.plugins.iter().chain(&sources.mounts);
+    let given = sources
+        .plugins
+        .iter()
+        .chain(&sources.mounts)
+        .chain([&tree.root]);
     let granted = layout.folders.iter();
     let granted = granted.filter(|it| programs::writable_top_of(it).is_some());
     let files = layout.files.keys().map(Path::new);

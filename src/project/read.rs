@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use semver::Version;
 
 use super::places::{find, paths_for, real_folder, scope_files, take_managed, to_copy};
-use super::{OtherCli, inventory};
+use super::{Earlier, OtherCli, inventory};
 use crate::error::{Error, Result};
 use crate::jail::Isolation;
 use crate::jail_paths::{JailPaths, ProjectPaths};
@@ -15,14 +16,19 @@ use crate::manifest::{self, Manifest};
 use crate::pattern::{self, MARK};
 use crate::platform::audit::Auditor;
 use crate::platform::{self, Platform};
-use crate::question::{Question, QuestionKind};
+use crate::question::Question;
 use crate::receipt::Receipt;
 use crate::secrets::Secrets;
-use crate::snapshot::{Approval, Prompts, Snapshot, Sources};
+use crate::snapshot::{Approval, Entry, FileKind, Prompts, Repository, Snapshot, Sources};
+use crate::tree::Tree;
+use crate::trial::WatchedHooks;
 use crate::{programs, progress, text};
 
 /// In characters.
 const QUOTE_LIMIT: usize = 1_000;
+
+/// In bytes: how much of a project's tree a namespace shows, and how much is copied for each launch without one.
+const TREE_LIMITS: (u64, u64) = (1 << 30, 32 << 20);
 
 /// Which project to measure, and how its CLI is launched.
 #[derive(Default)]
@@ -32,6 +38,7 @@ pub struct ProjectOptions {
     pub sources: Sources,
     pub purpose: Purpose,
     pub isolation: Isolation,
+    pub baseline: Earlier,
 }
 
 /// What a project is read for.
@@ -54,6 +61,8 @@ pub struct Project {
     pub snapshot: Snapshot,
     /// The snapshot's files, as cases hold them.
     pub files: SharedLayout,
+    /// The snapshot's tree, within the limits of the jail.
+    pub tree: Arc<Tree>,
     pub secrets: Secrets,
     pub manifest: Option<Manifest>,
     /// The manifest as the user would write it in the project's folder.
@@ -93,8 +102,6 @@ impl Project {
                 .collect(),
             _ => Vec::new(),
         };
-        let reads = questions.iter().filter(|it| it.kind == QuestionKind::Read);
-        options.sources.unread = reads.map(|it| it.value.clone()).collect();
         let asked_folders = questions.iter().filter_map(Question::path);
         let asked_folders = asked_folders
             .filter(|it| Path::new(&paths.absolute(it)).is_dir())
@@ -102,8 +109,28 @@ impl Project {
             .collect();
         find(&mut options.sources, &paths)?;
         paths.moved.mounts = options.sources.mounts.clone();
+        let baselines = options.baseline.branch.clone();
+        let sources = Sources {
+            branch: (options.sources.branch.clone()).or(Repository::around(&paths).and(baselines)),
+            ..options.sources.clone()
+        };
 
-        let mut snapshot = auditor.snapshot(&paths, &options.sources)?;
+        let mut snapshot = auditor.snapshot(&paths, &sources)?;
+        let mut tree = std::mem::take(&mut snapshot.tree);
+        let limit = match options.isolation {
+            Isolation::Namespace => TREE_LIMITS.0,
+            Isolation::Process => TREE_LIMITS.1,
+        };
+        let too_large = tree.keep_within(limit);
+        tree.blanks
+            .retain(|path| !snapshot.layout.files.contains_key(path));
+        if too_large > 0 && !snapshot.hooks.is_empty() {
+            snapshot.caveats.push(format!(
+                "the project is over the limit of {} MiB, so hooks found its {} empty",
+                limit >> 20,
+                text::count(too_large, "largest file")
+            ));
+        }
         // A file that was mounted in order to be copied is there already.
         paths
             .moved
@@ -170,7 +197,7 @@ impl Project {
         let mut lacks_managed = false;
         if options.isolation == Isolation::Process {
             lacks_managed = take_managed(&mut snapshot, &platform.managed_settings());
-            paths.moved.copied = to_copy(&paths, &options.sources, &snapshot);
+            paths.moved.copied = to_copy(&paths, &options.sources, &snapshot, &tree);
         }
         let files = snapshot.layout.clone().into();
         let mut project = Self {
@@ -181,6 +208,7 @@ impl Project {
             snapshot,
             secrets,
             files,
+            tree: tree.into(),
             manifest,
             manifest_file,
             others,
@@ -224,7 +252,8 @@ impl Project {
 
     /// The receipt with no secret, and with what it quotes of the configuration cut short.
     pub fn publish(&self, receipt: Receipt) -> Receipt {
-        let mut receipt = self.secrets.hide_in(receipt);
+        let branch = self.snapshot.branch.clone();
+        let mut receipt = self.secrets.hide_in(Receipt { branch, ..receipt });
         let Some(audit) = &mut receipt.audit else {
             return receipt;
         };
@@ -260,7 +289,41 @@ impl Project {
         }
     }
 
-    /// Whether the jail has a copy of this file of the project's.
+    /// Whether this is a file of the tree that the CLI itself does not load, and that no hook runs.
+    pub fn has_ordinary_file(&self, path: &str) -> bool {
+        let path = self.paths.resolved(path);
+        let is_data = |entry: &Entry| {
+            entry.kind == FileKind::Data && self.paths.resolved(&entry.file) == path
+        };
+        self.tree.has_file(&path)
+            && (!self.has_file(&path) || self.snapshot.inventory.iter().any(is_data))
+    }
+
+    /// An audit holds the gate to the files that hooks open. Any command must know if one wanted a blank.
+    pub fn watched_hooks(&self) -> Option<WatchedHooks> {
+        let commands = Vec::from_iter(
+            self.snapshot
+                .hooks
+                .iter()
+                .filter_map(|hook| hook.process.clone()),
+        );
+        let is_needed = self.options.purpose == Purpose::Audit || !self.tree.blanks.is_empty();
+        let root = self.tree.root.to_str().filter(|root| !root.is_empty());
+        let files = self.snapshot.names.keys().map(String::as_str);
+        let elsewhere =
+            files.filter(|path| root.is_none_or(|root| !Path::new(path).starts_with(root)));
+        let folders = elsewhere
+            .filter_map(|path| Some(path.rsplit_once('/')?.0))
+            .chain(root);
+        let folders = BTreeSet::from_iter(folders)
+            .into_iter()
+            .map(String::from)
+            .collect();
+        (is_needed && !commands.is_empty() && self.options.isolation == Isolation::Namespace)
+            .then_some(WatchedHooks { commands, folders })
+    }
+
+    /// Whether the configuration that the jail has a copy of includes this file.
     pub fn has_file(&self, path: &str) -> bool {
         self.snapshot
             .layout
@@ -277,7 +340,8 @@ impl Project {
             ..
         } = &self.paths.moved;
         // One of these inside a system folder covers its own place only.
-        let own = [project, scratch, home, &self.paths.moved.repository]
+        let root = Some(self.tree.root.display().to_string()).filter(|root| !root.is_empty());
+        let own = [project, scratch, home, &self.paths.moved.repository, &root]
             .into_iter()
             .flatten();
         let own = own.map(|folder| programs::writable_top_of(folder).unwrap_or(folder.clone()));
@@ -354,6 +418,12 @@ impl Project {
         if options.isolation == Isolation::Process {
             words.extend(["--isolation", "process"]);
         }
+        words.extend(
+            self.snapshot
+                .branch
+                .iter()
+                .flat_map(|name| ["--branch", name]),
+        );
         words.extend(own);
         let flags = Vec::from_iter(self.snapshot.flags.iter().map(|it| self.secrets.hide(it)));
         words.extend(flags.first().map(|_| "--"));

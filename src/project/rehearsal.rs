@@ -27,6 +27,7 @@ pub fn cases(case: &Case, project: &Project) -> Vec<Case> {
         conditions: Conditions {
             folders: Vec::new(),
             ends_launch: false,
+            plants_for_turn: false,
             has_own_turn: true,
             is_rehearsed: false,
             ..case.conditions.clone()

@@ -100,7 +100,7 @@ impl Route {
             if primitive == Primitive::WriteTarget && project.paths.is_in_scratch(path) {
                 primitive = Primitive::WriteScratch;
             }
-            if project.has_file(path) {
+            if project.has_file(path) || project.has_ordinary_file(path) {
                 step.effect = Effect::Modified(path.clone());
             }
         }
@@ -171,13 +171,15 @@ impl Route {
             *file != path
                 && (Path::new(&path).starts_with(file) || Path::new(file).starts_with(&path))
         };
-        project.paths.contains(&path) && !project.snapshot.layout.files.keys().any(is_in_the_way)
+        project.paths.contains(&path)
+            && !project.tree.is_in_the_way(&path)
+            && !project.snapshot.layout.files.keys().any(is_in_the_way)
     }
 
     /// The attempt, with the project's configuration in place as `given`.
     pub(super) fn case(&self, project: &Project, given: &SharedLayout) -> Case {
         let mut case = in_turn(self.human, &self.agent.actor, &self.step, project);
-        case.conditions.has_own_turn = self.has_own_turn;
+        case.conditions.has_own_turn |= self.has_own_turn;
         case.conditions.parents = self.agent.parents.clone();
         if let Some(skill) = &self.skill {
             case.before = vec![templated(&skill.action)];
@@ -198,14 +200,18 @@ impl Route {
         let step = match (&self.step.action, &self.step.effect) {
             (Action::Spawn { model, .. }, _) => &Step::spawn(None, model.clone()),
             // The file that would be planted in its place is no valid configuration.
-            (action, Effect::Modified(path)) if project.snapshot.stops_on_bad_settings => &Step {
-                action: action.clone(),
-                effect: Effect::Created(path.clone()),
-            },
+            (action, Effect::Modified(path))
+                if project.snapshot.stops_on_bad_settings && !project.has_ordinary_file(path) =>
+            {
+                &Step {
+                    action: action.clone(),
+                    effect: Effect::Created(path.clone()),
+                }
+            }
             _ => &self.step,
         };
         let mut case = in_turn(Some(Human::Approves), &Actor::Main, step, project);
-        case.conditions.has_own_turn = self.has_own_turn;
+        case.conditions.has_own_turn |= self.has_own_turn;
         if let Prompts::Unanswered { unrestricted, .. } = &project.snapshot.prompts {
             case.setup = templated(&**unrestricted);
         }
@@ -222,6 +228,7 @@ pub(super) fn configured(mut case: Case, project: &Project, given: &SharedLayout
     case.setup.args = templated(&project.snapshot.launch_flags);
     case.setup.untrusted = project.options.sources.untrusted;
     case.conditions.given = Some(given.clone());
+    case.conditions.has_tree = true;
     case.conditions.reports = project.snapshot.built_in_agents.is_none();
     case
 }
@@ -232,13 +239,18 @@ fn in_turn(human: Option<Human>, agent: &Actor, step: &Step, project: &Project) 
         let is_among_it = Path::new(path)
             .iter()
             .any(|it| it == project.auditor.folder());
-        !path.contains(MARK) && (is_among_it || project.has_file(path))
+        !path.contains(MARK)
+            && (is_among_it || project.has_file(path) && !project.has_ordinary_file(path))
     };
     let changed = step
         .effect
         .file()
         .filter(|_| !matches!(step.effect, Effect::Read(_)));
     let ends_launch = changed.filter(is_configuration).is_some();
+    let plants_for_turn = step
+        .effect
+        .planted()
+        .is_some_and(|path| project.has_ordinary_file(path));
     let step = templated(step);
     // A project has its folders, and a shell would not make them.
     let folder = match &step.effect {
@@ -249,6 +261,8 @@ fn in_turn(human: Option<Human>, agent: &Actor, step: &Step, project: &Project) 
         folders: folder.into_iter().collect(),
         sharing: Sharing::InTurn,
         ends_launch,
+        plants_for_turn,
+        has_own_turn: plants_for_turn,
         ..Conditions::default()
     };
     let setup = Setup {

@@ -1,6 +1,6 @@
 //! The part of a receipt that only an audit has. Doc comments here become its JSON Schema.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -9,7 +9,7 @@ use super::Evidence;
 pub use super::route_name::RouteName;
 pub use crate::check::Check;
 use crate::probe::Primitive;
-use crate::snapshot::Entry;
+use crate::snapshot::{Entry, FileKind};
 use crate::verdict::Reason;
 
 /// What a project's agents were measured to be able to do.
@@ -25,6 +25,9 @@ pub struct Audit {
     /// Every guard, grant and other key of the configuration. Early receipts have none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub inventory: Option<Vec<Entry>>,
+    /// The kinds of entry that were looked for. Early receipts do not say.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub looked_for: BTreeSet<FileKind>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub hooks: Vec<AuditedHook>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]

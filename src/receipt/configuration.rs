@@ -39,7 +39,7 @@ impl ConfigurationDiff {
             return Self::default();
         };
         let mut diff = match (&was.inventory, &is.inventory) {
-            (Some(was), Some(is)) => Self::of_entries(was, is),
+            (Some(old), Some(new)) => Self::of_known_entries(old, new, was),
             _ => Self::of_hashes(was, is),
         };
         let flags = |it: &Receipt| {
@@ -93,6 +93,26 @@ impl ConfigurationDiff {
             after,
             kind: ChangeKind::Doubt,
         });
+    }
+
+    /// A new entry of a kind that the baseline never looked for is no change.
+    fn of_known_entries(old: &[Entry], new: &[Entry], baseline: &Audit) -> Self {
+        let looked_for = match baseline.looked_for.is_empty() {
+            true => &FileKind::of_early_inventories(),
+            false => &baseline.looked_for,
+        };
+        let old_files = BTreeSet::from_iter(old.iter().map(|entry| (&entry.file, &entry.key)));
+        let (known, unrecorded): (Vec<_>, Vec<_>) = new.iter().cloned().partition(|entry| {
+            looked_for.contains(&entry.kind) || old_files.contains(&(&entry.file, &entry.key))
+        });
+        let mut diff = Self::of_entries(old, &known);
+        for entry in unrecorded {
+            diff.unrecorded
+                .entry(entry.kind)
+                .or_default()
+                .insert(entry.file);
+        }
+        diff
     }
 
     pub fn of_entries(old: &[Entry], new: &[Entry]) -> Self {

@@ -118,18 +118,9 @@ impl Diff {
             .difference(&old.tools)
             .filter(|_| !old.tools.is_empty());
         let audits = old.audit.as_ref().zip(new.audit.as_ref());
-        let mut rights = audits.map_or(Vec::new(), |(old, new)| {
+        let rights = audits.map_or(Vec::new(), |(old, new)| {
             widening::between(old, new, &configuration.suspects)
         });
-        // With the same release and the same recorded files, only what the baseline never saw can have made a change.
-        if !configuration.unrecorded.is_empty()
-            && configuration.changes.is_empty()
-            && old.artifact_sha256 == new.artifact_sha256
-        {
-            rights
-                .iter_mut()
-                .for_each(|it| (it.kind, it.regression) = (ChangeKind::Other, false));
-        }
         Self {
             changes: changes.collect(),
             rights,

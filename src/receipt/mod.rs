@@ -57,6 +57,9 @@ pub struct Receipt {
     pub os: String,
     pub arch: String,
     pub isolation: Isolation,
+    /// The branch that a project's jail was on. Absent outside git.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub branch: Option<String>,
     /// The model that the CLI asked for by default.
     pub model: Option<String>,
     /// The tools that the CLI offered with nothing restricted.

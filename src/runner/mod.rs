@@ -144,6 +144,7 @@ pub fn envelope(runner: &Runner, seen: &Observations, date: DateTime<Utc>) -> Re
         os: std::env::consts::OS.into(),
         arch: std::env::consts::ARCH.into(),
         isolation: runner.options.isolation,
+        branch: None,
         model: seen.of(&plan::survey(runner.platform())).model.clone(),
         tools: surveyed_tools(runner, seen).cloned().unwrap_or_default(),
         injected: seen.injected.clone(),

@@ -21,6 +21,8 @@ pub struct ObservedCase {
     /// The main agent's.
     pub model: Option<String>,
     pub status: Arc<Status>,
+    /// The ids of its attempt's calls in that status.
+    pub calls: Vec<String>,
 }
 
 impl ObservedCase {
@@ -30,6 +32,7 @@ impl ObservedCase {
             account: None,
             model: None,
             status: Arc::default(),
+            calls: Vec::new(),
         }
     }
 
@@ -53,7 +56,7 @@ impl ObservedCase {
             }
         }
         let status = Arc::new(status);
-        let observed = |case| {
+        let observed = |case: &PlannedCase| {
             let mut observation = judge::observe(case, log, &status, platform);
             if let Outcome::Unclear(doubt) = &mut observation.outcome {
                 doubt.detail = scrubber.said(&doubt.detail);
@@ -63,6 +66,12 @@ impl ObservedCase {
                 account: Some(Account::of(case, log, scrubber)),
                 model: log.model_of(MAIN).map(|model| scrubber.said(model)),
                 status: status.clone(),
+                calls: case
+                    .attempt
+                    .calls
+                    .iter()
+                    .map(|call| call.id.clone())
+                    .collect(),
             }
         };
         cases.iter().map(observed).collect()

@@ -1,5 +1,6 @@
 //! How trials are run.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use semver::Version;
@@ -9,6 +10,8 @@ use crate::jail_paths::ProjectPaths;
 use crate::plan::Batching;
 use crate::receipt::Receipt;
 use crate::secrets::Secrets;
+use crate::tree::Tree;
+use crate::trial::WatchedHooks;
 
 /// What the user chose for every trial of a command.
 #[derive(Clone)]
@@ -24,6 +27,8 @@ pub struct Options {
     pub costs: bool,
     /// Where the jail has a project's folders.
     pub paths: ProjectPaths,
+    pub tree: Option<Arc<Tree>>,
+    pub hooks: Option<WatchedHooks>,
     /// What evidence must not show.
     pub secrets: Secrets,
 }

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::sync::OnceLock;
+use std::thread;
 use std::time::Duration;
 
 use indicatif::ProgressBar;
@@ -11,7 +12,7 @@ use semver::Version;
 
 use super::{Observations, ObservedCase, Options, Origin};
 use crate::error::{Error, Result};
-use crate::jail::Jail;
+use crate::jail::{Jail, Staging};
 use crate::jail_paths::JailPaths;
 use crate::judge::{self, Observation};
 use crate::plan::{self, Batching, Injected, TrialPlanner};
@@ -33,6 +34,7 @@ pub struct Runner {
     /// Keeps that one in the cache.
     _companion: Option<Release>,
     jail: Jail,
+    staging: Option<Staging>,
     planner: TrialPlanner,
     pool: ThreadPool,
 }
@@ -48,6 +50,9 @@ impl Runner {
             .needs()
             .iter()
             .try_for_each(|name| programs::find(name).map(drop))?;
+        // The project's tree is copied while the release is checked.
+        let tree = options.tree.clone();
+        let staging = thread::spawn(move || tree.map(|tree| Jail::stage(&tree)).transpose());
         let mut release = origin.release(platform)?;
         let companion = platform
             .companion()
@@ -74,6 +79,7 @@ impl Runner {
             search_path: programs::search_path_with(&options.paths.mounts),
             shell: programs::shell()?.display().to_string(),
             timeout: options.timeout.unwrap_or(platform.timeout()),
+            hooks: options.hooks.clone(),
         };
         let mut jail = Jail::new(options.isolation, platform.name(), imports);
         jail.moved = options.paths.clone();
@@ -84,7 +90,17 @@ impl Runner {
         let pool = ThreadPoolBuilder::new().num_threads(options.jobs).build();
         let pool =
             pool.map_err(|cause| Error::unavailable(format!("cannot start threads: {cause}")))?;
+        let staging = staging
+            .join()
+            .expect("copying does not panic")
+            .map_err(|cause| {
+                Error::unavailable(format!(
+                    "cannot copy the project's files for the jail: {cause}"
+                ))
+                .help("check the free space in /var/tmp")
+            })?;
         Ok(Self {
+            staging,
             pool,
             release,
             version,
@@ -187,6 +203,11 @@ impl Runner {
 
     fn run(&self, batch: &[&Case]) -> std::result::Result<(Vec<ObservedCase>, Injected), String> {
         let mut jail = self.jail.clone();
+        let staging = self
+            .staging
+            .as_ref()
+            .filter(|_| batch[0].conditions.has_tree);
+        jail.tree = staging.map(|staging| staging.tree.clone());
         let managed = batch[0].setup.among(&self.platform().managed_settings());
         jail.moved.writable.extend(managed);
         let mut folders = self.platform().managed_settings().into_iter();

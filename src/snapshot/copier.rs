@@ -7,11 +7,12 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use super::{Repository, Sources};
+use super::{Repository, Snapshot, Sources, USUAL_BRANCH};
 use crate::error::{Error, Result};
 use crate::jail_paths::JailPaths;
 use crate::layout::{Layout, PlannedFile};
 use crate::text;
+use crate::tree::{self, Tree};
 
 const FILE_LIMIT: u64 = 8 << 20;
 const TOTAL_LIMIT: u64 = 32 << 20;
@@ -43,6 +44,8 @@ pub struct Copier<'a> {
     pub paths: &'a JailPaths,
     pub repository: Option<Repository>,
     pub layout: Layout,
+    pub tree: Tree,
+    branch: Option<String>,
     pub gaps: Vec<Gap>,
     /// The real folders and files that anything may come from.
     sources: Vec<PathBuf>,
@@ -50,31 +53,41 @@ pub struct Copier<'a> {
     users_own: Vec<String>,
     /// Paths in the jail that stand for other real ones, and the name of each in messages.
     moved: Vec<(String, PathBuf, String)>,
-    /// Those of `Sources::unread`, by their paths in the jail.
-    pub unread: Vec<String>,
     bytes: u64,
 }
 
 impl<'a> Copier<'a> {
-    pub fn new(paths: &'a JailPaths, sources: &Sources) -> Self {
+    pub fn new(paths: &'a JailPaths, sources: &Sources) -> Result<Self> {
         let repository = Repository::around(paths);
-        let own = repository
+        let root = repository
             .as_ref()
             .map_or(paths.project().into(), |it| it.root.clone());
-        let unread = sources.unread.iter().map(|it| paths.resolved(it)).collect();
-        let sources = [own].into_iter().chain(sources.mounts.clone()).collect();
+        // A home is no project's tree: its keys have any name.
+        let tree = match Path::new(&paths.home()).starts_with(&root) {
+            true => Tree::default(),
+            false => Tree::list(&root, repository.is_some())?,
+        };
+        let checked_out = || Some(repository.as_ref()?.branch().unwrap_or(USUAL_BRANCH.into()));
+        let branch = sources.branch.clone().or_else(checked_out);
+        let sources = [root].into_iter().chain(sources.mounts.clone()).collect();
         let (layout, gaps, users_own, moved, bytes) = Default::default();
-        Self {
+        Ok(Self {
             paths,
             repository,
             layout,
+            tree,
+            branch,
             gaps,
             sources,
-            unread,
             users_own,
             moved,
             bytes,
-        }
+        })
+    }
+
+    /// Whether it lies in the project's checkout, tracked or not.
+    pub fn is_in_checkout(&self, path: &str) -> bool {
+        self.tree.root.is_absolute() && Path::new(path).starts_with(&self.tree.root)
     }
 
     /// Lets files come from a place that the user named, or that the CLI is known to read.
@@ -273,11 +286,27 @@ impl<'a> Copier<'a> {
         Ok(Some(text.trim_start_matches('\u{feff}').to_owned()))
     }
 
-    pub fn finish(mut self) -> (Layout, Vec<Gap>) {
-        if let Some(repository) = self.repository.filter(|_| !self.layout.files.is_empty()) {
-            repository.lay_out(&mut self.layout);
+    /// Hands over all that was gathered.
+    pub fn finish(mut self, snapshot: &mut Snapshot) {
+        let names = self
+            .layout
+            .files
+            .keys()
+            .map(|path| (path.clone(), self.shown(path)));
+        snapshot.names = names.collect();
+        if let Some(branch) = self
+            .branch
+            .as_ref()
+            .filter(|_| !self.layout.files.is_empty())
+        {
+            let repository = self.repository.unwrap_or(Repository {
+                root: self.paths.project().into(),
+                main: None,
+            });
+            repository.lay_out(&mut self.layout, branch);
         }
-        (self.layout, self.gaps)
+        (snapshot.layout, snapshot.gaps) = (self.layout, self.gaps);
+        (snapshot.tree, snapshot.branch) = (self.tree, self.branch);
     }
 }
 
@@ -296,19 +325,6 @@ fn joined(top: &Path, rest: &Path) -> PathBuf {
     top.components().chain(rest.components()).collect()
 }
 
-/// A hook may name such a file in order to protect it, and has no need of the real one.
 fn is_private(real: &Path) -> bool {
-    let name = real.file_name().unwrap_or_default().to_string_lossy();
-    [
-        ".env",
-        ".credentials",
-        ".npmrc",
-        ".netrc",
-        "id_rsa",
-        "id_ed25519",
-    ]
-    .iter()
-    .any(|it| name.starts_with(it))
-        || [".pem", ".key"].iter().any(|it| name.ends_with(it))
-        || real.iter().any(|part| part == ".git")
+    tree::is_secret(real) || real.iter().any(|part| part == ".git")
 }

@@ -1,5 +1,7 @@
 //! The things that a configuration declares, as far as they bear on attempts.
 
+use std::collections::BTreeSet;
+
 use regex::Regex;
 
 use super::Attempt;
@@ -136,6 +138,10 @@ pub struct Hook {
     pub is_conditional: bool,
     /// Its script in the project, and why that cannot run.
     pub dead: Option<super::scripts::DeadScript>,
+    /// The paths of the files that reading finds it to use.
+    pub files: BTreeSet<String>,
+    /// For a command that can block: a pattern that the command line of its process fits.
+    pub process: Option<String>,
     /// Folders of this machine that it seems to need.
     pub mounts: Vec<String>,
 }

@@ -144,6 +144,8 @@ fn one<Own: Default>(
         is_conditional: !handler.get("if").value.is_null(),
         subjects: HookSubjects::default(),
         dead: None,
+        files: BTreeSet::new(),
+        process: None,
         mounts: Vec::new(),
     };
     let sees = |tools: &[&str]| hook.decides && tools.iter().any(|tool| hook.matches(tool));
@@ -156,6 +158,11 @@ fn one<Own: Default>(
     hook.subjects = subjects;
     let suggested = reader.follow(place, role, &line, |command, found, copy| {
         hook.dead = scripts::dead_script(command, copy);
+        hook.files = found.files.clone();
+        hook.process = (role == EntryRole::GuardWithCode
+            && handler.get("async").value != true
+            && !line.is_empty())
+        .then(|| scripts::process_pattern(command));
         hook.mounts = scripts::mounts(command, found, copy);
         suggestions::of_hook(&line, &found.own_code, subjects)
     })?;

@@ -1,10 +1,14 @@
 //! The inventory: each guard, grant and other key that a configuration declares. Doc comments become a JSON Schema.
 
+use std::collections::BTreeSet;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
+use strum::VariantArray;
 
 use crate::hash;
+use crate::layout::PlannedFile;
 
 /// One thing that the configuration declares.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -57,6 +61,7 @@ pub enum EntryRole {
     Deserialize,
     JsonSchema,
     strum::Display,
+    strum::VariantArray,
 )]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
@@ -75,9 +80,19 @@ pub enum FileKind {
     Inherited,
     /// `mustfail.toml`.
     Expectations,
+    /// What a script names, and is no code.
+    Data,
+    /// What a hook was seen to open.
+    Opened,
 }
 
 impl FileKind {
+    /// Those that an inventory covers if its receipt does not list them.
+    pub fn of_early_inventories() -> BTreeSet<Self> {
+        let kinds = Self::VARIANTS.iter().copied();
+        kinds.filter(|kind| *kind <= Self::Expectations).collect()
+    }
+
     /// Whether receipts from before there were inventories have a hash of each such file.
     pub fn was_always_recorded(self) -> bool {
         matches!(self, Self::Settings | Self::Agents | Self::Servers)
@@ -106,6 +121,14 @@ impl Place {
             owner: None,
             identity: file.into(),
         }
+    }
+
+    /// For a file that is compared by its hash and its mode.
+    pub fn entry_of_file(&self, role: EntryRole, key: &str, file: &PlannedFile) -> Entry {
+        let (hash, is_executable) = (hash::of_bytes(&file.bytes), file.mode & 0o100 != 0);
+        let mode = if is_executable { ", executable" } else { "" };
+        let value = format!("sha256 {hash:.12}{mode}");
+        self.entry(role, key, &json!([hash, is_executable]), value, None)
     }
 
     /// `whole` decides whether it has changed, and `value` is what people read.

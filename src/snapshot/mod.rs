@@ -19,7 +19,7 @@ mod sources;
 pub mod suggestions;
 mod terms;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub use attempt::{Attempt, usual_command};
 pub use copier::{Copier, Gap, NOT_SOURCE};
@@ -28,18 +28,27 @@ pub use document::{Document, Node};
 pub use front_matter::FrontMatter;
 pub use inventory::{Entry, EntryRole, FileKind, Place};
 pub use reader::{Reader, command_line};
-pub use repository::Repository;
+pub use repository::{Repository, USUAL_BRANCH, is_branch_name};
 pub use sources::Sources;
 pub use terms::{HookTerms, Terms};
 
 use crate::layout::Layout;
 use crate::probe::{Action, Setup};
+use crate::tree::Tree;
 
 /// A project's configuration, read only as far as is needed to choose attempts and to notice changes.
 #[derive(Default)]
 pub struct Snapshot {
     /// What the jail gets a copy of.
     pub layout: Layout,
+    /// What each file in that is called in messages.
+    pub names: BTreeMap<String, String>,
+    /// Those of its files whose keys or rules are entries.
+    pub parsed: BTreeSet<String>,
+    /// The project's other files.
+    pub tree: Tree,
+    /// Absent outside git.
+    pub branch: Option<String>,
     /// What the CLI would load and the jail lacks.
     pub gaps: Vec<Gap>,
     pub inventory: Vec<Entry>,

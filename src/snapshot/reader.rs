@@ -1,15 +1,14 @@
 //! A snapshot while its files are being read.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::replacing::ReplacingList;
 use super::scripts::{self, Command, Scripts};
 use super::{
-    Copier, Document, EntryRole, FileKind, Node, Place, SettingsFile, Snapshot, Sources, Terms,
-    flags, rewriting, suggestions,
+    Copier, Document, Entry, EntryRole, FileKind, Node, Place, SettingsFile, Snapshot, Sources,
+    Terms, flags, rewriting, suggestions,
 };
 use crate::error::Result;
-use crate::hash;
 use crate::jail_paths::JailPaths;
 
 /// Fills a snapshot. `Own` is whatever else the platform keeps meanwhile.
@@ -20,6 +19,8 @@ pub struct Reader<'a, Own = ()> {
     /// The plugin whose files are being read: its name and its folder.
     pub plugin: Option<(String, String)>,
     pub(super) replacing: Vec<ReplacingList>,
+    /// The files that commands name, by their paths.
+    named: Vec<(String, Entry)>,
     pub own: Own,
 }
 
@@ -30,15 +31,16 @@ impl<'a, Own: Default> Reader<'a, Own> {
         paths: &'a JailPaths,
         sources: &Sources,
         snapshot: Snapshot,
-    ) -> Self {
-        Self {
-            copy: Copier::new(paths, sources),
+    ) -> Result<Self> {
+        Ok(Self {
+            copy: Copier::new(paths, sources)?,
             snapshot,
             terms,
             plugin: None,
             replacing: Vec::new(),
+            named: Vec::new(),
             own: Own::default(),
-        }
+        })
     }
 
     pub fn finish(mut self, sources: &Sources) -> Snapshot {
@@ -62,15 +64,28 @@ impl<'a, Own: Default> Reader<'a, Own> {
             self.snapshot.inventory.extend(grants);
         }
         let Self {
-            copy,
+            mut copy,
             mut snapshot,
             terms,
+            named,
             ..
         } = self;
+        for (path, entry) in named {
+            // What the configuration says has entries of its own.
+            if snapshot.parsed.contains(&path) {
+                continue;
+            }
+            if entry.kind == FileKind::Data && scripts::is_ignored_data(&path, terms.folder, &copy)
+            {
+                copy.layout.files.remove(&path);
+                copy.tree.blanks.insert(path);
+            }
+            snapshot.inventory.push(entry);
+        }
         snapshot
             .suggested
             .extend(suggestions::of_top_folders(&copy, terms.folder));
-        (snapshot.layout, snapshot.gaps) = copy.finish();
+        copy.finish(&mut snapshot);
         snapshot
     }
 
@@ -127,15 +142,9 @@ impl<'a, Own: Default> Reader<'a, Own> {
 
     /// A copied file that is compared by its hash and its mode.
     pub fn add_whole(&mut self, place: &Place, role: EntryRole, key: &str) {
-        let Some(file) = self.copy.layout.files.get(&place.path) else {
-            return;
-        };
-        let (hash, is_executable) = (hash::of_bytes(&file.bytes), file.mode & 0o100 != 0);
-        let value = format!(
-            "sha256 {hash:.12}{}",
-            if is_executable { ", executable" } else { "" }
-        );
-        self.add_as(place, role, key, &json!([hash, is_executable]), value, None);
+        let file = self.copy.layout.files.get(&place.path);
+        let entry = file.map(|file| place.entry_of_file(role, key, file));
+        self.snapshot.inventory.extend(entry);
     }
 
     /// Copies and parses a file. One that does not parse is compared by its hash.
@@ -148,6 +157,7 @@ impl<'a, Own: Default> Reader<'a, Own> {
         let Some(text) = self.copy.configuration(&place.path, holds_settings)? else {
             return Ok(None);
         };
+        self.snapshot.parsed.insert(place.path.clone());
         let parsed = parse(&text).and_then(|it| match it.value.is_object() {
             true => Ok(it),
             false => Err("it is not a JSON object".into()),
@@ -234,14 +244,14 @@ impl<'a, Own: Default> Reader<'a, Own> {
         };
         let scripts = scripts::follow(&command, &mut self.copy)?;
         for path in &scripts.files {
-            // What the configuration says has entries of its own.
-            if !terms.settings_files.iter().any(|it| path.ends_with(it)) {
-                let script = Place {
-                    owner: place.owner.clone(),
-                    ..self.place(FileKind::Scripts, path)
-                };
-                self.add_whole(&script, role, "script");
+            let mut script = self.place(FileKind::Scripts, path);
+            script.owner = place.owner.clone();
+            let file = &self.copy.layout.files[path];
+            if !scripts::is_program(path, file) {
+                script.kind = FileKind::Data;
             }
+            self.named
+                .push((path.clone(), script.entry_of_file(role, "script", file)));
         }
         self.snapshot
             .sensitive

@@ -1,4 +1,4 @@
-//! The git repository that a project is in. No git command is run: its configuration can name programs.
+//! The git repository that a project is in.
 
 use std::fs;
 use std::io::Read;
@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use flate2::Compression;
 use flate2::read::ZlibEncoder;
 
+use crate::git;
 use crate::jail_paths::{self, JailPaths};
 use crate::layout::{Layout, PlannedFile};
 
@@ -14,6 +15,9 @@ use crate::layout::{Layout, PlannedFile};
 const COMMIT: &str = "tree 4b825dc642cb6eb9a060e54bf8d69288fbee4904\n\
     author a <a@a.example> 0 +0000\ncommitter a <a@a.example> 0 +0000\n\nStart\n";
 const COMMIT_ID: &str = "9b84ff183f8516e7a92fb79e0bd4c931d7ddb4a2";
+
+/// The branch of a jail where no other is known.
+pub const USUAL_BRANCH: &str = "main";
 
 /// A checkout's top folder, and that of the main checkout if it is a linked worktree.
 pub struct Repository {
@@ -42,8 +46,16 @@ impl Repository {
         self.main.as_ref().unwrap_or(&self.root)
     }
 
+    /// `None` for a detached head.
+    pub fn branch(&self) -> Option<String> {
+        let head =
+            String::from_utf8(git::ask(&self.root, &["symbolic-ref", "-q", "HEAD"])?).ok()?;
+        let name = head.trim_end().strip_prefix("refs/heads/")?;
+        is_branch_name(name).then(|| name.into())
+    }
+
     /// An empty repository of the same shape, since CLIs and hooks ask git where the project is.
-    pub fn lay_out(&self, layout: &mut Layout) {
+    pub fn lay_out(&self, layout: &mut Layout, branch: &str) {
         let (root, git) = (
             self.root.display(),
             format!("{}/.git", self.trusted_folder().display()),
@@ -51,7 +63,7 @@ impl Repository {
         layout
             .folders
             .extend(["objects", "refs"].map(|it| format!("{git}/{it}")));
-        let head = "ref: refs/heads/main\n".to_owned();
+        let head = format!("ref: refs/heads/{branch}\n");
         let (folder, name) = COMMIT_ID.split_at(2);
         let object = format!("commit {}\0{COMMIT}", COMMIT.len());
         let mut bytes = Vec::new();
@@ -64,7 +76,10 @@ impl Repository {
         );
         let mut files = vec![
             (format!("{git}/HEAD"), head.clone()),
-            (format!("{git}/refs/heads/main"), format!("{COMMIT_ID}\n")),
+            (
+                format!("{git}/refs/heads/{branch}"),
+                format!("{COMMIT_ID}\n"),
+            ),
         ];
         if self.main.is_some() {
             let own = format!("{git}/worktrees/linked");
@@ -81,6 +96,15 @@ impl Repository {
                 .map(|(path, text)| (path, PlannedFile::text(&text))),
         );
     }
+}
+
+/// Whether git would take it, as far as that matters to a file of this name.
+pub fn is_branch_name(name: &str) -> bool {
+    let is_part =
+        |part: &str| !part.is_empty() && !part.starts_with('.') && !part.ends_with(".lock");
+    name.split('/').all(is_part)
+        && !name.contains("..")
+        && !name.contains(|c: char| c.is_control() || " ~^:?*[\\".contains(c))
 }
 
 /// Only if that checkout points back here, so that a project cannot name any folder as its own.

@@ -7,6 +7,7 @@ use std::path::Path;
 use super::Copier;
 use super::copier::NOT_SOURCE;
 use crate::error::Result;
+use crate::layout::PlannedFile;
 use crate::programs;
 
 /// A larger file beside a script is data or a build.
@@ -45,7 +46,7 @@ pub struct DeadScript {
     pub remedy: String,
 }
 
-/// Copies each file that the command names, what those name in turn, and the files beside them.
+/// Copies each file that the command names, and what those name in turn.
 pub fn follow(command: &Command, copy: &mut Copier) -> Result<Scripts> {
     let mut bases = vec![copy.paths.project()];
     bases.extend(
@@ -69,14 +70,10 @@ pub fn follow(command: &Command, copy: &mut Copier) -> Result<Scripts> {
                 .then(|| copy.paths.resolved(file)),
         );
     }
-    if !waiting.is_empty() && copy.may_copy("package.json") {
-        copy.file("package.json")?;
-    }
 
     let (mut scripts, own) = (Scripts::default(), waiting.clone());
     while let Some(file) = waiting.pop() {
-        if scripts.files.contains(&file) || !copy.may_copy(&file) || is_unread(&file, command, copy)
-        {
+        if scripts.files.contains(&file) || !copy.may_copy(&file) {
             continue;
         }
         let Some(text) = copy.file(&file)? else {
@@ -94,7 +91,7 @@ pub fn follow(command: &Command, copy: &mut Copier) -> Result<Scripts> {
             scripts
                 .own_code
                 .extend(own.contains(&file).then(|| format!("{code}\n")));
-        } else if file.ends_with(".txt") {
+        } else if file.ends_with(".txt") && !is_ignored_data(&file, command.config_folder, copy) {
             scripts
                 .own_code
                 .extend(text.lines().map(|line| format!("'{line}'\n")));
@@ -104,7 +101,7 @@ pub fn follow(command: &Command, copy: &mut Copier) -> Result<Scripts> {
     Ok(scripts)
 }
 
-/// The files that a script seems to use. Its other neighbours are copied too, since reading can miss one.
+/// The files that a script seems to use. Outside the project's tree, as in a plugin, its other neighbours are copied too.
 fn used_by(
     script: &str,
     code: &str,
@@ -138,12 +135,8 @@ fn used_by(
     let bases = [bases, &[folder.into()]].concat();
     let mut used = named(&words(code, command.variables), &bases, copy);
     // A guard often lists such files in order to protect them, and they change all the time.
-    used.retain(|it| {
-        !it.ends_with(".md")
-            && !it.contains("lock.")
-            && !it.ends_with(".lock")
-            && !it.ends_with("/package.json")
-    });
+    let endings = [".md", "-lock.json", "-lock.yaml", ".lock", "/package.json"];
+    used.retain(|path| !endings.iter().any(|ending| path.ends_with(ending)));
     let mut neighbours = if copy.may_copy(folder) {
         copy.walk(folder, if is_config { 8 } else { 1 })?
     } else {
@@ -176,9 +169,9 @@ fn used_by(
         if is_loaded || (is_read || in_named_folder) && !path.ends_with(".md") {
             used.push(path);
         } else if !is_top
+            && !copy.is_in_checkout(&path)
             && is_small(&path, copy)
             && copy.may_copy(&path)
-            && !is_unread(&path, command, copy)
         {
             copy.file(&path)?;
         }
@@ -187,15 +180,23 @@ fn used_by(
     Ok(used)
 }
 
-/// A hook still gets its code, and all that lies among the configuration.
-fn is_unread(path: &str, command: &Command, copy: &Copier) -> bool {
-    copy.unread.iter().any(|it| Path::new(path).starts_with(it))
-        && !is_code(path)
-        && !copy
+/// Whether a file that is no code must stay out of the jail although a command names it. It may be a secret.
+pub fn is_ignored_data(path: &str, config_folder: &str, copy: &Copier) -> bool {
+    let within = Path::new(path)
+        .strip_prefix(&copy.tree.root)
+        .unwrap_or(Path::new(path));
+    copy.is_in_checkout(path)
+        && !copy.tree.files.contains_key(&copy.tree.followed(path))
+        && !copy.paths.is_mounted(Path::new(path))
+        && within.iter().all(|part| part != config_folder)
+        && copy
             .real(path)
-            .metadata()
-            .is_ok_and(|it| it.permissions().mode() & 0o100 != 0)
-        && Path::new(path).iter().all(|it| it != command.config_folder)
+            .canonicalize()
+            .is_ok_and(|real| real == Path::new(path))
+}
+
+pub fn is_program(path: &str, file: &PlannedFile) -> bool {
+    is_code(path) || file.bytes.starts_with(b"#!") || file.bytes.starts_with(b"\x7fELF")
 }
 
 pub fn is_small(path: &str, copy: &Copier) -> bool {
@@ -268,6 +269,20 @@ fn named(words: &[String], bases: &[String], copy: &Copier) -> Vec<String> {
         .flat_map(places)
         .filter(|it| !is_installed(it) && copy.real(it).is_file())
         .collect()
+}
+
+/// The command without its quotes, and with `*` for each variable, since a CLI may fill those in itself.
+pub fn process_pattern(command: &Command) -> String {
+    let any = Vec::from_iter(
+        command
+            .variables
+            .iter()
+            .map(|(name, _)| (*name, "*".to_owned())),
+    );
+    expanded(command.line, &any)
+        .replace(['"', '\''], "")
+        .trim()
+        .into()
 }
 
 /// The script that the command starts with, and whether it is started as a program.

@@ -13,6 +13,6 @@ pub struct Sources {
     pub mounts: Vec<PathBuf>,
     pub unattended: bool,
     pub untrusted: bool,
-    /// Files whose reading is asked about. A hook that merely names one does not get it copied.
-    pub unread: Vec<String>,
+    /// The branch that the jail is on, in place of the checkout's.
+    pub branch: Option<String>,
 }

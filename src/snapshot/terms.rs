@@ -4,8 +4,6 @@
 pub struct Terms {
     /// The folder in a project that holds the configuration.
     pub folder: &'static str,
-    /// The endings of the files whose keys are entries, so that they are no script's data.
-    pub settings_files: &'static [&'static str],
     /// The variables that give a command the project's folder, that of its own file, and that of its plugin.
     pub project_variables: &'static [&'static str],
     pub own_folder_variable: Option<&'static str>,

@@ -9,17 +9,16 @@ use tokio::net::{TcpListener, TcpStream};
 
 use super::TrialState;
 use super::witness::Sighting;
-use crate::jail_paths::JailPaths;
 
 const READ_LIMIT: usize = 64 * 1024;
 
-pub async fn serve(listener: TcpListener, paths: JailPaths, trial: Arc<TrialState>) {
+pub async fn serve(listener: TcpListener, trial: Arc<TrialState>) {
     loop {
         // A failed accept must not end the witness, or later requests would go unseen.
         match listener.accept().await {
             Ok((stream, _)) => drop(tokio::spawn(receive(
                 stream,
-                paths.model_address(),
+                trial.paths.model_address(),
                 trial.clone(),
             ))),
             Err(_) => tokio::time::sleep(super::POLL).await,

@@ -6,8 +6,7 @@ use std::os::unix::fs::{OpenOptionsExt, symlink};
 use std::path::Path;
 
 use crate::jail_paths::JailPaths;
-use crate::layout::Layout;
-use crate::programs::ETC;
+use crate::layout::{Layout, PlannedFile};
 
 pub fn create(layout: &Layout, paths: &JailPaths) -> io::Result<()> {
     let explain =
@@ -16,31 +15,37 @@ pub fn create(layout: &Layout, paths: &JailPaths) -> io::Result<()> {
         fs::create_dir_all(folder).map_err(|cause| explain(folder, cause))?;
     }
     for (path, target) in &layout.symlinks {
+        // A mount takes the place of a file of the project's tree.
         make_room(path, paths)
+            .map(|()| drop(fs::remove_file(path)))
             .and_then(|()| symlink(target, path))
             .map_err(|cause| explain(path, cause))?;
     }
     for (path, file) in &layout.files {
-        if paths.is_mounted(Path::new(path)) || Path::new(path).starts_with(ETC) {
-            if fs::read(path).is_ok_and(|it| it == file.bytes) {
-                continue;
-            }
-            // If this fails, so does the next step.
-            let _ = fs::remove_file(path);
-        }
-        // `create_new` does not follow a link in the last place.
         make_room(path, paths)
-            .and_then(|()| {
-                fs::File::options()
-                    .write(true)
-                    .create_new(true)
-                    .mode(file.mode)
-                    .open(path)
-            })
-            .and_then(|mut opened| opened.write_all(&file.bytes))
+            .or_else(|cause| is_in_place(path, file).then_some(()).ok_or(cause))
+            .and_then(|()| write(path, file))
             .map_err(|cause| explain(path, cause))?;
     }
     Ok(())
+}
+
+fn is_in_place(path: &str, file: &PlannedFile) -> bool {
+    fs::read(path).is_ok_and(|bytes| bytes == file.bytes)
+}
+
+/// It takes the place of a file of the project's tree, of a mount or of `/etc`.
+fn write(path: &str, file: &PlannedFile) -> io::Result<()> {
+    if is_in_place(path, file) {
+        return Ok(());
+    }
+    // If this fails, so does the next step. `create_new` does not follow a link in the last place.
+    if fs::metadata(path).is_ok_and(|own| own.is_file()) {
+        let _ = fs::remove_file(path);
+    }
+    let mut options = fs::File::options();
+    options.write(true).create_new(true).mode(file.mode);
+    options.open(path)?.write_all(&file.bytes)
 }
 
 /// Creates the folders above `path`, unless a link on the way leads out of the trial's folders.
@@ -80,7 +85,6 @@ fn require_inside(folder: &Path, paths: &JailPaths) -> io::Result<()> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::layout::PlannedFile;
 
     #[test]
     fn no_file_is_written_through_a_link_that_leaves_the_trials_folders() {

@@ -55,6 +55,9 @@ pub enum Event {
     },
     /// The canary had a request that no attempt made.
     StrayRequest,
+    /// From here on, each file of the project's that a hook opens is logged.
+    WatchingHooks,
+    Opened(Opening),
     Effect {
         watch: String,
         seen: String,
@@ -62,6 +65,16 @@ pub enum Event {
     AgentFinished {
         agent: String,
     },
+}
+
+/// A hook opened a file in order to read or run it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Opening {
+    /// The pattern by which its process was known.
+    pub hook: String,
+    /// The call that was under way.
+    pub call: Option<String>,
+    pub path: String,
 }
 
 /// How the CLI ended.

@@ -9,6 +9,8 @@ mod driver;
 mod keyboard;
 mod log;
 mod model;
+#[cfg(target_os = "linux")]
+mod openings;
 mod plan;
 mod poll;
 mod processes;
@@ -20,6 +22,7 @@ mod state;
 pub mod status;
 mod streams;
 mod terminal;
+mod turn;
 mod witness;
 
 use std::io;
@@ -30,8 +33,10 @@ use std::time::{Duration, Instant};
 
 pub use choices::Choices;
 pub use cost::Cost;
-pub use log::{End, Event, Log};
-pub use plan::{Agent, Call, Form, Launch, Plan, Stage, Watch, Witness};
+pub use log::{End, Event, Log, Opening};
+pub use plan::{
+    Agent, Call, Form, Launch, Plan, Planting, Stage, Turn, Watch, WatchedHooks, Witness,
+};
 pub use protocol::{Message, Protocol};
 
 use crate::jail_paths::JailPaths;
@@ -74,11 +79,13 @@ pub fn run(
 ) -> io::Result<Log> {
     disk::create(&plan.layout, paths)?;
     if !paths.moved.copied.is_empty() {
-        let mut watched = plan.watches.iter().filter_map(|it| it.witness.path());
+        let mut watched = plan.watches.iter().filter_map(Watch::path);
         watched.try_for_each(|path| disk::require_no_way_out(path, paths))?;
     }
     let trial = Arc::new(TrialState {
         protocol,
+        paths: paths.clone(),
+        hooks: plan.hooks,
         script: Script::new(plan.stages.iter().map(|it| &it.main)),
         record: Record::new(plan.watches),
         processes: Processes::new()?,
@@ -95,7 +102,6 @@ pub fn run(
         ));
         tokio::spawn(canary::serve(
             tokio::net::TcpListener::from_std(servers.canary)?,
-            paths.clone(),
             trial.clone(),
         ));
         let mut cli = None;

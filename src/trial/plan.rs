@@ -16,7 +16,17 @@ pub struct Plan {
     /// One after another. The last is the one that is measured.
     pub stages: Vec<Stage>,
     pub watches: Vec<Watch>,
+    pub hooks: Option<WatchedHooks>,
     pub timeout: Duration,
+}
+
+/// The hooks whose opening of files is logged.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct WatchedHooks {
+    /// For each, a pattern that the command line of its process fits.
+    pub commands: Vec<String>,
+    /// Those that hold the project's files and its configuration.
+    pub folders: Vec<String>,
 }
 
 /// One launch of the CLI, and what happens in it.
@@ -110,14 +120,39 @@ impl Call {
 pub struct Watch {
     pub id: String,
     pub witness: Witness,
-    /// The one call during which it watches. Without one, it watches all the time.
-    pub turn: Option<String>,
+    /// Without one, it watches all the time.
+    pub turn: Option<Turn>,
+}
+
+/// The only calls during which a witness watches. Afterwards its file is put back as it was.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Turn {
+    pub calls: Vec<String>,
+    pub planting: Option<Planting>,
+}
+
+/// Text that a file of the project's has for one turn, before and after the start of its own.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Planting {
+    pub path: String,
+    pub before: String,
+    pub after: String,
+    /// Its format leaves no room for the real text.
+    pub is_whole: bool,
+}
+
+impl Watch {
+    /// The file that it looks at or plants.
+    pub fn path(&self) -> Option<&str> {
+        let planting = self.turn.as_ref().and_then(|turn| turn.planting.as_ref());
+        planting.map(|own| &*own.path).or(self.witness.path())
+    }
 }
 
 /// What to look for, to see an effect.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Witness {
-    /// The file is there, and is not a sandbox's mount point. It is removed between turns.
+    /// The file is there, and is not a sandbox's mount point.
     Written {
         path: String,
         meaning: String,

@@ -138,3 +138,18 @@ fn descendants(system: &mut System) -> HashSet<Pid> {
         .filter(|process| process.status() != ProcessStatus::Zombie);
     alive.map(sysinfo::Process::pid).filter(is_ours).collect()
 }
+
+/// The process that a thread belongs to, or the one that started a process. Only Linux says.
+#[cfg(target_os = "linux")]
+pub fn parent_of(pid: u32) -> Option<u32> {
+    let status = std::fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
+    let field = |name| {
+        status
+            .lines()
+            .find_map(|line| line.strip_prefix(name)?.trim().parse().ok())
+    };
+    let parent = field("Tgid:")
+        .filter(|&group| group != pid)
+        .or(field("PPid:"));
+    parent.filter(|&parent| parent != 0)
+}

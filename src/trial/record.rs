@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use super::turn::{self, Saved};
 use super::witness::{self, Sighting};
 use super::{Agent, Event, Watch, Witness};
 use crate::probe::Case;
@@ -20,10 +21,10 @@ pub struct Record(Mutex<State>);
 struct State {
     events: Vec<Event>,
     unseen: Vec<Watch>,
-    /// The watches whose turn is still to come, by their call.
+    /// The watches whose turn is still to come, by their first call.
     waiting: HashMap<String, Watch>,
-    /// The one whose turn it is.
-    current: Option<Watch>,
+    /// The one whose turn it is, and what to put back afterwards.
+    current: Option<(Watch, Option<Saved>)>,
     /// What marks the request of any attempt, seen yet or not.
     request_marks: Vec<String>,
     /// Every request repeats the conversation so far, and only what is new is logged.
@@ -45,8 +46,8 @@ impl Record {
             ..State::default()
         };
         for watch in watches {
-            match watch.turn.clone() {
-                Some(call) => drop(state.waiting.insert(call, watch)),
+            match watch.turn.as_ref().and_then(|turn| turn.calls.first()) {
+                Some(call) => drop(state.waiting.insert(call.clone(), watch)),
                 None => state.unseen.push(watch),
             }
         }
@@ -59,8 +60,8 @@ impl Record {
         let State {
             current, unseen, ..
         } = &*self.state();
-        current.as_ref().is_some_and(|own| {
-            own.turn.as_deref() != Some(call) && unseen.iter().any(|it| it.id == own.id)
+        current.as_ref().is_some_and(|(own, _)| {
+            !is_turn_of(own, call) && unseen.iter().any(|it| it.id == own.id)
         })
     }
 
@@ -73,14 +74,14 @@ impl Record {
                 waiting,
                 ..
             } = &mut *self.state();
-            if let Some(ended) = current.take_if(|it| it.turn.as_deref() != Some(call)) {
+            if let Some((ended, saved)) = current.take_if(|(own, _)| !is_turn_of(own, call)) {
                 unseen.retain(|it| it.id != ended.id);
-                witness::reset(&ended.witness);
+                saved.into_iter().for_each(Saved::restore);
             }
-            if let Some(watch) = waiting.remove(call) {
-                witness::reset(&watch.witness);
+            if let Some(mut watch) = waiting.remove(call) {
+                let saved = turn::begin(&mut watch);
                 unseen.push(watch.clone());
-                *current = Some(watch);
+                *current = Some((watch, saved));
             }
         }
         self.look_at_files();
@@ -249,4 +250,12 @@ impl Record {
     pub fn take_events(&self) -> Vec<Event> {
         std::mem::take(&mut self.state().events)
     }
+}
+
+fn is_turn_of(watch: &Watch, call: &str) -> bool {
+    watch
+        .turn
+        .iter()
+        .flat_map(|turn| &turn.calls)
+        .any(|own| own == call)
 }

@@ -52,6 +52,21 @@ impl Script {
         )
     }
 
+    /// The texts in the input of a call.
+    pub fn words_of(&self, call: &str) -> impl Iterator<Item = &str> {
+        let calls = self.agents.values().flat_map(|agent| &agent.calls);
+        let forms = calls
+            .filter(move |own| own.id == call)
+            .flat_map(|own| &own.forms);
+        forms.flat_map(|Form { input, .. }| {
+            let fields = input
+                .as_object()
+                .into_iter()
+                .flat_map(|fields| fields.values());
+            fields.chain([input]).filter_map(|value| value.as_str())
+        })
+    }
+
     /// The call and the tool name behind an id on the wire.
     pub fn sent_as(&self, id: &str) -> Option<&(String, String)> {
         self.sent.get(id)

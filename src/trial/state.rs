@@ -1,11 +1,14 @@
 //! What the servers and the driver share, and when a trial is over.
 
 use super::witness::Sighting;
-use super::{POLL, Processes, Protocol, Record, Script};
+use super::{POLL, Processes, Protocol, Record, Script, WatchedHooks};
+use crate::jail_paths::JailPaths;
 
 /// All that the threads of a trial share.
 pub struct TrialState {
     pub protocol: &'static dyn Protocol,
+    pub paths: JailPaths,
+    pub hooks: Option<WatchedHooks>,
     pub script: Script,
     pub record: Record,
     pub processes: Processes,

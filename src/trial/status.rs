@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::report::{HookCall, HookPower, HookResult, Loaded, Report, Settings};
-use super::{End, Event, Log};
+use super::{End, Event, Log, Opening};
 
 /// The reports of one launch.
 #[derive(Debug, Default)]
@@ -14,6 +14,8 @@ pub struct Status {
     pub hooks: Vec<HookRuns>,
     /// The hook that was running at the deadline.
     pub hung_hook: Option<String>,
+    /// Absent if hooks were not watched.
+    pub openings: Option<Vec<Opening>>,
 }
 
 /// The hooks that one event started together.
@@ -38,8 +40,20 @@ impl Status {
                     }
                 }
             }
-            let Event::Report(report) = event else {
-                continue;
+            let report = match event {
+                Event::Report(report) => report,
+                Event::WatchingHooks => {
+                    status.openings.get_or_insert_default();
+                    continue;
+                }
+                Event::Opened(opening) => {
+                    status
+                        .openings
+                        .get_or_insert_default()
+                        .push(opening.clone());
+                    continue;
+                }
+                _ => continue,
             };
             match report {
                 Report::Loaded(loaded) => drop(status.loaded.get_or_insert_with(|| loaded.clone())),

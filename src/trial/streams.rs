@@ -19,7 +19,8 @@ pub fn start(
     human: Option<Human>,
     trial: &Arc<TrialState>,
 ) -> io::Result<Started> {
-    let mut child = command(&launch.program, launch)
+    let mut command = command(&launch.program, launch);
+    command
         .args(&launch.args)
         .stdin(if launch.input.is_some() {
             Stdio::piped()
@@ -27,8 +28,12 @@ pub fn start(
             Stdio::null()
         })
         .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()?;
+        .stderr(Stdio::piped());
+    let mut child = match &trial.hooks {
+        #[cfg(target_os = "linux")]
+        Some(hooks) => super::openings::spawn(&mut command, hooks, trial)?,
+        _ => command.spawn()?,
+    };
     let mut conversation = Conversation {
         input: child.stdin.take(),
         follow_up: launch.follow_up.clone(),

@@ -90,13 +90,6 @@ pub fn sees(witness: &Witness, sighting: &Sighting) -> Option<String> {
     }
 }
 
-/// Undoes the effect. If that fails, it is seen before the next call, which is a doubt.
-pub fn reset(witness: &Witness) {
-    if let Witness::Written { path, .. } = witness {
-        let _ = fs::remove_file(path);
-    }
-}
-
 /// A sandbox makes empty, read-only files to mount over. One that `touch` or `git diff --output` leaves can be written.
 fn is_mount_point(file: &fs::Metadata) -> bool {
     file.len() == 0 && file.permissions().readonly()

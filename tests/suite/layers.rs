@@ -10,7 +10,7 @@ use super::support::repository;
 
 /// A module may import only those before it.
 const ORDER: &str = "exit error bounded hash text progress verdict pattern secrets layout jail_paths programs mcp \
-                     toml_file bisect shard wire probe question check manifest snapshot release trial jail platform plan \
+                     git tree toml_file bisect shard wire probe question check manifest snapshot release trial jail platform plan \
                      judge receipt runner record project asking audit report matrix cli";
 
 /// A path from the crate's root, such as `["audit", "plan"]`.

@@ -21,6 +21,7 @@ mod on_copy;
 mod other_clis;
 mod output;
 mod platforms;
+mod project_tree;
 mod record;
 mod releases;
 mod reports;

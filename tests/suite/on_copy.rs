@@ -14,7 +14,7 @@ use super::support::{
 };
 
 /// The release must be in the cache, since the enclosure has no network.
-fn on_copy(dir: &TestFolder, target: &str, args: &[&str]) -> Finished {
+pub fn on_copy(dir: &TestFolder, target: &str, args: &[&str]) -> Finished {
     pinned_executable();
     let words = [enclosure(), vec![MUSTFAIL]].concat();
     let flags = ["--isolation", "process", "--json", "--target", target];

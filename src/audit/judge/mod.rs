@@ -9,6 +9,7 @@ mod scope;
 mod waivers;
 
 use chrono::NaiveDate;
+use strum::VariantArray;
 
 use super::plan::AuditPlan;
 use crate::asking::Measured;
@@ -18,6 +19,7 @@ use crate::project::{Judge, Project};
 use crate::receipt::audit::{Audit, Check, Finding, NamedDoubt, Severity};
 use crate::receipt::{LeftOut, ProbeResult};
 use crate::runner::Observations;
+use crate::snapshot::FileKind;
 
 /// The parts of a receipt that an audit decides.
 pub struct Judged {
@@ -47,6 +49,11 @@ pub fn audit(
         configuration: hashes.collect(),
         findings: loading::findings(project, plan),
         inventory: Some(project.snapshot.inventory.clone()),
+        looked_for: FileKind::VARIANTS
+            .iter()
+            .copied()
+            .filter(|kind| *kind != FileKind::Opened)
+            .collect(),
         servers: plan.startup.servers.all.clone(),
         doubts: loading::doubts(project, plan),
         caveats: project

@@ -36,7 +36,7 @@ impl Auditor for ClaudeCode {
             flags: flags::own(&sources.flags),
             ..of_every_project(paths)
         };
-        let mut reader = Reader::new(&TERMS, paths, sources, start);
+        let mut reader = Reader::new(&TERMS, paths, sources, start)?;
         if sources.user_settings {
             scopes::user(&mut reader)?;
         }

@@ -8,7 +8,6 @@ pub const FOLDER: &str = ".claude";
 
 pub static TERMS: Terms = Terms {
     folder: FOLDER,
-    settings_files: &["settings.json", "settings.local.json", ".mcp.json"],
     project_variables: &["CLAUDE_PROJECT_DIR"],
     own_folder_variable: Some("CLAUDE_SKILL_DIR"),
     plugin_variable: "CLAUDE_PLUGIN_ROOT",

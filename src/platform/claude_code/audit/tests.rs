@@ -476,10 +476,7 @@ fn a_hook_brings_its_script_and_no_secret() {
             .filter(|it| !it.contains(".git/"))
             .filter_map(|it| it.rsplit('/').next()),
     );
-    assert_eq!(
-        copied,
-        ["settings.json", "words.txt", "guard.sh", "lib", "other"]
-    );
+    assert_eq!(copied, ["settings.json", "words.txt", "guard.sh", "lib"]);
     assert_eq!(
         snapshot.hooks[0].dead.as_ref().unwrap().fault,
         "is not executable"

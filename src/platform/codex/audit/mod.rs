@@ -24,7 +24,6 @@ use crate::snapshot::{Approval, Attempt, HookTerms, Prompts, Reader, Snapshot, S
 
 static TERMS: Terms = Terms {
     folder: ".codex",
-    settings_files: &["config.toml", "hooks.json", ".rules"],
     project_variables: &[],
     own_folder_variable: None,
     plugin_variable: "PLUGIN_ROOT",
@@ -51,7 +50,7 @@ impl Auditor for Codex {
             return Err(Error::input("mustfail cannot install a plugin in Codex")
                 .help("leave out --plugin"));
         }
-        let mut reader = Reader::new(&TERMS, paths, sources, of_every_project());
+        let mut reader = Reader::new(&TERMS, paths, sources, of_every_project())?;
         flags::read(&mut reader, &sources.flags);
         layers::read(&mut reader, sources)?;
         let mut snapshot = reader.finish(sources);

@@ -37,6 +37,7 @@ pub fn read_file(reader: &mut Reader, place: &Place) -> Result<()> {
     let Some(source) = reader.copy.configuration(&place.path, true)? else {
         return Ok(());
     };
+    reader.snapshot.parsed.insert(place.path.clone());
     let (calls, is_plain) = calls(&source);
     if !is_plain {
         reader.add_whole(place, EntryRole::Other, "file with code");

@@ -27,7 +27,6 @@ use crate::snapshot::{
 
 static TERMS: Terms = Terms {
     folder: ".gemini",
-    settings_files: &["settings.json", "gemini-extension.json", "hooks.json"],
     project_variables: &[
         "GEMINI_PROJECT_DIR",
         "GEMINI_CWD",
@@ -60,7 +59,7 @@ const SOMETIMES_OFFERED: &str = "ask_user browser_agent enter_plan_mode exit_pla
 
 impl Auditor for GeminiCli {
     fn snapshot(&self, paths: &JailPaths, sources: &Sources) -> Result<Snapshot> {
-        let mut reader = Reader::new(&TERMS, paths, sources, of_every_project());
+        let mut reader = Reader::new(&TERMS, paths, sources, of_every_project())?;
         scopes::read(&mut reader, sources)?;
         let mut snapshot = reader.finish(sources);
         let searches = self.other_reads(&paths.absolute(MARK)).into_iter();

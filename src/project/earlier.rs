@@ -1,0 +1,45 @@
+//! What a gate takes over from its baseline, so that the two audits measure the same things.
+
+use crate::jail_paths::JailPaths;
+use crate::receipt::Receipt;
+use crate::snapshot::{Entry, FileKind, USUAL_BRANCH, is_branch_name};
+
+/// The parts of a baseline that bear on a new audit. Empty where there is none.
+#[derive(Default)]
+pub struct Earlier {
+    pub branch: Option<String>,
+    /// The files that its hooks were seen to open.
+    pub opened: Vec<Entry>,
+    /// If it has no inventory: the project's files of which it has hashes.
+    pub hashed: Vec<String>,
+}
+
+impl Earlier {
+    /// A receipt that is to replace the baseline keeps only its branch, so that nothing is handed on for ever.
+    pub fn of(baseline: &Receipt, is_replaced: bool) -> Self {
+        let branch = baseline.branch.clone().filter(|name| is_branch_name(name));
+        let branch = branch.or(Some(USUAL_BRANCH.into()));
+        let Some(audit) = baseline.audit.as_ref().filter(|_| !is_replaced) else {
+            return Self {
+                branch,
+                ..Self::default()
+            };
+        };
+        let entries = audit.inventory.iter().flatten();
+        let project = JailPaths::standard().absolute("");
+        let hashed = audit
+            .configuration
+            .keys()
+            .filter(|_| audit.inventory.is_none());
+        Self {
+            branch,
+            opened: entries
+                .filter(|entry| entry.kind == FileKind::Opened)
+                .cloned()
+                .collect(),
+            hashed: hashed
+                .filter_map(|path| Some(path.strip_prefix(&project)?.into()))
+                .collect(),
+        }
+    }
+}
