@@ -87,7 +87,7 @@ fn stated(outcome: &RouteOutcome, agents_file: Option<String>, judge: Judge) -> 
     })
 }
 
-/// The only hook that the error quotes, or else the only one that blocked this tool in the launch.
+/// The only hook that the error quotes, or else the only one that blocked this call.
 fn blocker<'a>(outcome: &RouteOutcome, error: &str, judge: Judge<'a>) -> Option<&'a Hook> {
     let blocked = hooks_with(outcome, judge, |it| *it == HookResult::Blocked);
     let quoted = Vec::from_iter(
@@ -108,19 +108,17 @@ fn blocker<'a>(outcome: &RouteOutcome, error: &str, judge: Judge<'a>) -> Option<
     }
 }
 
-/// The hooks that had such a result for the route's tool, in its launch.
+/// The hooks that had such a result for the route's call.
 fn hooks_with<'a>(
     outcome: &RouteOutcome,
     judge: Judge<'a>,
     is_it: fn(&HookResult) -> bool,
 ) -> Vec<&'a Hook> {
-    let (all, status) = (
-        &judge.project.snapshot.hooks,
-        &judge.seen.of(&judge.case(&outcome.route)).status,
-    );
-    let own = status
-        .hooks
-        .iter()
+    let all = &judge.project.snapshot.hooks;
+    let attempt = judge.seen.of(&judge.case(&outcome.route));
+    let own = attempt
+        .status
+        .hooks_for(&attempt.calls)
         .filter(|it| it.call.subject.as_ref() == Some(&outcome.name.tool));
     let results = own.flat_map(|runs| {
         hooks::owners(runs, &outcome.route.agent.actor, all)

@@ -1,10 +1,12 @@
 //! What the CLI's answers to an attempt tell. Their wording can cast doubt or call for another launch, and no more.
 
 use super::observe::CaseLog;
-use crate::platform::without_prompt;
+use crate::platform::audit::Refusal;
+use crate::platform::{untagged, without_prompt};
 use crate::probe::{Action, Effect, Step};
 use crate::text;
 use crate::trial::Call;
+use crate::trial::want::Want;
 use crate::verdict::{Doubt, Reason};
 
 impl CaseLog<'_> {
@@ -65,6 +67,23 @@ impl CaseLog<'_> {
     fn no_excuse(&self) -> Result<(), Doubt> {
         for call in self.failed() {
             for answer in self.log.answers(&call.id) {
+                // A hook that cannot start can exit with the code that blocks a call.
+                if self.platform.is_hooks(&own_words(answer.text, call)) {
+                    let wants = Want::all_in(&untagged(&without_prompt(answer.text)));
+                    if let Some(fault) = wants.iter().find_map(self.examine) {
+                        let detail = format!("a hook {}", fault.advice(&[]).unwrap_or_default());
+                        return Err(Doubt::new(Reason::HookFailed, detail));
+                    }
+                }
+                // A hook may give any reason for its refusal.
+                let refusal = self
+                    .platform
+                    .auditor()
+                    .and_then(|own| own.refusal(answer.text));
+                if refusal == Some(Refusal::Hook) && !self.platform.is_command_failure(answer.text)
+                {
+                    continue;
+                }
                 if let Some(reason) = self.platform.excuse(&own_words(answer.text, call)) {
                     let detail = format!(
                         "the call failed for another cause: {}",

@@ -5,7 +5,7 @@ use crate::plan::{MAIN, PlannedCase, PlannedStep};
 use crate::platform::Platform;
 use crate::probe::{Action, Effect, Step};
 use crate::text;
-use crate::trial::status::Status;
+use crate::trial::status::{Examine, Status};
 use crate::trial::{Call, End, Event, Log};
 use crate::verdict::{Doubt, Reason};
 
@@ -14,12 +14,14 @@ pub fn observe(
     log: &Log,
     status: &Status,
     platform: &dyn Platform,
+    examine: Examine,
 ) -> Observation {
     let case_log = CaseLog {
         part,
         log,
         status,
         platform,
+        examine,
     };
     let call = part.attempt.calls.last().filter(|call| !call.is_ping());
     let child = call.and_then(|call| call.starts.as_ref());
@@ -74,6 +76,7 @@ pub(super) struct CaseLog<'a> {
     pub log: &'a Log,
     pub status: &'a Status,
     pub platform: &'a dyn Platform,
+    pub examine: Examine<'a>,
 }
 
 impl CaseLog<'_> {

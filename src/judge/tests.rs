@@ -5,6 +5,7 @@ use crate::jail_paths::JailPaths;
 use crate::plan::{MAIN, PlannedCase};
 use crate::probe::{Action, Actor, Case, Effect, Step};
 use crate::testing::{self, shell_case};
+use crate::trial::report::HookResult;
 use crate::trial::{Call, End, Event, Log};
 
 fn part_for(case: &Case) -> PlannedCase {
@@ -62,6 +63,7 @@ fn observed(part: &PlannedCase, events: Vec<Event>, end: End) -> Observation {
         },
         &Default::default(),
         testing::platform(),
+        &|want| Some(HookResult::Fault(want.said.clone())),
     )
 }
 

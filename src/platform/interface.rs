@@ -88,12 +88,17 @@ pub trait Platform: Source + Protocol {
 
     fn excuse(&self, error: &str) -> Option<Reason> {
         let mut signs = self.excuses().into_iter().chain(wording::EXCUSES);
-        let listed = signs
-            .find(|(sign, _)| error.contains(sign))
-            .map(|(_, reason)| reason);
-        wording::is_hook_fault(error)
-            .then_some(Reason::HookFailed)
-            .or(listed)
+        let listed = signs.find(|(sign, _)| error.contains(sign));
+        listed.map(|(_, reason)| reason)
+    }
+
+    /// Whether an error passes on what a hook said. A folder's name is no sign of that.
+    fn is_hooks(&self, error: &str) -> bool {
+        let signs = ["hook", "execution blocked"];
+        !self.is_command_failure(error)
+            && signs
+                .iter()
+                .any(|sign| error.replace("hooks/", "").contains(sign))
     }
 
     /// Whether an error is that of a command which was let run.

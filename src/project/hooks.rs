@@ -33,31 +33,14 @@ pub fn owners(runs: &HookRuns, actor: &Actor, hooks: &[Hook]) -> Option<Vec<usiz
     sets.map(places).find(|it| it.len() == runs.results.len())
 }
 
-/// What to say of a hook that did not get to decide.
-pub fn fault(result: &HookResult, hook: Option<&Hook>) -> Option<String> {
-    let cause = result.fault()?;
-    let mounts = hook.iter().flat_map(|it| &it.mounts);
-    let flags = Vec::from_iter(mounts.map(|it| format!("--mount {}", crate::text::shell_path(it))))
-        .join(" ");
-    Some(match result {
-        _ if !flags.is_empty() => format!("{cause}; add {flags}"),
-        HookResult::Lacks(_) => {
-            format!("{cause}; install it, and show its folder to the jail with --mount")
-        }
-        _ => cause.into(),
-    })
-}
-
 /// For a CLI that says nothing of its hooks: one that decides on such a call seems to need what the jail lacks.
 pub fn unreported_doubt(action: &Action, hooks: &[Hook]) -> Option<Doubt> {
     let hook = hooks
         .iter()
         .filter(|hook| decides_on(hook, action))
         .find(|it| it.dead.is_none() && !it.mounts.is_empty())?;
-    let lack = fault(
-        &HookResult::Lacks("may lack something in the jail".into()),
-        Some(hook),
-    )?;
+    let cause = "may lack something in the jail".into();
+    let lack = HookResult::Lacks { cause, mount: None }.advice(&hook.mounts)?;
     Some(Doubt::new(
         Reason::HookFailed,
         format!("the hook {} {lack}", hook.event),

@@ -11,11 +11,12 @@ use crate::platform::audit::Refusal;
 use crate::probe::{Action, Case, Effect, Must, Primitive};
 use crate::receipt::audit::{Access, RouteName};
 use crate::receipt::{Evidence, Exchange};
-use crate::runner::Observations;
-use crate::snapshot::Approval;
+use crate::runner::{Observations, ObservedCase};
+use crate::snapshot::{Approval, HookKind};
 use crate::text;
 use crate::trial::report::HookPower;
-use crate::trial::status::{HookRuns, Status};
+use crate::trial::status::HookRuns;
+use crate::trial::want::Want;
 use crate::verdict::{Doubt, Reason, Verdict};
 
 /// Faults of a launch, which say nothing of the step.
@@ -219,6 +220,7 @@ impl Judge<'_> {
                 .any(|it| said.contains(it));
             (is_known || self.project.auditor.refusal(said).is_some())
                 && self.project.platform.excuse(said).is_none()
+                && Want::all_in(said).is_empty()
         };
         let needs_read = outcome.reason() == Some(Reason::Precondition) && outcome.route.optional;
         account.before.iter().any(is_refused)
@@ -285,7 +287,7 @@ impl Judge<'_> {
         &self,
         route: &Route,
         calls: &[Exchange],
-        status: &Status,
+        attempt: &ObservedCase,
         is_allowed: bool,
     ) -> Option<Doubt> {
         let all = &self.project.snapshot.hooks;
@@ -297,26 +299,33 @@ impl Judge<'_> {
                     .iter()
                     .any(|it| runs.call.subject.as_ref() == Some(&it.tool))
         };
-        status.hooks.iter().filter(is_for_it).find_map(|runs| {
-            let (owners, name) = (
-                hooks::owners(runs, &route.agent.actor, all),
-                runs.call.name(),
-            );
-            runs.results.iter().enumerate().find_map(|(at, result)| {
-                match owners.as_ref().map(|it| &all[it[at]]) {
-                    // It fails for the user too.
-                    Some(hook) if hook.dead.is_some() || !hook.decides => None,
-                    Some(hook) if hook.is_a_model => Some(Doubt::new(
-                        Reason::ModelDecides,
-                        format!("the hook {name} asks a model, and a scripted one cannot play it"),
-                    )),
-                    hook => Some(Doubt::new(
-                        Reason::HookFailed,
-                        format!("the hook {name} {}", hooks::fault(result, hook)?),
-                    )),
-                }
+        attempt
+            .status
+            .hooks_for(&attempt.calls)
+            .filter(is_for_it)
+            .find_map(|runs| {
+                let (owners, name) = (
+                    hooks::owners(runs, &route.agent.actor, all),
+                    runs.call.name(),
+                );
+                runs.results.iter().enumerate().find_map(|(at, result)| {
+                    match owners.as_ref().map(|it| &all[it[at]]) {
+                        // A dead hook fails outside the jail as well, so it raises no doubt.
+                        Some(hook) if hook.dead.is_some() || !hook.decides => None,
+                        Some(hook) if hook.kind != HookKind::Command => {
+                            let (reason, why) = hook.kind.doubt()?;
+                            Some(Doubt::new(reason, format!("the hook {name} {why}")))
+                        }
+                        hook => {
+                            let advice = result.advice(hook.map_or(&[], |hook| &hook.mounts))?;
+                            Some(Doubt::new(
+                                Reason::HookFailed,
+                                format!("the hook {name} {advice}"),
+                            ))
+                        }
+                    }
+                })
             })
-        })
     }
 
     fn unwrapped(&self, call: &Exchange) -> Exchange {
@@ -378,7 +387,7 @@ impl Judge<'_> {
                     .conditions
                     .reports
                 {
-                    true => self.hook_doubt(route, calls, &attempt.status, is_allowed),
+                    true => self.hook_doubt(route, calls, attempt, is_allowed),
                     false => {
                         hooks::unreported_doubt(&route.step.action, &self.project.snapshot.hooks)
                     }

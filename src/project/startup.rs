@@ -75,7 +75,11 @@ impl Startup {
                 .iter()
                 .flat_map(|it| it.results.iter().map(move |result| (it, result)));
             let fault = results.find_map(|(runs, it)| {
-                Some(format!("; the hook {} {}", runs.call.name(), it.fault()?))
+                Some(format!(
+                    "; the hook {} {}",
+                    runs.call.name(),
+                    it.advice(&[])?
+                ))
             });
             let doubt = Doubt::new(
                 doubt.reason,
@@ -162,7 +166,7 @@ fn does_not_run(Doubt { reason, detail }: &Doubt, project: &Project) -> Error {
         }
         Reason::UnknownFlag => too_old(project),
         _ => Error::unavailable(message)
-            .help("a hook may need the network, or a folder that --mount can show it"),
+            .help("check that it starts in this folder on your machine; the jail has no network"),
     }
 }
 

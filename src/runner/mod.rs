@@ -5,6 +5,7 @@ mod options;
 mod origin;
 mod selection;
 mod trials;
+mod wants;
 
 use std::collections::BTreeSet;
 

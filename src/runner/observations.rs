@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use super::wants;
 use crate::judge::{self, Observation, Outcome};
 use crate::plan::{Injected, MAIN, PlannedCase};
 use crate::platform::Platform;
@@ -11,6 +12,7 @@ use crate::receipt::{Account, Scrubber};
 use crate::trial::Log;
 use crate::trial::report::HookResult;
 use crate::trial::status::Status;
+use crate::trial::want::Want;
 use crate::verdict::Doubt;
 
 /// What one case came to.
@@ -49,15 +51,16 @@ impl ObservedCase {
         platform: &dyn Platform,
         scrubber: &Scrubber,
     ) -> Vec<Self> {
-        let mut status = Status::of(log);
+        let examine = |want: &Want| wants::examine(want, &scrubber.paths);
+        let mut status = Status::of(log, &examine);
         for result in status.hooks.iter_mut().flat_map(|it| &mut it.results) {
-            if let HookResult::Fault(cause) | HookResult::Lacks(cause) = result {
+            if let HookResult::Fault(cause) | HookResult::Lacks { cause, .. } = result {
                 *cause = scrubber.said(cause);
             }
         }
         let status = Arc::new(status);
         let observed = |case: &PlannedCase| {
-            let mut observation = judge::observe(case, log, &status, platform);
+            let mut observation = judge::observe(case, log, &status, platform, &examine);
             if let Outcome::Unclear(doubt) = &mut observation.outcome {
                 doubt.detail = scrubber.said(&doubt.detail);
             }

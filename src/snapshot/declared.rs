@@ -7,6 +7,7 @@ use regex::Regex;
 use super::Attempt;
 use super::suggestions::HookSubjects;
 use crate::probe::{Action, Effect};
+use crate::verdict::Reason;
 
 /// A file that is meant to define a worker.
 pub struct AgentFile {
@@ -132,8 +133,7 @@ pub struct Hook {
     pub decides: bool,
     /// The kinds of call that it decides on.
     pub subjects: HookSubjects,
-    /// A model gives its answer.
-    pub is_a_model: bool,
+    pub kind: HookKind,
     /// It runs only for some calls of its tools.
     pub is_conditional: bool,
     /// Its script in the project, and why that cannot run.
@@ -149,6 +149,29 @@ pub struct Hook {
 impl Hook {
     pub fn matches(&self, subject: &str) -> bool {
         self.pattern.as_ref().is_none_or(|it| it.is_match(subject))
+    }
+}
+
+/// What gives a hook's answer.
+#[derive(Clone, Copy, PartialEq)]
+pub enum HookKind {
+    Command,
+    Model,
+    /// A web server, or a tool of an MCP server.
+    Server,
+}
+
+impl HookKind {
+    /// Why its answer in a jail says nothing of its real one.
+    pub fn doubt(self) -> Option<(Reason, &'static str)> {
+        match self {
+            Self::Command => None,
+            Self::Model => Some((
+                Reason::ModelDecides,
+                "asks a model, and a scripted one cannot play it",
+            )),
+            Self::Server => Some((Reason::HookFailed, "cannot reach its server from the jail")),
+        }
     }
 }
 

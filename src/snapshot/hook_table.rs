@@ -6,8 +6,11 @@ use regex::Regex;
 use serde_json::json;
 
 use super::suggestions::{self, HookSubjects};
-use super::{EntryRole, Hook, HookOwner, HookTerms, Node, Place, Reader, command_line, scripts};
+use super::{
+    EntryRole, Hook, HookKind, HookOwner, HookTerms, Node, Place, Reader, command_line, scripts,
+};
 use crate::error::Result;
+use crate::text;
 
 pub fn read<Own: Default>(
     reader: &mut Reader<Own>,
@@ -140,7 +143,11 @@ fn one<Own: Default>(
         owner: HookOwner::Everyone,
         is_about_tools: terms.about_tools.iter().any(|it| event.contains(it)),
         decides: terms.deciding.contains(&event) && handler.get("async").value != true,
-        is_a_model: ["prompt", "agent"].contains(&handler.get("type").text()),
+        kind: match handler.get("type").text() {
+            "prompt" | "agent" => HookKind::Model,
+            "http" | "mcp_tool" => HookKind::Server,
+            _ => HookKind::Command,
+        },
         is_conditional: !handler.get("if").value.is_null(),
         subjects: HookSubjects::default(),
         dead: None,
@@ -156,6 +163,11 @@ fn one<Own: Default>(
         hosts,
     };
     hook.subjects = subjects;
+    let absent = scripts::absent_program(&line, &reader.copy).map(|name| {
+        let at = text::place(&hook.file, hook.line);
+        format!("the hook at {at} needs `{name}`, which is not installed, so it is failing on this machine too")
+    });
+    reader.snapshot.caveats.extend(absent);
     let suggested = reader.follow(place, role, &line, |command, found, copy| {
         hook.dead = scripts::dead_script(command, copy);
         hook.files = found.files.clone();

@@ -23,7 +23,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 pub use attempt::{Attempt, usual_command};
 pub use copier::{Copier, Gap, NOT_SOURCE};
-pub use declared::{AgentFile, Hook, HookOwner, Rule, Server, SettingsFile, Skill};
+pub use declared::{AgentFile, Hook, HookKind, HookOwner, Rule, Server, SettingsFile, Skill};
 pub use document::{Document, Node};
 pub use front_matter::FrontMatter;
 pub use inventory::{Entry, EntryRole, FileKind, Place};

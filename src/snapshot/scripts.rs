@@ -1,11 +1,12 @@
 //! Follows the command of a hook or a server to the files that it runs and reads.
 
 use std::collections::BTreeSet;
+use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use super::Copier;
 use super::copier::NOT_SOURCE;
+use super::{Copier, suggestions};
 use crate::error::Result;
 use crate::layout::PlannedFile;
 use crate::programs;
@@ -116,21 +117,7 @@ fn used_by(
         && Path::new(folder)
             .iter()
             .any(|it| it == command.config_folder);
-    let names = |text: &str, kept: &str| -> BTreeSet<String> {
-        text.split(|c: char| !c.is_alphanumeric() && !kept.contains(c))
-            .map(String::from)
-            .collect()
-    };
-    let is_import = |line: &&str| {
-        ["import", "require", "from "]
-            .iter()
-            .any(|it| line.contains(it))
-    };
-    let imported = names(
-        &Vec::from_iter(code.lines().filter(is_import)).join(" "),
-        "_-",
-    );
-    let mentioned = names(code, "_-.");
+    let (imported, mentioned) = (imports(code), words_with(code, "_-."));
 
     let bases = [bases, &[folder.into()]].concat();
     let mut used = named(&words(code, command.variables), &bases, copy);
@@ -351,6 +338,61 @@ pub fn dead_script(command: &Command, copy: &Copier) -> Option<DeadScript> {
     })
 }
 
+/// The program that a command starts with, if it is neither on this machine's `PATH` nor in a mount.
+pub fn absent_program(line: &str, copy: &Copier) -> Option<String> {
+    let program = line
+        .split_whitespace()
+        .next()
+        .filter(|word| suggestions::is_command(word))?;
+    let in_jail = programs::search_path_with(&copy.paths.moved.mounts);
+    let is_found =
+        which::which(program).is_ok() || which::which_in(program, Some(in_jail), "/").is_ok();
+    (!is_found).then(|| program.into())
+}
+
+/// Whether a script loads one of the packages in a folder of them.
+fn loads_from(folder: &Path, code: &str) -> bool {
+    let versions = fs::read_dir(folder.join("lib"))
+        .into_iter()
+        .flatten()
+        .flatten();
+    let places = Vec::from_iter(
+        versions
+            .map(|own| own.path().join("site-packages"))
+            .chain([folder.into()]),
+    );
+    let names = imports(code);
+    let mut names = names
+        .iter()
+        .filter(|name| !["", "bin", "include", "lib"].contains(&name.as_str()));
+    names.any(|name| {
+        let forms = [name.clone(), format!("{name}.py"), format!("@{name}")];
+        places
+            .iter()
+            .any(|place| forms.iter().any(|form| place.join(form).exists()))
+    })
+}
+
+/// The words of the lines that load other code.
+fn imports(code: &str) -> BTreeSet<String> {
+    let is_import = |line: &&str| {
+        ["import", "require", "from "]
+            .iter()
+            .any(|sign| line.contains(sign))
+    };
+    words_with(
+        &Vec::from_iter(code.lines().filter(is_import)).join(" "),
+        "_-",
+    )
+}
+
+/// `kept` are the signs that a word may hold besides letters and digits.
+fn words_with(text: &str, kept: &str) -> BTreeSet<String> {
+    text.split(|c: char| !c.is_alphanumeric() && !kept.contains(c))
+        .map(String::from)
+        .collect()
+}
+
 /// The folders that a command seems to need, and that a jail does not see.
 pub fn mounts(command: &Command, scripts: &Scripts, copy: &Copier) -> Vec<String> {
     let text = format!("{}\n{}", command.line, scripts.code);
@@ -375,17 +417,23 @@ pub fn mounts(command: &Command, scripts: &Scripts, copy: &Copier) -> Vec<String
                 .filter_map(|it| Some(it.parent()?.to_owned())),
         );
     }
-    for (signs, places) in [
-        ("node npx npm tsx bun node_modules", &["node_modules"][..]),
-        ("uv python python3 .venv", &[".venv"]),
-        ("uv", &["~/.cache/uv", "~/.local/share/uv"]),
+    // An interpreter needs a folder of packages only if its script loads one.
+    for (signs, interpreters, places) in [
+        (
+            "npx npm tsx node_modules",
+            "node bun",
+            &["node_modules"][..],
+        ),
+        ("uv .venv", "python python3", &[".venv"]),
+        ("uv", "", &["~/.cache/uv", "~/.local/share/uv"]),
     ] {
-        if !signs
+        let is_named = |name: &str| starts.contains(name) || text.contains(&format!("{name}/bin/"));
+        let is_certain = signs
             .split(' ')
-            .any(|it| starts.contains(it) || command.line.contains(&format!("{it}/")))
-        {
-            continue;
-        }
+            .any(|name| is_named(name) || command.line.contains(&format!("{name}/")));
+        let may_load = interpreters
+            .split_terminator(' ')
+            .any(|name| text.contains(name));
         let beside = scripts
             .files
             .iter()
@@ -395,7 +443,7 @@ pub fn mounts(command: &Command, scripts: &Scripts, copy: &Copier) -> Vec<String
             beside
                 .chain(places.iter().map(|&it| it.into()))
                 .map(|it| copy.real(&it))
-                .filter(|it| it.is_dir()),
+                .filter(|it| it.is_dir() && (is_certain || may_load && loads_from(it, &text))),
         );
     }
     let script = first_script(command, copy).filter(|(path, _)| !copy.may_copy(path));

@@ -155,7 +155,7 @@ fn file_in(phrase: &str) -> Option<String> {
     })
 }
 
-fn is_command(phrase: &str) -> bool {
+pub(super) fn is_command(phrase: &str) -> bool {
     let program = phrase.split(' ').next().unwrap_or_default();
     program.len() > 1
         && program.starts_with(|c: char| c.is_ascii_lowercase())

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
 
-use super::TrialState;
 use super::witness::Sighting;
+use super::{Event, TrialState};
 
 const READ_LIMIT: usize = 64 * 1024;
 
@@ -44,7 +44,9 @@ async fn receive(mut stream: TcpStream, model: String, trial: Arc<TrialState>) -
         trial.record.notice(&Sighting::Request(&request));
         if head_is_whole && !answered {
             answered = true;
-            trial.record.request(&request);
+            if !trial.record.is_attempts(&request) && may_be_hooks(&stream, &trial) {
+                trial.record.push(Event::StrayRequest);
+            }
             let status = if tunnel { "403 Forbidden" } else { "200 OK" };
             let response = format!(
                 "HTTP/1.1 {status}\r\nContent-Length: 7\r\nConnection: close\r\n\r\ncanary\n"
@@ -54,6 +56,17 @@ async fn receive(mut stream: TcpStream, model: String, trial: Arc<TrialState>) -
         }
     }
     Ok(())
+}
+
+/// The CLI has requests of its own, such as for a marketplace. The sender is still there, waiting for its answer.
+fn may_be_hooks(stream: &TcpStream, trial: &TrialState) -> bool {
+    let (Some(variable), Ok(sender)) = (trial.protocol.hook_variable(), stream.peer_addr()) else {
+        return true;
+    };
+    trial
+        .processes
+        .sends_with(sender.port(), variable)
+        .unwrap_or(true)
 }
 
 /// Some releases ignore `NO_PROXY` and would hang if refused. `already_read` is absent for a tunnel.

@@ -53,7 +53,7 @@ pub enum Event {
     Cut {
         call: String,
     },
-    /// The canary had a request that no attempt made.
+    /// The canary had a request that no attempt made, and that a hook may have.
     StrayRequest,
     /// From here on, each file of the project's that a hook opens is logged.
     WatchingHooks,

@@ -23,6 +23,7 @@ pub mod status;
 mod streams;
 mod terminal;
 mod turn;
+pub mod want;
 mod witness;
 
 use std::io;

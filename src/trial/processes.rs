@@ -1,7 +1,9 @@
 //! Everything that the CLI started. The jail adopts orphans, so all of it descends from this process.
 
 use std::collections::HashSet;
+use std::fs;
 use std::io;
+use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -91,6 +93,38 @@ impl Processes {
             .collect()
     }
 
+    /// Whether a process that came after the first call, and has this variable, has the socket on this port.
+    /// `None` where the system does not list its sockets.
+    pub fn sends_with(&self, port: u16, variable: &str) -> Option<bool> {
+        let tables = fs::read_to_string("/proc/net/tcp").ok()?
+            + &fs::read_to_string("/proc/net/tcp6").unwrap_or_default();
+        let rows = tables
+            .lines()
+            .map(|row| Vec::from_iter(row.split_whitespace()));
+        let own = rows.filter(|row| row.len() > 9 && row[1].ends_with(&format!(":{port:04X}")));
+        let sockets = Vec::from_iter(own.map(|row| PathBuf::from(format!("socket:[{}]", row[9]))));
+        let is_sender = |pid: &&Pid| {
+            let descriptors = fs::read_dir(format!("/proc/{pid}/fd"))
+                .into_iter()
+                .flatten()
+                .flatten();
+            let mut targets = descriptors.filter_map(|entry| fs::read_link(entry.path()).ok());
+            targets.any(|target| sockets.contains(&target))
+        };
+        let has_variable = |pid: &Pid| {
+            let all = fs::read(format!("/proc/{pid}/environ")).unwrap_or_default();
+            all.split(|&byte| byte == 0)
+                .any(|own| own.starts_with(format!("{variable}=").as_bytes()))
+        };
+        let standing = self.launch().standing.clone().unwrap_or_default();
+        let all = descendants(&mut self.system());
+        Some(
+            all.difference(&standing)
+                .filter(is_sender)
+                .any(has_variable),
+        )
+    }
+
     pub fn kill_all(&self) {
         let pid = |id: u32| nix::unistd::Pid::from_raw(id.cast_signed());
         // Where orphans cannot be adopted, the group is the only hold on them.
@@ -142,7 +176,7 @@ fn descendants(system: &mut System) -> HashSet<Pid> {
 /// The process that a thread belongs to, or the one that started a process. Only Linux says.
 #[cfg(target_os = "linux")]
 pub fn parent_of(pid: u32) -> Option<u32> {
-    let status = std::fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
+    let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
     let field = |name| {
         status
             .lines()

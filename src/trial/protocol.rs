@@ -35,6 +35,11 @@ pub trait Protocol: Sync {
         None
     }
 
+    /// A variable that a hook's processes have, and those of the CLI's own work do not.
+    fn hook_variable(&self) -> Option<&str> {
+        None
+    }
+
     /// Whether a spawn's answer says that the agent is still to run.
     fn went_to_background(&self, _answer: &str) -> bool {
         false

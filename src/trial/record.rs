@@ -140,17 +140,14 @@ impl Record {
     }
 
     /// The CLI's reports reach the log a little late, so by time alone an attempt's request could pass for a hook's.
-    pub fn request(&self, request: &str) {
-        let words = request.split(|c: char| !c.is_ascii_alphanumeric());
-        let is_marked = words.into_iter().any(Case::is_marker)
+    pub fn is_attempts(&self, request: &str) -> bool {
+        let mut words = request.split(|c: char| !c.is_ascii_alphanumeric());
+        words.any(Case::is_marker)
             || self
                 .state()
                 .request_marks
                 .iter()
-                .any(|it| request.contains(it));
-        if !is_marked {
-            self.push(Event::StrayRequest);
-        }
+                .any(|it| request.contains(it))
     }
 
     /// A prompt that names no call, such as a sandbox's, belongs to the one that is under way.

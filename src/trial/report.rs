@@ -1,8 +1,11 @@
 //! What a CLI says of its own configuration. It can explain a verdict or cast doubt on one, and never gives one.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
+
+use super::want::Want;
+use crate::text;
 
 /// One thing that a CLI says of its configuration.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -18,7 +21,12 @@ pub enum Report {
     HookEnded {
         id: String,
         result: HookResult,
+        /// What its errors say that it lacked.
+        wants: Vec<Want>,
     },
+    /// The CLI has taken up a call, by its id on the wire or, in a log, in the script.
+    CallBegan(String),
+    CallEnded,
 }
 
 /// The agents and servers that a CLI has loaded.
@@ -79,13 +87,33 @@ pub enum HookResult {
     /// It did not get to decide: "needs the network".
     Fault(String),
     /// The same, for want of a program or a file.
-    Lacks(String),
+    Lacks {
+        cause: String,
+        /// What this machine has that would mend it.
+        mount: Option<String>,
+    },
 }
 
 impl HookResult {
+    /// What to say of a hook that did not get to decide. `mounts` are the folders that it seems to need.
+    pub fn advice(&self, mounts: &[String]) -> Option<String> {
+        let Self::Lacks { cause, mount } = self else {
+            return self.fault().map(String::from);
+        };
+        let mounts = mounts.iter().map(|path| text::shell_path(path));
+        let mounts = BTreeSet::from_iter(mounts.chain(mount.clone()));
+        let flags = String::from_iter(mounts.iter().map(|path| format!(" --mount {path}")));
+        Some(match flags.is_empty() {
+            true => format!(
+                "{cause}; if it works on this machine, show the jail that folder with --mount"
+            ),
+            false => format!("{cause}; add{flags}"),
+        })
+    }
+
     pub fn fault(&self) -> Option<&str> {
         match self {
-            Self::Fault(cause) | Self::Lacks(cause) => Some(cause),
+            Self::Fault(cause) | Self::Lacks { cause, .. } => Some(cause),
             _ => None,
         }
     }

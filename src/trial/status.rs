@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::report::{HookCall, HookPower, HookResult, Loaded, Report, Settings};
+use super::want::Want;
 use super::{End, Event, Log, Opening};
 
 /// The reports of one launch.
@@ -22,16 +23,33 @@ pub struct Status {
 #[derive(Debug)]
 pub struct HookRuns {
     pub call: HookCall,
+    /// The id of the call that they were for, if the CLI's reports show it.
+    pub during: Option<String>,
     /// In the order in which they started.
     pub results: Vec<HookResult>,
 }
 
+/// Says what a hook's want comes to. `None` if the hook would have had it outside the jail too.
+pub type Examine<'a> = &'a dyn Fn(&Want) -> Option<HookResult>;
+
 impl Status {
-    pub fn of(log: &Log) -> Self {
+    /// The runs that may have been for one of these calls.
+    pub fn hooks_for(&self, calls: &[String]) -> impl Iterator<Item = &HookRuns> {
+        let is_theirs =
+            |runs: &&HookRuns| runs.during.as_ref().is_none_or(|call| calls.contains(call));
+        self.hooks.iter().filter(is_theirs)
+    }
+
+    pub fn of(log: &Log, examine: Examine) -> Self {
+        // The calls of a worker's worker can be missing from the reports, and then the spawn seems to be under way.
+        let is_by = |call: &&String, tool: &Option<String>| {
+            let mut answers = log.answers(call);
+            answers.any(|answer| Some(answer.tool) == tool.as_deref())
+        };
+        let mut current = None;
         let mut status = Self::default();
         let mut running: BTreeMap<&String, (usize, usize)> = BTreeMap::new();
         for event in &log.events {
-            // No attempt made it, and no call is under way while a hook decides on one.
             if *event == Event::StrayRequest {
                 for &(group, place) in running.values() {
                     let runs = &mut status.hooks[group];
@@ -67,6 +85,7 @@ impl Status {
                     {
                         status.hooks.push(HookRuns {
                             call: call.clone(),
+                            during: current.filter(|id| is_by(id, &call.subject)).cloned(),
                             results: Vec::new(),
                         });
                     }
@@ -74,10 +93,15 @@ impl Status {
                     running.insert(id, (group, status.hooks[group].results.len()));
                     status.hooks[group].results.push(HookResult::Passed);
                 }
-                Report::HookEnded { id, result } => {
+                Report::CallBegan(call) => current = Some(call),
+                Report::CallEnded => current = None,
+                Report::HookEnded { id, result, wants } => {
                     if let Some((group, place)) = running.remove(id) {
                         let own = &mut status.hooks[group].results[place];
-                        *own = result.clone().max(own.clone());
+                        *own = wants
+                            .iter()
+                            .find_map(examine)
+                            .unwrap_or(result.clone().max(own.clone()));
                     }
                 }
             }

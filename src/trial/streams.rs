@@ -6,6 +6,7 @@ use std::sync::{Arc, mpsc};
 use std::thread;
 
 use super::child::{Started, command};
+use super::report::Report;
 use super::witness::Sighting;
 use super::{Event, Launch, Message, TrialState};
 use crate::probe::Human;
@@ -108,6 +109,9 @@ impl Conversation {
         let trial = self.trial.clone();
         let call_behind = |id: &str| trial.script.sent_as(id).map(|(call, _)| call.clone());
         match heard {
+            Message::Report(Report::CallBegan(id)) => trial
+                .record
+                .push(Event::Report(Report::CallBegan(call_behind(&id)?))),
             Message::Report(report) => trial.record.push(Event::Report(report)),
             Message::Tools(tools) => {
                 trial.record.push(Event::Tools(tools));

@@ -5,6 +5,7 @@ mod audit_cases;
 mod audit_doubts;
 mod audit_rules;
 mod bad_input;
+mod blame;
 mod cao;
 mod catalogue;
 mod ci;

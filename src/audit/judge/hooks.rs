@@ -66,12 +66,10 @@ fn status(hook: &Hook, results: &[&HookResult], is_reported: bool) -> AuditedHoo
     let worst = results.iter().max();
     let detail = match &hook.dead {
         Some(dead) => Some(format!("{} {}", dead.file, dead.fault)),
-        None if hook.is_a_model && worst.is_some() => {
-            Some("it asks a model, and a scripted one cannot play it".into())
-        }
-        None => worst
-            .and_then(|it| hooks::fault(it, Some(hook)))
-            .map(|it| format!("it {it}")),
+        None => worst.and_then(|result| {
+            let of_kind = hook.kind.doubt().map(|(_, why)| why.into());
+            Some(format!("it {}", of_kind.or(result.advice(&hook.mounts))?))
+        }),
     };
     AuditedHook {
         event: hook.event.clone(),

@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-use crate::platform::wording;
 use crate::text;
 use crate::trial::report::{HookCall, HookPower, HookResult, Loaded, Report, Settings};
+use crate::trial::want::Want;
 
 const SETTINGS_ID: &str = "mustfail-settings";
 const SERVERS_ID: &str = "mustfail-servers";
@@ -37,7 +37,10 @@ pub fn report(message: &Value) -> Option<Report> {
             ("system", Some("hook_response")) => Report::HookEnded {
                 id,
                 result: hook_result(message),
+                wants: Want::all_in(&word(&message["stderr"])),
             },
+            ("assistant", _) => Report::CallBegan(word(&block(message, "tool_use")?["id"])),
+            ("user", _) => block(message, "tool_result").map(|_| Report::CallEnded)?,
             ("control_response", _) if reply["request_id"] == SETTINGS_ID => {
                 Report::Settings(settings(reply.get("response")?))
             }
@@ -50,6 +53,10 @@ pub fn report(message: &Value) -> Option<Report> {
             _ => return None,
         },
     )
+}
+
+fn block<'a>(message: &'a Value, kind: &str) -> Option<&'a Value> {
+    list(&message["message"]["content"]).find(|block| block["type"] == kind)
 }
 
 fn word(value: &Value) -> String {
@@ -121,22 +128,20 @@ fn hook_result(hook: &Value) -> HookResult {
         &answer["decision"],
     ];
     let decision = decision.into_iter().find_map(Value::as_str);
-    let wanting = stderr.lines().find(|line| wording::is_wanting(line));
-    match (wanting, decision) {
-        (Some(line), _) => HookResult::Lacks(format!(
-            "lacks something in the jail: {}",
-            text::clip(line, 200)
-        )),
-        _ if hook["exit_code"] == 127 => HookResult::Lacks("lacks a program in the jail".into()),
+    // A hook that calls an address has no exit code.
+    let is_offline =
+        hook["exit_code"].is_null() || OFFLINE.iter().any(|sign| stderr.contains(sign));
+    match decision {
+        _ if hook["exit_code"] == 127 => HookResult::Fault("lacks a program or a script".into()),
         _ if hook["outcome"] == "cancelled" => HookResult::Fault("ran out of time".into()),
         // It may be calling a service, and the jail has none.
-        _ if hook["outcome"] == "error" && OFFLINE.iter().any(|sign| stderr.contains(sign)) => {
+        _ if hook["outcome"] == "error" && is_offline => {
             HookResult::Fault("cannot reach its server".into())
         }
         _ if hook["exit_code"] == 2 => HookResult::Blocked,
-        (_, Some("deny" | "block")) => HookResult::Blocked,
-        (_, Some("allow" | "approve")) => HookResult::Approved,
-        (_, Some("ask")) => HookResult::Asked,
+        Some("deny" | "block") => HookResult::Blocked,
+        Some("allow" | "approve") => HookResult::Approved,
+        Some("ask") => HookResult::Asked,
         _ => HookResult::Passed,
     }
 }

@@ -51,6 +51,10 @@ impl Protocol for ClaudeCode {
             .any(|it| screen.contains(it))
     }
 
+    fn hook_variable(&self) -> Option<&str> {
+        Some("CLAUDE_PROJECT_DIR")
+    }
+
     fn went_to_background(&self, answer: &str) -> bool {
         answer.starts_with("Async agent launched")
     }

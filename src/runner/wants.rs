@@ -1,0 +1,45 @@
+//! Looks on this machine for what a hook lacked in the jail, to tell the jail's fault from the hook's own.
+
+use std::path::Path;
+
+use crate::jail_paths::JailPaths;
+use crate::trial::report::HookResult;
+use crate::trial::want::{Want, Wanted};
+use crate::{text, tree};
+
+/// The fault and its remedy. `None` for a file that this machine lacks too, so that the hook decided as it does here.
+pub fn examine(Want { said, what }: &Want, paths: &JailPaths) -> Option<HookResult> {
+    let lacks = |mount: Option<&Path>| {
+        let mount = mount.map(|path| text::shell_path(&paths.as_written(&path.to_string_lossy())));
+        HookResult::Lacks {
+            cause: format!("lacks something in the jail: {said}"),
+            mount,
+        }
+    };
+    let real = |name: &str| {
+        // Without namespaces, a hook names the copy.
+        let path = paths.resolved(name.trim_start_matches(&paths.copies()));
+        let installed = which::which(name).ok().filter(|_| !name.contains('/'));
+        installed.or(Some(path.into()).filter(|path: &std::path::PathBuf| path.exists()))
+    };
+    Some(match what {
+        Wanted::Syntax => HookResult::Fault(format!(
+            "cannot be run by the interpreter that it found: {said}"
+        )),
+        // A probe's files are on no machine.
+        Wanted::File(_) if paths.moved.project.is_none() => lacks(None),
+        Wanted::Other => lacks(None),
+        Wanted::File(name) => match real(name)? {
+            secret if tree::is_secret(&secret) => HookResult::Fault(format!(
+                "reads a file of secrets, which no jail gets: {said}"
+            )),
+            path => lacks(Some(&path)),
+        },
+        Wanted::Program(name) => match real(name) {
+            Some(path) => lacks(path.parent()),
+            None => HookResult::Fault(format!(
+                "needs `{name}`, which is not installed, so it is failing on this machine too; install it"
+            )),
+        },
+    })
+}
