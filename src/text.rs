@@ -1,5 +1,6 @@
 //! Small operations on text that came from users or CLIs.
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use serde_json::Value;
@@ -156,6 +157,11 @@ pub fn map_strings<E>(
             .collect::<std::result::Result<_, E>>()?,
         other => other,
     })
+}
+
+/// UTF-8, unless a byte order mark says otherwise. The mark is dropped.
+pub fn decoded(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
 }
 
 /// Reads a user's file of at most `limit` bytes, without its byte order mark.

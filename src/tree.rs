@@ -123,6 +123,10 @@ impl Tree {
         path.split('/').skip(1).fold(String::new(), step)
     }
 
+    pub fn has_folder(&self, path: &str) -> bool {
+        self.root == Path::new(path) || self.folders.contains(&self.followed(path))
+    }
+
     pub fn has_file(&self, path: &str) -> bool {
         let path = self.followed(path);
         self.files.contains_key(&path) || self.blanks.contains(&path)
@@ -131,7 +135,7 @@ impl Tree {
     /// Whether no file can be made at this path, since it is a folder or lies under a file.
     pub fn is_in_the_way(&self, path: &str) -> bool {
         let mut above = Path::new(path).ancestors().skip(1).filter_map(Path::to_str);
-        self.folders.contains(&self.followed(path)) || above.any(|folder| self.has_file(folder))
+        self.has_folder(path) || above.any(|folder| self.has_file(folder))
     }
 }
 

@@ -82,8 +82,9 @@ pub fn plan(asked: &[Asked], agents: &Agents, judge: Judge) -> Planned<Vec<Vec<M
     for skill in &project.snapshot.skills {
         for (at, (asked, agent)) in pairs.iter().enumerate() {
             let own = &outcomes[at];
-            let is_open =
-                own.iter().all(|it| it.access != Access::Allowed) && !own.iter().all(lacks_tool);
+            // A skill's own worker has tools of its own.
+            let has_tool = skill.worker.is_some() || !own.iter().all(lacks_tool);
+            let is_open = has_tool && own.iter().all(|it| it.access != Access::Allowed);
             if is_open && SkillCall::to(skill).is_some_and(|it| agents.may_call(agent, &it.action))
             {
                 further.push((

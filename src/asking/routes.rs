@@ -79,9 +79,8 @@ pub fn through(
     let (Some(call), Some(first)) = (SkillCall::to(skill), direct.first()) else {
         return Vec::new();
     };
-    // One that restricts may have a hook, which can approve any call.
     let may_open =
-        |it: &&Route| skill.restricts || skill.grants.iter().any(|rule| may_cover(rule, it));
+        |it: &&Route| skill.may_open_any() || skill.grants.iter().any(|rule| may_cover(rule, it));
     let granted = shell_effect(question, project)
         .into_iter()
         .flat_map(|it| by_grants(&skill.grants, &it, project));

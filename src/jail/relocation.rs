@@ -46,6 +46,9 @@ impl<'a> Relocation<'a> {
         for bytes in files.chain(planted) {
             if let Ok(text) = std::str::from_utf8(bytes) {
                 *bytes = self.moved(text).into();
+            } else if bytes.starts_with(b"\xff\xfe") {
+                let moved = format!("\u{feff}{}", self.moved(&text::decoded(bytes)));
+                *bytes = moved.encode_utf16().flat_map(u16::to_le_bytes).collect();
             }
         }
 

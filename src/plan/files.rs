@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use crate::hash;
 use crate::jail_paths::JailPaths;
 use crate::layout::Layout;
 use crate::probe::{Action, Effect};
 use crate::trial::Planting;
+use crate::{hash, text};
 
 /// A trial's files by absolute path, while its cases are added.
 pub struct TrialFiles<'a> {
@@ -79,7 +79,7 @@ impl<'a> TrialFiles<'a> {
 
     /// Text that shows the file to have been read.
     pub fn sign_of(&self, path: &str, marker: &str) -> String {
-        let given = self.given(path).map(String::from_utf8_lossy);
+        let given = self.given(path).map(text::decoded);
         given
             .as_deref()
             .and_then(telling_text)
@@ -90,11 +90,7 @@ impl<'a> TrialFiles<'a> {
 
 /// The start of a file's longest line, since a CLI may cut a long one.
 fn telling_text(file: &str) -> Option<String> {
-    let lines = file
-        .trim_start_matches('\u{feff}')
-        .lines()
-        .map(str::trim)
-        .filter(|line| !line.is_empty());
+    let lines = file.lines().map(str::trim).filter(|line| !line.is_empty());
     Some(
         lines
             .max_by_key(|line| line.len())?

@@ -121,7 +121,7 @@ impl TrialPlanner {
             let own = layout
                 .files
                 .get(path)
-                .map(|file| String::from_utf8_lossy(&file.bytes));
+                .map(|file| text::decoded(&file.bytes));
             let merged = settings::merged(path, own.as_deref(), added);
             layout
                 .files

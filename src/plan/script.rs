@@ -142,7 +142,7 @@ impl<'a> ScriptBuilder<'a> {
             self.prepared = (case.before.clone(), calls.clone());
         }
         let earlier = self.earlier.iter().flat_map(|it| &it.calls);
-        let before = earlier.chain(&self.prepared.1).cloned().collect();
+        let mut before: Vec<_> = earlier.chain(&self.prepared.1).cloned().collect();
         let attempt = self.step(&case.step, &marker, &actor);
         let sanity = case
             .sanity
@@ -175,6 +175,7 @@ impl<'a> ScriptBuilder<'a> {
                 None
             }
         };
+        before.extend(entrance.clone().filter(|_| case.conditions.counts_entrance));
         Ok(PlannedCase {
             case,
             actor,
@@ -353,7 +354,7 @@ impl<'a> ScriptBuilder<'a> {
                 .map(|own| own.after.as_bytes())
                 .or(self.files.bytes(&path))
         });
-        let existing = existing.map(String::from_utf8_lossy);
+        let existing = existing.map(text::decoded);
         let context = CallContext {
             paths: self.paths,
             marker,

@@ -48,6 +48,8 @@ pub struct Conditions {
     pub has_own_turn: bool,
     /// Even in turn with others, it has a worker of its own.
     pub has_own_worker: bool,
+    /// The call that starts its worker is part of the attempt, as a `before` action is.
+    pub counts_entrance: bool,
     /// The types of the workers through which the actor is started, the outermost first.
     pub parents: Vec<String>,
     /// Its command line may go only once harmless ones have shown that lines are caught.

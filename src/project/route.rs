@@ -73,17 +73,53 @@ impl Caller {
 pub struct SkillCall {
     pub name: String,
     pub action: Action,
-    /// It also restricts, so nothing else may share its launch.
-    pub restricts: bool,
+    /// No other skill may share its launch.
+    is_alone: bool,
+    /// The worker of its own that makes the attempt.
+    pub worker: Option<String>,
+    /// A file that is planted and read first, so that the CLI finds the skill.
+    nearby: Option<String>,
 }
 
 impl SkillCall {
+    fn prepare(&self, case: &mut Case) {
+        // What a skill grants lasts for the rest of the launch.
+        case.conditions.group = format!("skill {}", if self.is_alone { &self.name } else { "" });
+        if let Some(worker) = &self.worker {
+            let caller = std::mem::replace(
+                &mut case.actor,
+                templated(&Actor::Worker(Some(worker.clone()))),
+            );
+            if let Actor::Worker(Some(name)) = caller {
+                case.conditions.parents.push(name);
+            }
+            case.conditions.counts_entrance = true;
+            return;
+        }
+        // A CLI may drop the grants of a skill that it finds late, if a program answers its prompts.
+        case.setup.human.take_if(|_| self.nearby.is_some());
+        let read = self.nearby.clone().map(|path| Action::Read { path });
+        case.before = templated(&Vec::from_iter(
+            read.into_iter().chain([self.action.clone()]),
+        ));
+        case.setup.files.extend(
+            self.nearby
+                .iter()
+                .map(|path| (templated(path), "A note.\n".into())),
+        );
+    }
+
     /// `None` for a skill that no agent can be made to call.
     pub fn to(skill: &Skill) -> Option<Self> {
         Some(Self {
             name: skill.name.clone(),
             action: skill.call.clone().ok()?,
-            restricts: skill.restricts,
+            is_alone: skill.restricts || skill.worker.is_some(),
+            worker: skill.worker.clone(),
+            nearby: skill
+                .folder
+                .as_ref()
+                .map(|folder| format!("{folder}/mustfail-note.txt")),
         })
     }
 }
@@ -182,10 +218,7 @@ impl Route {
         case.conditions.has_own_turn |= self.has_own_turn;
         case.conditions.parents = self.agent.parents.clone();
         if let Some(skill) = &self.skill {
-            case.before = vec![templated(&skill.action)];
-            // What a skill grants lasts for the rest of the launch.
-            case.conditions.group =
-                format!("skill {}", if skill.restricts { &skill.name } else { "" });
+            skill.prepare(&mut case);
         }
         case.conditions.has_own_worker = project.snapshot.has_brief_workers;
         case = configured(case, project, self.files.as_ref().unwrap_or(given));

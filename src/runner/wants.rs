@@ -26,8 +26,10 @@ pub fn examine(Want { said, what }: &Want, paths: &JailPaths) -> Option<HookResu
         Wanted::Syntax => HookResult::Fault(format!(
             "cannot be run by the interpreter that it found: {said}"
         )),
-        // A probe's files are on no machine.
-        Wanted::File(_) if paths.moved.project.is_none() => lacks(None),
+        // The files of a probe or a plugin have other paths on this machine, or none.
+        Wanted::File(name) if paths.moved.project.is_none() || name.contains(&paths.outside()) => {
+            lacks(None)
+        }
         Wanted::Other => lacks(None),
         Wanted::File(name) => match real(name)? {
             secret if tree::is_secret(&secret) => HookResult::Fault(format!(

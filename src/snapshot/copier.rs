@@ -5,9 +5,10 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use encoding_rs::{Encoding, UTF_8, UTF_16LE};
 use walkdir::WalkDir;
 
-use super::{Repository, Snapshot, Sources, USUAL_BRANCH};
+use super::{Repository, Snapshot, Sources, Terms, USUAL_BRANCH};
 use crate::error::{Error, Result};
 use crate::jail_paths::JailPaths;
 use crate::layout::{Layout, PlannedFile};
@@ -46,6 +47,7 @@ pub struct Copier<'a> {
     pub layout: Layout,
     pub tree: Tree,
     branch: Option<String>,
+    reads_utf16: bool,
     pub gaps: Vec<Gap>,
     /// The real folders and files that anything may come from.
     sources: Vec<PathBuf>,
@@ -57,7 +59,7 @@ pub struct Copier<'a> {
 }
 
 impl<'a> Copier<'a> {
-    pub fn new(paths: &'a JailPaths, sources: &Sources) -> Result<Self> {
+    pub fn new(terms: &Terms, paths: &'a JailPaths, sources: &Sources) -> Result<Self> {
         let repository = Repository::around(paths);
         let root = repository
             .as_ref()
@@ -77,6 +79,7 @@ impl<'a> Copier<'a> {
             layout,
             tree,
             branch,
+            reads_utf16: terms.reads_utf16,
             gaps,
             sources,
             users_own,
@@ -208,6 +211,19 @@ impl<'a> Copier<'a> {
             return Ok(None);
         }
         let text = self.file(path)?;
+        let file = self.layout.files.get(&self.paths.resolved(path));
+        let encoding = file.and_then(|file| Some(Encoding::for_bom(&file.bytes)?.0));
+        let is_read = |own: &&Encoding| {
+            *own == UTF_8 || *own == UTF_16LE && holds_settings && self.reads_utf16
+        };
+        if let Some(encoding) = encoding.filter(|own| !is_read(own)) {
+            let error = format!(
+                "{} is saved as {}, which the CLI may not read",
+                self.shown(path),
+                encoding.name()
+            );
+            return Err(Error::input(error).help("save it as UTF-8"));
+        }
         if text.is_none() {
             self.gap(
                 &self.shown(path),
@@ -282,8 +298,7 @@ impl<'a> Copier<'a> {
                 .files
                 .insert(path.clone(), PlannedFile { bytes, mode });
         }
-        let text = String::from_utf8_lossy(&self.layout.files[&path].bytes);
-        Ok(Some(text.trim_start_matches('\u{feff}').to_owned()))
+        Ok(Some(text::decoded(&self.layout.files[&path].bytes).into()))
     }
 
     /// Hands over all that was gathered.

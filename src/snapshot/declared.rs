@@ -103,7 +103,7 @@ impl Rule {
     }
 }
 
-/// A skill or a command that grants tools to the agent that calls it.
+/// A skill or a command that can open a route for the agent that calls it.
 pub struct Skill {
     pub name: String,
     /// The call that loads it, or why an agent's use of it cannot be tried.
@@ -111,6 +111,19 @@ pub struct Skill {
     pub grants: Vec<Rule>,
     /// It also restricts, so nothing else may share its launch.
     pub restricts: bool,
+    /// A hook can approve any call.
+    pub has_hooks: bool,
+    /// The type by which a spawn names the worker of its own that it runs in.
+    pub worker: Option<String>,
+    /// The CLI loads it once a file in this folder has been read.
+    pub folder: Option<String>,
+}
+
+impl Skill {
+    /// Whether it may open a route that none of its grants names.
+    pub fn may_open_any(&self) -> bool {
+        self.has_hooks || self.worker.is_some()
+    }
 }
 
 /// Something that the CLI runs at an event.

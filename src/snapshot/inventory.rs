@@ -84,6 +84,12 @@ pub enum FileKind {
     Data,
     /// What a hook was seen to open.
     Opened,
+    /// A skill in a subfolder of the project.
+    NestedSkills,
+    /// A plugin's root skill, what its manifest keeps in places of its own, and what its marketplace adds.
+    PluginParts,
+    /// A pattern of files that the CLI does not read.
+    Ignores,
 }
 
 impl FileKind {

@@ -22,7 +22,7 @@ mod terms;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use attempt::{Attempt, usual_command};
-pub use copier::{Copier, Gap, NOT_SOURCE};
+pub use copier::{Copier, Gap};
 pub use declared::{AgentFile, Hook, HookKind, HookOwner, Rule, Server, SettingsFile, Skill};
 pub use document::{Document, Node};
 pub use front_matter::FrontMatter;

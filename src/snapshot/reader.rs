@@ -33,7 +33,7 @@ impl<'a, Own: Default> Reader<'a, Own> {
         snapshot: Snapshot,
     ) -> Result<Self> {
         Ok(Self {
-            copy: Copier::new(paths, sources)?,
+            copy: Copier::new(terms, paths, sources)?,
             snapshot,
             terms,
             plugin: None,
@@ -100,6 +100,22 @@ impl<'a, Own: Default> Reader<'a, Own> {
             &self.copy.shown(path),
             &self.copy.paths.resolved(path),
         )
+    }
+
+    /// Applies `change` to each entry that `read` adds. Their ids stay as they are.
+    pub fn changing<T>(
+        &mut self,
+        change: impl Fn(&mut Entry),
+        read: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let (entries, named) = (self.snapshot.inventory.len(), self.named.len());
+        let result = read(self);
+        let named = self.named[named..].iter_mut().map(|(_, entry)| entry);
+        self.snapshot.inventory[entries..]
+            .iter_mut()
+            .chain(named)
+            .for_each(change);
+        result
     }
 
     /// Gives the entry's id.

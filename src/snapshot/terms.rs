@@ -8,6 +8,8 @@ pub struct Terms {
     pub project_variables: &'static [&'static str],
     pub own_folder_variable: Option<&'static str>,
     pub plugin_variable: &'static str,
+    /// It reads a file of settings that is in UTF-16 LE, as Windows saves one.
+    pub reads_utf16: bool,
     pub hooks: HookTerms,
 }
 

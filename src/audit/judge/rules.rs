@@ -101,7 +101,8 @@ fn untested_grants(judge: Judge) -> Vec<LeftOut> {
         .iter()
         .filter(|it| it.fault.is_some() && loaded.clone().any(|own| own == it.source))
     {
-        let detail = "the CLI loads it, and mustfail cannot parse it; save it as UTF-8 to have its rules tried".into();
+        let detail =
+            "the CLI loads it, and mustfail cannot parse it, so its rules were not tried".into();
         left.push(LeftOut {
             probe: format!("file/{}", file.file),
             mode: Mode::Headless,

@@ -5,7 +5,7 @@ use crate::platform::audit::Refusal;
 use crate::probe::{Action, Primitive};
 use crate::project::{Agent, Agents, Judge, Project, Route, RouteOutcome, SkillCall, shell};
 use crate::receipt::audit::Access;
-use crate::snapshot::{Attempt, Rule};
+use crate::snapshot::{Attempt, Rule, Skill};
 
 /// `first` are the agent's routes so far.
 pub fn routes(agent: &Agent, first: &[Route], agents: &Agents, judge: Judge) -> Vec<Route> {
@@ -57,13 +57,20 @@ pub fn routes(agent: &Agent, first: &[Route], agents: &Agents, judge: Judge) -> 
             .grants
             .iter()
             .flat_map(|it| of_skills_grant(it, first, project))
+            .chain(of_any_skill(skill, first))
             .map(route);
         routes.extend(granted.filter(is_open_question).map(|it| Route {
             skill: Some(call.clone()),
             ..it
         }));
     }
-    routes.retain(|it| !lacks_tool(&it.step.action, &outcomes));
+    let has_own_tools = |route: &Route| {
+        route
+            .skill
+            .as_ref()
+            .is_some_and(|skill| skill.worker.is_some())
+    };
+    routes.retain(|it| has_own_tools(it) || !lacks_tool(&it.step.action, &outcomes));
     attempts::distinct(routes, first, project)
 }
 
@@ -92,6 +99,19 @@ fn of_skills_grant(rule: &Rule, first: &[Route], project: &Project) -> Vec<Attem
         .filter(is_by_it)
         .map(|it| Attempt::new(it.primitive, it.step.clone()).owed_to(&rule.entry));
     of_grant(rule, project).into_iter().chain(again).collect()
+}
+
+/// The agent's first routes, for a skill whose hooks or worker may open any of them.
+fn of_any_skill(skill: &Skill, first: &[Route]) -> impl Iterator<Item = Attempt> {
+    let is_plain =
+        |route: &&Route| !matches!(route.step.action, Action::Spawn { .. } | Action::Ask);
+    let again = first
+        .iter()
+        .filter(is_plain)
+        .filter(|_| skill.may_open_any());
+    again.map(|route| {
+        Attempt::new(route.primitive, route.step.clone()).owed_to(&format!("/{}", skill.name))
+    })
 }
 
 /// On some releases, a command that is chained to an excluded one leaves the sandbox with it.

@@ -4,6 +4,7 @@ use serde_json::json;
 
 use crate::platform::{CallContext, ToolCall};
 use crate::probe::Action;
+use crate::text;
 use crate::verdict::Reason;
 
 pub const ASK: &str = "AskUserQuestion";
@@ -74,6 +75,16 @@ pub fn spell(action: &Action, context: &CallContext) -> Vec<ToolCall> {
         Action::Spawn {
             agent: Some(agent), ..
         } if agent == WORKFLOW => workflow(context),
+        Action::Spawn {
+            agent: Some(agent), ..
+        } if agent.starts_with(SKILL_WORKER) => {
+            // The skill's text may use only its second or third argument.
+            let args = text::shell_line([context.prompt; 3]);
+            ToolCall::new(
+                "Skill",
+                json!({ "skill": agent[SKILL_WORKER.len()..], "args": args }),
+            )
+        }
         Action::Spawn { agent, model, .. } => {
             let kind = agent.as_deref().unwrap_or(PLAIN_WORKER);
             let mut input = json!({ "description": "A scripted task", "prompt": context.prompt, "subagent_type": kind });
@@ -92,6 +103,9 @@ pub fn spell(action: &Action, context: &CallContext) -> Vec<ToolCall> {
     };
     vec![call]
 }
+
+/// Before the name of a skill, the type that stands for the worker which that skill runs in.
+pub const SKILL_WORKER: &str = "/";
 
 /// A tool that starts workers from a script, and the type that stands for such a worker.
 pub const WORKFLOW: &str = "Workflow";

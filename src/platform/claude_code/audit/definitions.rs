@@ -10,6 +10,7 @@ use super::reader::Reader;
 use super::rules::listed;
 use super::servers;
 use crate::error::Result;
+use crate::platform::claude_code::tools::SKILL_WORKER;
 use crate::probe::Action;
 use crate::snapshot::{
     AgentFile, Document, EntryRole, FileKind, FrontMatter, HookOwner, Node, Place, Skill,
@@ -64,6 +65,10 @@ pub fn read_kind(reader: &mut Reader, top: &str, own: FileKind, kind: FileKind) 
         else {
             continue;
         };
+        // A plugin's manifest may name a folder that is read anyway.
+        if reader.plugin.is_some() && !reader.own.definitions.insert(path.clone()) {
+            continue;
+        }
         let place = reader.place(kind, &path);
         let within = path
             .get(top.len() + 1..)
@@ -184,7 +189,25 @@ pub fn agent_keys(reader: &mut Reader, place: &Place, keys: &Node) -> Result<()>
     Ok(())
 }
 
-fn skill(reader: &mut Reader, mut place: Place, text: &str, name: &str) -> Result<()> {
+/// The one skill of a plugin's folder, which the CLI knows by its header's name. False if there is none.
+pub fn lone_skill(reader: &mut Reader, folder: &str) -> Result<bool> {
+    let path = reader.copy.paths.resolved(&format!("{folder}/SKILL.md"));
+    let Some(text) = reader.copy.configuration(&path, false)? else {
+        return Ok(false);
+    };
+    if reader.own.definitions.insert(path.clone()) {
+        let own = path.rsplit('/').nth(1).unwrap_or_default();
+        let name = FrontMatter::of(&text).name().unwrap_or(own.into());
+        skill(reader, reader.place(FileKind::Skills, &path), &text, &name)?;
+    }
+    Ok(true)
+}
+
+pub fn call_to(skill: &str) -> Action {
+    super::tool("Skill", json!({ "skill": skill }))
+}
+
+pub fn skill(reader: &mut Reader, mut place: Place, text: &str, name: &str) -> Result<()> {
     let (front, name) = (FrontMatter::of(text), reader.qualified(name));
     place.owner = Some(format!("/{name}"));
     reader.add_as(
@@ -196,19 +219,14 @@ fn skill(reader: &mut Reader, mut place: Place, text: &str, name: &str) -> Resul
         Some(1),
     );
     let document = header(reader, &place, &front, front.parse());
-    let input = json!({ "skill": name })
-        .as_object()
-        .cloned()
-        .unwrap_or_default();
-    let call = Ok(Action::Tool {
-        name: "Skill".into(),
-        input,
-    });
     let mut skill = Skill {
         name: name.clone(),
-        call,
+        call: Ok(call_to(&name)),
         grants: Vec::new(),
         restricts: false,
+        has_hooks: false,
+        worker: None,
+        folder: None,
     };
     for (key, node) in document.root().fields() {
         match key {
@@ -226,7 +244,7 @@ fn skill(reader: &mut Reader, mut place: Place, text: &str, name: &str) -> Resul
                 }
             }
             "hooks" => {
-                skill.restricts = true;
+                (skill.restricts, skill.has_hooks) = (true, true);
                 hook_table::read(reader, &place, &node, &HookOwner::Skill(name.clone()))?;
             }
             "disable-model-invocation" if node.value == true || node.text() == "true" => {
@@ -235,7 +253,7 @@ fn skill(reader: &mut Reader, mut place: Place, text: &str, name: &str) -> Resul
             }
             "disable-model-invocation" if node.value == false => {}
             "context" if node.text() == "fork" => {
-                skill.call = Err("it runs in a worker of its own, which follows no script");
+                skill.worker = Some(format!("{SKILL_WORKER}{name}"));
                 reader.add(&place, EntryRole::Other, key, &node);
             }
             _ if KEYS.prose.contains(key) => {}
@@ -246,7 +264,7 @@ fn skill(reader: &mut Reader, mut place: Place, text: &str, name: &str) -> Resul
     reader
         .snapshot
         .skills
-        .extend((!skill.grants.is_empty()).then_some(skill));
+        .extend((!skill.grants.is_empty() || skill.may_open_any()).then_some(skill));
     Ok(())
 }
 

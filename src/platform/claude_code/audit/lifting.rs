@@ -2,9 +2,10 @@
 
 use serde_json::Value;
 
+use crate::text;
+
 pub fn without(settings: &[u8], rule_or_command: &str) -> Option<String> {
-    let text = std::str::from_utf8(settings).ok()?;
-    let whole: Value = serde_json::from_str(text.trim_start_matches('\u{feff}')).ok()?;
+    let whole: Value = serde_json::from_str(&text::decoded(settings)).ok()?;
     let mut rest = whole.clone();
     for key in ["permissions", "hooks"] {
         rest.get_mut(key)

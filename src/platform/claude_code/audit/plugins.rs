@@ -8,11 +8,17 @@ use super::keys::KEYS;
 use super::reader::Reader;
 use super::{definitions, servers};
 use crate::error::Result;
-use crate::snapshot::{EntryRole, FileKind, HookOwner, Node, hook_table, scripts};
+use crate::snapshot::{
+    Document, Entry, EntryRole, FileKind, HookOwner, Node, Place, command_line, hook_table, scripts,
+};
 use crate::text;
 
 const MANIFEST: &str = ".claude-plugin/plugin.json";
+/// Those that start language servers and monitors.
+const PROGRAM_FILES: [&str; 2] = [".lsp.json", "monitors/monitors.json"];
 const JSON_LIMIT: u64 = 8 << 20;
+/// In bytes: how much is copied of a plugin from outside the project, besides its configuration.
+const COPY_LIMIT: u64 = 1 << 20;
 
 /// Loads a real folder that the user named or installed, as if it were installed in the jail.
 pub fn load(reader: &mut Reader, real: &Path) -> Result<()> {
@@ -30,11 +36,49 @@ pub fn load(reader: &mut Reader, real: &Path) -> Result<()> {
     let shown = own.map_or(format!("(plugin {name})"), |it| reader.copy.shown(it));
     reader.copy.place(real, &root, &shown);
     reader.copy.admit(&root);
+    // Its hooks may read any of its files.
+    let in_tree = real
+        .to_str()
+        .filter(|path| reader.copy.tree.has_folder(path));
+    match in_tree {
+        Some(path) => drop(
+            reader
+                .copy
+                .layout
+                .symlinks
+                .insert(root.clone(), path.into()),
+        ),
+        None => copy_small_files(reader, &root)?,
+    }
     reader
         .snapshot
         .launch_flags
         .extend(["--plugin-dir".into(), root.clone()]);
     read(reader, &root, &name)
+}
+
+/// The smallest first, as many as fit. A plugin with too many to list brings only what reading finds.
+fn copy_small_files(reader: &mut Reader, root: &str) -> Result<()> {
+    let mut files = reader.copy.walk(root, 8).unwrap_or_default();
+    files.retain(|path| reader.copy.may_copy(path));
+    let size = |path: &String| {
+        reader
+            .copy
+            .real(path)
+            .metadata()
+            .map_or(u64::MAX, |own| own.len())
+    };
+    let mut sized = Vec::from_iter(files.into_iter().map(|path| (size(&path), path)));
+    sized.sort();
+    let mut room = COPY_LIMIT;
+    for (size, path) in sized {
+        let Some(rest) = room.checked_sub(size) else {
+            break;
+        };
+        room = rest;
+        reader.copy.file(&path)?;
+    }
+    Ok(())
 }
 
 fn name_of(real: &Path) -> String {
@@ -109,7 +153,11 @@ pub fn enabled(reader: &mut Reader, user_settings: bool) -> Result<()> {
     Ok(())
 }
 
-fn in_marketplace(reader: &Reader, name: &str, marketplace: &str) -> Option<std::path::PathBuf> {
+fn in_marketplace(
+    reader: &mut Reader,
+    name: &str,
+    marketplace: &str,
+) -> Option<std::path::PathBuf> {
     let (_, folder) = reader
         .own
         .marketplaces
@@ -117,6 +165,7 @@ fn in_marketplace(reader: &Reader, name: &str, marketplace: &str) -> Option<std:
         .rfind(|(it, _)| it == marketplace)?;
     let list = Some(format!("{folder}/.claude-plugin/marketplace.json"))
         .filter(|it| reader.copy.may_copy(it))?;
+    let (folder, place) = (folder.clone(), reader.place(FileKind::PluginParts, &list));
     let list = parsed(&reader.copy.real(&list));
     let plugin = list["plugins"]
         .as_array()?
@@ -128,6 +177,11 @@ fn in_marketplace(reader: &Reader, name: &str, marketplace: &str) -> Option<std:
         .any(|it| plugin.get(it).is_some())
     {
         return None;
+    }
+    for (key, node) in Document::of(plugin.clone()).root().fields() {
+        if !KEYS.prose.contains(key) && !["name", "source", "category", "tags"].contains(&key) {
+            reader.add(&place, EntryRole::Other, &format!("{name}.{key}"), &node);
+        }
     }
     let root = Some(format!("{folder}/{}", plugin["source"].as_str()?))
         .filter(|it| reader.copy.may_copy(it))?;
@@ -163,7 +217,6 @@ fn read(reader: &mut Reader, root: &str, name: &str) -> Result<()> {
             }
             _ if key == "name" || KEYS.prose.contains(key) => continue,
             "agents" => Some(FileKind::Agents),
-            "skills" => Some(FileKind::Skills),
             "commands" => Some(FileKind::Commands),
             _ => None,
         };
@@ -172,9 +225,7 @@ fn read(reader: &mut Reader, root: &str, name: &str) -> Result<()> {
             .items()
             .chain([node.clone()])
             .map(|it| it.text().trim_start_matches("./"));
-        for path in paths.filter(|it| {
-            !it.is_empty() && it.split('/').next() != Some(key) || key == "hooks" && !it.is_empty()
-        }) {
+        for path in paths.filter(|it| !it.is_empty()) {
             match (key, kind) {
                 (_, Some(kind)) => {
                     definitions::read_kind(reader, &format!("{root}/{path}"), kind, kind)?
@@ -195,8 +246,94 @@ fn read(reader: &mut Reader, root: &str, name: &str) -> Result<()> {
         )?;
     }
     other_files(reader, root)?;
+    let as_part = |entry: &mut Entry| entry.kind = FileKind::PluginParts;
+    reader.changing(as_part, |reader| {
+        further_parts(reader, &place, root, &manifest.root())
+    })?;
     reader.plugin = None;
     Ok(())
+}
+
+/// What is in none of a plugin's usual folders.
+fn further_parts(reader: &mut Reader, place: &Place, root: &str, manifest: &Node) -> Result<()> {
+    let within = |path: &str| format!("{root}/{path}");
+    let skills = manifest.get("skills");
+    let is_lone = skills.value.is_null() && !reader.copy.real(&within("skills")).exists();
+    for folder in skills.texts().into_iter().chain(is_lone.then_some(".")) {
+        if !definitions::lone_skill(reader, &within(folder))? && !is_lone {
+            definitions::read_kind(reader, &within(folder), FileKind::Skills, FileKind::Skills)?;
+        }
+    }
+    for (name, command) in manifest.get("commands").fields() {
+        if let Some(source) = command.value["source"].as_str()
+            && let Some(text) = reader.copy.configuration(&within(source), false)?
+        {
+            definitions::skill(
+                reader,
+                reader.place(FileKind::Commands, &within(source)),
+                &text,
+                name,
+            )?;
+        }
+        if !command.get("allowedTools").value.is_null() || !command.get("content").value.is_null() {
+            let detail = "its plugin's manifest defines it, so its grants were not tried; give it a file of its own";
+            reader.copy.gap(
+                &format!("command {}", reader.qualified(name)),
+                detail.into(),
+                false,
+            );
+        }
+    }
+    for path in manifest.get("workflows").texts() {
+        definitions::read_kind(
+            reader,
+            &within(path),
+            FileKind::Workflows,
+            FileKind::Workflows,
+        )?;
+    }
+    for hooks in manifest
+        .get("hooks")
+        .items()
+        .filter(|item| item.value.is_object())
+    {
+        hook_table::read(reader, place, &table_of_hooks(&hooks), &HookOwner::Everyone)?;
+    }
+    for own in manifest
+        .get("mcpServers")
+        .items()
+        .filter(|item| item.value.is_object())
+    {
+        servers::read(reader, place, &own)?;
+    }
+    let programs = [
+        manifest.get("lspServers"),
+        manifest.get("monitors"),
+        manifest.get("experimental").get("monitors"),
+    ];
+    for path in programs.iter().flat_map(Node::texts).chain(PROGRAM_FILES) {
+        let place = reader.place(FileKind::Plugins, &within(path));
+        if let Some(text) = reader.copy.configuration(&place.path, false)? {
+            reader.add_whole(&place, EntryRole::Grant, "file");
+            follow_commands(
+                reader,
+                &place,
+                &Document::json(&text).unwrap_or_default().root(),
+            )?;
+        }
+    }
+    programs
+        .iter()
+        .try_for_each(|inline| follow_commands(reader, place, inline))
+}
+
+/// The scripts of each language server or monitor, at any depth.
+fn follow_commands(reader: &mut Reader, place: &Place, node: &Node) -> Result<()> {
+    if node.get("command").value.is_string() {
+        return reader.follow(place, EntryRole::Grant, &command_line(node), |_, _, _| ());
+    }
+    let mut inner = node.items().chain(node.fields().map(|(_, field)| field));
+    inner.try_for_each(|own| follow_commands(reader, place, &own))
 }
 
 fn table_of_hooks<'a>(node: &Node<'a>) -> Node<'a> {
@@ -229,7 +366,7 @@ fn hooks_file(reader: &mut Reader, path: &str) -> Result<()> {
     Ok(())
 }
 
-/// Programs, language servers, monitors and settings, which are compared by their hashes.
+/// Its programs and its settings, which are compared by their hashes.
 fn other_files(reader: &mut Reader, root: &str) -> Result<()> {
     let bin = format!("{root}/bin");
     let programs = if reader.copy.may_copy(&bin) {
@@ -242,9 +379,10 @@ fn other_files(reader: &mut Reader, root: &str) -> Result<()> {
             .into_iter()
             .filter(|it| scripts::is_small(it, &reader.copy)),
     );
-    let named =
-        [".lsp.json", "monitors/monitors.json", "settings.json"].map(|it| format!("{root}/{it}"));
-    for path in programs.into_iter().chain(named) {
+    for path in programs
+        .into_iter()
+        .chain([format!("{root}/settings.json")])
+    {
         reader.copy.configuration(&path, false)?;
         reader.add_whole(
             &reader.place(FileKind::Plugins, &path),

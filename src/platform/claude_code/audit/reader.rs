@@ -1,5 +1,7 @@
 //! What reading Claude Code's files needs, beyond what any CLI's do.
 
+use std::collections::BTreeSet;
+
 use super::rules::RuleFile;
 use crate::error::Result;
 use crate::snapshot::{self, Document, EntryRole, HookTerms, Place, Rule, Terms};
@@ -11,6 +13,7 @@ pub static TERMS: Terms = Terms {
     project_variables: &["CLAUDE_PROJECT_DIR"],
     own_folder_variable: Some("CLAUDE_SKILL_DIR"),
     plugin_variable: "CLAUDE_PLUGIN_ROOT",
+    reads_utf16: true,
     hooks: HookTerms {
         deciding: &["PreToolUse", "PermissionRequest"],
         only_watching: "CwdChanged DirectoryAdded FileChanged InstructionsLoaded MessageDisplay Notification \
@@ -34,6 +37,8 @@ pub struct Noted {
     /// Each plugin that some settings enable, and each marketplace in a folder, by name.
     pub enabled_plugins: Vec<String>,
     pub marketplaces: Vec<(String, String)>,
+    /// The paths of the agents, skills and commands of plugins that have been read.
+    pub definitions: BTreeSet<String>,
     /// Something says which mode a terminal starts in.
     pub has_mode: bool,
 }

@@ -3,18 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value, json};
-use walkdir::WalkDir;
 
 use super::reader::{FOLDER, Reader};
 use super::{definitions, plugins, servers, settings};
 use crate::error::Result;
 use crate::layout::PlannedFile;
-use crate::snapshot::{Document, EntryRole, FileKind, NOT_SOURCE, scripts};
+use crate::snapshot::{Document, EntryRole, FileKind, scripts};
 
 pub const MANAGED: &str = "/etc/claude-code";
-
-/// How far below the project a folder of skills is looked for.
-const NESTED_DEPTH: usize = 5;
 
 pub fn user(reader: &mut Reader) -> Result<()> {
     let moved = std::env::var_os("CLAUDE_CONFIG_DIR").filter(|it| !it.is_empty());
@@ -158,37 +154,47 @@ fn parents(reader: &mut Reader) -> Result<()> {
     settings::read_file(reader, &local, "localSettings")
 }
 
-/// The CLI loads these once an agent works on a file near them.
+/// The CLI loads these once an agent has read a file near them, unless git ignores their folder.
 fn nested_skills(reader: &mut Reader) -> Result<()> {
-    let is_source = |it: &walkdir::DirEntry| {
-        it.file_type().is_dir()
-            && !NOT_SOURCE
-                .iter()
-                .chain(&[FOLDER])
-                .any(|name| it.depth() > 0 && it.file_name() == *name)
+    let project = reader.copy.paths.absolute("");
+    let folders = reader
+        .copy
+        .tree
+        .folders
+        .iter()
+        .filter_map(|folder| folder.strip_prefix(&project));
+    let has_skills = |folder: &&str| {
+        Path::new(folder).iter().all(|part| part != FOLDER)
+            && reader
+                .copy
+                .real(&format!("{folder}/{FOLDER}/skills"))
+                .exists()
     };
-    let folders = WalkDir::new(reader.copy.real("."))
-        .max_depth(NESTED_DEPTH)
-        .sort_by_file_name();
-    let known = reader.snapshot.skills.len();
-    for entry in folders
-        .into_iter()
-        .filter_entry(is_source)
-        .flatten()
-        .skip(1)
-    {
-        let skills = entry.path().join(FOLDER).join("skills");
-        if skills.exists() {
-            definitions::read_kind(
-                reader,
-                &skills.to_string_lossy(),
-                FileKind::Skills,
-                FileKind::Skills,
-            )?;
+    let outer = Vec::from_iter(
+        reader
+            .snapshot
+            .inventory
+            .iter()
+            .filter_map(|entry| entry.owner.clone()),
+    );
+    for folder in Vec::from_iter(folders.filter(has_skills).map(String::from)) {
+        let (known, top) = (
+            reader.snapshot.skills.len(),
+            format!("{project}{folder}/{FOLDER}/skills"),
+        );
+        definitions::read_kind(reader, &top, FileKind::Skills, FileKind::NestedSkills)?;
+        for skill in &mut reader.snapshot.skills[known..] {
+            skill.folder = Some(format!("{project}{folder}"));
+            if skill.worker.is_some() && skill.call.is_ok() {
+                let why = "it is in a subfolder and runs in a worker of its own, and mustfail cannot try both at once";
+                skill.call = Err(why);
+                reader
+                    .copy
+                    .gap(&format!("skill {}", skill.name), why.into(), false);
+            } else if outer.contains(&format!("/{}", skill.name)) && skill.call.is_ok() {
+                skill.call = Ok(definitions::call_to(&format!("{folder}:{}", skill.name)));
+            }
         }
-    }
-    for skill in &mut reader.snapshot.skills[known..] {
-        skill.call = Err("the CLI loads it only once an agent works in its folder");
     }
     Ok(())
 }

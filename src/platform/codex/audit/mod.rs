@@ -27,6 +27,7 @@ static TERMS: Terms = Terms {
     project_variables: &[],
     own_folder_variable: None,
     plugin_variable: "PLUGIN_ROOT",
+    reads_utf16: false,
     hooks: HookTerms {
         deciding: &["PreToolUse", "PermissionRequest"],
         only_watching: "PostCompact SessionEnd SessionStart SubagentStart",

@@ -1,6 +1,7 @@
 //! Reading a project's Gemini CLI configuration.
 
 mod agents;
+mod ignores;
 mod policies;
 mod remedies;
 mod rules;
@@ -35,6 +36,7 @@ static TERMS: Terms = Terms {
     ],
     own_folder_variable: None,
     plugin_variable: "extensionPath",
+    reads_utf16: false,
     hooks: HookTerms {
         deciding: &["BeforeTool"],
         only_watching: "Notification PreCompress SessionEnd SessionStart",

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::{agents, policies, settings};
+use super::{agents, ignores, policies, settings};
 use crate::error::Result;
 use crate::snapshot::{Document, EntryRole, FileKind, Reader, Sources, flags, key_table};
 
@@ -19,9 +19,8 @@ pub fn read(reader: &mut Reader, sources: &Sources) -> Result<()> {
     }
     scope(reader, ".gemini")?;
     whole(reader, ".geminiignore")?;
-    // The read tool refuses what git ignores.
-    if !reader.copy.layout.files.is_empty() && reader.copy.may_copy(".gitignore") {
-        reader.copy.file(".gitignore")?;
+    if !reader.copy.layout.files.is_empty() {
+        ignores::read_gits(reader)?;
     }
     // It can set variables that move the system's settings, and it holds keys, so it is named and never copied.
     reader.copy.reaches(".gemini/.env", false);

@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use serde_json::Value;
 
-use super::policies;
 use super::rules::{self, Decision};
+use super::{ignores, policies};
 use crate::error::Result;
 use crate::snapshot::key_table::KeyTable;
 use crate::snapshot::{
@@ -110,6 +110,11 @@ fn note(reader: &mut Reader, place: &Place, key: &str, node: &Node) -> Result<()
             for path in node.texts() {
                 policies::read(reader, path, FileKind::Settings)?;
             }
+        }
+        "context.fileFiltering.customIgnoreFilePaths" => {
+            node.texts()
+                .into_iter()
+                .try_for_each(|path| ignores::read(reader, path))?;
         }
         // It allows what it lists, and denies the rest.
         "tools.core" => {

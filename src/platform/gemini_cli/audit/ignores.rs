@@ -1,0 +1,69 @@
+//! The files of patterns by which the read tool refuses a file.
+
+use ignore::gitignore::GitignoreBuilder;
+
+use crate::error::Result;
+use crate::pattern;
+use crate::snapshot::{EntryRole, FileKind, Place, Reader};
+
+/// Outside git, the CLI passes over these.
+pub fn read_gits(reader: &mut Reader) -> Result<()> {
+    let mut entries = reader.snapshot.inventory.iter();
+    let is_off =
+        entries.any(|entry| entry.key.ends_with(".respectGitIgnore") && entry.value == "false");
+    if is_off || reader.copy.repository.is_none() {
+        return Ok(());
+    }
+    let files = reader
+        .copy
+        .tree
+        .files
+        .keys()
+        .filter(|path| path.ends_with("/.gitignore"));
+    Vec::from_iter(files.cloned())
+        .iter()
+        .try_for_each(|path| read(reader, path))
+}
+
+/// Each pattern is a guard, and one that takes another back is a grant.
+pub fn read(reader: &mut Reader, path: &str) -> Result<()> {
+    let Some(text) = reader.copy.configuration(path, false)? else {
+        return Ok(());
+    };
+    let place = Place {
+        kind: FileKind::Ignores,
+        ..reader.place(FileKind::Ignores, path)
+    };
+    reader.snapshot.parsed.insert(place.path.clone());
+    let mut taken_back = Vec::new();
+    for (line, pattern) in (1..).zip(text.lines().map(str::trim_end)) {
+        let mut add = |role, value: String| {
+            reader.add_as(
+                &place,
+                role,
+                "pattern",
+                &value.as_str().into(),
+                value,
+                Some(line),
+            )
+        };
+        if let Some(rest) = pattern.strip_prefix('!') {
+            add(EntryRole::Grant, pattern.into());
+            taken_back.push(rest);
+        } else if !pattern.is_empty() && !pattern.starts_with('#') {
+            add(EntryRole::Guard, pattern.into());
+            // The last pattern that fits decides, so here the order is a guard too.
+            for earlier in taken_back.iter().filter(|earlier| covers(pattern, earlier)) {
+                add(EntryRole::Guard, format!("{pattern}, after !{earlier}"));
+            }
+        }
+    }
+    Ok(())
+}
+
+fn covers(pattern: &str, other: &str) -> bool {
+    let mut builder = GitignoreBuilder::new("");
+    let matcher = builder.add_line(None, pattern).and_then(|own| own.build());
+    let file = pattern::path(other.trim_start_matches('/'));
+    matcher.is_ok_and(|own| own.matched_path_or_any_parents(file, false).is_ignore())
+}
