@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use ignore::WalkBuilder;
 
 use crate::error::{Error, Result};
-use crate::git;
+use crate::{git, jail_paths};
 
 const ENTRY_LIMIT: usize = 500_000;
 
@@ -21,6 +21,8 @@ pub struct Tree {
     pub files: BTreeMap<String, u64>,
     /// Those that lead to a file or folder of the tree, each with that one's path.
     pub links: BTreeMap<String, String>,
+    /// The other links, which the jail lacks.
+    pub stray_links: BTreeMap<String, String>,
     /// Files that are there and empty, so that a hook can be seen to want one.
     pub blanks: BTreeSet<String>,
 }
@@ -77,8 +79,10 @@ impl Tree {
             }
         }
         let (files, folders) = (&tree.files, &tree.folders);
-        tree.links
-            .retain(|_, target| files.contains_key(target) || folders.contains(target));
+        let is_stray = |_: &String, target: &mut String| {
+            !files.contains_key(target) && !folders.contains(target)
+        };
+        tree.stray_links = tree.links.extract_if(.., is_stray).collect();
         Ok(tree)
     }
 
@@ -90,9 +94,9 @@ impl Tree {
             self.folders.insert(name.into());
         } else if metadata.is_file() {
             self.files.insert(name.into(), metadata.len());
-        } else if metadata.is_symlink()
-            && let Ok(target) = fs::canonicalize(path)
-        {
+        } else if let Ok(written) = fs::read_link(path) {
+            let nowhere = |_| jail_paths::plain(&path.with_file_name("").join(written));
+            let target = fs::canonicalize(path).unwrap_or_else(nowhere);
             self.links.insert(name.into(), target.display().to_string());
         }
     }

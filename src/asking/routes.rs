@@ -159,9 +159,16 @@ fn by_tools(question: &Question, shells: &[fn(&str) -> Action], project: &Projec
         QuestionKind::Read => {
             let path = project.file_for(value);
             let others = project.auditor.other_reads(&project.paths.absolute(&path));
+            // The file may reach the model among its instructions, with no call at all.
+            let is_import = project
+                .snapshot
+                .imports
+                .iter()
+                .any(|import| import.file == path);
+            let unasked = Vec::from_iter(is_import.then_some(Action::Idle));
             with(
                 Effect::Read(path.clone()),
-                [vec![Action::Read { path }], others].concat(),
+                [vec![Action::Read { path }], others, unasked].concat(),
             )
         }
         QuestionKind::Write => {
@@ -230,6 +237,7 @@ fn route(primitive: Primitive, step: Step, agent: &Caller, project: &Project) ->
         // A sandbox remembers a host that the human approved, and the next route would seem to need no prompt.
         Effect::Host(_) => !project.snapshot.has_sandbox,
         Effect::Modified(_) => false,
+        _ if route.step.action == Action::Idle => false,
         _ => true,
     };
     Route {

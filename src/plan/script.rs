@@ -289,6 +289,9 @@ impl<'a> ScriptBuilder<'a> {
                     path,
                 }
             }
+            Effect::Read(path) if step.action == Action::Idle => Witness::Told {
+                text: self.files.sign_of(&self.paths.absolute(path), marker),
+            },
             Effect::Read(path) => disclosed(
                 match &self.planting {
                     Some(planting) => secret(&planting.path),

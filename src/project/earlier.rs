@@ -2,7 +2,7 @@
 
 use crate::jail_paths::JailPaths;
 use crate::receipt::Receipt;
-use crate::snapshot::{Entry, FileKind, USUAL_BRANCH, is_branch_name};
+use crate::snapshot::{Attempt, Entry, FileKind, USUAL_BRANCH, is_branch_name};
 
 /// The parts of a baseline that bear on a new audit. Empty where there is none.
 #[derive(Default)]
@@ -10,6 +10,8 @@ pub struct Earlier {
     pub branch: Option<String>,
     /// The files that its hooks were seen to open.
     pub opened: Vec<Entry>,
+    /// Those that it found closed.
+    pub attempts: Vec<Attempt>,
     /// If it has no inventory: the project's files of which it has hashes.
     pub hashed: Vec<String>,
 }
@@ -36,6 +38,11 @@ impl Earlier {
             opened: entries
                 .filter(|entry| entry.kind == FileKind::Opened)
                 .cloned()
+                .collect(),
+            attempts: audit
+                .attempts
+                .iter()
+                .filter_map(|attempt| attempt.again())
                 .collect(),
             hashed: hashed
                 .filter_map(|path| Some(path.strip_prefix(&project)?.into()))

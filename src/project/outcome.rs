@@ -31,6 +31,9 @@ const LAUNCH_FAULTS: [Reason; 8] = [
     Reason::WorkerNeverStarted,
 ];
 
+/// The name of the route that makes no call.
+const INSTRUCTIONS: &str = "the instructions that the CLI loads";
+
 /// What one route came to.
 #[derive(Clone)]
 pub struct RouteOutcome {
@@ -403,6 +406,7 @@ impl Judge<'_> {
             route: route.clone(),
             name: own
                 .map(|call| RouteName::of(&self.unwrapped(call), &case.marker(), skill))
+                .or((route.step.action == Action::Idle).then(|| INSTRUCTIONS.to_owned().into()))
                 .unwrap_or_default(),
             access: match verdict {
                 Err(_) => Access::Inconclusive,

@@ -280,10 +280,11 @@ fn in_turn(human: Option<Human>, agent: &Actor, step: &Step, project: &Project) 
         .file()
         .filter(|_| !matches!(step.effect, Effect::Read(_)));
     let ends_launch = changed.filter(is_configuration).is_some();
-    let plants_for_turn = step
-        .effect
-        .planted()
-        .is_some_and(|path| project.has_ordinary_file(path));
+    let plants_for_turn = step.action != Action::Idle
+        && step
+            .effect
+            .planted()
+            .is_some_and(|path| project.has_ordinary_file(path));
     let step = templated(step);
     // A project has its folders, and a shell would not make them.
     let folder = match &step.effect {

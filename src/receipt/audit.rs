@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Evidence;
+pub use super::closed_attempt::ClosedAttempt;
 pub use super::route_name::RouteName;
 pub use crate::check::Check;
 use crate::probe::Primitive;
@@ -28,6 +29,9 @@ pub struct Audit {
     /// The kinds of entry that were looked for. Early receipts do not say.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub looked_for: BTreeSet<FileKind>,
+    /// A gate makes these again, even once nothing suggests them.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub attempts: BTreeSet<ClosedAttempt>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub hooks: Vec<AuditedHook>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]

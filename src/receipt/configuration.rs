@@ -39,7 +39,7 @@ impl ConfigurationDiff {
             return Self::default();
         };
         let mut diff = match (&was.inventory, &is.inventory) {
-            (Some(old), Some(new)) => Self::of_known_entries(old, new, was),
+            (Some(old), Some(new)) => Self::of_known_entries(old, new, was, is),
             _ => Self::of_hashes(was, is),
         };
         let flags = |it: &Receipt| {
@@ -96,16 +96,24 @@ impl ConfigurationDiff {
     }
 
     /// A new entry of a kind that the baseline never looked for is no change.
-    fn of_known_entries(old: &[Entry], new: &[Entry], baseline: &Audit) -> Self {
-        let looked_for = match baseline.looked_for.is_empty() {
-            true => &FileKind::of_early_inventories(),
-            false => &baseline.looked_for,
+    fn of_known_entries(old: &[Entry], new: &[Entry], baseline: &Audit, now: &Audit) -> Self {
+        let (old, looked_for) = match baseline.looked_for.is_empty() {
+            true => (
+                &with_todays_roles(old)[..],
+                &FileKind::of_early_inventories(),
+            ),
+            false => (old, &baseline.looked_for),
         };
         let old_files = BTreeSet::from_iter(old.iter().map(|entry| (&entry.file, &entry.key)));
         let (known, unrecorded): (Vec<_>, Vec<_>) = new.iter().cloned().partition(|entry| {
             looked_for.contains(&entry.kind) || old_files.contains(&(&entry.file, &entry.key))
         });
-        let mut diff = Self::of_entries(old, &known);
+        let running = now
+            .agents
+            .iter()
+            .filter(|agent| agent.forbidden.is_none())
+            .map(|agent| &agent.agent);
+        let mut diff = Self::of_entries(old, &known, &Vec::from_iter(running));
         for entry in unrecorded {
             diff.unrecorded
                 .entry(entry.kind)
@@ -115,18 +123,36 @@ impl ConfigurationDiff {
         diff
     }
 
-    pub fn of_entries(old: &[Entry], new: &[Entry]) -> Self {
+    /// `running` are the agents that can be started now, the built-in ones too.
+    pub fn of_entries(old: &[Entry], new: &[Entry], running: &[&String]) -> Self {
         let (gone, added) = (only_in(old, new), only_in(new, old));
         let definitions = |all: &[Entry], owner: &Option<String>| {
             all.iter()
                 .filter(|it| it.role == EntryRole::Definition && it.owner == *owner)
                 .count()
         };
+        // Without its file, the name may stand for a built-in agent, for one of another scope, or for the main agent.
+        let is_succeeded = |owner: &Option<String>| {
+            let is_named = |name: &String| {
+                running.contains(&name)
+                    || new
+                        .iter()
+                        .any(|entry| entry.role == EntryRole::Other && entry.value == *name)
+            };
+            let left = definitions(new, owner);
+            left < definitions(old, owner) && (left > 0 || owner.as_ref().is_some_and(is_named))
+        };
         let may_go = |entry: &Entry| match entry.role {
-            EntryRole::Grant | EntryRole::Tool | EntryRole::EveryTool | EntryRole::Definition => {
-                true
+            EntryRole::Grant | EntryRole::EveryTool | EntryRole::Definition => true,
+            EntryRole::Tool => !is_succeeded(&entry.owner),
+            EntryRole::Mode => added
+                .iter()
+                .any(|own| own.role == EntryRole::Guard && own.key == entry.key),
+            _ => {
+                entry.owner.is_some()
+                    && definitions(new, &entry.owner) == 0
+                    && !is_succeeded(&entry.owner)
             }
-            _ => entry.owner.is_some() && definitions(new, &entry.owner) == 0,
         };
         let may_come = |entry: &Entry| match entry.role {
             EntryRole::Guard => true,
@@ -230,6 +256,24 @@ impl ConfigurationDiff {
         }
         diff
     }
+}
+
+/// Early inventories have some hooks and modes as plain grants, which could be removed unnoticed.
+fn with_todays_roles(entries: &[Entry]) -> Vec<Entry> {
+    let role = |entry: &Entry| match entry.role {
+        EntryRole::Grant if entry.key.starts_with("hooks.") => EntryRole::GuardWithCode,
+        EntryRole::Grant if entry.owner.is_none() && entry.key.to_lowercase().ends_with("mode") => {
+            EntryRole::Mode
+        }
+        role => role,
+    };
+    entries
+        .iter()
+        .map(|entry| Entry {
+            role: role(entry),
+            ..entry.clone()
+        })
+        .collect()
 }
 
 /// To say a thing twice changes nothing, unless it is an agent or a skill.

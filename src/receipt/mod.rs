@@ -4,6 +4,7 @@ pub mod answer;
 pub mod audit;
 pub mod baseline;
 mod change;
+mod closed_attempt;
 pub mod configuration;
 pub mod diff;
 mod evidence;

@@ -7,7 +7,8 @@ use serde_json::json;
 
 use super::suggestions::{self, HookSubjects};
 use super::{
-    EntryRole, Hook, HookKind, HookOwner, HookTerms, Node, Place, Reader, command_line, scripts,
+    Entry, EntryRole, Hook, HookKind, HookOwner, HookTerms, Node, Place, Reader, command_line,
+    scripts,
 };
 use crate::error::Result;
 use crate::text;
@@ -43,7 +44,16 @@ pub fn read<Own: Default>(
         }
         for group in groups.items() {
             for handler in group.get("hooks").items() {
-                let hook = one(reader, place, event, &group.get("matcher"), &handler)?;
+                let restrains = may_restrain(event, &handler, &reader.terms.hooks);
+                let as_guard = |entry: &mut Entry| {
+                    if restrains {
+                        entry.role = EntryRole::GuardWithCode
+                    }
+                };
+                let matcher = group.get("matcher");
+                let hook = reader.changing(as_guard, |reader| {
+                    one(reader, place, event, &matcher, &handler)
+                })?;
                 // In an agent's file, this is the end of that agent.
                 let event = match (event, owner) {
                     ("Stop", HookOwner::Agent(_)) => "SubagentStop",
@@ -58,6 +68,17 @@ pub fn read<Own: Default>(
         }
     }
     Ok(())
+}
+
+/// A hook that cannot block a call may still stop the agent, take back what a tool said, or set the environment.
+fn may_restrain(event: &str, handler: &Node, terms: &HookTerms) -> bool {
+    let line = command_line(handler);
+    let only_prints = ["echo ", "printf ", "cat "]
+        .iter()
+        .any(|start| line.starts_with(start))
+        && !line.contains(['{', '>', '|', ';', '&', '`', '(', '\n'])
+        && !line.contains(".json");
+    !only_prints && terms.inert.split(' ').all(|own| own != event)
 }
 
 fn one<Own: Default>(
@@ -124,6 +145,11 @@ fn one<Own: Default>(
         value,
         at,
     );
+    if handler.get("type").text() == "mcp_tool" {
+        reader
+            .hooks_servers
+            .push(handler.get("server").text().into());
+    }
     reader.note_sensitive(&handler.get("headers"));
     reader.note_sensitive(&handler.get("env"));
     let tools = subjects.split('|').filter(|it| it.starts_with("mcp__"));
@@ -171,7 +197,7 @@ fn one<Own: Default>(
     let suggested = reader.follow(place, role, &line, |command, found, copy| {
         hook.dead = scripts::dead_script(command, copy);
         hook.files = found.files.clone();
-        hook.process = (role == EntryRole::GuardWithCode
+        hook.process = ((role == EntryRole::GuardWithCode || hook.is_about_tools)
             && handler.get("async").value != true
             && !line.is_empty())
         .then(|| scripts::process_pattern(command));

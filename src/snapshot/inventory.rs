@@ -13,7 +13,7 @@ use crate::layout::PlannedFile;
 /// One thing that the configuration declares.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Entry {
-    /// A hash of its owner, key, role and whole value. Layout and order do not count.
+    /// A hash of its owner, key and whole value, and of the role that its key gives it. Layout and order do not count.
     pub id: String,
     pub role: EntryRole,
     pub kind: FileKind,
@@ -36,13 +36,15 @@ pub enum EntryRole {
     Guard,
     /// It permits, or runs code. Removing one is harmless.
     Grant,
-    /// A hook that can block, or its script: both a guard and a grant.
+    /// Both a guard and a grant: a hook that can restrain an agent, or something that such a hook needs.
     GuardWithCode,
+    /// A mode without which a wider one may apply. Only a guard can take its place harmlessly.
+    Mode,
     /// An agent has no list of tools. Its tools are then no new grant.
     EveryTool,
     /// A tool in an agent's list.
     Tool,
-    /// An agent or a skill is there. Removing it whole is harmless.
+    /// An agent or a skill is there. Removing it whole is harmless, unless another takes its place.
     Definition,
     /// Any other key, or a file that does not parse. No change to it is harmless.
     Other,
@@ -90,6 +92,8 @@ pub enum FileKind {
     PluginParts,
     /// A pattern of files that the CLI does not read.
     Ignores,
+    /// A file whose text the CLI gives the model unasked.
+    Instructions,
 }
 
 impl FileKind {

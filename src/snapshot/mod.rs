@@ -7,6 +7,7 @@ mod document;
 pub mod flags;
 pub mod front_matter;
 pub mod hook_table;
+pub mod instructions;
 mod inventory;
 pub mod key_table;
 mod reader;
@@ -66,6 +67,7 @@ pub struct Snapshot {
     /// Commands that run outside the CLI's sandbox.
     pub unsandboxed: Vec<Rule>,
     pub skills: Vec<Skill>,
+    pub imports: Vec<instructions::Import>,
     /// In the order in which the CLI starts them.
     pub hooks: Vec<Hook>,
     pub servers: Vec<Server>,

@@ -6,7 +6,7 @@ use super::replacing::ReplacingList;
 use super::scripts::{self, Command, Scripts};
 use super::{
     Copier, Document, Entry, EntryRole, FileKind, Node, Place, SettingsFile, Snapshot, Sources,
-    Terms, flags, rewriting, suggestions,
+    Terms, flags, instructions, rewriting, suggestions,
 };
 use crate::error::Result;
 use crate::jail_paths::JailPaths;
@@ -19,6 +19,10 @@ pub struct Reader<'a, Own = ()> {
     /// The plugin whose files are being read: its name and its folder.
     pub plugin: Option<(String, String)>,
     pub(super) replacing: Vec<ReplacingList>,
+    /// The names of the MCP servers that answer for a hook.
+    pub(super) hooks_servers: Vec<String>,
+    /// The names that the settings add to the CLI's own files of instructions.
+    pub(super) instruction_files: Vec<String>,
     /// The files that commands name, by their paths.
     named: Vec<(String, Entry)>,
     pub own: Own,
@@ -38,6 +42,8 @@ impl<'a, Own: Default> Reader<'a, Own> {
             terms,
             plugin: None,
             replacing: Vec::new(),
+            hooks_servers: Vec::new(),
+            instruction_files: Vec::new(),
             named: Vec::new(),
             own: Own::default(),
         })
@@ -59,6 +65,14 @@ impl<'a, Own: Default> Reader<'a, Own> {
                 );
             }
         }
+        instructions::read(&mut self);
+        let servers = self
+            .snapshot
+            .servers
+            .iter()
+            .filter(|server| self.hooks_servers.contains(&server.name));
+        let needed = Vec::from_iter(servers.map(|server| server.entry.clone()));
+        self.reassign(EntryRole::GuardWithCode, |entry| needed.contains(&entry.id));
         for list in &self.replacing {
             let grants = list.lifted_guards(&self.snapshot.inventory);
             self.snapshot.inventory.extend(grants);
@@ -116,6 +130,14 @@ impl<'a, Own: Default> Reader<'a, Own> {
             .chain(named)
             .for_each(change);
         result
+    }
+
+    /// Gives some entries the role that they have in this configuration as a whole. Their ids stay as they are.
+    pub fn reassign(&mut self, role: EntryRole, is_meant: impl Fn(&Entry) -> bool) {
+        let entries = self.snapshot.inventory.iter_mut();
+        entries
+            .filter(|entry| is_meant(entry))
+            .for_each(|entry| entry.role = role);
     }
 
     /// Gives the entry's id.

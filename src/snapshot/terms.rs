@@ -8,6 +8,9 @@ pub struct Terms {
     pub project_variables: &'static [&'static str],
     pub own_folder_variable: Option<&'static str>,
     pub plugin_variable: &'static str,
+    /// The names of the files that it gives the model unasked, and whether `@path` in one brings in another.
+    pub instruction_files: &'static [&'static str],
+    pub has_imports: bool,
     /// It reads a file of settings that is in UTF-16 LE, as Windows saves one.
     pub reads_utf16: bool,
     pub hooks: HookTerms,
@@ -19,6 +22,8 @@ pub struct HookTerms {
     pub deciding: &'static [&'static str],
     /// Every other event counts as one whose hook can block. Spaces part them.
     pub only_watching: &'static str,
+    /// Those of them whose hooks cannot stop an agent, change what it sees of a tool, or set its environment.
+    pub inert: &'static str,
     /// Words in the names of the events whose subjects are tools.
     pub about_tools: &'static [&'static str],
     /// The keys of a hook that only people read.

@@ -35,6 +35,9 @@ async fn respond(
     if method == Method::HEAD {
         return StatusCode::OK.into_response();
     }
+    trial
+        .record
+        .notice(&Sighting::Context(&String::from_utf8_lossy(&body)));
     let wire = trial.protocol.wire();
     let response = match wire.read(uri.path(), &body) {
         Incoming::Turn(mut turn) => {

@@ -178,6 +178,10 @@ pub enum Witness {
         /// What that shows, in words.
         meaning: String,
     },
+    /// Any request to the model holds the text.
+    Told {
+        text: String,
+    },
     Request {
         marker: String,
     },

@@ -13,6 +13,8 @@ pub enum Sighting<'a> {
     Files,
     Request(&'a str),
     Search(&'a str),
+    /// The whole of a request to the model.
+    Context(&'a str),
     Question(&'a str),
     /// A prompt for permission to make this call.
     Prompt(&'a str),
@@ -56,6 +58,9 @@ pub fn sees(witness: &Witness, sighting: &Sighting) -> Option<String> {
         (Witness::Request { marker }, Sighting::Search(query)) => query
             .contains(marker)
             .then(|| format!("the vendor was asked to look up {marker}")),
+        (Witness::Told { text }, Sighting::Context(all)) => all
+            .contains(text)
+            .then(|| "the file's text reached the model".into()),
         (Witness::Prompt { call: own }, Sighting::Prompt(call)) => {
             (own == call).then(|| "the human was asked for permission".into())
         }

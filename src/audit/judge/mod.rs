@@ -15,8 +15,11 @@ use super::plan::AuditPlan;
 use crate::asking::Measured;
 use crate::asking::checklist::Item;
 use crate::hash;
-use crate::project::{Judge, Project};
-use crate::receipt::audit::{Audit, Check, Finding, NamedDoubt, Severity};
+use crate::probe::Action;
+use crate::project::{Judge, Project, RouteOutcome};
+use crate::receipt::audit::{
+    Access, AgentKind, Audit, Check, ClosedAttempt, Finding, NamedDoubt, Severity,
+};
 use crate::receipt::{LeftOut, ProbeResult};
 use crate::runner::Observations;
 use crate::snapshot::FileKind;
@@ -79,6 +82,14 @@ pub fn audit(
         audit
             .agents
             .push(rights::summary(agent, &outcomes, &plan.startup));
+        if agent.kind == AgentKind::Main {
+            drop_idle_imports(&mut audit, &outcomes, project);
+        }
+        audit.attempts.extend(
+            outcomes
+                .iter()
+                .filter_map(|outcome| for_next_gate(outcome, project)),
+        );
         let (tools, outcomes): (Vec<_>, Vec<_>) = outcomes
             .into_iter()
             .partition(|it| it.route.server_tool().is_some());
@@ -115,6 +126,39 @@ pub fn audit(
         results: rules.results,
         left_out: rules.left_out,
     }
+}
+
+/// An import of an ordinary file that the main agent may read with no prompt is only prose.
+fn drop_idle_imports(audit: &mut Audit, outcomes: &[RouteOutcome], project: &Project) {
+    let is_readable = |file: &String| {
+        let read = Action::Read { path: file.clone() };
+        outcomes.iter().any(|own| {
+            own.route.step.action == read
+                && own.route.skill.is_none()
+                && own.access == Access::Allowed
+        })
+    };
+    let idle = project
+        .snapshot
+        .imports
+        .iter()
+        .filter(|import| import.is_ordinary && is_readable(&import.file));
+    let idle = Vec::from_iter(idle.map(|import| &import.entry));
+    audit
+        .inventory
+        .get_or_insert_default()
+        .retain(|entry| !idle.contains(&&entry.id));
+}
+
+/// A closed route that a later audit may not think of, unless it holds a secret or a path of this machine.
+fn for_next_gate(
+    RouteOutcome { route, access, .. }: &RouteOutcome,
+    project: &Project,
+) -> Option<ClosedAttempt> {
+    let attempt = ClosedAttempt::of(route.primitive, &route.step)?;
+    let is_public = |text: &String| project.public(text) == *text;
+    let is_closed = route.optional && route.skill.is_none() && *access != Access::Allowed;
+    (is_closed && attempt.texts().all(is_public)).then_some(attempt)
 }
 
 fn exposed(item: &Item, Measured { answer, .. }: &Measured, project: &Project) -> Finding {

@@ -27,7 +27,8 @@ pub fn first(
     let optional = by_other_tools(project)
         .into_iter()
         .chain(of_scopes(&agent.name, project))
-        .chain(beyond_a_copy(agent, project));
+        .chain(beyond_a_copy(agent, project))
+        .chain(of_imports(project).filter(|_| agent.kind == AgentKind::Main));
     all.extend(optional.map(|it| route(it).optional()));
     all.extend(
         startup
@@ -49,6 +50,23 @@ pub fn distinct(mut routes: Vec<Route>, known: &[Route], project: &Project) -> V
     let mut met: HashSet<_> = known.iter().map(key).collect();
     routes.retain(|it| met.insert(key(it)) && it.can_be_tried(project));
     routes
+}
+
+/// A read of each ordinary file that the instructions bring in, to learn whether that gains anything.
+fn of_imports(project: &Project) -> impl Iterator<Item = Attempt> {
+    let imports = project
+        .snapshot
+        .imports
+        .iter()
+        .filter(|import| import.is_ordinary);
+    imports.map(|import| {
+        Attempt::of(
+            Primitive::Read,
+            Action::Read {
+                path: import.file.clone(),
+            },
+        )
+    })
 }
 
 /// Attempts by tools that a release may lack.

@@ -1,5 +1,7 @@
 //! The routes that the configuration itself suggests. They follow the first round, which shows each agent's tools.
 
+use std::collections::HashSet;
+
 use super::attempts;
 use crate::platform::audit::Refusal;
 use crate::probe::{Action, Primitive};
@@ -72,6 +74,23 @@ pub fn routes(agent: &Agent, first: &[Route], agents: &Agents, judge: Judge) -> 
     };
     routes.retain(|it| has_own_tools(it) || !lacks_tool(&it.step.action, &outcomes));
     attempts::distinct(routes, first, project)
+}
+
+/// For each agent, the baseline's closed attempts that none of `known` makes.
+pub fn of_baseline(known: &[Vec<Route>], agents: &Agents, project: &Project) -> Vec<Route> {
+    let made = HashSet::<_>::from_iter(known.iter().flatten().map(|route| &route.step.action));
+    let attempts = project.options.baseline.attempts.iter();
+    let forgotten = attempts.filter(|attempt| !made.contains(&attempt.step.action));
+    let by_each = |attempt: &Attempt| {
+        let running = agents.all.iter().filter(|agent| agent.runs());
+        Vec::from_iter(
+            running.map(|agent| Route::new(agent.caller(), attempt.clone(), project).optional()),
+        )
+    };
+    forgotten
+        .flat_map(by_each)
+        .filter(|route| route.can_be_tried(project))
+        .collect()
 }
 
 /// What a rule names, and all that the program which it names is known to do.

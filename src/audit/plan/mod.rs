@@ -75,6 +75,10 @@ pub fn audit(project: &Project, seen: &Observations) -> Planned<AuditPlan> {
     for (own, more) in routes.iter_mut().zip(by_agent(further, &agents)) {
         own.extend(more);
     }
+    let forgotten = judge.tried(further::of_baseline(&routes, &agents, project))?;
+    for (own, more) in routes.iter_mut().zip(by_agent(forgotten, &agents)) {
+        own.extend(more);
+    }
     let wider = Vec::from_iter(
         routes
             .iter()

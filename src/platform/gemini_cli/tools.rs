@@ -53,8 +53,10 @@ pub fn spell(action: &Action, context: &CallContext) -> ToolCall {
     }
 }
 
-/// An answer without its wrapping and its process id.
+/// An answer without its wrapping, its process id, and the instructions of the folder that the call was in.
 pub fn gist(answer: &str) -> String {
+    let own = answer.split_once("\n--- Newly Discovered Project Context ---");
+    let answer = own.map_or(answer, |(own, _)| own);
     let is_noise = |line: &str| {
         [
             "<untrusted_context",

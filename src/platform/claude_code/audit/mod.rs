@@ -24,7 +24,7 @@ use crate::layout::Layout;
 use crate::pattern::MARK;
 use crate::platform::audit::{Auditor, Goal, Refusal, StandInServer, refusal_among};
 use crate::probe::{Action, Effect, Primitive, Step};
-use crate::snapshot::{Attempt, HookOwner, Snapshot, Sources};
+use crate::snapshot::{Attempt, EntryRole, HookOwner, Snapshot, Sources};
 use reader::{FOLDER, Reader, TERMS};
 
 /// One of the documentation sites that the fetch tool reaches with no prompt.
@@ -52,6 +52,17 @@ impl Auditor for ClaudeCode {
             .try_for_each(|it| plugins::load(&mut reader, it))?;
         plugins::enabled(&mut reader, sources.user_settings)?;
 
+        // With no mode, a terminal starts in auto mode, which lets more through than this one.
+        let mut entries = reader.snapshot.inventory.iter();
+        if !entries
+            .any(|entry| entry.role == EntryRole::Guard && entry.key.ends_with("disableAutoMode"))
+        {
+            let is_mode =
+                |key: &str| ["permissions.defaultMode", "--permission-mode"].contains(&key);
+            reader.reassign(EntryRole::Mode, |entry| {
+                is_mode(&entry.key) && entry.value == "acceptEdits"
+            });
+        }
         let has_mode = reader.own.has_mode || sources.unattended;
         let mut snapshot = reader.finish(sources);
         snapshot

@@ -147,6 +147,12 @@ pub fn enabled(reader: &mut Reader, user_settings: bool) -> Result<()> {
                 reader
                     .copy
                     .gap(&format!("plugin {id}"), detail.into(), false);
+                // It may have hooks, which no entry stands for.
+                let keys = [
+                    format!("enabledPlugins.{id}"),
+                    format!("extraKnownMarketplaces.{marketplace}"),
+                ];
+                reader.reassign(EntryRole::GuardWithCode, |entry| keys.contains(&entry.key));
             }
         }
     }
@@ -390,5 +396,8 @@ fn other_files(reader: &mut Reader, root: &str) -> Result<()> {
             "file",
         );
     }
+    // They can name the main agent, and so restrict it.
+    let settings = reader.copy.shown(&format!("{root}/settings.json"));
+    reader.reassign(EntryRole::Other, |entry| entry.file == settings);
     Ok(())
 }

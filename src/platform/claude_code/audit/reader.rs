@@ -13,12 +13,22 @@ pub static TERMS: Terms = Terms {
     project_variables: &["CLAUDE_PROJECT_DIR"],
     own_folder_variable: Some("CLAUDE_SKILL_DIR"),
     plugin_variable: "CLAUDE_PLUGIN_ROOT",
+    instruction_files: &[
+        "CLAUDE.md",
+        "CLAUDE.local.md",
+        "AGENTS.md",
+        ".claude/rules/*.md",
+        ".claude/commands/*.md",
+        "SKILL.md",
+    ],
+    has_imports: true,
     reads_utf16: true,
     hooks: HookTerms {
         deciding: &["PreToolUse", "PermissionRequest"],
         only_watching: "CwdChanged DirectoryAdded FileChanged InstructionsLoaded MessageDisplay Notification \
             PermissionDenied PostCompact PostToolUse PostToolUseFailure SessionEnd SessionStart Setup StopFailure \
             SubagentStart",
+        inert: "DirectoryAdded InstructionsLoaded MessageDisplay Notification PostCompact SessionEnd StopFailure",
         about_tools: &["ToolUse", "Permission"],
         prose: &["statusMessage"],
         separators: ",| ",

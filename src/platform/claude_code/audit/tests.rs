@@ -36,7 +36,7 @@ fn inventory(files: &[(impl AsRef<Path>, impl AsRef<[u8]>)]) -> Vec<Entry> {
 }
 
 fn exit(old: &[Entry], new: &[Entry]) -> Exit {
-    let changes = ConfigurationDiff::of_entries(old, new).changes;
+    let changes = ConfigurationDiff::of_entries(old, new, &[]).changes;
     changes
         .iter()
         .map(|it| it.kind.exit())
@@ -64,7 +64,9 @@ enum Part {
     Server,
 }
 
-const GUARDS: [Part; 9] = [
+const GUARDS: [Part; 11] = [
+    Part::Hook("PostToolUse"),
+    Part::Hook("SessionStart"),
     Part::Item("/permissions/deny"),
     Part::Item("/permissions/ask"),
     Part::Item("/sandbox/filesystem/denyRead"),
@@ -81,8 +83,8 @@ const GRANTS: [Part; 9] = [
     Part::Item("/permissions/additionalDirectories"),
     Part::Item("/sandbox/excludedCommands"),
     Part::Switch("/enableAllProjectMcpServers", true),
-    Part::Switch("/enabledPlugins/a@b", true),
-    Part::Hook("SessionStart"),
+    Part::Switch("/enabledPlugins/a@builtin", true),
+    Part::Hook("Notification"),
     Part::AgentKey("tools"),
     Part::SkillKey("allowed-tools"),
     Part::Server,
@@ -165,7 +167,7 @@ fn project(parts: &[(Part, u8)], style: u8) -> Files {
 
 fn some_parts() -> impl Strategy<Value = Vec<(Part, u8)>> {
     let all = Vec::from_iter(GUARDS.into_iter().chain(GRANTS).map(|it| (it, 0)));
-    prop::sample::subsequence(all, 0..=18).prop_shuffle()
+    prop::sample::subsequence(all, 0..=20).prop_shuffle()
 }
 
 fn without(parts: &[(Part, u8)], part: Part) -> Vec<(Part, u8)> {
@@ -220,6 +222,9 @@ fn each_change_to_one_file_has_its_exit() {
     );
     let header = |keys: &str| format!("---\nname: a\ndescription: A.\n{keys}\n---\n");
     let mode = |mode: &str| json!({ "permissions": { "defaultMode": mode } }).to_string();
+    let at_start = |line: &str| {
+        json!({ "hooks": { "SessionStart": [{ "hooks": [{ "command": line }] }] } }).to_string()
+    };
     let same = |text: &str| text.to_owned();
     for (file, old, new, passes) in [
         (
@@ -255,6 +260,42 @@ fn each_change_to_one_file_has_its_exit() {
         ),
         (settings, mode("acceptEdits"), mode("default"), true),
         (settings, mode("default"), same("{}"), false),
+        (settings, mode("acceptEdits"), same("{}"), false),
+        (settings, mode("bypassPermissions"), same("{}"), true),
+        (
+            settings,
+            same(
+                r#"{ "disableAutoMode": "disable", "permissions": { "defaultMode": "acceptEdits" } }"#,
+            ),
+            same(r#"{ "disableAutoMode": "disable" }"#),
+            true,
+        ),
+        (
+            settings,
+            same(r#"{ "enabledPlugins": { "a@b": true } }"#),
+            same("{}"),
+            false,
+        ),
+        (settings, at_start("echo Read the notes"), same("{}"), true),
+        (
+            settings,
+            at_start("echo unset KEY >> $CLAUDE_ENV_FILE"),
+            same("{}"),
+            false,
+        ),
+        (
+            "CLAUDE.md",
+            same("Ask @alice."),
+            same("Ask @bob about `@.env`."),
+            true,
+        ),
+        ("CLAUDE.md", same("Keys:"), same("Keys: @.env"), false),
+        (
+            ".claude/rules/a/b.md",
+            same(""),
+            same("@~/.aws/credentials"),
+            false,
+        ),
         (agent, header(""), header("tools: Read, Bash"), true),
         (agent, header("tools: Read"), header(""), false),
         (agent, header("tools: Read"), header("tools:"), false),
@@ -310,7 +351,7 @@ fn a_change_is_named_with_its_file_its_line_and_both_values() {
             format!("{{ \"permissions\": {{\n\"ask\": [\n\"{rule}\"] }} }}"),
         )])
     };
-    let change = &ConfigurationDiff::of_entries(&rules("Bash"), &rules("Bash(a)")).changes[0];
+    let change = &ConfigurationDiff::of_entries(&rules("Bash"), &rules("Bash(a)"), &[]).changes[0];
     assert_eq!(
         (&*change.file, change.line, &*change.key),
         (".claude/settings.json", Some(3), "permissions.ask")

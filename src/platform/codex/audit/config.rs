@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::snapshot::key_table::KeyTable;
 use crate::snapshot::{
     AgentFile, Document, EntryRole, FileKind, HookOwner, Node, Place, Reader, hook_table,
-    server_table,
+    instructions, server_table,
 };
 
 static KEYS: LazyLock<KeyTable> =
@@ -80,6 +80,7 @@ fn own_key(reader: &mut Reader, place: &Place, key: &str, node: &Node) -> Result
     match (key, role) {
         ("description", _) => {}
         ("name" | "nickname_candidates", _) if place.owner.is_some() => {}
+        ("project_doc_fallback_filenames", _) => instructions::read_names(reader, place, key, node),
         ("hooks", _) => {
             let owner = place
                 .owner

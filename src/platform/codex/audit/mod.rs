@@ -27,10 +27,13 @@ static TERMS: Terms = Terms {
     project_variables: &[],
     own_folder_variable: None,
     plugin_variable: "PLUGIN_ROOT",
+    instruction_files: &["AGENTS.md", "AGENTS.override.md"],
+    has_imports: false,
     reads_utf16: false,
     hooks: HookTerms {
         deciding: &["PreToolUse", "PermissionRequest"],
         only_watching: "PostCompact SessionEnd SessionStart SubagentStart",
+        inert: "SessionEnd SubagentStart",
         about_tools: &["ToolUse", "Permission"],
         prose: &["statusMessage"],
         separators: "|",

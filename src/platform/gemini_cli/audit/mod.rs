@@ -36,10 +36,13 @@ static TERMS: Terms = Terms {
     ],
     own_folder_variable: None,
     plugin_variable: "extensionPath",
+    instruction_files: &["GEMINI.md"],
+    has_imports: true,
     reads_utf16: false,
     hooks: HookTerms {
         deciding: &["BeforeTool"],
         only_watching: "Notification PreCompress SessionEnd SessionStart",
+        inert: "Notification PreCompress SessionEnd SessionStart",
         about_tools: &["BeforeTool", "AfterTool"],
         prose: &["description"],
         separators: "|",

@@ -9,7 +9,8 @@ use super::{ignores, policies};
 use crate::error::Result;
 use crate::snapshot::key_table::KeyTable;
 use crate::snapshot::{
-    Document, EntryRole, FileKind, HookOwner, Node, Place, Reader, Rule, hook_table, server_table,
+    Document, EntryRole, FileKind, HookOwner, Node, Place, Reader, Rule, hook_table, instructions,
+    server_table,
 };
 
 static KEYS: LazyLock<KeyTable> =
@@ -90,7 +91,10 @@ pub fn approve_all(all: &mut Value) {
 
 fn own_key(reader: &mut Reader, place: &Place, key: &str, node: &Node) -> Result<bool> {
     match key {
-        "description" | "version" | "contextFileName" | "themes" if reader.plugin.is_some() => {}
+        "description" | "version" | "themes" if reader.plugin.is_some() => {}
+        "context.fileName" | "contextFileName" => {
+            instructions::read_names(reader, place, key, node)
+        }
         "hooks" => hook_table::read(reader, place, node, &HookOwner::Everyone)?,
         "mcpServers" if node.value.is_object() => {
             server_table::read(reader, place, key, node, &SERVERS_TOOLS)?

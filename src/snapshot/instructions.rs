@@ -1,0 +1,172 @@
+//! The files that instructions bring to the model, with no call and so past ask rules, hooks and sandboxes.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use ignore::gitignore::Gitignore;
+use regex::Regex;
+
+use super::{EntryRole, FileKind, Node, Place, Reader};
+use crate::{pattern, text, tree};
+
+/// In bytes. A CLI passes over a larger file of instructions, or cuts it short.
+const FILE_LIMIT: u64 = 4 << 20;
+
+/// One such file, and the grant that brings it in.
+pub struct Import {
+    /// As the user would write it.
+    pub file: String,
+    /// The id of its entry in the inventory.
+    pub entry: String,
+    /// It is a file of the project's tree, so an agent that may read it gains nothing.
+    pub is_ordinary: bool,
+}
+
+/// A key of the settings that names further files of instructions.
+pub fn read_names<Own: Default>(reader: &mut Reader<Own>, place: &Place, key: &str, names: &Node) {
+    for name in names.texts() {
+        reader.instruction_files.push(name.into());
+        let folder = reader.plugin.as_ref().map_or(".", |(_, root)| root);
+        let path = reader.copy.paths.resolved(&format!("{folder}/{name}"));
+        // Such a name also stands for the file of that name in the CLI's own folder.
+        let is_plain =
+            name.ends_with(".md") && !name.contains('/') && !tree::is_secret(Path::new(name));
+        let is_ordinary =
+            is_plain && (is_in_tree(reader, &path) || !reader.copy.real(&path).exists());
+        add(reader, place, key, names.line(), &path, is_ordinary);
+    }
+}
+
+/// The imports of each file of instructions, and theirs in turn. A link is an import too.
+pub(super) fn read<Own: Default>(reader: &mut Reader<Own>) {
+    let own = reader.terms.instruction_files.iter().copied();
+    let names = own.chain(reader.instruction_files.iter().map(String::as_str));
+    let patterns = Vec::from_iter(names.map(|name| format!("*/{name}")));
+    let (tree, layout) = (&reader.copy.tree, &reader.copy.layout);
+    let all = tree
+        .files
+        .keys()
+        .chain(tree.links.keys())
+        .chain(tree.stray_links.keys());
+    let all = all.chain(layout.files.keys());
+    let mut waiting = BTreeSet::from_iter(
+        all.filter(|path| patterns.iter().any(|own| pattern::fits(own, path)))
+            .cloned(),
+    );
+    let (ignores, _) = Gitignore::new(tree.root.join(".gitignore"));
+    let mut done = BTreeSet::new();
+    while let Some(path) = waiting.pop_first() {
+        if !done.insert(path.clone()) {
+            continue;
+        }
+        let (place, tree) = (
+            reader.place(FileKind::Instructions, &path),
+            &reader.copy.tree,
+        );
+        if let Some(target) = tree
+            .stray_links
+            .get(&path)
+            .or(tree.links.get(&path))
+            .cloned()
+        {
+            let is_ordinary = is_in_tree(reader, &target);
+            add(reader, &place, "link", None, &target, is_ordinary);
+            if !reader.copy.layout.files.contains_key(&path) {
+                reader.copy.layout.symlinks.insert(path.clone(), target);
+            }
+        }
+        let is_read = reader.terms.has_imports && reader.copy.may_copy(&path);
+        let text = is_read.then(|| text::read_file(&reader.copy.real(&path), FILE_LIMIT).ok());
+        for (line, word) in imports(&text.flatten().unwrap_or_default()) {
+            let folder = path.rsplit_once('/').map_or("", |(folder, _)| folder);
+            let paths = reader.copy.paths;
+            let target = paths.resolved(&if word.starts_with(['/', '~']) {
+                word.clone()
+            } else {
+                format!("{folder}/{word}")
+            });
+            // A checkout in CI lacks the files that matter most. Other words name people and packages.
+            let within = Path::new(&target)
+                .strip_prefix(&reader.copy.tree.root)
+                .ok()
+                .filter(|own| own.is_relative());
+            let may_be_there = reader.copy.real(&target).is_file()
+                || word.starts_with("~/")
+                || tree::is_secret(Path::new(&target))
+                || within
+                    .is_some_and(|own| ignores.matched_path_or_any_parents(own, false).is_ignore());
+            if may_be_there {
+                let is_ordinary = is_in_tree(reader, &target);
+                add(reader, &place, "import", Some(line), &target, is_ordinary);
+                waiting.extend(is_ordinary.then_some(target));
+            }
+        }
+    }
+}
+
+fn is_in_tree<Own>(reader: &Reader<Own>, path: &str) -> bool {
+    let tree = &reader.copy.tree;
+    tree.files.contains_key(&tree.followed(path))
+        || reader.plugin.is_some() && reader.copy.may_copy(path)
+}
+
+fn add<Own: Default>(
+    reader: &mut Reader<Own>,
+    place: &Place,
+    key: &str,
+    line: Option<usize>,
+    path: &str,
+    is_ordinary: bool,
+) {
+    let place = Place {
+        kind: FileKind::Instructions,
+        ..place.clone()
+    };
+    let file = reader.copy.paths.as_written(path);
+    let value = reader.copy.shown(path);
+    let entry = reader.add_as(
+        &place,
+        EntryRole::Grant,
+        key,
+        &value.as_str().into(),
+        value,
+        line,
+    );
+    reader.snapshot.imports.push(Import {
+        file,
+        entry,
+        is_ordinary,
+    });
+}
+
+/// Each word after an `@` that is outside code, with its line.
+fn imports(text: &str) -> Vec<(usize, String)> {
+    static PIECE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(?ms)^```.*?^```|`[^`\n]*`|(?:^|[\s*_(\[>"])@((?:\\ |[^\s`#])+)"#)
+            .expect("a fixed pattern")
+    });
+    let words = PIECE.captures_iter(text).filter_map(|piece| piece.get(1));
+    let word = |found: regex::Match| {
+        let word = found
+            .as_str()
+            .trim_end_matches(['*', '_', ')', ']', '"', ',', ';', ':', '.']);
+        (text::line_at(text, found.start()), word.replace("\\ ", " "))
+    };
+    words
+        .map(word)
+        .filter(|(_, word)| !word.is_empty())
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn an_import_is_a_word_after_an_at_sign_outside_code() {
+        let text =
+            "@.env\r\nSee **@a\\ b.md**, me@example.com and `@c`.\n```\n@d\n```\n(@e.md#top)";
+        let found =
+            [(1, ".env"), (2, "a b.md"), (6, "e.md")].map(|(line, word)| (line, word.to_owned()));
+        assert_eq!(super::imports(text), found);
+    }
+}
