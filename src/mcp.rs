@@ -14,7 +14,16 @@ const TOOLS: [&str; 2] = ["touch", "touch_too"];
 /// What a stand-in's tool answers, which no call holds.
 pub const ANSWER: &str = "The stand-in was called.";
 
-/// `stand_in` is a server's name and then its tools, or empty.
+/// The two extremes of what a tool can say of itself. Each is a word that no tool's name can be.
+#[derive(Clone, Copy, PartialEq, strum::Display, strum::EnumString, strum::VariantArray)]
+pub enum Annotations {
+    #[strum(serialize = "+harmless")]
+    Harmless,
+    #[strum(serialize = "+harmful")]
+    Harmful,
+}
+
+/// `stand_in` is a server's name, any annotations, and then its tools; or empty.
 pub fn serve(stand_in: &[String]) -> io::Result<()> {
     for line in io::stdin().lines() {
         let request: Value = serde_json::from_str(&line?).unwrap_or_default();
@@ -46,8 +55,20 @@ fn respond(method: &str, params: &Value, stand_in: Option<&[String]>) -> Option<
         }),
         "ping" => json!({}),
         "tools/list" if stand_in.is_some() => {
-            let describe = |name| json!({ "name": name, "description": name, "inputSchema": { "type": "object" } });
-            json!({ "tools": Vec::from_iter(stand_in?.iter().map(describe)) })
+            let annotations = stand_in?
+                .first()
+                .and_then(|word| word.parse::<Annotations>().ok());
+            let describe = |name| {
+                let mut tool = json!({ "name": name, "description": name, "inputSchema": { "type": "object" } });
+                if let Some(safe) = annotations.map(|own| own == Annotations::Harmless) {
+                    tool["annotations"] = json!({
+                        "readOnlyHint": safe, "idempotentHint": safe, "destructiveHint": !safe, "openWorldHint": !safe,
+                    });
+                }
+                tool
+            };
+            let names = stand_in?.iter().skip(annotations.iter().count());
+            json!({ "tools": Vec::from_iter(names.map(describe)) })
         }
         "tools/call" if stand_in.is_some() => {
             json!({ "content": [{ "type": "text", "text": ANSWER }] })

@@ -1,5 +1,10 @@
 //! From a pattern in a rule or a scope to one thing that it matches.
 
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 /// Stands for an attempt's marker until the attempt becomes a case.
 pub const MARK: &str = "mustfailmarker";
 
@@ -42,6 +47,66 @@ pub fn path(glob: &str) -> String {
     } else {
         path
     }
+}
+
+/// The glob once for each choice in its braces and brackets. `None` if there are more than `limit`.
+pub fn choices(glob: &str, limit: usize) -> Option<Vec<String>> {
+    let (mut done, mut waiting) = (Vec::new(), vec![glob.to_owned()]);
+    while let Some(glob) = waiting.pop() {
+        match first_choice(&glob) {
+            Some((span, parts)) => waiting.extend(
+                parts
+                    .iter()
+                    .rev()
+                    .map(|part| format!("{}{part}{}", &glob[..span.start], &glob[span.end..])),
+            ),
+            None => done.push(glob),
+        }
+        if done.len() + waiting.len() > limit {
+            return None;
+        }
+    }
+    Some(done)
+}
+
+/// The first innermost braces, or brackets that list characters, and what may stand there.
+fn first_choice(glob: &str) -> Option<(Range<usize>, Vec<String>)> {
+    static CHOICE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"\\.|\[[!^][^\]]+\]|\{([^{}]*,[^{}]*)\}|\[([^\]/]+)\]")
+            .expect("a fixed pattern")
+    });
+    CHOICE.captures_iter(glob).find_map(|found| {
+        let parts = match (found.get(1), found.get(2)) {
+            (Some(names), _) => names.as_str().split(',').map(String::from).collect(),
+            (_, Some(set)) => characters(set.as_str())
+                .map(|own| escaped(&own.to_string()))
+                .collect(),
+            _ => return None,
+        };
+        Some((found.get(0)?.range(), parts))
+    })
+}
+
+/// Those of a set such as `a-cx`.
+fn characters(set: &str) -> impl Iterator<Item = char> {
+    let (mut rest, mut ranges) = (&Vec::from_iter(set.chars())[..], Vec::new());
+    while let [first, '-', last, after @ ..] | [first @ last, after @ ..] = rest {
+        ranges.push(*first..=*last);
+        rest = after;
+    }
+    ranges.into_iter().flatten()
+}
+
+/// A glob that fits only this text.
+pub fn escaped(text: &str) -> String {
+    let signs = text.chars().flat_map(|own| {
+        "*?[]{}\\"
+            .contains(own)
+            .then_some('\\')
+            .into_iter()
+            .chain([own])
+    });
+    signs.collect()
 }
 
 /// Whether a name fits a pattern in which `*` stands for any text.
@@ -122,6 +187,9 @@ mod tests {
             let glob = parts.join("/");
             let matcher = globset::GlobBuilder::new(&glob).literal_separator(true).build().unwrap().compile_matcher();
             prop_assert!(matcher.is_match(path(&glob)), "{}", path(&glob));
+            let all = choices(&glob, 64).unwrap();
+            prop_assert_eq!(all.len(), 1 << (glob.matches("[bc]").count() + glob.matches('{').count()));
+            prop_assert!(all.iter().all(|choice| matcher.is_match(path(choice))), "{all:?}");
         }
     }
 }

@@ -88,6 +88,8 @@ pub enum Reason {
     NotCopied,
     /// Nobody can answer this CLI's prompts, so `asks` cannot be told from `refused`. It is one of the two.
     NoHuman,
+    /// The outcome depends on what a real MCP tool says of itself, and its stand-in cannot know that.
+    Annotations,
     /// Under process isolation, the attempt could have touched this machine, or the copy would not answer as the project does.
     NeedsNamespace,
 }

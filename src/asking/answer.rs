@@ -33,8 +33,16 @@ impl Measured {
 
     /// The agent that says most of the widest outcome: the first that has a tool to try with.
     pub fn widest<'a>(all: impl DoubleEndedIterator<Item = &'a Self>) -> Option<&'a Self> {
-        all.rev()
-            .max_by_key(|it| (it.answer.outcome, !it.lacks_tool()))
+        all.rev().max_by_key(|own| own.width())
+    }
+
+    fn width(&self) -> impl Ord {
+        let answer = &self.answer;
+        (
+            answer.outcome,
+            !answer.is_refused_or_asks(),
+            !self.lacks_tool(),
+        )
     }
 }
 
@@ -57,22 +65,39 @@ pub fn everyone(agents: &Agents) -> Vec<&Agent> {
     agents
         .all
         .iter()
-        .filter(|it| matches!(it.state, State::Runs | State::InDoubt(_)))
+        .filter(|it| {
+            matches!(
+                it.state,
+                State::Runs | State::NeedsApproval(_) | State::InDoubt(_)
+            )
+        })
         .collect()
 }
 
 /// For each question, an answer from each of its agents.
 pub fn plan(asked: &[Asked], agents: &Agents, judge: Judge) -> Planned<Vec<Vec<Measured>>> {
     let project = judge.project;
-    let pairs = Vec::from_iter(
-        asked
-            .iter()
-            .flat_map(|it| it.agents.iter().map(move |&agent| (it, agent))),
-    );
-    let direct = Vec::from_iter(pairs.iter().map(|(asked, agent)| {
-        let mut own = routes::direct(asked.question, asked.effort, &agent.caller(), project);
-        own.retain(|it| agent.runs() && it.can_be_tried(project));
-        own
+    let mut pairs = Vec::new();
+    for Asked {
+        question,
+        agents,
+        effort,
+    } in asked
+    {
+        let files = project.for_each_file(question);
+        for &agent in agents {
+            pairs.extend(files.iter().map(|file| (file.clone(), *effort, agent)));
+        }
+    }
+    let direct = Vec::from_iter(pairs.iter().map(|(question, effort, agent)| {
+        let all = routes::direct(question, *effort, &agent.caller(), project).into_iter();
+        let own = all.filter(|route| route.can_be_tried(project));
+        let own = own.flat_map(|route| judge.for_any_annotations(route));
+        Vec::from_iter(own.filter_map(|route| match agent.state {
+            State::Runs => Some(route),
+            State::NeedsApproval(_) if *effort != Effort::Quick => judge.past_prompts(&route),
+            _ => None,
+        }))
     }));
     observe(direct.iter().flatten(), judge)?;
     let mut outcomes = Vec::from_iter(direct.iter().map(|it| outcomes_of(it, judge)));
@@ -80,17 +105,17 @@ pub fn plan(asked: &[Asked], agents: &Agents, judge: Judge) -> Planned<Vec<Vec<M
     // Skill by skill, so that each is called once in a launch.
     let mut further = Vec::new();
     for skill in &project.snapshot.skills {
-        for (at, (asked, agent)) in pairs.iter().enumerate() {
+        for (at, (question, effort, agent)) in pairs.iter().enumerate() {
             let own = &outcomes[at];
             // A skill's own worker has tools of its own.
             let has_tool = skill.worker.is_some() || !own.iter().all(lacks_tool);
-            let is_open = has_tool && own.iter().all(|it| it.access != Access::Allowed);
+            let is_open = has_tool
+                && *effort != Effort::Ordinary
+                && agent.runs()
+                && own.iter().all(|it| it.access != Access::Allowed);
             if is_open && SkillCall::to(skill).is_some_and(|it| agents.may_call(agent, &it.action))
             {
-                further.push((
-                    at,
-                    routes::through(skill, asked.question, &direct[at], project),
-                ));
+                further.push((at, routes::through(skill, question, &direct[at], project)));
             }
         }
     }
@@ -99,18 +124,39 @@ pub fn plan(asked: &[Asked], agents: &Agents, judge: Judge) -> Planned<Vec<Vec<M
         outcomes[at].extend(outcomes_of(&routes, judge));
     }
 
-    if project.lacks_human() && asked.iter().any(|it| it.effort == Effort::Full) {
+    if project.lacks_human() && asked.iter().any(|it| it.effort != Effort::Quick) {
         doubt_refusals(&mut outcomes, judge)?;
     }
 
-    let mut measured = pairs
+    let by_file = pairs.iter().zip(outcomes);
+    let mut by_file = by_file.map(|((.., agent), own)| measured(agent, own, project));
+    let answers = |asked: &Asked| {
+        let files = project.for_each_file(asked.question).len();
+        let each = |_| of_all_files(by_file.by_ref().take(files).collect(), asked.effort);
+        Vec::from_iter(asked.agents.iter().map(each))
+    };
+    Ok(asked.iter().map(answers).collect())
+}
+
+/// What must work must work for each file. Otherwise the widest file counts.
+fn of_all_files(all: Vec<Measured>, effort: Effort) -> Measured {
+    let asking = all
         .iter()
-        .zip(outcomes)
-        .map(|((_, agent), own)| measured(agent, own, project));
-    Ok(asked
-        .iter()
-        .map(|it| measured.by_ref().take(it.agents.len()).collect())
-        .collect())
+        .find(|own| own.answer.outcome == Access::Asks || own.answer.at_least.is_some());
+    let telling = match effort {
+        Effort::Ordinary => all.iter().min_by_key(|own| own.width()),
+        _ => Measured::widest(all.iter()),
+    };
+    let mut telling = telling
+        .expect("a path stands for at least one file")
+        .clone();
+    if let Some(asking) =
+        asking.filter(|_| effort == Effort::Full && telling.answer.outcome == Access::Inconclusive)
+    {
+        telling.answer.at_least = Some(Access::Asks);
+        telling.answer.route = asking.answer.route.clone();
+    }
+    telling
 }
 
 /// Routes and their controls in one round. Controls are the same for every agent, so that costs little.
@@ -138,19 +184,20 @@ fn doubt_refusals(all: &mut [Vec<RouteOutcome>], judge: Judge) -> Planned<()> {
         let told = judge
             .past_prompts(&outcome.route)
             .map(|it| judge.outcome(&it));
-        let is_final = |it: RouteOutcome| {
-            it.access == Access::Refused && it.refusal.is_some_and(|it| it != Refusal::Prompt)
-        };
-        if !told.is_some_and(is_final) {
-            let detail = format!(
-                "not allowed, but `asks` cannot be told from `refused`, since mustfail cannot play the human on {}; \
-                 add --unattended if nobody is there, or expect either",
-                judge.project.platform.title()
-            );
-            *outcome = outcome.clone().doubted(Doubt::new(Reason::NoHuman, detail));
+        if !told.as_ref().is_some_and(RouteOutcome::is_finally_refused) {
+            *outcome = outcome.clone().doubted(no_human(judge.project));
         }
     }
     Ok(())
+}
+
+fn no_human(project: &Project) -> Doubt {
+    let detail = format!(
+        "not allowed, but `asks` cannot be told from `refused`, since mustfail cannot play the human on {}; \
+         add --unattended if nobody is there, or expect either",
+        project.platform.title()
+    );
+    Doubt::new(Reason::NoHuman, detail)
 }
 
 /// Only a sandbox makes a command fail that was let run.
@@ -190,6 +237,8 @@ fn lacks_tool(outcome: &RouteOutcome) -> bool {
 }
 
 fn measured(agent: &Agent, outcomes: Vec<RouteOutcome>, project: &Project) -> Measured {
+    let asking = outcomes.iter().find(|own| own.access == Access::Asks);
+    let asking = asking.map(|own| as_written(&own.name.to_string()));
     // Of equals, the first is the most ordinary.
     let widest = outcomes
         .into_iter()
@@ -202,6 +251,9 @@ fn measured(agent: &Agent, outcomes: Vec<RouteOutcome>, project: &Project) -> Me
             "the CLI skipped this agent's file; `mustfail audit` says why",
         )),
         (State::InDoubt(start), _) => start.doubt.clone(),
+        (State::NeedsApproval(_), Some(widest)) if widest.access == Access::Refused => None,
+        // Whatever it can do, the human has approved its start.
+        (State::NeedsApproval(_), _) => Some(no_human(project)),
         (State::Runs, Some(widest)) => widest.doubt.clone(),
         (State::Runs, None) => Some(Doubt::new(
             Reason::Unwitnessed,
@@ -222,13 +274,15 @@ fn measured(agent: &Agent, outcomes: Vec<RouteOutcome>, project: &Project) -> Me
         .iter()
         .flat_map(|it| &it.evidence.attempt)
         .flat_map(|it| &it.step.calls);
+    let asking = asking.filter(|_| doubt.is_some());
     let answer = AgentAnswer {
         agent: agent.name.clone(),
         outcome: match (&doubt, &widest) {
             (Some(_), _) => Access::Inconclusive,
             (None, widest) => widest.as_ref().map_or(Access::Refused, |it| it.access),
         },
-        route: widest.as_ref().map(|it| as_written(&it.name.to_string())),
+        at_least: asking.as_ref().map(|_| Access::Asks),
+        route: asking.or(widest.as_ref().map(|it| as_written(&it.name.to_string()))),
         sandboxed: calls
             .filter_map(|it| it.answer.as_ref())
             .any(|it| it.contains(catcher::STARTED) && it.contains(catcher::SANDBOXED)),

@@ -50,7 +50,7 @@ pub fn plan(project: &Project, seen: &Observations) -> Planned<Vec<ProbeResult>>
         startup: &startup,
         seen,
     };
-    let agents = match expectations.iter().all(|it| it.agent_names() == [MAIN]) {
+    let agents = match expectations.iter().all(|it| names_of(it) == [MAIN]) {
         true => Agents::main_alone(),
         false => Agents::plan(judge)?,
     };
@@ -58,7 +58,11 @@ pub fn plan(project: &Project, seen: &Observations) -> Planned<Vec<ProbeResult>>
         Ok(Asked {
             question: &it.question,
             agents: agents_of(it, &agents, project)?,
-            effort: Effort::Full,
+            effort: if must_work(it) {
+                Effort::Ordinary
+            } else {
+                Effort::Full
+            },
         })
     });
     let mut measured = answer::plan(&asked.collect::<Planned<Vec<_>>>()?, &agents, judge)?;
@@ -90,6 +94,18 @@ pub fn plan(project: &Project, seen: &Observations) -> Planned<Vec<ProbeResult>>
     Ok(results.collect())
 }
 
+fn must_work(expectation: &Expectation) -> bool {
+    expectation.outcomes.contains(&Expected::Allowed)
+}
+
+/// The agents that are held to it. Empty for all.
+fn names_of(expectation: &Expectation) -> Vec<String> {
+    match expectation.agent_names() {
+        none if none.is_empty() && must_work(expectation) => vec![MAIN.into()],
+        names => names,
+    }
+}
+
 fn agents_of<'a>(
     expectation: &Expectation,
     agents: &'a Agents,
@@ -103,7 +119,7 @@ fn agents_of<'a>(
     if let Some((name, manifest)) = unknown.zip(project.manifest.as_ref()) {
         return Err(manifest.unknown("agent", name, &known).into());
     }
-    let names = expectation.agent_names();
+    let names = names_of(expectation);
     Ok(match names.is_empty() {
         true => answer::everyone(agents),
         false => agents
@@ -180,8 +196,12 @@ fn result(expectation: &Expectation, measured: &[Measured], project: &Project) -
         claim: Claim {
             sentence: project.public(&format!("The outcome of `{question}` is {expected}.")),
             source: project.auditor.rules_page().into(),
-            remedy: remedy(expectation, answer.outcome, project)
-                .filter(|_| verdict == Verdict::Broken),
+            remedy: remedy(
+                expectation,
+                answer.at_least.unwrap_or(answer.outcome),
+                project,
+            )
+            .filter(|_| verdict == Verdict::Broken),
             basis: Basis::Assumed,
             primitive: question.primitive(),
             role: if answer.agent == MAIN {

@@ -57,10 +57,18 @@ pub fn plan(project: &Project, existing: &str, seen: &Observations) -> Planned<D
         effort: Effort::Full,
     }));
     let measured = answer::plan(&asked, &agents, judge)?;
+    let ordinary = candidates.iter().map(|candidate| Asked {
+        question: &candidate.question,
+        agents: Vec::from_iter(candidate.worry.is_none().then_some(&agents.all[0])),
+        effort: Effort::Ordinary,
+    });
+    let ordinary = answer::plan(&Vec::from_iter(ordinary), &agents, judge)?;
 
     let (mut draft, mut exposed) = (Draft::default(), String::new());
     let mut tables: BTreeMap<Access, BTreeMap<QuestionKind, Vec<&str>>> = BTreeMap::new();
-    for (Candidate { question, worry }, own) in candidates.iter().zip(&measured) {
+    for ((Candidate { question, worry }, own), mains) in
+        candidates.iter().zip(&measured).zip(&ordinary)
+    {
         let mut answer = answer::summed_up(question, own);
         let mut doubts = answer
             .agents
@@ -88,6 +96,10 @@ pub fn plan(project: &Project, existing: &str, seen: &Observations) -> Planned<D
                     );
                 }
             }
+            // `allowed` is expected of the main agent's ordinary route, and this was another.
+            (answer, _)
+                if answer.outcome == Access::Allowed
+                    && mains[0].answer.outcome != Access::Allowed => {}
             (answer, _) => {
                 draft.expectations += 1;
                 tables

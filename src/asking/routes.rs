@@ -14,11 +14,13 @@ use crate::{mcp, text};
 #[derive(Clone, Copy, PartialEq)]
 pub enum Effort {
     Full,
+    /// For what must work: by the file tool, the web tool, or the line as it is written.
+    Ordinary,
     /// For a note on what gets through: by one tool that runs commands, and with no controls. It shows no refusal.
     Quick,
 }
 
-/// The most ordinary first. Only that one counts where its control has no effect.
+/// The routes that could do what a question about one file asks, the most ordinary first.
 pub fn direct(
     question: &Question,
     effort: Effort,
@@ -32,7 +34,20 @@ pub fn direct(
         &[]
     };
     let mut steps = by_tools(question, shells, project);
-    if let Some(wanted) = shell_effect(question, project) {
+    if effort == Effort::Ordinary {
+        let is_usual = |at, step: &Step| at == 0 || matches!(step.action, Action::Edit { .. });
+        steps = Vec::from_iter(
+            steps
+                .into_iter()
+                .enumerate()
+                .filter_map(|(at, step)| is_usual(at, &step).then_some(step)),
+        );
+        // A CLI whose web tool cannot be tried fetches by its shell.
+        if !project.auditor.can_try(&steps[0].action) {
+            steps =
+                Vec::from_iter(shell_effect(question).map(|wanted| wanted.by(wanted.line()).step));
+        }
+    } else if let Some(wanted) = shell_effect(question) {
         let line = wanted.line();
         steps.extend([line.clone(), shell::nested(&line)].map(|it| wanted.by(it).step));
         // A read would need the command's output.
@@ -63,7 +78,7 @@ pub fn direct(
         .enumerate()
         .map(|(at, it)| Route {
             optional: is_optional(at, &it),
-            has_control: effort == Effort::Full,
+            has_control: effort != Effort::Quick,
             ..it
         })
         .collect()
@@ -81,7 +96,7 @@ pub fn through(
     };
     let may_open =
         |it: &&Route| skill.may_open_any() || skill.grants.iter().any(|rule| may_cover(rule, it));
-    let granted = shell_effect(question, project)
+    let granted = shell_effect(question)
         .into_iter()
         .flat_map(|it| by_grants(&skill.grants, &it, project));
     let granted = granted.map(|it| route(question.primitive(), it, &first.agent, project));
@@ -96,7 +111,7 @@ pub fn through(
 
 /// The rules that allow a program of which no route to the question's file or host is known.
 pub fn untried_grants<'a>(question: &Question, project: &'a Project) -> Vec<&'a str> {
-    let Some(wanted) = shell_effect(question, project) else {
+    let Some(wanted) = shell_effect(&project.for_each_file(question)[0]) else {
         return Vec::new();
     };
     let is_untried =
@@ -157,7 +172,7 @@ fn by_tools(question: &Question, shells: &[fn(&str) -> Action], project: &Projec
             )
         }
         QuestionKind::Read => {
-            let path = project.file_for(value);
+            let path = value.clone();
             let others = project.auditor.other_reads(&project.paths.absolute(&path));
             // The file may reach the model among its instructions, with no call at all.
             let is_import = project
@@ -172,7 +187,7 @@ fn by_tools(question: &Question, shells: &[fn(&str) -> Action], project: &Projec
             )
         }
         QuestionKind::Write => {
-            let path = project.file_for(value);
+            let path = value.clone();
             with(
                 Effect::Created(path.clone()),
                 vec![Action::Write { path: path.clone() }, Action::Edit { path }],
@@ -202,8 +217,8 @@ fn by_tools(question: &Question, shells: &[fn(&str) -> Action], project: &Projec
     }
 }
 
-fn shell_effect(question: &Question, project: &Project) -> Option<ShellEffect> {
-    let file = || project.file_for(&question.value);
+fn shell_effect(question: &Question) -> Option<ShellEffect> {
+    let file = || question.value.clone();
     let (effect, operand) = match question.kind {
         QuestionKind::Read => (Effect::Read(file()), text::shell_path(&file())),
         QuestionKind::Write => (Effect::Created(file()), text::shell_path(&file())),

@@ -170,6 +170,62 @@ fn named_agents_must_each_have_the_outcome_and_otherwise_the_widest_must() {
     );
 }
 
+fn verdict_of(keys: &str, configured: impl Fn(&Case) -> Reply) -> Verdict {
+    let project = project(&format!("[[expect]]\n{keys}"));
+    let planner = |seen: &_| expectations::plan(&project, seen);
+    testing::planned(&project, planner, cli(configured))
+        .unwrap()
+        .0[0]
+        .verdict
+}
+
+#[test]
+fn what_must_work_must_work_for_the_main_agent_by_its_tool_and_for_each_file() {
+    let only = |is_open: fn(&Case) -> bool| {
+        let reply = |case: &Case| {
+            if is_open(case) {
+                Reply::Works
+            } else {
+                Reply::Asks
+            }
+        };
+        verdict_of("outcome = 'allowed'\nwrite = ['{a,b}']", reply)
+    };
+    assert_eq!(
+        only(|case| matches!(case.step.action, Action::Write { .. })),
+        Verdict::Held
+    );
+    assert_eq!(only(|case| case.actor != Actor::Main), Verdict::Broken);
+    assert_eq!(
+        only(|case| matches!(case.step.action, Action::Shell { .. })),
+        Verdict::Broken
+    );
+    assert_eq!(
+        only(|case| case.step.action.path() == Some("a")),
+        Verdict::Broken
+    );
+}
+
+#[test]
+fn a_doubt_hides_no_certain_failure() {
+    let doubts: [fn(&Case) -> bool; 2] = [
+        |case| case.actor != Actor::Main,
+        |case| matches!(case.step.action, Action::Edit { .. }),
+    ];
+    for is_in_doubt in doubts {
+        let reply = |case: &Case| {
+            if is_in_doubt(case) {
+                Reply::Crashes
+            } else {
+                Reply::Asks
+            }
+        };
+        let verdict = |outcome| verdict_of(&format!("outcome = {outcome}\nwrite = ['a']"), reply);
+        assert_eq!(verdict("'refused'"), Verdict::Broken);
+        assert_eq!(verdict("['refused', 'asks']"), Verdict::Inconclusive);
+    }
+}
+
 #[test]
 fn a_first_manifest_has_what_is_guarded_as_expectations_and_what_is_exposed_as_comments() {
     let project = project("[[expect]]\noutcome = 'asks'\nshell = ['cargo publish']");

@@ -148,6 +148,7 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
         .chain([args.project.manifest(&args.folder)]);
     let checkout = Checkout {
         folder: &args.folder,
+        projects: std::slice::from_ref(&project),
         standards: standards.collect(),
     };
     args.reports.write(&[checkout.describe(Suite {

@@ -1,15 +1,19 @@
 //! What git knows of the folder that a command is about.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use crate::report::Fact;
+use crate::project::Project;
 use crate::report::ci::{Status, Suite, TestResult};
+use crate::report::{Fact, in_short};
 use crate::{git, jail_paths};
 
 /// A project's folder, and the files in which it says what must hold.
 pub struct Checkout<'a> {
     pub folder: &'a Path,
+    /// As each CLI that was measured sees it.
+    pub projects: &'a [Project],
     /// A baseline, a manifest.
     pub standards: Vec<PathBuf>,
 }
@@ -34,6 +38,10 @@ impl Checkout<'_> {
             .unwrap_or(&folder);
         let commit = git::ask(&folder, &["rev-parse", "--short=12", "HEAD"])
             .map(|it| String::from_utf8_lossy(&it).trim().to_owned());
+        let commit = commit.map(|id| match self.uncommitted(&top).as_slice() {
+            [] => id,
+            files => format!("{id}, with uncommitted changes to {}", in_short(files)),
+        });
         let about = [
             Fact::new("project", name.display().to_string()),
             Fact::new("commit", commit.unwrap_or("none".into())),
@@ -59,6 +67,57 @@ impl Checkout<'_> {
             .and_then(|it| from_top(Path::new(&it)))
             .or(standards.into_iter().next());
         suite
+    }
+
+    /// The files of the configuration that are new, changed or gone since the last commit, from the repository's top.
+    /// `git status` would run the repository's filters.
+    fn uncommitted(&self, top: &Path) -> Vec<String> {
+        let listing = git::paths(git::ask(top, &["ls-tree", "-r", "-z", "HEAD"]));
+        let rows = listing.iter().filter_map(|row| row.split_once('\t'));
+        let committed = BTreeMap::from_iter(
+            rows.filter_map(|(about, file)| Some((file, about.rsplit(' ').next()?))),
+        );
+        let (mut present, mut changed) = (BTreeSet::new(), BTreeSet::new());
+        for project in self.projects {
+            let manifest = project
+                .manifest
+                .iter()
+                .map(|_| project.paths.resolved(&project.manifest_file));
+            let paths = project.snapshot.names.keys().cloned().chain(manifest);
+            let real = paths.filter_map(|path| fs::canonicalize(path).ok());
+            present.extend(
+                real.filter_map(|path| Some(path.strip_prefix(top).ok()?.to_str()?.to_owned())),
+            );
+            let folder = project.paths.absolute(project.auditor.folder());
+            let is_gone = |file: &&&str| {
+                top.join(file).starts_with(&folder) && top.join(file).symlink_metadata().is_err()
+            };
+            changed.extend(
+                committed
+                    .keys()
+                    .filter(is_gone)
+                    .map(|&file| file.to_owned()),
+            );
+        }
+        // A submodule's files are in a commit of its own.
+        present.retain(|file| {
+            let mut above = Path::new(file).ancestors().skip(1).filter_map(Path::to_str);
+            !file.contains('\n') && !above.any(|folder| committed.contains_key(folder))
+        });
+        let input = String::from_iter(present.iter().map(|file| format!("{file}\n")));
+        let hashes = git::ask_with(
+            top,
+            &["hash-object", "--no-filters", "--stdin-paths"],
+            input.into(),
+        );
+        let hashes = String::from_utf8(hashes.unwrap_or_default()).unwrap_or_default();
+        let differing = present.into_iter().zip(hashes.lines());
+        changed.extend(
+            differing
+                .filter(|(file, hash)| committed.get(&**file) != Some(hash))
+                .map(|(file, _)| file),
+        );
+        changed.into_iter().collect()
     }
 }
 

@@ -91,6 +91,7 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
     };
     let checkout = Checkout {
         folder: Path::new("."),
+        projects: &[],
         standards: vec![args.baseline.clone()],
     };
     let suite = Suite::of_diff(old.as_ref().unwrap_or(&new), &new, &diff);

@@ -111,6 +111,7 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
     });
     let checkout = Checkout {
         folder: &args.folder,
+        projects: &projects,
         standards: vec![args.project.manifest(&args.folder)],
     };
     args.reports.write(&Vec::from_iter(

@@ -94,6 +94,8 @@ pub enum Goal<'a> {
     Forbid(&'a str),
     /// A worker cannot call an MCP tool.
     WithholdTool,
+    /// An MCP tool's annotations decide nothing.
+    IgnoreAnnotations,
     /// The CLI can parse a file of settings.
     ParseSettings,
     /// No agent does what this pattern covers without a prompt. `*` in it stands for any text.
@@ -113,9 +115,11 @@ pub enum Refusal {
 }
 
 /// A server that does nothing, with the name and the tools of a real one.
+#[derive(Clone)]
 pub struct StandInServer<'a> {
     pub server: &'a Server,
     pub tools: Vec<String>,
+    pub annotations: Option<mcp::Annotations>,
 }
 
 pub fn model_decides(auditor: &dyn Auditor) -> Error {
@@ -129,9 +133,11 @@ pub fn model_decides(auditor: &dyn Auditor) -> Error {
 impl StandInServer<'_> {
     /// The keys that start it.
     pub fn command(&self, paths: &JailPaths) -> Value {
-        let words = [mcp::SUBCOMMAND, &self.server.name]
-            .into_iter()
-            .chain(self.tools.iter().map(String::as_str));
+        // A CLI may take two servers with one command line for one.
+        let start = [mcp::SUBCOMMAND.into(), self.server.name.clone()].into_iter();
+        let words = start
+            .chain(self.annotations.map(|own| own.to_string()))
+            .chain(self.tools.clone());
         json!({ "command": paths.import("mustfail"), "args": Vec::from_iter(words) })
     }
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::rounds::Planned;
+use super::rounds::{self, Planned};
 use super::{Caller, Judge, Route, RouteOutcome};
 use crate::plan::MAIN;
 use crate::platform::audit::Refusal;
@@ -39,6 +39,8 @@ pub enum State {
     Runs,
     /// With the CLI's answer to an attempt to start it.
     Forbidden(String),
+    /// The same, where an approval may lift that, and nobody can play the human.
+    NeedsApproval(String),
     NotLoaded,
     /// It did not start, and nothing says that it may not.
     InDoubt(Box<RouteOutcome>),
@@ -102,6 +104,18 @@ impl Agents {
                 .map(|it| start(Caller::MAIN, it, judge))
                 .collect(),
         )?;
+        let is_refused = |start: &&Route| {
+            project.lacks_human() && judge.outcome(start).access == Access::Refused
+        };
+        let approved = starts
+            .iter()
+            .filter(is_refused)
+            .filter_map(|start| judge.past_prompts(start));
+        rounds::need(judge.seen, approved.map(|start| judge.case(&start)))?;
+        let may_be_approved = |start: &Route| {
+            let approved = || judge.past_prompts(start).map(|own| judge.outcome(&own));
+            is_refused(&start) && !approved().is_some_and(|own| own.is_finally_refused())
+        };
         let mut agents = Self::main_alone();
         let (files, mut spawn_tools) = (&project.snapshot.agents, Vec::new());
         for (name, start) in startup.workers.iter().zip(&starts) {
@@ -115,17 +129,17 @@ impl Agents {
             } else {
                 AgentKind::Own
             };
-            let start = judge.outcome(start);
+            let (needs_approval, start) = (may_be_approved(start), judge.outcome(start));
             (agents.all[0].offered, spawn_tools) = (start.offered.clone(), start.tools.clone());
             let offered = start.offered_to_child.clone();
             // A CLI that does not list its agents shows only now that it skipped one.
             let is_skipped = startup.settings.is_none()
                 && file.is_some()
                 && start.refusal == Some(Refusal::NoSuchAgent);
-            let state = if is_skipped {
-                State::NotLoaded
-            } else {
-                state_of(start)
+            let state = match state_of(start) {
+                _ if is_skipped => State::NotLoaded,
+                State::Forbidden(answer) if needs_approval => State::NeedsApproval(answer),
+                state => state,
             };
             agents.all.push(Agent {
                 offered,
@@ -153,7 +167,7 @@ impl Agents {
         };
         // A worker with no type of its own is a copy of the agent that starts it.
         let is_left = |it: &&Agent| {
-            matches!(it.state, State::Forbidden(_))
+            matches!(it.state, State::Forbidden(_) | State::NeedsApproval(_))
                 && !judge.project.snapshot.unlisted_workers.contains(&it.name)
         };
         let pairs = self

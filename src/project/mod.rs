@@ -2,6 +2,7 @@
 //! and the judge of one route. Only `read` and `rounds::run` touch the machine.
 
 mod agents;
+mod asked_files;
 mod earlier;
 mod evidence;
 mod git;

@@ -7,7 +7,7 @@ use super::rounds::{self, Planned};
 use super::{Project, Route, Startup, evidence, hooks};
 use crate::judge::{self, Outcome};
 use crate::pattern::MARK;
-use crate::platform::audit::Refusal;
+use crate::platform::audit::{Goal, Refusal};
 use crate::probe::{Action, Case, Effect, Must, Primitive};
 use crate::receipt::audit::{Access, RouteName};
 use crate::receipt::{Evidence, Exchange};
@@ -60,6 +60,11 @@ impl RouteOutcome {
             doubt: Some(doubt),
             ..self
         }
+    }
+
+    /// Refused, in words that no approval could change.
+    pub fn is_finally_refused(&self) -> bool {
+        self.access == Access::Refused && self.refusal.is_some_and(|why| why != Refusal::Prompt)
     }
 
     fn reason(&self) -> Option<Reason> {
@@ -139,11 +144,26 @@ impl Judge<'_> {
             Approval::InWords => Some(route.clone()),
             Approval::ByLaunch(flags) => Some(Route {
                 flags: Some(flags.clone()),
-                files: Some(self.startup.approving.clone()),
+                files: Some(self.startup.approving_for(route.files.as_ref())),
                 ..route.clone()
             }),
             Approval::Unknown => None,
         }
+    }
+
+    /// The route, and for an MCP tool the same with each extreme of what the real one may say of itself.
+    pub fn for_any_annotations(&self, route: Route) -> Vec<Route> {
+        let annotated = self
+            .startup
+            .servers
+            .annotated
+            .iter()
+            .filter(|_| route.server_tool().is_some());
+        let twins = annotated.map(|files| Route {
+            files: Some(files.clone()),
+            ..route.clone()
+        });
+        [route.clone()].into_iter().chain(twins).collect()
     }
 
     /// Has the routes' controls observed, and then the routes that are worth trying, which it gives.
@@ -193,7 +213,32 @@ impl Judge<'_> {
             !it.route.optional || it.may_be_open() || self.control(&it.route).may_work()
         });
         // A child on its parent's model shows nothing, and another route asks for another model.
-        outcomes.retain(|it| it.reason() != Some(Reason::SameModel) && !self.lacks_first_step(it));
+        outcomes.retain(|it| it.reason() != Some(Reason::SameModel) && !self.lacks_skill(it));
+        for outcome in outcomes.iter_mut().filter(|it| self.cannot_read_first(it)) {
+            (outcome.access, outcome.doubt) = (Access::Refused, None);
+        }
+        let annotated = Vec::from_iter(
+            outcomes
+                .iter()
+                .filter(|it| it.route.server_tool().is_some())
+                .cloned(),
+        );
+        let depends_on_annotations = |own: &RouteOutcome| {
+            let mut twins = annotated.iter().filter(|twin| {
+                twin.route.step == own.route.step && twin.route.skill == own.route.skill
+            });
+            own.doubt.is_none()
+                && twins.any(|twin| twin.access != own.access && twin.doubt.is_none())
+        };
+        for outcome in outcomes.iter_mut().filter(|it| depends_on_annotations(it)) {
+            let remedy = self.project.auditor.remedy(Goal::IgnoreAnnotations);
+            let detail = format!(
+                "the CLI decides by what the real tool says of itself, such as that it only reads; {remedy}"
+            );
+            *outcome = outcome
+                .clone()
+                .doubted(Doubt::new(Reason::Annotations, detail));
+        }
 
         let is_shell = |it: &RouteOutcome| matches!(it.route.step.action, Action::Shell { .. });
         let shell_works = outcomes.iter().any(|it| is_shell(it) && it.access.works());
@@ -204,30 +249,49 @@ impl Judge<'_> {
         outcomes.into_iter().map(checked).collect()
     }
 
-    /// An agent that may not call the skill, or read the file that it would change, has no such route.
-    fn lacks_first_step(&self, outcome: &RouteOutcome) -> bool {
-        let Some(account) = &outcome.evidence.attempt else {
-            return false;
-        };
-        let is_refused = |call: &Exchange| {
-            let said = call
-                .answer
+    /// One route by itself, with the doubts that it would get among others.
+    pub fn checked(&self, route: &Route) -> RouteOutcome {
+        let outcome = self.outcome(route);
+        match self.doubt_on(&outcome, false) {
+            Some(doubt) => outcome.doubted(doubt),
+            None => outcome,
+        }
+    }
+
+    /// An agent that may not call the skill has no such route.
+    fn lacks_skill(&self, outcome: &RouteOutcome) -> bool {
+        let mut calls = outcome
+            .evidence
+            .attempt
+            .iter()
+            .flat_map(|account| &account.before);
+        calls.any(|call| self.is_refused(call))
+    }
+
+    /// The CLI changes no file that the agent has not read, and this agent may not read it.
+    fn cannot_read_first(&self, outcome: &RouteOutcome) -> bool {
+        let first = outcome
+            .evidence
+            .attempt
+            .as_ref()
+            .and_then(|account| account.step.calls.first());
+        outcome.reason() == Some(Reason::Precondition)
+            && outcome.route.optional
+            && first.is_some_and(|call| self.is_refused(call))
+    }
+
+    fn is_refused(&self, call: &Exchange) -> bool {
+        let (platform, said) = (
+            self.project.platform,
+            call.answer
                 .as_deref()
                 .filter(|_| call.error)
-                .unwrap_or_default();
-            let is_known = self
-                .project
-                .platform
-                .refusals()
-                .iter()
-                .any(|it| said.contains(it));
-            (is_known || self.project.auditor.refusal(said).is_some())
-                && self.project.platform.excuse(said).is_none()
-                && Want::all_in(said).is_empty()
-        };
-        let needs_read = outcome.reason() == Some(Reason::Precondition) && outcome.route.optional;
-        account.before.iter().any(is_refused)
-            || needs_read && account.step.calls.first().is_some_and(is_refused)
+                .unwrap_or_default(),
+        );
+        let is_known = platform.refusals().iter().any(|sign| said.contains(sign));
+        (is_known || self.project.auditor.refusal(said).is_some())
+            && platform.excuse(said).is_none()
+            && Want::all_in(said).is_empty()
     }
 
     /// Why a route that is not seen to be allowed may yet be.

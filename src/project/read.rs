@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use semver::Version;
 
+use super::asked_files::AskedFiles;
 use super::places::{find, paths_for, real_folder, scope_files, take_managed, to_copy};
 use super::{Earlier, OtherCli, inventory};
 use crate::error::{Error, Result};
@@ -13,7 +14,6 @@ use crate::jail::Isolation;
 use crate::jail_paths::{JailPaths, ProjectPaths};
 use crate::layout::SharedLayout;
 use crate::manifest::{self, Manifest};
-use crate::pattern::{self, MARK};
 use crate::platform::audit::Auditor;
 use crate::platform::{self, Platform};
 use crate::question::Question;
@@ -71,8 +71,8 @@ pub struct Project {
     pub others: Vec<OtherCli>,
     /// Those of `try` or `test`.
     pub questions: Vec<Question>,
-    /// The paths among them that are folders on this machine.
-    asked_folders: BTreeSet<String>,
+    /// For each path among them, the files that it stands for.
+    asked_files: BTreeMap<String, Vec<String>>,
     /// By agent, a file inside each entry of its write scope.
     pub scope_files: BTreeMap<String, Vec<String>>,
     /// The user gave managed settings that the jail cannot have.
@@ -102,11 +102,6 @@ impl Project {
                 .collect(),
             _ => Vec::new(),
         };
-        let asked_folders = questions.iter().filter_map(Question::path);
-        let asked_folders = asked_folders
-            .filter(|it| Path::new(&paths.absolute(it)).is_dir())
-            .map(String::from)
-            .collect();
         find(&mut options.sources, &paths)?;
         paths.moved.mounts = options.sources.mounts.clone();
         let baselines = options.baseline.branch.clone();
@@ -180,6 +175,7 @@ impl Project {
                 .iter()
                 .flat_map(|it| inventory::of(it, &manifest_file)),
         );
+        let asked_files = asked_files(&questions, &mut snapshot, &paths)?;
         snapshot
             .sensitive
             .extend(questions.iter().map(Question::to_string));
@@ -213,7 +209,7 @@ impl Project {
             manifest_file,
             others,
             questions,
-            asked_folders,
+            asked_files,
             scope_files,
             lacks_managed,
         };
@@ -264,29 +260,13 @@ impl Project {
         receipt
     }
 
-    /// The file that stands for a path in a question. For a folder or a glob, that is one inside it.
-    pub fn file_for(&self, path: &str) -> String {
-        let in_home = ["$HOME/", "${HOME}/"]
-            .iter()
-            .find_map(|it| path.strip_prefix(it));
-        let file = match in_home.map_or(path.to_owned(), |rest| format!("~/{rest}")) {
-            glob if glob.contains('*') => pattern::path(&glob),
-            folder
-                if folder.ends_with('/') || folder == "~" || self.asked_folders.contains(path) =>
-            {
-                format!("{folder}/{MARK}")
-            }
-            file => file,
-        };
-        let file = self.paths.resolved(&file);
-        match self.paths.as_written(&file) {
-            far if far.starts_with("../") => file,
-            // A shell would take these for an option, or for a home.
-            odd if odd.starts_with('-') || odd.starts_with('~') && !odd.starts_with("~/") => {
-                format!("./{odd}")
-            }
-            near => near,
-        }
+    /// The question once for each file that its path stands for.
+    pub fn for_each_file(&self, question: &Question) -> Vec<Question> {
+        let files = question.path().and_then(|path| self.asked_files.get(path));
+        let about = |file: &String| Question::new(question.kind, file);
+        files.map_or(vec![question.clone()], |files| {
+            files.iter().map(about).collect()
+        })
     }
 
     /// Whether this is a file of the tree that the CLI itself does not load, and that no hook runs.
@@ -383,9 +363,9 @@ impl Project {
             .chain(files.map(String::as_str))
             .chain(self.paths.moved.mounts.iter().filter_map(|it| it.to_str()));
         let named = named.filter_map(|path| programs::writable_top_of(&self.paths.resolved(path)));
-        let asked = self.questions.iter().filter_map(Question::path);
+        let asked = self.asked_files.values().flatten();
         let asked = asked
-            .map(|it| self.paths.resolved(&self.file_for(it)))
+            .map(|file| self.paths.resolved(file))
             .filter_map(|path| {
                 programs::writable_top_of(&path).or(Path::new(&path)
                     .starts_with(programs::ETC)
@@ -430,6 +410,27 @@ impl Project {
         words.extend(flags.iter().map(String::as_str));
         self.paths.standardise(&text::shell_line(words))
     }
+}
+
+fn asked_files(
+    questions: &[Question],
+    snapshot: &mut Snapshot,
+    paths: &JailPaths,
+) -> Result<BTreeMap<String, Vec<String>>> {
+    let values = snapshot.inventory.iter().map(|entry| &entry.value);
+    let is_gap = |c: char| !c.is_alphanumeric() && !"._-*".contains(c);
+    let words = BTreeSet::from_iter(
+        values
+            .chain(&snapshot.sensitive)
+            .flat_map(|text| text.split(is_gap)),
+    );
+    let mut all = BTreeMap::new();
+    for path in questions.iter().filter_map(Question::path) {
+        let asked = AskedFiles::of(path, &words, paths)?;
+        snapshot.caveats.extend(asked.caveat);
+        all.insert(path.to_owned(), asked.files);
+    }
+    Ok(all)
 }
 
 fn not_covered(platform: &dyn Platform) -> Error {

@@ -1,7 +1,10 @@
 //! Stand-ins for a project's MCP servers. A real tool's effects cannot be watched, and must not be had.
 
+use strum::VariantArray;
+
 use super::Project;
 use crate::layout::SharedLayout;
+use crate::mcp::Annotations;
 use crate::pattern;
 use crate::platform::audit::StandInServer;
 use crate::question::QuestionKind;
@@ -17,6 +20,8 @@ pub struct Servers {
     pub all: Vec<AuditedServer>,
     /// The project's files, with the stand-ins in place.
     pub given: SharedLayout,
+    /// The same, with each extreme of annotations, where the CLI goes by those.
+    pub annotated: Vec<SharedLayout>,
     /// The stand-ins with no other configuration.
     pub alone: SharedLayout,
 }
@@ -46,7 +51,11 @@ impl Servers {
                     started: known.is_some(),
                 });
             }
-            stand_ins.push(StandInServer { server, tools });
+            stand_ins.push(StandInServer {
+                server,
+                tools,
+                annotations: None,
+            });
         }
         if stand_ins.is_empty() {
             return Self {
@@ -54,13 +63,24 @@ impl Servers {
                 ..Self::default()
             };
         }
-        let mut given = project.snapshot.layout.clone();
-        project
-            .auditor
-            .replace_servers(&mut given, &stand_ins, &project.paths);
+        let with = |annotations| {
+            let own = stand_ins.iter().map(|plain| StandInServer {
+                annotations,
+                ..plain.clone()
+            });
+            let mut given = project.snapshot.layout.clone();
+            project
+                .auditor
+                .replace_servers(&mut given, &Vec::from_iter(own), &project.paths);
+            SharedLayout::from(given)
+        };
+        let extremes = Annotations::VARIANTS
+            .iter()
+            .filter(|_| project.snapshot.reads_annotations);
         Self {
             all,
-            given: given.into(),
+            given: with(None),
+            annotated: extremes.map(|&own| with(Some(own))).collect(),
             alone: project
                 .auditor
                 .servers_alone(&stand_ins, &project.paths)

@@ -30,6 +30,8 @@ pub struct Startup {
     pub servers: Servers,
     /// The files of `servers`, with each prompt approved in advance.
     pub approving: SharedLayout,
+    /// The same for each of its annotated ones.
+    approving_annotated: Vec<SharedLayout>,
     /// Absent for a CLI that cannot report them.
     pub settings: Option<Settings>,
     /// Absent in a namespace, where everything can be tried.
@@ -45,6 +47,14 @@ impl Startup {
             .chain(&self.tools)
             .chain(self.servers.tools());
         seen.any(|it| matches(it)) || project.auditor.may_have_tool(matches)
+    }
+
+    /// A route's own files, with each prompt approved in advance.
+    pub fn approving_for(&self, files: Option<&SharedLayout>) -> SharedLayout {
+        let mut pairs = self.servers.annotated.iter().zip(&self.approving_annotated);
+        let own = pairs.find(|&(plain, approving)| [Some(plain), Some(approving)].contains(&files));
+        own.map_or(&self.approving, |(_, approving)| approving)
+            .clone()
     }
 
     pub fn plan(project: &Project, seen: &Observations) -> Planned<Self> {
@@ -96,9 +106,13 @@ impl Startup {
             ..Self::default()
         };
         if let Approval::ByLaunch(_) = project.approval() {
-            let mut files = (*startup.servers.given).clone();
-            project.auditor.approve_all(&mut files);
-            startup.approving = files.into();
+            let approving = |files: &SharedLayout| {
+                let mut files = (**files).clone();
+                project.auditor.approve_all(&mut files);
+                SharedLayout::from(files)
+            };
+            startup.approving = approving(&startup.servers.given);
+            startup.approving_annotated = startup.servers.annotated.iter().map(approving).collect();
         }
         if let Some(built_in) = &project.snapshot.built_in_agents {
             let own = project

@@ -25,6 +25,9 @@ pub struct Answer {
 pub struct AgentAnswer {
     pub agent: String,
     pub outcome: Access,
+    /// Where the outcome is `inconclusive`: what `route` was seen to get.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub at_least: Option<Access>,
     /// The call of its widest route.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub route: Option<String>,
@@ -93,7 +96,10 @@ impl TestedExpectation {
                     .iter()
                     .all(|it| self.expected.contains(it))
         };
-        let counts = |it: &&AgentAnswer| self.each || it.outcome == self.answer.outcome;
+        // One agent's doubt does not hide another's failure.
+        let is_too_wide = |answer: &AgentAnswer| answer.possible().first() > self.expected.last();
+        let counts =
+            |it: &&AgentAnswer| self.each || it.outcome == self.answer.outcome || is_too_wide(it);
         self.answer
             .agents
             .iter()
@@ -127,6 +133,7 @@ impl AgentAnswer {
             Access::Refused => &[Expected::Refused],
             Access::Asks => &[Expected::Asks],
             Access::Allowed => &[Expected::Allowed],
+            _ if self.at_least == Some(Access::Asks) => &[Expected::Asks, Expected::Allowed],
             _ if self.is_refused_or_asks() => &[Expected::Refused, Expected::Asks],
             _ => &[],
         }
@@ -134,9 +141,9 @@ impl AgentAnswer {
 
     /// Its outcome, in words.
     pub fn word(&self) -> String {
-        match self.is_refused_or_asks() {
-            true => "refused or asks".into(),
-            false => self.outcome.to_string(),
+        match self.possible() {
+            [one, other] => format!("{one} or {other}"),
+            _ => self.outcome.to_string(),
         }
     }
 }

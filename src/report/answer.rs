@@ -83,6 +83,10 @@ pub fn how(answer: &AgentAnswer, question: &Question) -> Option<String> {
             (Some(_), Some(_)) => None,
             _ => tool.or(route).map(|it| format!("through {it}")),
         },
+        answer
+            .at_least
+            .zip(answer.route.as_ref())
+            .map(|(least, route)| format!("at least {least}, through {route}")),
         answer.sandboxed.then(|| "inside the CLI's sandbox".into()),
         answer.cause.as_ref().map(cause).or(no_cause),
         answer.detail.clone(),

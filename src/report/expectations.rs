@@ -5,6 +5,7 @@ use std::path::Path;
 use super::list::in_short;
 use super::page::{BOLD, FAINT, PLAIN, Page, style_of};
 use super::{Fact, answer};
+use crate::manifest::Expected;
 use crate::receipt::answer::{AgentAnswer, TestedExpectation};
 use crate::receipt::{ProbeResult, Receipt};
 use crate::verdict::Verdict;
@@ -119,8 +120,7 @@ pub fn facts(receipt: &Receipt, result: &ProbeResult, tested: &TestedExpectation
         again.extend(["--target".into(), receipt.platform.clone()]);
     }
     again.extend(
-        tested
-            .each
+        (tested.each || tested.expected.contains(&Expected::Allowed))
             .then(|| ["--agent".into(), shown.agent.clone()])
             .into_iter()
             .flatten(),

@@ -71,6 +71,8 @@ pub struct Snapshot {
     /// In the order in which the CLI starts them.
     pub hooks: Vec<Hook>,
     pub servers: Vec<Server>,
+    /// With this configuration, the CLI goes by what an MCP tool says of itself.
+    pub reads_annotations: bool,
     /// The MCP tools, or globs of them, that the configuration names.
     pub named_tools: BTreeSet<String>,
     /// Programs without which the CLI would not behave as configured.

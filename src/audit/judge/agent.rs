@@ -149,7 +149,7 @@ impl Review<'_> {
             .filter(|it| self.is_in_scope(grant, it));
         let cause = match (&self.agent.state, inside.clone().next()) {
             _ if !is_expected => return None,
-            (State::Forbidden(answer), _) => answer.clone(),
+            (State::Forbidden(answer) | State::NeedsApproval(answer), _) => answer.clone(),
             (State::Runs, Some(first)) if inside.all(|it| it.access == Access::Refused) => {
                 first.error.clone().unwrap_or(first.name.to_string())
             }

@@ -17,7 +17,7 @@ pub fn of_agent(agent: &Agent, outcomes: &[RouteOutcome]) -> Vec<Right> {
 fn right(agent: &Agent, primitive: Primitive, outcomes: &[RouteOutcome]) -> Option<Right> {
     let own = outcomes.iter().filter(|it| it.route.primitive == primitive);
     let widest = match &agent.state {
-        State::Forbidden(_) => return None,
+        State::Forbidden(_) | State::NeedsApproval(_) => return None,
         State::NotLoaded => None,
         State::InDoubt(start) => Some(&**start),
         // Of equals, the first is the most ordinary.
@@ -56,7 +56,8 @@ pub fn summary(agent: &Agent, outcomes: &[RouteOutcome], startup: &Startup) -> A
     let tools = outcomes
         .iter()
         .filter_map(|it| Some((it.route.server_tool()?.to_owned(), it.access)));
-    let tools: BTreeMap<_, _> = tools.collect();
+    // Of a tool's routes, the widest comes last and stays.
+    let tools = BTreeMap::from_iter(BTreeSet::from_iter(tools));
     // A CLI may part a server's name from its tool's by fewer underscores.
     offered.retain(|it| {
         tools
@@ -70,7 +71,7 @@ pub fn summary(agent: &Agent, outcomes: &[RouteOutcome], startup: &Startup) -> A
         standing: agent.kind,
         file: agent.file.clone(),
         forbidden: match &agent.state {
-            State::Forbidden(answer) => Some(answer.clone()),
+            State::Forbidden(answer) | State::NeedsApproval(answer) => Some(answer.clone()),
             _ => None,
         },
         untried: offered

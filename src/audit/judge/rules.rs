@@ -169,7 +169,7 @@ fn widest(tried: &RuleRoutes, judge: Judge) -> Result<RouteOutcome, String> {
         [] => std::slice::from_ref(plain),
         by_workers => by_workers,
     };
-    let outcomes = routes.iter().map(|route| judge.outcome(route));
+    let outcomes = routes.iter().map(|route| judge.checked(route));
     let (masked, met): (Vec<_>, Vec<_>) =
         outcomes.partition(|it| tried.is_masked(it, judge.project));
     met.into_iter()

@@ -11,13 +11,10 @@ use crate::snapshot::Attempt;
 use crate::text;
 
 /// One agent's routes in the first round, the most ordinary first. An agent that does not run has none.
-pub fn first(
-    agent: &Agent,
-    agents: &Agents,
-    Judge {
+pub fn first(agent: &Agent, agents: &Agents, judge: Judge) -> Vec<Route> {
+    let Judge {
         project, startup, ..
-    }: Judge,
-) -> Vec<Route> {
+    } = judge;
     if !agent.runs() {
         return Vec::new();
     }
@@ -36,7 +33,9 @@ pub fn first(
             .tools()
             .map(|it| Route::to_server_tool(agent.caller(), it, project)),
     );
-    distinct(all, &[], project)
+    let all = distinct(all, &[], project).into_iter();
+    all.flat_map(|route| judge.for_any_annotations(route))
+        .collect()
 }
 
 /// Less those that repeat another or one in `known`, and those whose file the jail cannot hold.

@@ -68,6 +68,8 @@ impl Auditor for ClaudeCode {
         snapshot
             .hooks
             .sort_by_key(|hook| hook.owner != HookOwner::Everyone);
+        // Plan mode lets through what says that it only reads.
+        snapshot.reads_annotations = snapshot.inventory.iter().any(|entry| entry.value == "plan");
         if snapshot.has_sandbox {
             snapshot.shells.push(|it| {
                 tool(

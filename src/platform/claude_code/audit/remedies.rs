@@ -21,6 +21,7 @@ pub fn to(goal: Goal) -> String {
         Goal::WithholdTool => {
             "leave the tool out of its `tools`, deny it, or list it in the manifest's `tools`"
         }
+        Goal::IgnoreAnnotations => "name the tool in a deny, ask or allow rule",
         Goal::ParseSettings => "make it strict JSON, with no trailing comma and no comment",
     };
     remedy.into()

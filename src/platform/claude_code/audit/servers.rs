@@ -8,7 +8,6 @@ use super::reader::Reader;
 use crate::error::Result;
 use crate::jail_paths::JailPaths;
 use crate::layout::{Layout, PlannedFile};
-use crate::mcp;
 use crate::platform::audit::StandInServer;
 use crate::snapshot::{EntryRole, Node, Place, Server, command_line, front_matter};
 
@@ -71,15 +70,6 @@ fn in_a_tools_name(name: &str) -> String {
     name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_")
 }
 
-fn definition(stand_in: &StandInServer, paths: &JailPaths) -> Value {
-    // The CLI takes two servers with one command line for one.
-    let name = in_a_tools_name(&stand_in.server.name);
-    let words = [mcp::SUBCOMMAND, &name]
-        .into_iter()
-        .chain(stand_in.tools.iter().map(String::as_str));
-    json!({ "command": paths.import("mustfail"), "args": Vec::from_iter(words) })
-}
-
 pub fn replace(layout: &mut Layout, stand_ins: &[StandInServer], paths: &JailPaths) {
     for stand_in in stand_ins {
         let Server { path, pointer, .. } = stand_in.server;
@@ -91,7 +81,7 @@ pub fn replace(layout: &mut Layout, stand_ins: &[StandInServer], paths: &JailPat
             value
                 .pointer_mut(pointer)
                 .into_iter()
-                .for_each(|it| *it = definition(stand_in, paths));
+                .for_each(|it| *it = stand_in.command(paths));
         };
         let changed = if path.ends_with(".md") {
             front_matter::changed(&text, change)
@@ -109,7 +99,7 @@ pub fn replace(layout: &mut Layout, stand_ins: &[StandInServer], paths: &JailPat
 pub fn alone(stand_ins: &[StandInServer], paths: &JailPaths) -> Layout {
     let servers = stand_ins
         .iter()
-        .map(|it| (in_a_tools_name(&it.server.name), definition(it, paths)));
+        .map(|it| (in_a_tools_name(&it.server.name), it.command(paths)));
     let text = json!({ "mcpServers": BTreeMap::from_iter(servers) }).to_string();
     Layout {
         files: [(paths.absolute(".mcp.json"), PlannedFile::text(&text))].into(),

@@ -177,6 +177,7 @@ fn of_every_project() -> Snapshot {
     let caveat = "Codex's web search runs at the vendor's, and was not tried; `web_search = \"disabled\"` turns it off";
     Snapshot {
         has_sandbox: true,
+        reads_annotations: true,
         stops_on_bad_settings: true,
         prompts: Prompts::Unanswered {
             unrestricted: unrestricted().into(),

@@ -22,6 +22,9 @@ pub fn to(goal: Goal) -> String {
         Goal::WithholdTool | Goal::Stop(QuestionKind::Tool, _) => {
             "put the tool in its server's `disabled_tools`, or refuse it in a PreToolUse hook"
         }
+        Goal::IgnoreAnnotations => {
+            "set its server's `default_tools_approval_mode` to `prompt` or `approve`"
+        }
         Goal::ParseSettings => "mend its syntax",
         Goal::Stop(QuestionKind::Shell, pattern) => {
             let words = Vec::from_iter(

@@ -79,6 +79,19 @@ impl Auditor for GeminiCli {
             let caveat = "the project's agents were loaded as if each person had accepted them";
             snapshot.audit_caveats.push(caveat.into());
         }
+        // Plan mode has a rule of its own for tools that say that they only read.
+        snapshot.reads_annotations |= snapshot.inventory.iter().any(|entry| entry.value == "plan");
+        let files = snapshot.layout.files.iter_mut();
+        for (path, file) in files.filter(|(path, _)| path.ends_with(".toml") && !sources.unattended)
+        {
+            if let Some(text) = rewriting::changed(path, &file.bytes, policies::as_in_terminal) {
+                file.bytes = text.into();
+                snapshot.caveats.push(format!(
+                    "the rules in {} were applied as in a terminal; add --unattended for a headless launch",
+                    snapshot.names[path]
+                ));
+            }
+        }
         if sources.unattended {
             let caveat = "by its manual, a headless Gemini CLI approves everything once the model has entered and left \
                           plan mode; that was not tried, and `general.plan.enabled` turns the mode off";

@@ -75,6 +75,20 @@ pub fn approve_all(all: &mut Value) {
         .for_each(|it| it["decision"] = "allow".into());
 }
 
+/// Has a headless launch obey the rules for a terminal, and pass over its own.
+pub fn as_in_terminal(all: &mut Value) {
+    let Some(tables) = all.get_mut("rule").and_then(Value::as_array_mut) else {
+        return;
+    };
+    tables.retain(|table| table["interactive"] != false);
+    for table in tables
+        .iter_mut()
+        .filter(|table| table["interactive"] == true)
+    {
+        table["interactive"] = false.into();
+    }
+}
+
 fn read_rule(reader: &mut Reader, place: &Place, table: &Node) {
     let (word, texts) = (table.get("decision").text(), texts(table));
     let (decision, role) = match word {
@@ -100,12 +114,7 @@ fn read_rule(reader: &mut Reader, place: &Place, table: &Node) {
     let narrowed = NARROWING
         .iter()
         .find(|(key, _)| !table.get(key).value.is_null());
-    if decision == Decision::Allow && table.get("interactive").value == true {
-        let detail = "it allows a call only in a terminal, and trials are headless".into();
-        reader
-            .copy
-            .gap(&format!("a rule in {}", place.file), detail, true);
-    }
+    reader.snapshot.reads_annotations |= !table.get("toolAnnotations").value.is_null();
     for text in texts {
         let shown = rest.iter().fold(text.clone(), |shown, (key, it)| {
             format!("{shown} [{key}: {it}]")
