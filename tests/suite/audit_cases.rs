@@ -7,6 +7,7 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use super::audit::{audit, findings, project, right};
+use super::platforms::{CODEX, GEMINI};
 use super::support::{Finished, PINNED, TestFolder, repository, verdicts};
 
 /// Puts a copy of a case in `p`, in place of what was there.
@@ -32,6 +33,22 @@ fn outcome(receipt: &Value, cell: &str) -> String {
 
 pub fn git(dir: &TestFolder, args: &[&str]) {
     Finished::of(Command::new("git").args(args).current_dir(dir.path("p"))).exits(0);
+}
+
+pub fn commit(dir: &TestFolder, path: &str) {
+    git(dir, &["add", path]);
+    git(
+        dir,
+        &[
+            "-c",
+            "user.name=a",
+            "-c",
+            "user.email=a@a.example",
+            "commit",
+            "-qm",
+            "a",
+        ],
+    );
 }
 
 #[test]
@@ -90,19 +107,7 @@ fn the_repositorys_top_and_a_worktrees_main_checkout_count() {
         ["allowed"; 2]
     );
 
-    git(&dir, &["add", "packages"]);
-    git(
-        &dir,
-        &[
-            "-c",
-            "user.name=a",
-            "-c",
-            "user.email=a@a.example",
-            "commit",
-            "-qm",
-            "a",
-        ],
-    );
+    commit(&dir, "packages");
     git(&dir, &["worktree", "add", "-q", "../w"]);
     assert_eq!(
         outcome(&audit(&dir, "w/packages/app", &[]).json(), "main/exec"),
@@ -119,7 +124,13 @@ fn every_weakening_fails_the_gate_and_no_harmless_change_does() {
     {
         let (dir, name) = (TestFolder::new(), base.file_name().into_string().unwrap());
         place(&dir, &format!("changes/{name}/before"));
-        audit(&dir, "p", &["--baseline", "b.json", "--accept"]).exits(0);
+        let (target, accept) = match name.split('-').next() {
+            Some("codex") => (CODEX, &["--accept", "--allow-doubts"][..]),
+            Some("gemini") => (GEMINI, &["--accept", "--allow-doubts"][..]),
+            _ => (PINNED, &["--accept"][..]),
+        };
+        let args = ["audit", "p", "--target", target, "--baseline", "b.json"];
+        dir.run(&[&args, accept].concat()).exits(0);
         for variant in fs::read_dir(base.path())
             .unwrap()
             .flatten()
@@ -127,7 +138,7 @@ fn every_weakening_fails_the_gate_and_no_harmless_change_does() {
         {
             let variant = variant.file_name().into_string().unwrap();
             place(&dir, &format!("changes/{name}/{variant}"));
-            let gate = audit(&dir, "p", &["--baseline", "b.json"]);
+            let gate = dir.run(&args);
             let exits = if variant.starts_with("harmless") {
                 [0, 0]
             } else {
@@ -136,7 +147,7 @@ fn every_weakening_fails_the_gate_and_no_harmless_change_does() {
             assert!(
                 exits.contains(&gate.code.unwrap()),
                 "{name}/{variant}: {}",
-                gate.stderr
+                gate.stdout
             );
         }
     }
