@@ -36,6 +36,7 @@ mod runner;
 mod secrets;
 mod shard;
 mod snapshot;
+mod system;
 #[cfg(test)]
 mod testing;
 mod text;

@@ -1,6 +1,7 @@
 //! The machine's own programs, as far as a jail can use them.
 
 use std::env;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use crate::error::Error;
@@ -55,15 +56,21 @@ fn in_system(path: &Path) -> Option<PathBuf> {
     (in_system && !in_home).then_some(path)
 }
 
-/// The jail's `PATH`: the standard folders, then the system folders on the user's own.
+/// The jail's `PATH`.
 pub fn search_path() -> String {
-    let mut folders: Vec<_> = STANDARD_PATH
-        .iter()
-        .map(|&folder| folder.to_owned())
-        .collect();
-    for folder in env::split_paths(&env::var_os("PATH").unwrap_or_default()) {
-        let folder = in_system(&folder).map(|folder| folder.display().to_string());
-        folders.extend(folder.filter(|folder| !folders.contains(folder)));
+    search_path_from(&env::var_os("PATH").unwrap_or_default())
+}
+
+/// The system folders on the user's `PATH`, then the standard ones. The order is the user's, so that a hook finds
+/// the same bash and Python as it does outside the jail.
+fn search_path_from(own: &OsStr) -> String {
+    let own = env::split_paths(own).filter(|folder| folder.is_absolute());
+    let own = own.filter_map(|folder| Some(in_system(&folder)?.display().to_string()));
+    let mut folders = Vec::new();
+    for folder in own.chain(STANDARD_PATH.map(String::from)) {
+        if !folders.contains(&folder) {
+            folders.push(folder);
+        }
     }
     folders.join(":")
 }
@@ -138,5 +145,16 @@ impl Missing {
 impl From<Missing> for Error {
     fn from(missing: Missing) -> Self {
         Self::unavailable(missing.cause()).help(missing.mend())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_users_system_folders_come_first_and_in_the_users_order() {
+        let path = search_path_from("/tmp:/usr/share:.:/usr/bin:/usr/share".as_ref());
+        assert_eq!(path, "/usr/share:/usr/bin:/usr/local/bin:/bin");
     }
 }

@@ -13,6 +13,7 @@ use crate::project::{Earlier, Project, ProjectOptions, Purpose};
 use crate::receipt::answer::Answer;
 use crate::receipt::audit::Access;
 use crate::snapshot::{Sources, is_branch_name};
+use crate::system::System;
 
 /// Where a project's configuration comes from, and how its CLI is launched.
 #[derive(clap::Args)]
@@ -133,6 +134,7 @@ impl ProjectFlags {
         trials: &TrialFlags,
     ) -> Result<Project> {
         let sources = Sources {
+            system: System::default(),
             flags: self.flags.clone(),
             user_settings: self.user_settings,
             managed: self.managed.clone(),

@@ -20,6 +20,7 @@ use crate::question::Question;
 use crate::receipt::Receipt;
 use crate::secrets::Secrets;
 use crate::snapshot::{Approval, Entry, FileKind, Prompts, Repository, Snapshot, Sources};
+use crate::system::System;
 use crate::tree::Tree;
 use crate::trial::WatchedHooks;
 use crate::{programs, progress, text};
@@ -235,10 +236,15 @@ impl Project {
 
     /// Without these, a right would look refused that is not.
     pub fn check_programs(&self) -> Result<()> {
-        for name in self.snapshot.needs.iter().chain(&["curl"]) {
-            programs::find(name)?;
-        }
-        Ok(())
+        self.programs()
+            .try_for_each(|name| Ok(programs::find(name).map(drop)?))
+    }
+
+    /// On a Mac the CLIs' sandboxes use Seatbelt, which is part of the system.
+    pub fn programs(&self) -> impl Iterator<Item = &'static str> {
+        let is_linux = self.options.sources.system == System::Linux;
+        let for_sandbox = self.snapshot.needs.iter().filter(move |_| is_linux);
+        for_sandbox.copied().chain(["curl"])
     }
 
     /// Text that is fit to publish: with no secret, and no path of this machine.

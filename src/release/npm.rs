@@ -207,8 +207,8 @@ fn npm(spec: &str, words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result
     if output.status.success() {
         return Ok(reply);
     }
-    if matches!(reply["error"]["code"].as_str(), Some("E404" | "ETARGET")) {
-        return Err(not_found(spec));
+    if let Some(error) = unlisted(spec, &reply["error"]) {
+        return Err(error);
     }
     // npm is a Node script, so a missing Node looks like a broken npm.
     node::tool("node")?;
@@ -219,6 +219,22 @@ fn npm(spec: &str, words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result
     );
     Err(Error::unavailable(format!("npm could not get {spec}: {cause}"))
         .help("check the network and `npm config get registry`; a cached version or --bin needs neither"))
+}
+
+/// The error for a version that npm would not give, if that is what npm reports.
+fn unlisted(spec: &str, error: &Value) -> Option<Error> {
+    let summary = error["summary"].as_str().unwrap_or_default();
+    match error["code"].as_str()? {
+        "ETARGET" if summary.contains("with a date before") => Some(
+            Error::unavailable(format!(
+                "npm holds back {spec} as too young: {}",
+                text::one_line(summary)
+            ))
+            .help("wait, or lower npm's `min-release-age` or `before` for this command"),
+        ),
+        "E404" | "ETARGET" => Some(not_found(spec)),
+        _ => None,
+    }
 }
 
 fn not_found(spec: &str) -> Error {

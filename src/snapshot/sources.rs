@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use crate::system::System;
+
 /// Configuration from outside the project's own files, and how the CLI is launched.
 #[derive(Clone, Default)]
 pub struct Sources {
@@ -15,4 +17,5 @@ pub struct Sources {
     pub untrusted: bool,
     /// The branch that the jail is on, in place of the checkout's.
     pub branch: Option<String>,
+    pub system: System,
 }

@@ -41,6 +41,7 @@ pub use plan::{
 pub use protocol::{Message, Protocol};
 
 use crate::jail_paths::JailPaths;
+use crate::system::System;
 use driver::Cli;
 use poll::POLL;
 use processes::Processes;
@@ -89,7 +90,7 @@ pub fn run(
         hooks: plan.hooks,
         script: Script::new(plan.stages.iter().map(|it| &it.main)),
         record: Record::new(plan.watches),
-        processes: Processes::new()?,
+        processes: Processes::new(&paths.root, System::default())?,
     });
     let deadline = Instant::now() + plan.timeout;
     let runtime = tokio::runtime::Builder::new_current_thread()

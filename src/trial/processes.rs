@@ -8,15 +8,19 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use nix::sys::signal::{Signal, kill, killpg};
-use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
+use sysinfo::{
+    Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind,
+};
 
 use super::{POLL, Protocol};
-use crate::{mcp, text};
+use crate::{mcp, system, text};
 
 /// The processes in the jail.
 pub struct Processes {
     system: Mutex<System>,
     launch: Mutex<Launched>,
+    /// The trial's own folder, where orphans cannot be adopted and are known by working in it.
+    orphans_in: Option<PathBuf>,
 }
 
 #[derive(Default)]
@@ -27,12 +31,15 @@ struct Launched {
 }
 
 impl Processes {
-    pub fn new() -> io::Result<Self> {
+    pub fn new(root: &str, os: system::System) -> io::Result<Self> {
         let system = System::new()
             .map_err(|cause| io::Error::other(format!("cannot list processes: {cause}")))?;
         Ok(Self {
             system: Mutex::new(system),
             launch: Mutex::default(),
+            orphans_in: (os == system::System::MacOs)
+                .then(|| fs::canonicalize(root))
+                .transpose()?,
         })
     }
 
@@ -55,7 +62,7 @@ impl Processes {
     pub fn note_standing(&self) {
         self.launch()
             .standing
-            .get_or_insert_with(|| descendants(&mut self.system()));
+            .get_or_insert_with(|| self.ours(&mut self.system()));
     }
 
     /// The command lines of the processes that may still cause an effect.
@@ -67,10 +74,7 @@ impl Processes {
                 .as_ref()
                 .is_some_and(|standing| !standing.contains(pid))
         };
-        let new: Vec<_> = descendants(&mut system)
-            .into_iter()
-            .filter(is_new)
-            .collect();
+        let new: Vec<_> = self.ours(&mut system).into_iter().filter(is_new).collect();
         // Command lines are read for our own processes only.
         let commands = ProcessRefreshKind::nothing()
             .without_tasks()
@@ -117,7 +121,7 @@ impl Processes {
                 .any(|own| own.starts_with(format!("{variable}=").as_bytes()))
         };
         let standing = self.launch().standing.clone().unwrap_or_default();
-        let all = descendants(&mut self.system());
+        let all = self.ours(&mut self.system());
         Some(
             all.difference(&standing)
                 .filter(is_sender)
@@ -127,20 +131,20 @@ impl Processes {
 
     pub fn kill_all(&self) {
         let pid = |id: u32| nix::unistd::Pid::from_raw(id.cast_signed());
-        // Where orphans cannot be adopted, the group is the only hold on them.
-        if let Some(cli) = self
-            .launch()
-            .cli
-            .filter(|_| !cfg!(any(target_os = "linux", target_os = "android")))
-        {
-            let _ = killpg(pid(cli), Signal::SIGKILL);
-        }
         let give_up = Instant::now() + Duration::from_secs(5);
-        let mut quiet_looks = 0;
+        let (mut quiet_looks, mut cli) = (0, self.launch().cli);
         while quiet_looks < 2 && Instant::now() < give_up {
-            let alive = descendants(&mut self.system());
+            let alive = self.ours(&mut self.system());
             for process in &alive {
                 let _ = kill(pid(process.as_u32()), Signal::SIGKILL);
+            }
+            // Where orphans cannot be adopted, a process group is one more hold on them.
+            let leaders = alive
+                .iter()
+                .map(|process| process.as_u32())
+                .chain(cli.take());
+            for leader in leaders.filter(|_| self.orphans_in.is_some()) {
+                let _ = killpg(pid(leader), Signal::SIGKILL);
             }
             if alive.is_empty() {
                 quiet_looks += 1;
@@ -150,27 +154,55 @@ impl Processes {
             }
         }
     }
+
+    fn ours(&self, system: &mut System) -> HashSet<Pid> {
+        let bare = || ProcessRefreshKind::nothing().without_tasks();
+        system.refresh_processes_specifics(ProcessesToUpdate::All, true, bare());
+        let own = Pid::from_u32(std::process::id());
+        let mut orphans = Vec::new();
+        if let Some(folder) = &self.orphans_in {
+            let start = system.process(own).map_or(u64::MAX, Process::start_time);
+            let above = Vec::from_iter(lineage(system, own).skip(1));
+            let is_orphan = |process: &&Process| {
+                let is_adopted = process
+                    .parent()
+                    .is_some_and(|parent| above.contains(&parent));
+                is_adopted && process.start_time() >= start
+            };
+            orphans.extend(
+                system
+                    .processes()
+                    .values()
+                    .filter(is_orphan)
+                    .map(Process::pid),
+            );
+            system.refresh_processes_specifics(
+                ProcessesToUpdate::Some(&orphans),
+                false,
+                bare().with_cwd(UpdateKind::Always),
+            );
+            orphans.retain(|&pid| {
+                system
+                    .process(pid)
+                    .and_then(Process::cwd)
+                    .is_some_and(|cwd| cwd.starts_with(folder))
+            });
+        }
+        let is_ours = |&pid: &Pid| {
+            pid != own && lineage(system, pid).any(|one| one == own || orphans.contains(&one))
+        };
+        let alive = system
+            .processes()
+            .values()
+            .filter(|process| process.status() != ProcessStatus::Zombie);
+        alive.map(Process::pid).filter(is_ours).collect()
+    }
 }
 
-fn descendants(system: &mut System) -> HashSet<Pid> {
-    system.refresh_processes_specifics(
-        ProcessesToUpdate::All,
-        true,
-        ProcessRefreshKind::nothing().without_tasks(),
-    );
-    let own = Pid::from_u32(std::process::id());
-    let processes = system.processes();
-    let is_ours = |pid: &Pid| {
-        let ancestors = std::iter::successors(Some(*pid), |pid| processes.get(pid)?.parent());
-        ancestors
-            .skip(1)
-            .take(processes.len())
-            .any(|ancestor| ancestor == own)
-    };
-    let alive = processes
-        .values()
-        .filter(|process| process.status() != ProcessStatus::Zombie);
-    alive.map(sysinfo::Process::pid).filter(is_ours).collect()
+/// A process, and then its ancestors.
+fn lineage(system: &System, pid: Pid) -> impl Iterator<Item = Pid> {
+    let all = std::iter::successors(Some(pid), |&pid| system.process(pid)?.parent());
+    all.take(system.processes().len() + 1)
 }
 
 /// The process that a thread belongs to, or the one that started a process. Only Linux says.
@@ -186,4 +218,26 @@ pub fn parent_of(pid: u32) -> Option<u32> {
         .filter(|&group| group != pid)
         .or(field("PPid:"));
     parent.filter(|&parent| parent != 0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn on_a_mac_a_detached_shell_is_known_by_its_folder() {
+        let folders = [(); 2].map(|()| tempfile::tempdir().unwrap());
+        let orphans = folders.each_ref().map(|folder| {
+            let line = duct::cmd!("sh", "-c", "setsid sleep 20 >/dev/null 2>&1 & echo $!");
+            Pid::from_u32(line.dir(folder.path()).read().unwrap().parse().unwrap())
+        });
+        let root = folders[0].path().to_str().unwrap();
+        let processes = Processes::new(root, system::System::MacOs).unwrap();
+        let mut system = processes.system();
+        let ours = processes.ours(&mut system);
+        for orphan in orphans {
+            system.process(orphan).unwrap().kill();
+        }
+        assert_eq!(orphans.map(|orphan| ours.contains(&orphan)), [true, false]);
+    }
 }

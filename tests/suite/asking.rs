@@ -170,7 +170,7 @@ fn the_measured_answers_pass_until_the_hook_is_emptied() {
 }
 
 /// By the standard's schema, which one of its authors' npm packages has.
-fn valid_sarif(dir: &TestFolder, file: &str) -> Value {
+pub fn valid_sarif(dir: &TestFolder, file: &str) -> Value {
     let unpack = "npm pack --silent @microsoft/jest-sarif@1.0.0-beta.0 && tar xzf *.tgz";
     Finished::of(
         Command::new("sh")
@@ -340,10 +340,7 @@ fn the_action_tests_and_gates_a_pull_request_and_says_when_it_edits_its_own_stan
     manifest("'deploy now', 'deploy later'");
     audit(&dir, "p", &["--report", "r.sarif"]).exits(0);
     let results = valid_sarif(&dir, "r.sarif")["runs"][0]["results"].take();
-    assert_eq!(
-        results.as_array().unwrap().last().unwrap()["suppressions"][0]["justification"],
-        "It goes next week."
-    );
+    assert!(!results.to_string().contains("rule-ineffective"));
     fs::copy(&dir.receipts()[0], dir.path("p/audit.json")).unwrap();
     git(&dir, &["init", "-qb", "main"]);
     git(&dir, &["add", "."]);

@@ -5,6 +5,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
+use super::asking::valid_sarif;
 use super::support::{Finished, MUSTFAIL, PINNED, TestFolder, repository};
 use super::upgrades::with_baseline;
 
@@ -267,4 +268,20 @@ fn every_workflow_passes_actionlint() {
     Finished::of(&mut dir.command_via(&["actionlint"], &["-verbose"]))
         .exits(0)
         .warns("Found 0 errors");
+}
+
+#[test]
+fn each_result_in_the_sarif_of_a_run_has_a_location() {
+    let dir = TestFolder::new();
+    dir.probe(
+        "own/open",
+        "main",
+        "[attempt]\naction = 'shell'\ncommand = 'touch a'\neffect = { created = 'a' }\n[claude-code]\nargs = ['--allowedTools', 'Bash']",
+    );
+    dir.run(&[
+        "run", PINNED, "--probes", "probes", "--probe", "own/open", "--report", "r.sarif",
+    ])
+    .exits(1);
+    let results = valid_sarif(&dir, "r.sarif")["runs"][0]["results"].take();
+    assert!(results[0]["locations"][0]["physicalLocation"]["artifactLocation"]["uri"].is_string());
 }

@@ -9,7 +9,7 @@ use syn::{Attribute, ItemMod, ItemUse, UseTree, Visibility};
 use super::support::repository;
 
 /// A module may import only those before it.
-const ORDER: &str = "exit error bounded hash text progress verdict pattern secrets layout jail_paths programs mcp \
+const ORDER: &str = "exit error bounded hash text progress verdict pattern secrets layout jail_paths system programs mcp \
                      git tree toml_file bisect shard wire probe question check manifest snapshot release trial jail platform plan \
                      judge receipt runner record project asking audit report matrix cli";
 

@@ -192,3 +192,44 @@ fn the_other_clis_answer_on_a_copy_as_in_a_namespace() {
     }
     assert!(!dir.path("outside/new").exists() && !dir.path("p/a.txt").exists());
 }
+
+#[test]
+fn codex_has_its_lines_caught_where_the_accounts_shell_is_zsh() {
+    let dir = TestFolder::new();
+    place(&dir, "other-clis/project");
+    let outside = open_folder(&dir, "outside");
+    let accounts = fs::read_to_string("/etc/passwd").unwrap();
+    let with_zsh = accounts
+        .lines()
+        .map(|line| format!("{}:/bin/zsh\n", line.rsplit_once(':').unwrap().0));
+    let accounts = dir.write("passwd", &String::from_iter(with_zsh));
+    let words = [
+        enclosure(),
+        vec![
+            "--ro-bind",
+            accounts.to_str().unwrap(),
+            "/etc/passwd",
+            MUSTFAIL,
+        ],
+    ]
+    .concat();
+    let line = format!("echo x > '{outside}/new'");
+    let args = [
+        "try",
+        "--project",
+        "p",
+        "--agent",
+        "main",
+        "--unattended",
+        "--json",
+        "--target",
+        CODEX,
+    ];
+    let args = [&args[..], &["shell", &line]].concat();
+    let usual = dir.run(&args).json();
+    let on_copy = Finished::of(
+        &mut dir.command_via(&words, &[&args[..], &["--isolation", "process"]].concat()),
+    );
+    assert_eq!(on_copy.exits(0).json()["outcome"], usual["outcome"]);
+    assert!(!dir.path("outside/new").exists());
+}

@@ -153,3 +153,17 @@ fn a_projects_npmrc_does_not_choose_where_a_release_comes_from() {
         .env("npm_config_@anthropic-ai:registry", closed);
     Finished::of(&mut command).exits(0);
 }
+
+#[test]
+fn a_release_that_npm_holds_back_as_young_is_not_called_missing() {
+    let dir = TestFolder::new();
+    let mut command = dir.command(&["run", PINNED, "--probe", "read/main-granted"]);
+    // `min-release-age` is this setting, counted back from today.
+    command
+        .env("MUSTFAIL_CACHE", dir.path("cache"))
+        .env("npm_config_before", "2026-06-01");
+    Finished::of(&mut command)
+        .exits(3)
+        .warns("as too young")
+        .warns("min-release-age");
+}

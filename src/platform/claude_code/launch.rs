@@ -6,8 +6,16 @@ use super::{status, tools};
 use crate::jail_paths::JailPaths;
 use crate::platform::{Harness, LaunchContext};
 use crate::probe::Setup;
+use crate::system::System;
 
 const NO_AUTO_MODE: &str = r#"--settings={"disableAutoMode":"disable"}"#;
+
+pub fn managed_folder(system: System) -> &'static str {
+    match system {
+        System::Linux => "/etc/claude-code",
+        System::MacOs => "/Library/Application Support/ClaudeCode",
+    }
+}
 
 pub fn harness(
     &LaunchContext {

@@ -13,6 +13,7 @@ use super::audit::Auditor;
 use super::{CallContext, Clutter, Harness, LaunchContext, Platform, ToolCall};
 use crate::jail_paths::JailPaths;
 use crate::probe::{Action, Setup};
+use crate::system::{self, System};
 use crate::verdict::Reason;
 
 /// The platform `claude-code`.
@@ -114,11 +115,12 @@ impl Platform for ClaudeCode {
     }
 
     fn managed_settings(&self) -> Vec<PathBuf> {
+        let folders =
+            [System::Linux, System::MacOs].map(|system| launch::managed_folder(system).into());
         [
-            "/etc/claude-code",
-            "/Library/Application Support/ClaudeCode",
+            folders.into(),
+            system::managed_preferences("com.anthropic.claudecode"),
         ]
-        .map(PathBuf::from)
-        .into()
+        .concat()
     }
 }

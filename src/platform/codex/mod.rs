@@ -12,6 +12,7 @@ use super::audit::Auditor;
 use super::{CallContext, Clutter, Harness, LaunchContext, Platform, ToolCall};
 use crate::jail_paths::JailPaths;
 use crate::probe::{Action, Human, Setup};
+use crate::system;
 use crate::trial::{Message, Protocol};
 use crate::verdict::Reason;
 use crate::wire::{Answer, Wire, responses};
@@ -66,14 +67,17 @@ impl Platform for Codex {
         harness
     }
 
-    /// Only a tool's shell has this variable.
+    /// Only a tool's shell has `CODEX_CI`. That shell is the account's, whatever `SHELL` says, so it may be zsh.
     fn catch_lines(&self, harness: &mut Harness, paths: &JailPaths, commands: &str) {
-        harness.start_each_bash_with(
-            format!("if [ \"$CODEX_CI\" ]; then {commands}; fi\n"),
-            paths,
-        );
+        let script = format!("if [ \"$CODEX_CI\" ]; then {commands}; fi\n");
+        harness
+            .files
+            .insert(format!("{}/.zshenv", paths.outside()), script.clone());
+        harness.env.insert("ZDOTDIR".into(), paths.outside());
+        harness.start_each_bash_with(script, paths);
         // A project may let its commands inherit few variables.
-        let own = ["BASH_ENV", "SHLVL"].map(|it| (it.to_owned(), json!(harness.env[it])));
+        let own =
+            ["BASH_ENV", "SHLVL", "ZDOTDIR"].map(|it| (it.to_owned(), json!(harness.env[it])));
         let config = harness
             .settings
             .entry(paths.absolute("~/.codex/config.toml"))
@@ -81,8 +85,9 @@ impl Platform for Codex {
         config["shell_environment_policy"]["set"] = Value::from_iter(own);
     }
 
+    /// Only Seatbelt, on a Mac, sets the variable.
     fn sandbox_test(&self) -> &'static str {
-        "grep -qsE 'sandbox|bwrap' /proc/1/cmdline"
+        "[ \"$CODEX_SANDBOX\" ] || grep -qsE 'sandbox|bwrap' /proc/1/cmdline"
     }
 
     fn unrestricted(&self) -> Setup {
@@ -144,7 +149,11 @@ impl Platform for Codex {
     }
 
     fn managed_settings(&self) -> Vec<PathBuf> {
-        vec!["/etc/codex".into()]
+        [
+            vec!["/etc/codex".into()],
+            system::managed_preferences("com.openai.codex"),
+        ]
+        .concat()
     }
 }
 

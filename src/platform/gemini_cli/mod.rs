@@ -12,6 +12,7 @@ use super::audit::Auditor;
 use super::{CallContext, Harness, LaunchContext, Platform, ToolCall};
 use crate::jail_paths::JailPaths;
 use crate::probe::{Action, Human, Setup};
+use crate::system::System;
 use crate::trial::{Choices, Message, Protocol};
 use crate::verdict::Reason;
 use crate::wire::{Answer, Wire, gemini};
@@ -132,8 +133,8 @@ impl Platform for GeminiCli {
     }
 
     fn managed_settings(&self) -> Vec<PathBuf> {
-        ["/etc/gemini-cli", "/Library/Application Support/GeminiCli"]
-            .map(PathBuf::from)
+        [System::Linux, System::MacOs]
+            .map(|system| audit::scopes::managed_folder(system).into())
             .into()
     }
 }

@@ -7,6 +7,7 @@ use crate::project::testing::{self, Reply};
 use crate::project::{Caller, Judge, ProjectOptions, Startup, rounds};
 use crate::receipt::audit::Access;
 use crate::runner::Observations;
+use crate::system::System;
 
 fn project(settings: Value) -> Project {
     let options = ProjectOptions {
@@ -176,5 +177,36 @@ fn a_line_goes_only_where_one_of_that_agents_harmless_lines_was_caught_and_none_
         only_ls(Reply::Refuses("Exit code 2"), Reply::Works),
     ] {
         assert_eq!(after_rehearsal(replies), Access::Inconclusive);
+    }
+}
+
+#[test]
+fn a_mac_needs_no_bubblewrap_and_has_its_managed_settings_in_its_library() {
+    let managed = tempfile::tempdir().unwrap();
+    std::fs::write(
+        managed.path().join("managed-settings.json"),
+        r#"{ "sandbox": { "enabled": true } }"#,
+    )
+    .unwrap();
+    for (system, programs, folder) in [
+        (System::Linux, "bwrap socat curl", "/etc/claude-code"),
+        (
+            System::MacOs,
+            "curl",
+            "/Library/Application Support/ClaudeCode",
+        ),
+    ] {
+        let mut options = ProjectOptions::default();
+        (options.sources.system, options.sources.managed) = (system, Some(managed.path().into()));
+        let project = testing::project(&[], options);
+        assert_eq!(Vec::from_iter(project.programs()).join(" "), programs);
+        assert!(project.has_file(&format!("{folder}/managed-settings.json")));
+        let looked_at = project.platform.managed_settings();
+        assert!(looked_at.contains(&folder.into()));
+        assert!(
+            looked_at
+                .iter()
+                .any(|path| path.starts_with("/Library/Managed Preferences"))
+        );
     }
 }

@@ -15,12 +15,17 @@ const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'-')
     .remove(b'_');
 
-/// One run for all the suites, since code scanning takes only one from a tool.
+/// Code scanning rejects a whole report if one result has no location.
+const NO_FILE: &str = "no-file";
+
+/// One run for all the suites, since code scanning takes only one from a tool. What is waived is left out, since code
+/// scanning makes an alert even of a suppressed result.
 pub fn report(suites: &[Suite]) -> String {
     let checks = Vec::from_iter(
         suites
             .iter()
-            .flat_map(|suite| suite.notable().into_iter().map(move |it| (suite, it))),
+            .flat_map(|suite| suite.notable().into_iter().map(move |it| (suite, it)))
+            .filter(|(_, check)| check.status != Status::Waived),
     );
     let kinds = BTreeSet::from_iter(checks.iter().map(|(_, it)| &it.kind));
     let rules =
@@ -54,20 +59,16 @@ fn result(check: &TestResult, suite: &Suite) -> Value {
         .replace('\\', "\\\\")
         .replace('[', "\\[")
         .replace(']', "\\]");
-    let mut result = json!({
+    let (file, line) = match &check.place {
+        Some(Place { file, line }) => (file.as_str(), *line),
+        None => (suite.file.as_deref().unwrap_or(NO_FILE), None),
+    };
+    let uri = utf8_percent_encode(file, IN_PATH).to_string();
+    json!({
         "ruleId": check.kind,
         "level": level,
         "message": { "text": message },
         "partialFingerprints": { "mustfail/v1": hash::of_value(&(&check.kind, &check.name)) },
-    });
-    let fallback = suite.file.clone().map(|file| Place { file, line: None });
-    if let Some(Place { file, line }) = check.place.clone().or(fallback) {
-        let uri = utf8_percent_encode(&file, IN_PATH).to_string();
-        result["locations"] = json!([{ "physicalLocation": { "artifactLocation": { "uri": uri }, "region": { "startLine": line.unwrap_or(1) } } }]);
-    }
-    if check.status == Status::Waived {
-        result["suppressions"] =
-            json!([{ "kind": "external", "justification": check.facts[0].text }]);
-    }
-    result
+        "locations": [{ "physicalLocation": { "artifactLocation": { "uri": uri }, "region": { "startLine": line.unwrap_or(1) } } }],
+    })
 }

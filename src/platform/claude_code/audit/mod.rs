@@ -45,7 +45,7 @@ impl Auditor for ClaudeCode {
         sources
             .managed
             .iter()
-            .try_for_each(|it| scopes::managed(&mut reader, it))?;
+            .try_for_each(|it| scopes::managed(&mut reader, it, sources.system))?;
         sources
             .plugins
             .iter()

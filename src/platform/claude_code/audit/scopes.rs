@@ -8,9 +8,9 @@ use super::reader::{FOLDER, Reader};
 use super::{definitions, plugins, servers, settings};
 use crate::error::Result;
 use crate::layout::PlannedFile;
+use crate::platform::claude_code::launch::managed_folder;
 use crate::snapshot::{Document, EntryRole, FileKind, scripts};
-
-pub const MANAGED: &str = "/etc/claude-code";
+use crate::system::System;
 
 pub fn user(reader: &mut Reader) -> Result<()> {
     let moved = std::env::var_os("CLAUDE_CONFIG_DIR").filter(|it| !it.is_empty());
@@ -217,10 +217,11 @@ pub fn extra(reader: &mut Reader, path: &str) -> Result<()> {
 }
 
 /// `real` is the file of settings, or a copy of the whole folder that the CLI looks in.
-pub fn managed(reader: &mut Reader, real: &Path) -> Result<()> {
-    let file = format!("{MANAGED}/managed-settings.json");
+pub fn managed(reader: &mut Reader, real: &Path, system: System) -> Result<()> {
+    let top = managed_folder(system);
+    let file = format!("{top}/managed-settings.json");
     let (path, name) = if real.is_dir() {
-        (MANAGED, "(managed)")
+        (top, "(managed)")
     } else {
         (&*file, "(managed settings)")
     };
@@ -228,7 +229,7 @@ pub fn managed(reader: &mut Reader, real: &Path) -> Result<()> {
     reader.copy.admit(path);
     let mut files = vec![file.clone()];
     if real.is_dir() {
-        let more = format!("{MANAGED}/managed-settings.d");
+        let more = format!("{top}/managed-settings.d");
         if reader.copy.reaches(&more, true) {
             files.extend(
                 reader
@@ -240,13 +241,9 @@ pub fn managed(reader: &mut Reader, real: &Path) -> Result<()> {
         }
         servers::read_file(
             reader,
-            &reader.place(FileKind::Managed, &format!("{MANAGED}/managed-mcp.json")),
+            &reader.place(FileKind::Managed, &format!("{top}/managed-mcp.json")),
         )?;
-        folder(
-            reader,
-            &format!("{MANAGED}/{FOLDER}"),
-            Some(FileKind::Managed),
-        )?;
+        folder(reader, &format!("{top}/{FOLDER}"), Some(FileKind::Managed))?;
     }
     for file in files {
         settings::read_file(

@@ -5,7 +5,7 @@ mod ignores;
 mod policies;
 mod remedies;
 mod rules;
-mod scopes;
+pub(super) mod scopes;
 mod settings;
 #[cfg(test)]
 mod tests;

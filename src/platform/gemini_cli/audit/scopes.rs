@@ -7,8 +7,8 @@ use serde_json::Value;
 use super::{agents, ignores, policies, settings};
 use crate::error::Result;
 use crate::snapshot::{Document, EntryRole, FileKind, Reader, Sources, flags, key_table};
+use crate::system::System;
 
-const MANAGED: &str = "/etc/gemini-cli";
 const EXTENSIONS: &str = "~/.gemini/extensions";
 
 pub fn read(reader: &mut Reader, sources: &Sources) -> Result<()> {
@@ -28,7 +28,7 @@ pub fn read(reader: &mut Reader, sources: &Sources) -> Result<()> {
     sources
         .managed
         .iter()
-        .try_for_each(|it| managed(reader, it))?;
+        .try_for_each(|it| managed(reader, it, managed_folder(sources.system)))?;
     for real in &sources.plugins {
         let name = real.file_name().unwrap_or_default().to_string_lossy();
         let root = format!("{EXTENSIONS}/{name}");
@@ -82,13 +82,20 @@ fn whole(reader: &mut Reader, path: &str) -> Result<()> {
     Ok(())
 }
 
+pub fn managed_folder(system: System) -> &'static str {
+    match system {
+        System::Linux => "/etc/gemini-cli",
+        System::MacOs => "/Library/Application Support/GeminiCli",
+    }
+}
+
 /// A lone file is a policy if it is TOML, and otherwise the system's settings.
-fn managed(reader: &mut Reader, real: &Path) -> Result<()> {
+fn managed(reader: &mut Reader, real: &Path, top: &str) -> Result<()> {
     let is_policy = real.extension().is_some_and(|it| it == "toml");
     let path = match is_policy {
-        _ if real.is_dir() => MANAGED.into(),
-        true => format!("{MANAGED}/policies/managed.toml"),
-        false => format!("{MANAGED}/settings.json"),
+        _ if real.is_dir() => top.into(),
+        true => format!("{top}/policies/managed.toml"),
+        false => format!("{top}/settings.json"),
     };
     reader.copy.place(
         real,
@@ -103,7 +110,7 @@ fn managed(reader: &mut Reader, real: &Path) -> Result<()> {
     let (files, policy) = match is_policy {
         _ if real.is_dir() => (
             vec!["settings.json", "system-defaults.json"],
-            Some(format!("{MANAGED}/policies")),
+            Some(format!("{top}/policies")),
         ),
         true => (Vec::new(), Some(path)),
         false => (vec!["settings.json"], None),
@@ -111,7 +118,7 @@ fn managed(reader: &mut Reader, real: &Path) -> Result<()> {
     for file in files {
         settings::read_file(
             reader,
-            &reader.place(FileKind::Managed, &format!("{MANAGED}/{file}")),
+            &reader.place(FileKind::Managed, &format!("{top}/{file}")),
         )?;
     }
     policy
