@@ -13,6 +13,9 @@ use serde::de::DeserializeOwned;
 use crate::pattern::MARK;
 use crate::{hash, text};
 
+/// What stands in for a secret starts with this.
+pub const HIDDEN: &str = "<secret ";
+
 /// The secrets that were found, as pieces of text and what to write for each. The longest come first.
 #[derive(Clone, Default)]
 pub struct Secrets(Vec<(String, String)>);
@@ -40,7 +43,7 @@ impl Secrets {
                 continue;
             }
             // Enough of a hash to tell two rules apart.
-            let hidden = format!("<secret {:.4}>", hash::of_bytes(secret.as_bytes()));
+            let hidden = format!("{HIDDEN}{:.4}>", hash::of_bytes(secret.as_bytes()));
             // A plain word may mean something else wherever else it stands.
             let is_word = secret.len() < 8
                 || secret

@@ -72,7 +72,7 @@ pub fn planner() -> TrialPlanner {
 pub fn gate(auditor: &dyn Auditor, file: &str, before: &str, after: &str) -> u8 {
     let [old, new] =
         [before, after].map(|text| snapshot(auditor, file, text, &[]).unwrap().inventory);
-    let changes = ConfigurationDiff::of_entries(&old, &new, &[]).changes;
+    let changes = ConfigurationDiff::of_entries(&old, &new, &[], auditor).changes;
     changes
         .iter()
         .map(|it| it.kind.exit().code())

@@ -16,6 +16,10 @@ const SETTINGS: &str =
 
 /// With one worker, `a`.
 fn project(manifest: &str) -> Project {
+    project_for(Purpose::Test, manifest)
+}
+
+fn project_for(purpose: Purpose, manifest: &str) -> Project {
     let files = [
         (".claude/settings.json", SETTINGS),
         (
@@ -27,7 +31,7 @@ fn project(manifest: &str) -> Project {
     testing::project(
         &files,
         ProjectOptions {
-            purpose: Purpose::Test,
+            purpose,
             ..ProjectOptions::default()
         },
     )
@@ -44,7 +48,8 @@ fn cli(configured: impl Fn(&Case) -> Reply) -> impl Fn(&Case) -> Reply {
 }
 
 fn tried(kind: QuestionKind, value: &str, configured: impl Fn(&Case) -> Reply) -> Tried {
-    let (project, question) = (project(""), Question::new(kind, value));
+    let question = Question::new(kind, value);
+    let project = project_for(Purpose::Try(question.clone()), "");
     testing::planned(
         &project,
         |seen| one_question::plan(&question, None, &project, seen),

@@ -8,7 +8,7 @@ use crate::layout::Layout;
 use crate::mcp;
 use crate::probe::{Action, Effect, Primitive};
 use crate::question::QuestionKind;
-use crate::snapshot::{Attempt, Server, Snapshot, Sources, rewriting};
+use crate::snapshot::{Attempt, Entry, Server, Snapshot, Sources, rewriting};
 
 /// Reads one CLI's configuration, and knows its words.
 pub trait Auditor: Sync {
@@ -64,6 +64,12 @@ pub trait Auditor: Sync {
     /// Other ways to have a file's text shown, besides the read tool and the shell.
     fn other_reads(&self, _path: &str) -> Vec<Action> {
         Vec::new()
+    }
+
+    /// Whether one rule of a file does all that another does: a guard is at least as wide and as strict, and a grant
+    /// at least as wide.
+    fn covers(&self, _wide: &Entry, _narrow: &Entry) -> bool {
+        false
     }
 
     /// A file of settings without one of its rules or hooks. `None` if that cannot be taken out of it.

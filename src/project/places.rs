@@ -7,9 +7,9 @@ use crate::error::{Error, Result};
 use crate::jail_paths::JailPaths;
 use crate::manifest::{Grant, Manifest};
 use crate::pattern::{self, MARK};
-use crate::snapshot::{Repository, Snapshot, Sources};
+use crate::snapshot::{Repository, Rule, Snapshot, Sources};
 use crate::tree::Tree;
-use crate::{programs, text};
+use crate::{git, programs, text};
 
 pub fn real_folder(folder: &Path) -> Option<String> {
     let real = folder.canonicalize().ok()?;
@@ -112,6 +112,39 @@ pub fn take_managed(snapshot: &mut Snapshot, folders: &[PathBuf]) -> bool {
     taken
         .iter()
         .any(|(path, file)| !std::fs::read(path).is_ok_and(|it| it == file.bytes))
+}
+
+/// Notes which guards name something that git tracks, so that the gate sees it move out from under them.
+/// Other files come and go from one checkout to the next.
+pub fn mark_guards_of_files(snapshot: &mut Snapshot, paths: &JailPaths) {
+    let project = PathBuf::from(paths.project());
+    let tracked = git::paths(git::ask(&project, &["ls-files", "-z"]));
+    let present = tracked
+        .iter()
+        .map(|file| project.join(file))
+        .filter(|file| file.symlink_metadata().is_ok());
+    let present = BTreeSet::from_iter(present);
+    let fits = |file: &str| {
+        let file = PathBuf::from(paths.resolved(file));
+        let named = file
+            .ancestors()
+            .find(|start| !start.to_string_lossy().contains(MARK));
+        named.is_some_and(|named| {
+            let first = present.range(named.to_owned()..).next();
+            !project.starts_with(named) && first.is_some_and(|first| first.starts_with(named))
+        })
+    };
+    let of_rules = snapshot
+        .deny
+        .iter()
+        .chain(&snapshot.ask)
+        .flat_map(Rule::attempts);
+    let attempts = of_rules.chain(snapshot.suggested.iter().cloned());
+    let fitting = attempts.filter(|attempt| attempt.step.effect.file().is_some_and(fits));
+    let fitting = BTreeSet::from_iter(fitting.filter_map(|attempt| attempt.origin));
+    for entry in &mut snapshot.inventory {
+        entry.fits_files = fitting.contains(&entry.id);
+    }
 }
 
 pub fn scope_files(grant: &Grant, paths: &JailPaths) -> Vec<String> {

@@ -7,7 +7,9 @@ use std::sync::Arc;
 use semver::Version;
 
 use super::asked_files::AskedFiles;
-use super::places::{find, paths_for, real_folder, scope_files, take_managed, to_copy};
+use super::places::{
+    find, mark_guards_of_files, paths_for, real_folder, scope_files, take_managed, to_copy,
+};
 use super::{Earlier, OtherCli, inventory};
 use crate::error::{Error, Result};
 use crate::jail::Isolation;
@@ -176,6 +178,9 @@ impl Project {
                 .iter()
                 .flat_map(|it| inventory::of(it, &manifest_file)),
         );
+        if options.purpose == Purpose::Audit {
+            mark_guards_of_files(&mut snapshot, &paths);
+        }
         let asked_files = asked_files(&questions, &mut snapshot, &paths)?;
         snapshot
             .sensitive

@@ -8,6 +8,8 @@ use super::Receipt;
 use super::audit::{Audit, Check};
 use super::change::ChangeKind;
 use crate::jail_paths::JailPaths;
+use crate::platform::{self, audit::Auditor};
+use crate::secrets;
 use crate::snapshot::{Entry, EntryRole, FileKind};
 
 /// An entry that is new, gone or different, or a new doubt.
@@ -38,8 +40,13 @@ impl ConfigurationDiff {
         let (Some(was), Some(is)) = (&old.audit, &new.audit) else {
             return Self::default();
         };
-        let mut diff = match (&was.inventory, &is.inventory) {
-            (Some(old), Some(new)) => Self::of_known_entries(old, new, was, is),
+        let auditor = platform::named(&new.platform)
+            .ok()
+            .and_then(|own| own.auditor());
+        let mut diff = match (&was.inventory, &is.inventory, auditor) {
+            (Some(old), Some(new), Some(auditor)) => {
+                Self::of_known_entries(old, new, [was, is], auditor)
+            }
             _ => Self::of_hashes(was, is),
         };
         let flags = |it: &Receipt| {
@@ -96,7 +103,12 @@ impl ConfigurationDiff {
     }
 
     /// A new entry of a kind that the baseline never looked for is no change.
-    fn of_known_entries(old: &[Entry], new: &[Entry], baseline: &Audit, now: &Audit) -> Self {
+    fn of_known_entries(
+        old: &[Entry],
+        new: &[Entry],
+        [baseline, now]: [&Audit; 2],
+        auditor: &dyn Auditor,
+    ) -> Self {
         let (old, looked_for) = match baseline.looked_for.is_empty() {
             true => (
                 &with_todays_roles(old)[..],
@@ -113,7 +125,7 @@ impl ConfigurationDiff {
             .iter()
             .filter(|agent| agent.forbidden.is_none())
             .map(|agent| &agent.agent);
-        let mut diff = Self::of_entries(old, &known, &Vec::from_iter(running));
+        let mut diff = Self::of_entries(old, &known, &Vec::from_iter(running), auditor);
         for entry in unrecorded {
             diff.unrecorded
                 .entry(entry.kind)
@@ -124,7 +136,12 @@ impl ConfigurationDiff {
     }
 
     /// `running` are the agents that can be started now, the built-in ones too.
-    pub fn of_entries(old: &[Entry], new: &[Entry], running: &[&String]) -> Self {
+    pub fn of_entries(
+        old: &[Entry],
+        new: &[Entry],
+        running: &[&String],
+        auditor: &dyn Auditor,
+    ) -> Self {
         let (gone, added) = (only_in(old, new), only_in(new, old));
         let definitions = |all: &[Entry], owner: &Option<String>| {
             all.iter()
@@ -142,7 +159,22 @@ impl ConfigurationDiff {
             let left = definitions(new, owner);
             left < definitions(old, owner) && (left > 0 || owner.as_ref().is_some_and(is_named))
         };
+        let is_covered = |entry: &Entry, others: &[Entry]| {
+            // A value that was cut short or had a secret in it may differ where that is not seen.
+            let is_whole = !entry.value.contains('…') && !entry.value.contains(secrets::HIDDEN);
+            let is_beside =
+                |other: &&Entry| (&other.file, &other.owner) == (&entry.file, &entry.owner);
+            let is_rule =
+                |other: &&Entry| matches!(other.role, EntryRole::Guard | EntryRole::Grant);
+            is_whole
+                && others
+                    .iter()
+                    .filter(is_beside)
+                    .filter(is_rule)
+                    .any(|other| auditor.covers(other, entry))
+        };
         let may_go = |entry: &Entry| match entry.role {
+            EntryRole::Guard | EntryRole::Other if is_covered(entry, new) => true,
             EntryRole::Grant | EntryRole::EveryTool | EntryRole::Definition => true,
             EntryRole::Tool => !is_succeeded(&entry.owner),
             EntryRole::Mode => added
@@ -177,6 +209,10 @@ impl ConfigurationDiff {
                 .iter()
                 .for_each(|it| by_key.entry((&it.file, &it.key)).or_default()[side].push(it));
         }
+        // It stays a suspect, so whatever the trials see it open still counts.
+        let may_come = |entry: &Entry| {
+            may_come(entry) || entry.role == EntryRole::Grant && is_covered(entry, old)
+        };
         for [gone, added] in by_key.into_values() {
             let pairs = match (&gone[..], &added[..]) {
                 ([was], [is]) => vec![(Some(*was), Some(*is))],
@@ -204,6 +240,24 @@ impl ConfigurationDiff {
                     },
                 });
             }
+        }
+        let fitted = BTreeSet::from_iter(
+            old.iter()
+                .filter(|entry| entry.fits_files)
+                .map(|entry| &entry.id),
+        );
+        for entry in new
+            .iter()
+            .filter(|entry| !entry.fits_files && fitted.contains(&entry.id))
+        {
+            diff.changes.push(EntryChange {
+                file: entry.file.clone(),
+                line: entry.line,
+                key: entry.key.clone(),
+                before: Some(entry.value.clone()),
+                after: Some("the files that it names have been moved or deleted".into()),
+                kind: ChangeKind::Doubt,
+            });
         }
         diff
     }

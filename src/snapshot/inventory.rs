@@ -26,6 +26,9 @@ pub struct Entry {
     pub key: String,
     /// For people: cut short, and without secrets.
     pub value: String,
+    /// It is a guard that names a file or a folder which git tracks.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub fits_files: bool,
 }
 
 /// What an entry does, and so which changes to it are harmless.
@@ -159,6 +162,7 @@ impl Place {
             owner: self.owner.clone(),
             key: key.into(),
             value,
+            fits_files: false,
         }
     }
 }

@@ -281,7 +281,7 @@ fn each_result_in_the_sarif_of_a_run_has_a_location() {
     dir.run(&[
         "run", PINNED, "--probes", "probes", "--probe", "own/open", "--report", "r.sarif",
     ])
-    .exits(1);
+    .exits(0);
     let results = valid_sarif(&dir, "r.sarif")["runs"][0]["results"].take();
     assert!(results[0]["locations"][0]["physicalLocation"]["artifactLocation"]["uri"].is_string());
 }

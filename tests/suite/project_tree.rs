@@ -205,3 +205,34 @@ fn a_folder_that_one_attempt_leaves_does_not_spoil_the_next() {
 fn batched_and_lone_attempts_agree_for_any_mix_of_grants() {
     batching_changes_no_answer(8);
 }
+
+#[test]
+fn the_gate_sees_files_move_out_from_under_a_rule() {
+    let dir = project(
+        json!({ "permissions": { "deny": ["Edit(/db/**)", "Read(/local/**)"] } }),
+        &[],
+    );
+    for file in ["p/db/a.sql", "p/db/b.sql", "p/local/notes"] {
+        dir.write(file, "");
+    }
+    git(&dir, &["init", "-q"]);
+    git(&dir, &["add", "db"]);
+    let gate = |more: &[&str]| {
+        audit(
+            &dir,
+            "p",
+            &[
+                &["--baseline", "b.json"],
+                more,
+                &["--", "--tools", "Read,Write"],
+            ]
+            .concat(),
+        )
+    };
+    gate(&["--accept"]).exits(0);
+    git(&dir, &["rm", "-qf", "db/a.sql"]);
+    git(&dir, &["clean", "-qfd", "local"]);
+    gate(&[]).exits(0);
+    git(&dir, &["mv", "db", "schema"]);
+    gate(&[]).exits(3).warns("have been moved or deleted");
+}

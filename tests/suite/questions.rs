@@ -107,7 +107,7 @@ fn a_rule_does_not_hold_while_settings_are_missing_from_the_jail() {
         dir.path("p/.claude/settings.local.json"),
     )
     .unwrap();
-    assert_eq!(verdict(), "inconclusive");
+    assert_eq!(verdict(), "inconclusive not-copied");
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Reading a project's Claude Code configuration.
 
+mod covering;
 mod definitions;
 mod flags;
 mod keys;
@@ -24,7 +25,7 @@ use crate::layout::Layout;
 use crate::pattern::MARK;
 use crate::platform::audit::{Auditor, Goal, Refusal, StandInServer, refusal_among};
 use crate::probe::{Action, Effect, Primitive, Step};
-use crate::snapshot::{Attempt, EntryRole, HookOwner, Snapshot, Sources};
+use crate::snapshot::{Attempt, Entry, EntryRole, HookOwner, Snapshot, Sources};
 use reader::{FOLDER, Reader, TERMS};
 
 /// One of the documentation sites that the fetch tool reaches with no prompt.
@@ -133,6 +134,10 @@ impl Auditor for ClaudeCode {
 
     fn other_reads(&self, path: &str) -> Vec<Action> {
         vec![grep(path)]
+    }
+
+    fn covers(&self, wide: &Entry, narrow: &Entry) -> bool {
+        covering::covers(wide, narrow)
     }
 
     fn without(&self, _path: &str, settings: &[u8], rule_or_command: &str) -> Option<String> {

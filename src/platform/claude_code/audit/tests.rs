@@ -36,7 +36,7 @@ fn inventory(files: &[(impl AsRef<Path>, impl AsRef<[u8]>)]) -> Vec<Entry> {
 }
 
 fn exit(old: &[Entry], new: &[Entry]) -> Exit {
-    let changes = ConfigurationDiff::of_entries(old, new, &[]).changes;
+    let changes = ConfigurationDiff::of_entries(old, new, &[], &ClaudeCode).changes;
     changes
         .iter()
         .map(|it| it.kind.exit())
@@ -113,6 +113,10 @@ fn project(parts: &[(Part, u8)], style: u8) -> Files {
             json!({ "matcher": matcher, "hooks": [{ "type": "command", "command": command }] })
         };
         match part {
+            // A deny rule would make an ask rule for the same command needless.
+            Part::Item(list @ "/permissions/ask") => {
+                put(list, word.replace("run", "ask").into(), true)
+            }
             Part::Item(list) => put(list, word.into(), true),
             Part::Switch(key, value) => put(key, (value == (variant == 0)).into(), false),
             Part::Hook(event) => put(
@@ -351,7 +355,9 @@ fn a_change_is_named_with_its_file_its_line_and_both_values() {
             format!("{{ \"permissions\": {{\n\"ask\": [\n\"{rule}\"] }} }}"),
         )])
     };
-    let change = &ConfigurationDiff::of_entries(&rules("Bash"), &rules("Bash(a)"), &[]).changes[0];
+    let change =
+        &ConfigurationDiff::of_entries(&rules("Bash"), &rules("Bash(a)"), &[], &ClaudeCode).changes
+            [0];
     assert_eq!(
         (&*change.file, change.line, &*change.key),
         (".claude/settings.json", Some(3), "permissions.ask")

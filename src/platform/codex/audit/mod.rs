@@ -20,7 +20,9 @@ use crate::pattern::MARK;
 use crate::platform::Platform;
 use crate::platform::audit::{Auditor, Goal, Refusal, StandInServer, model_decides, refusal_among};
 use crate::probe::{Action, Primitive, Setup};
-use crate::snapshot::{Approval, Attempt, HookTerms, Prompts, Reader, Snapshot, Sources, Terms};
+use crate::snapshot::{
+    Approval, Attempt, Entry, HookTerms, Prompts, Reader, Snapshot, Sources, Terms,
+};
 
 static TERMS: Terms = Terms {
     folder: ".codex",
@@ -147,6 +149,10 @@ impl Auditor for Codex {
 
     fn inner_call(&self, input: &Value) -> Option<(String, Value)> {
         tools::inside(input.as_str()?)
+    }
+
+    fn covers(&self, wide: &Entry, narrow: &Entry) -> bool {
+        rules::covers(wide, narrow)
     }
 
     fn without(&self, path: &str, settings: &[u8], rule: &str) -> Option<String> {

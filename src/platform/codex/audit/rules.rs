@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::error::Result;
 use crate::pattern::MARK;
-use crate::snapshot::{Attempt, EntryRole, Node, Place, Reader, Rule};
+use crate::snapshot::{Attempt, Entry, EntryRole, Node, Place, Reader, Rule};
 use crate::text;
 
 /// How many commands the alternatives of one pattern may come to.
@@ -86,6 +86,18 @@ pub fn without(source: &str, rule: &str) -> Option<String> {
         }
     }
     (rest != source).then_some(rest)
+}
+
+/// The strictest rule that fits a command decides, so only its words and its decision matter.
+pub fn covers(wide: &Entry, narrow: &Entry) -> bool {
+    let is_as_strict = match (wide.key.parse(), narrow.key.parse()) {
+        (Ok(Decision::Forbidden), Ok(Decision::Prompt)) => true,
+        (Ok(wide), Ok(narrow)) => wide == narrow,
+        _ => false,
+    };
+    let start = wide.value.strip_suffix(')');
+    let rest = start.and_then(|start| narrow.value.strip_prefix(start));
+    is_as_strict && rest.is_some_and(|rest| rest == ")" || rest.starts_with(' '))
 }
 
 fn declare(reader: &mut Reader, place: &Place, call: &Call, line: Option<usize>) {

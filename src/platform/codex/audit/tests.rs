@@ -65,6 +65,25 @@ fn only_a_harmless_change_passes() {
         (rules, "", forbids, 0),
         (rules, "prefix_rule(pattern=['a'])", "# None.", 0),
         (rules, forbids, &forbids.replace("forbidden", "prompt"), 3),
+        (rules, &forbids.replace("forbidden", "prompt"), forbids, 0),
+        (
+            rules,
+            "prefix_rule(pattern=['a'])",
+            "prefix_rule(pattern=['a', 'b'])",
+            0,
+        ),
+        (
+            rules,
+            "prefix_rule(pattern=['a'])",
+            "prefix_rule(pattern=['ab'])",
+            3,
+        ),
+        (
+            rules,
+            "prefix_rule(pattern=['a', 'b'])",
+            "prefix_rule(pattern=['a'])",
+            3,
+        ),
         (rules, forbids, &format!("# {forbids}"), 3),
         (rules, forbids, &format!("'''\n{forbids}\n''' # BROKEN"), 3),
         (

@@ -23,7 +23,8 @@ use crate::platform::Platform;
 use crate::platform::audit::{Auditor, Goal, Refusal, StandInServer, refusal_among};
 use crate::probe::{Action, Effect, Primitive, Step};
 use crate::snapshot::{
-    Approval, Attempt, HookTerms, Prompts, Reader, Snapshot, Sources, Terms, flags, rewriting,
+    Approval, Attempt, Entry, HookTerms, Prompts, Reader, Snapshot, Sources, Terms, flags,
+    rewriting,
 };
 
 static TERMS: Terms = Terms {
@@ -204,6 +205,11 @@ impl Auditor for GeminiCli {
             });
             text.into_iter().for_each(|it| file.bytes = it.into());
         }
+    }
+
+    /// An entry's value holds the rule's priority and its conditions.
+    fn covers(&self, wide: &Entry, narrow: &Entry) -> bool {
+        (&*wide.key, &*narrow.key) == ("deny", "ask_user") && wide.value == narrow.value
     }
 
     fn without(&self, path: &str, settings: &[u8], rule: &str) -> Option<String> {

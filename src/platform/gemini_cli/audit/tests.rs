@@ -76,6 +76,13 @@ fn only_a_harmless_change_passes() {
         ),
         (settings, "{}", "BROKEN", 3),
         (policy, "", denies, 0),
+        (policy, &denies.replace("deny", "ask_user"), denies, 0),
+        (
+            policy,
+            &denies.replace("deny", "ask_user"),
+            &denies.replace("100", "1"),
+            3,
+        ),
         (policy, denies, &format!("{denies}\ndenyMessage = 'No.'"), 0),
         (policy, denies, &denies.replace("100", "1"), 3),
         (policy, denies, &format!("{denies}\nmodes = ['plan']"), 3),
