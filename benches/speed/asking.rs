@@ -6,7 +6,7 @@ use std::path::Path;
 use crate::meter::{PINNED, median, mustfail, seconds, warm_cache};
 
 /// It has hooks, an MCP server and two workers.
-const PROJECT: &str = concat!(
+pub const PROJECT: &str = concat!(
     env!("CARGO_MANIFEST_DIR"),
     "/tests/data/cases/policy/project"
 );

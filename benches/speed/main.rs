@@ -6,12 +6,14 @@ mod audit;
 mod catalogue;
 mod matrix;
 mod meter;
+mod tree;
 
-const BENCHMARKS: [(&str, fn()); 6] = [
+const BENCHMARKS: [(&str, fn()); 7] = [
     ("catalogue", catalogue::compare),
     ("probe", catalogue::one_probe),
     ("matrix", matrix::time),
     ("try", asking::compare),
+    ("tree", tree::compare),
     ("audit", audit::compare),
     ("audit-against", audit::against_another),
 ];
