@@ -111,8 +111,8 @@ impl Startup {
                 project.auditor.approve_all(&mut files);
                 SharedLayout::from(files)
             };
-            startup.approving = approving(&startup.servers.given);
             startup.approving_annotated = startup.servers.annotated.iter().map(approving).collect();
+            startup.approving = approving(&startup.servers.given);
         }
         if let Some(built_in) = &project.snapshot.built_in_agents {
             let own = project
