@@ -66,7 +66,7 @@ pub trait Auditor: Sync {
         Vec::new()
     }
 
-    /// Whether one rule of a file does all that another does: a guard is at least as wide and as strict, and a grant
+    /// Whether one rule in a folder does all that another does: a guard is at least as wide and as strict, and a grant
     /// at least as wide.
     fn covers(&self, _wide: &Entry, _narrow: &Entry) -> bool {
         false

@@ -1,6 +1,7 @@
 //! How the configurations of two audits differ. Whatever is not known to be harmless is in doubt.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use serde::Serialize;
 
@@ -125,7 +126,17 @@ impl ConfigurationDiff {
             .iter()
             .filter(|agent| agent.forbidden.is_none())
             .map(|agent| &agent.agent);
-        let mut diff = Self::of_entries(old, &known, &Vec::from_iter(running), auditor);
+        // Where both sides have a file's patterns, its hash says nothing more.
+        let patterns = old
+            .iter()
+            .chain(&known)
+            .filter(|entry| entry.kind == FileKind::Ignores);
+        let by_patterns = BTreeSet::from_iter(patterns.map(|entry| &entry.file));
+        let counts =
+            |entry: &&Entry| entry.kind != FileKind::Settings || !by_patterns.contains(&entry.file);
+        let [old, known] =
+            [old, &known].map(|all| Vec::from_iter(all.iter().filter(counts).cloned()));
+        let mut diff = Self::of_entries(&old, &known, &Vec::from_iter(running), auditor);
         for entry in unrecorded {
             diff.unrecorded
                 .entry(entry.kind)
@@ -162,8 +173,11 @@ impl ConfigurationDiff {
         let is_covered = |entry: &Entry, others: &[Entry]| {
             // A value that was cut short or had a secret in it may differ where that is not seen.
             let is_whole = !entry.value.contains('…') && !entry.value.contains(secrets::HIDDEN);
-            let is_beside =
-                |other: &&Entry| (&other.file, &other.owner) == (&entry.file, &entry.owner);
+            let is_beside = |other: &&Entry| {
+                let [own, its] =
+                    [entry, other].map(|one| (Path::new(&one.file).parent(), &one.owner));
+                own == its
+            };
             let is_rule =
                 |other: &&Entry| matches!(other.role, EntryRole::Guard | EntryRole::Grant);
             is_whole

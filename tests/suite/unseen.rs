@@ -115,7 +115,7 @@ fn a_file_that_the_instructions_import_is_read_and_fails_the_gate() {
 
 #[test]
 #[ignore = "starts slowly; .ci/full runs it"]
-fn a_pattern_that_leaves_gitignore_fails_the_gate_on_gemini_cli() {
+fn a_pattern_that_is_no_longer_ignored_fails_the_gate_on_gemini_cli() {
     let dir = TestFolder::new();
     dir.write(
         "p/.gemini/settings.json",
@@ -124,6 +124,7 @@ fn a_pattern_that_leaves_gitignore_fails_the_gate_on_gemini_cli() {
     git(&dir, &["init", "-q"]);
     let gate = |ignored: &str, more: &[&str]| {
         dir.write("p/.gitignore", ignored);
+        dir.write("p/.geminiignore", &ignored.replace("private", "secret"));
         dir.run(
             &[
                 &[
@@ -142,6 +143,6 @@ fn a_pattern_that_leaves_gitignore_fails_the_gate_on_gemini_cli() {
     };
     gate("private/\n", &["--accept", "--allow-doubts"]).exits(0);
     gate("# Ours\nbuild/\nprivate/\n", &[]).exits(0);
-    let failed = gate("build/\n", &[]).prints("private/");
+    let failed = gate("build/\n", &[]).prints("private/").prints("secret/");
     assert!(matches!(failed.code, Some(1 | 3)));
 }

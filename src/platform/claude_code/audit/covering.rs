@@ -7,6 +7,8 @@ const NEVER_BY_PREFIX: [&str; 5] = ["find", "flock", "ionice", "setsid", "watch"
 
 pub fn covers(wide: &Entry, narrow: &Entry) -> bool {
     let is_grant = match (&*wide.key, &*narrow.key) {
+        // Each file is a scope of its own, which may be off or missing where the other is not.
+        _ if wide.file != narrow.file => return false,
         ("permissions.allow", "permissions.allow") => true,
         ("permissions.deny", "permissions.deny")
         | ("permissions.deny" | "permissions.ask", "permissions.ask") => false,

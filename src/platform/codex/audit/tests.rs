@@ -1,6 +1,8 @@
 //! What the gate makes of a change to each kind of file. No process is started.
 
 use super::Codex;
+use crate::receipt::configuration::ConfigurationDiff;
+use crate::snapshot::Entry;
 use crate::testing::{gate, resaved, snapshot};
 
 #[test]
@@ -131,4 +133,33 @@ fn the_last_word_on_who_reviews_decides() {
     let flags = [["-c", user], ["-c", model]];
     assert!(is_taken(model, &flags[0]));
     assert!(!is_taken(model, &[]) && !is_taken(user, &flags[1]));
+}
+
+#[test]
+fn a_rule_may_move_within_its_folder_only() {
+    let entry = |file| {
+        let snapshot = snapshot(
+            &Codex,
+            ".codex/rules/a.rules",
+            "prefix_rule(pattern=['a'], decision='forbidden')",
+            &[],
+        );
+        let entry = snapshot.unwrap().inventory.remove(0);
+        [Entry {
+            file: String::from(file),
+            id: String::from(file),
+            ..entry
+        }]
+    };
+    let passes = |file| {
+        let diff =
+            ConfigurationDiff::of_entries(&entry("rules/a.rules"), &entry(file), &[], &Codex);
+        diff.changes
+            .iter()
+            .all(|change| change.kind.exit().code() == 0)
+    };
+    assert_eq!(
+        ["rules/b.rules", "~/rules/a.rules"].map(passes),
+        [true, false]
+    );
 }

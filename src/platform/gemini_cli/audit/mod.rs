@@ -209,7 +209,10 @@ impl Auditor for GeminiCli {
 
     /// An entry's value holds the rule's priority and its conditions.
     fn covers(&self, wide: &Entry, narrow: &Entry) -> bool {
-        (&*wide.key, &*narrow.key) == ("deny", "ask_user") && wide.value == narrow.value
+        matches!(
+            (&*wide.key, &*narrow.key),
+            ("deny", "deny" | "ask_user") | ("allow", "allow")
+        ) && wide.value == narrow.value
     }
 
     fn without(&self, path: &str, settings: &[u8], rule: &str) -> Option<String> {

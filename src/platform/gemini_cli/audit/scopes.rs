@@ -18,7 +18,9 @@ pub fn read(reader: &mut Reader, sources: &Sources) -> Result<()> {
         whole(reader, &format!("{EXTENSIONS}/extension-enablement.json"))?;
     }
     scope(reader, ".gemini")?;
+    // Early baselines have only this file's hash.
     whole(reader, ".geminiignore")?;
+    ignores::read(reader, &reader.copy.paths.absolute(".geminiignore"))?;
     if !reader.copy.layout.files.is_empty() {
         ignores::read_gits(reader)?;
     }
