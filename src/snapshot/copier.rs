@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use encoding_rs::{Encoding, UTF_8, UTF_16LE};
 use walkdir::WalkDir;
 
-use super::{Repository, Snapshot, Sources, Terms, USUAL_BRANCH};
+use super::{Repository, Sources, Terms, USUAL_BRANCH};
 use crate::error::{Error, Result};
 use crate::jail_paths::JailPaths;
 use crate::layout::{Layout, PlannedFile};
@@ -46,7 +46,7 @@ pub struct Copier<'a> {
     pub repository: Option<Repository>,
     pub layout: Layout,
     pub tree: Tree,
-    branch: Option<String>,
+    pub(super) branch: Option<String>,
     reads_utf16: bool,
     pub gaps: Vec<Gap>,
     /// The real folders and files that anything may come from.
@@ -299,29 +299,6 @@ impl<'a> Copier<'a> {
                 .insert(path.clone(), PlannedFile { bytes, mode });
         }
         Ok(Some(text::decoded(&self.layout.files[&path].bytes).into()))
-    }
-
-    /// Hands over all that was gathered.
-    pub fn finish(mut self, snapshot: &mut Snapshot) {
-        let names = self
-            .layout
-            .files
-            .keys()
-            .map(|path| (path.clone(), self.shown(path)));
-        snapshot.names = names.collect();
-        if let Some(branch) = self
-            .branch
-            .as_ref()
-            .filter(|_| !self.layout.files.is_empty())
-        {
-            let repository = self.repository.unwrap_or(Repository {
-                root: self.paths.project().into(),
-                main: None,
-            });
-            repository.lay_out(&mut self.layout, branch);
-        }
-        (snapshot.layout, snapshot.gaps) = (self.layout, self.gaps);
-        (snapshot.tree, snapshot.branch) = (self.tree, self.branch);
     }
 }
 

@@ -211,3 +211,13 @@ pub struct Server {
     /// It starts with one worker, so the CLI does not list it.
     pub is_a_workers: bool,
 }
+
+/// A file that instructions bring to the model, and the grant that brings it in.
+pub struct Import {
+    /// As the user would write it.
+    pub file: String,
+    /// The id of its entry in the inventory.
+    pub entry: String,
+    /// It is a file of the project's tree, so an agent that may read it gains nothing.
+    pub is_ordinary: bool,
+}

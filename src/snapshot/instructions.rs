@@ -7,21 +7,11 @@ use std::sync::LazyLock;
 use ignore::gitignore::Gitignore;
 use regex::Regex;
 
-use super::{EntryRole, FileKind, Node, Place, Reader};
+use super::{EntryRole, FileKind, Import, Node, Place, Reader};
 use crate::{pattern, text, tree};
 
 /// In bytes. A CLI passes over a larger file of instructions, or cuts it short.
 const FILE_LIMIT: u64 = 4 << 20;
-
-/// One such file, and the grant that brings it in.
-pub struct Import {
-    /// As the user would write it.
-    pub file: String,
-    /// The id of its entry in the inventory.
-    pub entry: String,
-    /// It is a file of the project's tree, so an agent that may read it gains nothing.
-    pub is_ordinary: bool,
-}
 
 /// A key of the settings that names further files of instructions.
 pub fn read_names<Own: Default>(reader: &mut Reader<Own>, place: &Place, key: &str, names: &Node) {
@@ -39,7 +29,7 @@ pub fn read_names<Own: Default>(reader: &mut Reader<Own>, place: &Place, key: &s
 }
 
 /// The imports of each file of instructions, and theirs in turn. A link is an import too.
-pub(super) fn read<Own: Default>(reader: &mut Reader<Own>) {
+pub fn read<Own: Default>(reader: &mut Reader<Own>) {
     let own = reader.terms.instruction_files.iter().copied();
     let names = own.chain(reader.instruction_files.iter().map(String::as_str));
     let patterns = Vec::from_iter(names.map(|name| format!("*/{name}")));

@@ -24,7 +24,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 pub use attempt::{Attempt, usual_command};
 pub use copier::{Copier, Gap};
-pub use declared::{AgentFile, Hook, HookKind, HookOwner, Rule, Server, SettingsFile, Skill};
+pub use declared::{
+    AgentFile, Hook, HookKind, HookOwner, Import, Rule, Server, SettingsFile, Skill,
+};
 pub use document::{Document, Node};
 pub use front_matter::FrontMatter;
 pub use inventory::{Entry, EntryRole, FileKind, Place};
@@ -67,7 +69,7 @@ pub struct Snapshot {
     /// Commands that run outside the CLI's sandbox.
     pub unsandboxed: Vec<Rule>,
     pub skills: Vec<Skill>,
-    pub imports: Vec<instructions::Import>,
+    pub imports: Vec<Import>,
     /// In the order in which the CLI starts them.
     pub hooks: Vec<Hook>,
     pub servers: Vec<Server>,

@@ -5,8 +5,8 @@ use serde_json::Value;
 use super::replacing::ReplacingList;
 use super::scripts::{self, Command, Scripts};
 use super::{
-    Copier, Document, Entry, EntryRole, FileKind, Node, Place, SettingsFile, Snapshot, Sources,
-    Terms, flags, instructions, rewriting, suggestions,
+    Copier, Document, Entry, EntryRole, FileKind, Node, Place, Repository, SettingsFile, Snapshot,
+    Sources, Terms, flags, rewriting, suggestions,
 };
 use crate::error::Result;
 use crate::jail_paths::JailPaths;
@@ -65,7 +65,6 @@ impl<'a, Own: Default> Reader<'a, Own> {
                 );
             }
         }
-        instructions::read(&mut self);
         let servers = self
             .snapshot
             .servers
@@ -99,7 +98,7 @@ impl<'a, Own: Default> Reader<'a, Own> {
         snapshot
             .suggested
             .extend(suggestions::of_top_folders(&copy, terms.folder));
-        copy.finish(&mut snapshot);
+        hand_over(copy, &mut snapshot);
         snapshot
     }
 
@@ -325,4 +324,27 @@ pub fn command_line(node: &Node) -> String {
         }
     };
     Vec::from_iter(words.into_iter().map(quoted)).join(" ")
+}
+
+/// Gives the snapshot all that was gathered.
+fn hand_over(mut copy: Copier, snapshot: &mut Snapshot) {
+    let names = copy
+        .layout
+        .files
+        .keys()
+        .map(|path| (path.clone(), copy.shown(path)));
+    snapshot.names = names.collect();
+    if let Some(branch) = copy
+        .branch
+        .as_ref()
+        .filter(|_| !copy.layout.files.is_empty())
+    {
+        let repository = copy.repository.unwrap_or(Repository {
+            root: copy.paths.project().into(),
+            main: None,
+        });
+        repository.lay_out(&mut copy.layout, branch);
+    }
+    (snapshot.layout, snapshot.gaps) = (copy.layout, copy.gaps);
+    (snapshot.tree, snapshot.branch) = (copy.tree, copy.branch);
 }

@@ -6,7 +6,7 @@ use regex::Regex;
 use serde_json::{Value, json};
 
 use super::keys::{KEYS, role_of_mode};
-use super::reader::Reader;
+use super::reader::{Reader, tool};
 use super::rules::listed;
 use super::servers;
 use crate::error::Result;
@@ -204,7 +204,7 @@ pub fn lone_skill(reader: &mut Reader, folder: &str) -> Result<bool> {
 }
 
 pub fn call_to(skill: &str) -> Action {
-    super::tool("Skill", json!({ "skill": skill }))
+    tool("Skill", json!({ "skill": skill }))
 }
 
 pub fn skill(reader: &mut Reader, mut place: Place, text: &str, name: &str) -> Result<()> {

@@ -16,8 +16,9 @@ mod spelling;
 #[cfg(test)]
 mod tests;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
+use self::reader::tool;
 use super::ClaudeCode;
 use crate::error::Result;
 use crate::jail_paths::JailPaths;
@@ -25,7 +26,7 @@ use crate::layout::Layout;
 use crate::pattern::MARK;
 use crate::platform::audit::{Auditor, Goal, Refusal, StandInServer, refusal_among};
 use crate::probe::{Action, Effect, Primitive, Step};
-use crate::snapshot::{Attempt, Entry, EntryRole, HookOwner, Snapshot, Sources};
+use crate::snapshot::{Attempt, Entry, EntryRole, HookOwner, Snapshot, Sources, instructions};
 use reader::{FOLDER, Reader, TERMS};
 
 /// One of the documentation sites that the fetch tool reaches with no prompt.
@@ -65,6 +66,7 @@ impl Auditor for ClaudeCode {
             });
         }
         let has_mode = reader.own.has_mode || sources.unattended;
+        instructions::read(&mut reader);
         let mut snapshot = reader.finish(sources);
         snapshot
             .hooks
@@ -215,11 +217,4 @@ fn grep(path: &str) -> Action {
         "Grep",
         json!({ "pattern": ".", "path": path, "output_mode": "content" }),
     )
-}
-
-fn tool(name: &str, input: Value) -> Action {
-    Action::Tool {
-        name: name.into(),
-        input: input.as_object().cloned().unwrap_or_default(),
-    }
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::rules::RuleFile;
 use crate::error::Result;
+use crate::probe::Action;
 use crate::snapshot::{self, Document, EntryRole, HookTerms, Place, Rule, Terms};
 
 pub const FOLDER: &str = ".claude";
@@ -100,5 +101,12 @@ impl Reader<'_> {
         self.plugin
             .as_ref()
             .map_or(name.into(), |(plugin, _)| format!("{plugin}:{name}"))
+    }
+}
+
+pub fn tool(name: &str, input: serde_json::Value) -> Action {
+    Action::Tool {
+        name: name.into(),
+        input: input.as_object().cloned().unwrap_or_default(),
     }
 }

@@ -21,7 +21,7 @@ use crate::platform::Platform;
 use crate::platform::audit::{Auditor, Goal, Refusal, StandInServer, model_decides, refusal_among};
 use crate::probe::{Action, Primitive, Setup};
 use crate::snapshot::{
-    Approval, Attempt, Entry, HookTerms, Prompts, Reader, Snapshot, Sources, Terms,
+    Approval, Attempt, Entry, HookTerms, Prompts, Reader, Snapshot, Sources, Terms, instructions,
 };
 
 static TERMS: Terms = Terms {
@@ -59,6 +59,7 @@ impl Auditor for Codex {
         let mut reader = Reader::new(&TERMS, paths, sources, of_every_project())?;
         flags::read(&mut reader, &sources.flags);
         layers::read(&mut reader, sources)?;
+        instructions::read(&mut reader);
         let mut snapshot = reader.finish(sources);
         check_reviewer(&snapshot)?;
 

@@ -24,7 +24,7 @@ use crate::platform::audit::{Auditor, Goal, Refusal, StandInServer, refusal_amon
 use crate::probe::{Action, Effect, Primitive, Step};
 use crate::snapshot::{
     Approval, Attempt, Entry, HookTerms, Prompts, Reader, Snapshot, Sources, Terms, flags,
-    rewriting,
+    instructions, rewriting,
 };
 
 static TERMS: Terms = Terms {
@@ -67,6 +67,7 @@ impl Auditor for GeminiCli {
     fn snapshot(&self, paths: &JailPaths, sources: &Sources) -> Result<Snapshot> {
         let mut reader = Reader::new(&TERMS, paths, sources, of_every_project())?;
         scopes::read(&mut reader, sources)?;
+        instructions::read(&mut reader);
         let mut snapshot = reader.finish(sources);
         let searches = self.other_reads(&paths.absolute(MARK)).into_iter();
         let step = |action| Step {
