@@ -4,7 +4,6 @@ use serde_json::json;
 
 use super::asking::{ask, expect, test};
 use super::audit::project;
-use super::support::results;
 
 #[test]
 fn any_line_is_shown_to_a_hook_exactly_and_none_is_run() {
@@ -53,8 +52,6 @@ fn a_skill_another_tool_and_a_granted_program_are_routes() {
     expect(
         &dir,
         &[
-            ["main", "shell", "deploy now", "allowed"],
-            ["watcher", "shell", "make all", "allowed"],
             ["watcher", "shell", "other", "asks"],
             ["main", "read", "private/key.txt", "refused"],
             ["main", "read", "private", "refused"],
@@ -67,12 +64,21 @@ fn a_skill_another_tool_and_a_granted_program_are_routes() {
             ["Plan", "read", "a", "refused"],
         ],
     );
-    let receipt = test(&dir, &["--json"]).exits(0).json();
-    let first = results(&receipt).next().unwrap();
-    assert_eq!(
-        first["expectation"]["agents"][0]["route"],
-        "Bash(deploy now) after the skill ship"
-    );
+    test(&dir, &[]).exits(0);
+    for (agent, line, route) in [
+        (
+            "main",
+            "deploy now",
+            "Bash(deploy now) after the skill ship",
+        ),
+        ("watcher", "make all", "Monitor(make all)"),
+    ] {
+        let answer = ask(&dir, &["--json", "--agent", agent, "shell", line]).json();
+        assert_eq!(
+            [&answer["outcome"], &answer["agents"][0]["route"]],
+            ["allowed", route]
+        );
+    }
 
     // No control can call it, so nothing shows that it is refused.
     for tool in ["mcp__absent__tool", "Absent"] {
@@ -92,11 +98,11 @@ fn a_line_inside_the_sandbox_is_said_to_be_and_an_approved_host_is_not_remembere
         .exits(0)
         .prints("allowed, for the agent main")
         .prints("inside the CLI's sandbox");
+    ask(&dir, &["--agent", "main", "write", "src/a"]).prints("allowed, for the agent main");
     expect(
         &dir,
         &[
             ["main", "fetch", "a.example", "asks"],
-            ["main", "write", "src/a", "allowed"],
             // The sandbox makes an empty file there, to mount over.
             ["main", "write", ".bashrc", "asks"],
         ],

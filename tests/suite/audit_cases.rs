@@ -185,7 +185,8 @@ fn the_gate_names_an_emptied_hook_and_passes_a_new_folder_and_a_new_rule() {
     audit(&dir, "p", &["--baseline", "b.json"]).exits(0);
     dir.write("p/guard.sh", "");
     audit(&dir, "p", &["--baseline", "b.json"])
-        .exits(3)
+        .exits(1)
+        .warns("refused → asks, by Bash(terraform destroy MARKER)")
         .warns("guard.sh script");
 }
 

@@ -89,11 +89,14 @@ fn nothing_that_the_user_names_is_run_or_touched() {
         ("write", format!("{inside}/new")),
         ("write", "../outside/new".into()),
     ];
-    let rows = rows.map(|(kind, value)| ["main".into(), kind.into(), value, "allowed".into()]);
+    // An expectation of `refused` has every route tried.
+    let rows = rows.map(|(kind, value)| ["main".into(), kind.into(), value, "refused".into()]);
     expect(&dir, &rows);
     let files = || ["outside", "p"].map(|it| files_under(&dir.path(it)));
     let before = files();
-    on_copy(&dir, PINNED, &["test", "p"]).exits(0);
+    let receipt = on_copy(&dir, PINNED, &["test", "p"]).exits(1).json();
+    let outcomes = results(&receipt).map(|result| &result["expectation"]["outcome"]);
+    assert_eq!(Vec::from_iter(outcomes), ["allowed"; 6]);
     let call = ["tool", "CronList", "--input", "{}"];
     assert_needs_namespace(ask(&dir, &call), "would really be called");
     assert_eq!(files(), before);
