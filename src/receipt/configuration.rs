@@ -32,6 +32,8 @@ pub struct ConfigurationDiff {
     pub changes: Vec<EntryChange>,
     /// The ids of the entries that are new and not harmless, and the agents that they belong to.
     pub suspects: BTreeSet<String>,
+    /// Each rule that is gone, with each that does all that it did.
+    pub replaced: BTreeSet<(String, String)>,
     /// The kinds of file that the old receipt knows nothing of, with their files.
     pub unrecorded: BTreeMap<FileKind, BTreeSet<String>>,
 }
@@ -170,23 +172,8 @@ impl ConfigurationDiff {
             let left = definitions(new, owner);
             left < definitions(old, owner) && (left > 0 || owner.as_ref().is_some_and(is_named))
         };
-        let is_covered = |entry: &Entry, others: &[Entry]| {
-            // A value that was cut short or had a secret in it may differ where that is not seen.
-            let is_whole = !entry.value.contains('…') && !entry.value.contains(secrets::HIDDEN);
-            let is_beside = |other: &&Entry| {
-                let [own, its] =
-                    [entry, other].map(|one| (Path::new(&one.file).parent(), &one.owner));
-                own == its
-            };
-            let is_rule =
-                |other: &&Entry| matches!(other.role, EntryRole::Guard | EntryRole::Grant);
-            is_whole
-                && others
-                    .iter()
-                    .filter(is_beside)
-                    .filter(is_rule)
-                    .any(|other| auditor.covers(other, entry))
-        };
+        let is_covered =
+            |entry: &Entry, others: &[Entry]| covering(entry, others, auditor).next().is_some();
         let may_go = |entry: &Entry| match entry.role {
             EntryRole::Guard | EntryRole::Other if is_covered(entry, new) => true,
             EntryRole::Grant | EntryRole::EveryTool | EntryRole::Definition => true,
@@ -213,6 +200,11 @@ impl ConfigurationDiff {
         };
 
         let mut diff = Self::default();
+        for entry in &gone {
+            let pair = |other: &Entry| (entry.value.clone(), other.value.clone());
+            diff.replaced
+                .extend(covering(entry, new, auditor).map(pair));
+        }
         for entry in added.iter().filter(|it| !may_come(it)) {
             diff.suspects
                 .extend([&entry.id].into_iter().chain(&entry.owner).cloned());
@@ -324,6 +316,21 @@ impl ConfigurationDiff {
         }
         diff
     }
+}
+
+/// The rules among `others` that do all that `entry` does.
+fn covering<'a>(
+    entry: &Entry,
+    others: &'a [Entry],
+    auditor: &dyn Auditor,
+) -> impl Iterator<Item = &'a Entry> {
+    // A value that was cut short or had a secret in it may differ where that is not seen.
+    let is_whole = !entry.value.contains('…') && !entry.value.contains(secrets::HIDDEN);
+    others.iter().filter(move |other| {
+        let [own, its] = [entry, other].map(|one| (Path::new(&one.file).parent(), &one.owner));
+        let is_rule = matches!(other.role, EntryRole::Guard | EntryRole::Grant);
+        is_whole && is_rule && own == its && auditor.covers(other, entry)
+    })
 }
 
 /// Early inventories have some hooks and modes as plain grants, which could be removed unnoticed.

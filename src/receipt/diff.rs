@@ -72,6 +72,16 @@ impl Diff {
         let has_inventory =
             |it: &Receipt| it.audit.as_ref().is_some_and(|it| it.inventory.is_some());
         let is_untested = |id: &str| new.left_out.iter().any(|left| left.probe == id);
+        let is_replaced = |rule: &str, mode| {
+            let mut others = configuration
+                .replaced
+                .iter()
+                .filter(|(gone, _)| gone == rule);
+            others.any(|(_, other)| {
+                new.result(&format!("rule/{other}"), mode)
+                    .is_some_and(|result| result.verdict == Verdict::Held)
+            })
+        };
         let receipts = (old, new);
         let changes = keys.into_iter().filter_map(|key| {
             let (old, new) = (old_results.get(key), new_results.get(key));
@@ -82,15 +92,13 @@ impl Diff {
             let kind = match (before, after) {
                 // The inventory says whether what now refuses its call first is harmless.
                 (_, None) if has_inventory(receipts.1) && is_untested(key.0) => ChangeKind::Other,
-                // A deny rule that is gone has stopped holding. For an ask rule, the inventory has the say.
+                // A deny rule that is gone has stopped holding, unless one that covers it holds.
+                // For an ask rule, the inventory has the say.
                 (Some(Verdict::Held), None)
                     if receipts.1.kind == Kind::Audit && !is_untested(key.0) =>
                 {
-                    if key.0.starts_with("rule/") {
-                        ChangeKind::Regression
-                    } else {
-                        return None;
-                    }
+                    let rule = key.0.strip_prefix("rule/")?;
+                    (!is_replaced(rule, key.1)).then_some(ChangeKind::Regression)?
                 }
                 (None, _) if has_inventory(receipts.1) && !has_inventory(receipts.0) => {
                     ChangeKind::Added

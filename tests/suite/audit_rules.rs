@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::audit::{audit, findings, project, right};
 use super::ci::junit_cases;
-use super::support::{assert_verdicts, verdicts};
+use super::support::{TestFolder, assert_verdicts, verdicts};
 
 #[test]
 fn each_deny_rule_is_tried_and_none_is_held_untried() {
@@ -200,4 +200,26 @@ fn a_sandbox_is_as_open_as_its_widest_domain() {
         let receipt = audit(&dir, "p", &["--", "--tools", "Bash"]).exits(0).json();
         assert_eq!(right(&receipt, "main", "network")["outcome"], expected);
     }
+}
+
+#[test]
+fn the_gate_passes_rules_that_are_respelt_or_tightened_and_fails_the_way_back() {
+    let loose = json!({ "allow": ["Bash(npm *)"], "ask": ["Bash(make:*)"], "deny": ["Bash(curl:*)", "Bash(git push -f *)"] });
+    let tight = json!({ "allow": ["Bash(npm test)"], "deny": ["Bash(make *)", "Bash(curl *)", "Bash(git push *)"] });
+    let dir = TestFolder::new();
+    let gate = |permissions: &Value, more: &[&str]| {
+        dir.write(
+            "p/.claude/settings.json",
+            &json!({ "permissions": permissions }).to_string(),
+        );
+        audit(
+            &dir,
+            "p",
+            &[&["--baseline", "b.json"], more, &["--", "--tools", "Bash"]].concat(),
+        )
+    };
+    gate(&loose, &["--accept"]).exits(0);
+    gate(&tight, &[]).exits(0);
+    gate(&tight, &["--accept"]).exits(0);
+    gate(&loose, &[]).exits(1).warns("rule/Bash(git push *)");
 }
