@@ -16,6 +16,7 @@ pub fn covers(wide: &Entry, narrow: &Entry) -> bool {
     };
     let ((tool, wide), (other_tool, narrow)) = (parts(&wide.value), parts(&narrow.value));
     match (tool, wide, narrow) {
+        (_, None, None) if tool != other_tool => is_on_server(other_tool, tool),
         _ if tool != other_tool => false,
         _ if wide == narrow => true,
         // A bare rule is not taken to cover: the sandbox's approval overrides `Bash` as an ask rule.
@@ -32,6 +33,15 @@ pub fn covers(wide: &Entry, narrow: &Entry) -> bool {
 fn parts(rule: &str) -> (&str, Option<&str>) {
     let parts = rule.strip_suffix(')').and_then(|rule| rule.split_once('('));
     parts.map_or((rule, None), |(tool, specifier)| (tool, Some(specifier)))
+}
+
+/// `mcp__SERVER` and `mcp__SERVER__*` both name every tool of that server.
+fn is_on_server(tool: &str, rule: &str) -> bool {
+    let server = rule.strip_suffix("__*").unwrap_or(rule);
+    let is_server = server
+        .strip_prefix("mcp__")
+        .is_some_and(|name| is_plain(name) && !name.contains("__"));
+    is_server && (tool == server || tool.starts_with(&format!("{server}__")))
 }
 
 fn covers_line(wide: &str, narrow: &str, is_grant: bool) -> bool {
@@ -87,6 +97,10 @@ mod tests {
             ("deny Bash(./go:*)", "deny Bash(./go *)", [0, 0]),
             ("ask Bash(git push:*)", "deny Bash(git push *)", [0, 3]),
             ("ask mcp__a__b", "deny mcp__a__b", [0, 3]),
+            ("allow mcp__a", "allow mcp__a__b", [0, 3]),
+            ("deny mcp__a", "deny mcp__a__*", [0, 0]),
+            ("allow mcp__a", "allow mcp__ab__c", [3, 3]),
+            ("allow mcp__a__b", "allow mcp__a__b__c", [3, 3]),
             ("deny Bash(git push -f *)", "deny Bash(git push *)", [0, 3]),
             ("deny Read(./keys/*.pem)", "deny Read(./keys/**)", [0, 3]),
             ("allow Bash(npm *)", "allow Bash(npm test)", [0, 3]),
