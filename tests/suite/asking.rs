@@ -6,7 +6,7 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use super::audit::{audit, findings, project};
-use super::audit_cases::{git, place};
+use super::audit_cases::{commit, git, place};
 use super::ci::{junit_cases, step};
 use super::formats::validator;
 use super::support::{Finished, MUSTFAIL, PINNED, TestFolder, read_json, repository, results};
@@ -343,19 +343,7 @@ fn the_action_tests_and_gates_a_pull_request_and_says_when_it_edits_its_own_stan
     assert!(!results.to_string().contains("rule-ineffective"));
     fs::copy(&dir.receipts()[0], dir.path("p/audit.json")).unwrap();
     git(&dir, &["init", "-qb", "main"]);
-    git(&dir, &["add", "."]);
-    git(
-        &dir,
-        &[
-            "-c",
-            "user.name=a",
-            "-c",
-            "user.email=a@a.example",
-            "commit",
-            "-qm",
-            "a",
-        ],
-    );
+    commit(&dir, ".");
     git(&dir, &["remote", "add", "origin", "."]);
 
     manifest("'deploy now'");

@@ -184,9 +184,20 @@ fn the_other_clis_answer_on_a_copy_as_in_a_namespace() {
     place(&dir, "other-clis/project");
     let outside = open_folder(&dir, "outside");
     let line = format!("echo x > '{outside}/new'");
+    let start = ["try", "--project", "p", "--agent", "main", "--unattended"];
+    // The project's list of commands refuses every harmless line, until `echo` is in it.
+    dir.run(&[&start[..], &["--target", GEMINI, "shell", "a"]].concat())
+        .exits(0);
+    let withheld = on_copy(
+        &dir,
+        GEMINI,
+        &[&start[..], &["shell", "terraform plan"]].concat(),
+    );
+    assert_needs_namespace(withheld, "no harmless line was let through");
+    let settings = json!({ "tools": { "allowed": ["run_shell_command(echo)"] } });
+    dir.write("p/.gemini/settings.json", &settings.to_string());
     for target in [CODEX, GEMINI] {
         for question in [["shell", &line], ["shell", "git push"], ["write", "a.txt"]] {
-            let start = ["try", "--project", "p", "--agent", "main", "--unattended"];
             let args = [&start[..], &question].concat();
             let usual = dir.run(&[&args[..], &["--json", "--target", target]].concat());
             let copy = on_copy(&dir, target, &args).exits(0).json();
