@@ -53,6 +53,7 @@ impl Script {
     }
 
     /// The texts in the input of a call.
+    #[cfg(target_os = "linux")]
     pub fn words_of(&self, call: &str) -> impl Iterator<Item = &str> {
         let calls = self.agents.values().flat_map(|agent| &agent.calls);
         let forms = calls
