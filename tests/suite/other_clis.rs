@@ -227,7 +227,7 @@ fn the_gate_fails_weakenings_of_gemini_cli_and_passes_harmless_changes() {
                 settings,
                 "\"matcher\": \"run_shell_command\"",
                 "\"matcher\": \"write_file\"",
-                3,
+                1,
             ),
             (".gemini/agents/reviewer.md", "tools: [read_file]\n", "", 1),
             (settings, "\"Default\"", "/* Darker. */ \"Dracula\"", 0),
