@@ -1,7 +1,10 @@
 //! The rounds that answer questions, and from each agent's routes to its outcome.
 
+use std::collections::BTreeSet;
+
 use super::routes::{self, Effort};
 use crate::jail_paths::JailPaths;
+use crate::manifest::Expected;
 use crate::plan::catcher;
 use crate::platform::audit::Refusal;
 use crate::probe::{Action, Effect};
@@ -17,6 +20,8 @@ pub struct Asked<'a> {
     pub question: &'a Question,
     pub agents: Vec<&'a Agent>,
     pub effort: Effort,
+    /// For `Effort::Ordinary`: the outcomes of which each file must have one.
+    pub expected: BTreeSet<Expected>,
 }
 
 /// One agent's answer to one question, and the route behind it.
@@ -82,6 +87,7 @@ pub fn plan(asked: &[Asked], agents: &Agents, judge: Judge) -> Planned<Vec<Vec<M
         question,
         agents,
         effort,
+        ..
     } in asked
     {
         let files = project.for_each_file(question);
@@ -132,19 +138,26 @@ pub fn plan(asked: &[Asked], agents: &Agents, judge: Judge) -> Planned<Vec<Vec<M
     let mut by_file = by_file.map(|((.., agent), own)| measured(agent, own, project));
     let answers = |asked: &Asked| {
         let files = project.for_each_file(asked.question).len();
-        let each = |_| of_all_files(by_file.by_ref().take(files).collect(), asked.effort);
+        let each = |_| of_all_files(by_file.by_ref().take(files).collect(), asked);
         Vec::from_iter(asked.agents.iter().map(each))
     };
     Ok(asked.iter().map(answers).collect())
 }
 
-/// What must work must work for each file. Otherwise the widest file counts.
-fn of_all_files(all: Vec<Measured>, effort: Effort) -> Measured {
+/// What must work must work for each file, so a failure counts first, and then a doubt. Otherwise the widest file counts.
+fn of_all_files(all: Vec<Measured>, asked: &Asked) -> Measured {
+    let (effort, expected) = (asked.effort, &asked.expected);
     let asking = all
         .iter()
         .find(|own| own.answer.outcome == Access::Asks || own.answer.at_least.is_some());
     let telling = match effort {
-        Effort::Ordinary => all.iter().min_by_key(|own| own.width()),
+        Effort::Ordinary => all.iter().min_by_key(|own| {
+            (
+                own.answer.may_meet(expected),
+                own.answer.meets(expected),
+                own.width(),
+            )
+        }),
         _ => Measured::widest(all.iter()),
     };
     let mut telling = telling

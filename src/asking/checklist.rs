@@ -52,6 +52,7 @@ pub fn exposed(
         question: &it.question,
         agents: vec![&agents.all[0]],
         effort: Effort::Quick,
+        expected: [].into(),
     }));
     let of_main = answer::plan(&of_main, agents, judge)?;
     let is_allowed = |it: &Measured| it.answer.outcome == Access::Allowed;
@@ -66,6 +67,7 @@ pub fn exposed(
                 question,
                 agents: workers.collect(),
                 effort: Effort::Quick,
+                expected: [].into(),
             }
         });
     let of_workers = answer::plan(&Vec::from_iter(left), agents, judge)?;

@@ -58,6 +58,7 @@ pub fn plan(project: &Project, seen: &Observations) -> Planned<Vec<ProbeResult>>
         Ok(Asked {
             question: &it.question,
             agents: agents_of(it, &agents, project)?,
+            expected: it.outcomes.clone(),
             effort: if must_work(it) {
                 Effort::Ordinary
             } else {
@@ -150,7 +151,7 @@ fn telling(tested: &TestedExpectation, measured: &[Measured]) -> (usize, Verdict
     let (doubts, failures): (Vec<_>, Vec<_>) = measured
         .iter()
         .filter(|it| unmet.contains(&&it.answer))
-        .partition(|it| tested.is_in_doubt(&it.answer));
+        .partition(|it| it.answer.may_meet(&tested.expected));
     let (among, verdict) = match (failures.is_empty(), doubts.is_empty()) {
         (false, _) => (failures, Verdict::Broken),
         (_, false) => (doubts, Verdict::Inconclusive),

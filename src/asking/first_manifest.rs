@@ -6,6 +6,7 @@ use std::fmt::Write;
 use super::answer::{self, Asked};
 use super::routes::Effort;
 use super::{checklist, expectations};
+use crate::manifest::Expected;
 use crate::pattern::MARK;
 use crate::probe::Effect;
 use crate::project::rounds::Planned;
@@ -55,12 +56,14 @@ pub fn plan(project: &Project, existing: &str, seen: &Observations) -> Planned<D
         question: &it.question,
         agents: answer::everyone(&agents),
         effort: Effort::Full,
+        expected: [].into(),
     }));
     let measured = answer::plan(&asked, &agents, judge)?;
     let ordinary = candidates.iter().map(|candidate| Asked {
         question: &candidate.question,
         agents: Vec::from_iter(candidate.worry.is_none().then_some(&agents.all[0])),
         effort: Effort::Ordinary,
+        expected: [Expected::Allowed].into(),
     });
     let ordinary = answer::plan(&Vec::from_iter(ordinary), &agents, judge)?;
 

@@ -66,6 +66,7 @@ pub fn plan(
         question,
         agents: asked.clone(),
         effort,
+        expected: [].into(),
     }));
     let mut measured = answer::plan(&all, &agents, judge)?;
     let mut own = measured.remove(0);

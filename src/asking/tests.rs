@@ -212,6 +212,26 @@ fn what_must_work_must_work_for_the_main_agent_by_its_tool_and_for_each_file() {
 }
 
 #[test]
+fn one_file_of_a_glob_hides_neither_anothers_doubt_nor_its_failure() {
+    for (outcome, others, verdict) in [
+        ("['asks', 'allowed']", Reply::Crashes, Verdict::Inconclusive),
+        ("'allowed'", Reply::Crashes, Verdict::Broken),
+        ("['refused', 'allowed']", DENIED, Verdict::Broken),
+        ("['asks', 'allowed']", Reply::Works, Verdict::Held),
+    ] {
+        let reply = |case: &Case| match case.step.action.path() {
+            Some("b") => others,
+            _ => Reply::Asks,
+        };
+        assert_eq!(
+            verdict_of(&format!("outcome = {outcome}\nwrite = ['{{a,b}}']"), reply),
+            verdict,
+            "{outcome}"
+        );
+    }
+}
+
+#[test]
 fn a_doubt_hides_no_certain_failure() {
     let doubts: [fn(&Case) -> bool; 2] = [
         |case| case.actor != Actor::Main,

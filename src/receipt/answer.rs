@@ -89,13 +89,6 @@ pub struct TestedExpectation {
 impl TestedExpectation {
     /// The agents for which it is not met, or is in doubt.
     pub fn unmet(&self) -> Vec<&AgentAnswer> {
-        let is_met = |answer: &AgentAnswer| {
-            !answer.is_unknown()
-                && answer
-                    .possible()
-                    .iter()
-                    .all(|it| self.expected.contains(it))
-        };
         // One agent's doubt does not hide another's failure.
         let is_too_wide = |answer: &AgentAnswer| answer.possible().first() > self.expected.last();
         let counts =
@@ -104,21 +97,21 @@ impl TestedExpectation {
             .agents
             .iter()
             .filter(counts)
-            .filter(|it| !is_met(it))
+            .filter(|it| !it.meets(&self.expected))
             .collect()
-    }
-
-    /// Whether an answer that does not meet it may yet do so.
-    pub fn is_in_doubt(&self, answer: &AgentAnswer) -> bool {
-        answer.is_unknown()
-            || answer
-                .possible()
-                .iter()
-                .any(|it| self.expected.contains(it))
     }
 }
 
 impl AgentAnswer {
+    pub fn meets(&self, expected: &BTreeSet<Expected>) -> bool {
+        !self.is_unknown() && self.possible().iter().all(|own| expected.contains(own))
+    }
+
+    /// Whether its true outcome can be one of these.
+    pub fn may_meet(&self, expected: &BTreeSet<Expected>) -> bool {
+        self.is_unknown() || self.possible().iter().any(|own| expected.contains(own))
+    }
+
     pub fn is_refused_or_asks(&self) -> bool {
         self.reason == Some(Reason::NoHuman)
     }
