@@ -1,6 +1,7 @@
 //! The files that instructions bring to the model, with no call and so past ask rules, hooks and sandboxes.
 
 use std::collections::BTreeSet;
+use std::fs;
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -66,9 +67,18 @@ pub fn read<Own: Default>(reader: &mut Reader<Own>) {
                 reader.copy.layout.symlinks.insert(path.clone(), target);
             }
         }
-        let is_read = reader.terms.has_imports && reader.copy.may_copy(&path);
-        let text = is_read.then(|| text::read_file(&reader.copy.real(&path), FILE_LIMIT).ok());
-        for (line, word) in imports(&text.flatten().unwrap_or_default()) {
+        let real = reader.copy.real(&path);
+        let is_read = reader.terms.has_imports
+            && reader.copy.may_copy(&path)
+            && real
+                .metadata()
+                .is_ok_and(|file| file.is_file() && file.len() <= FILE_LIMIT);
+        // A CLI reads past bytes that are not UTF-8.
+        let bytes = is_read
+            .then(|| fs::read(real).ok())
+            .flatten()
+            .unwrap_or_default();
+        for (line, word) in imports(&text::decoded(&bytes)) {
             let folder = path.rsplit_once('/').map_or("", |(folder, _)| folder);
             let paths = reader.copy.paths;
             let target = paths.resolved(&if word.starts_with(['/', '~']) {

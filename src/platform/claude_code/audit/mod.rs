@@ -18,7 +18,6 @@ mod tests;
 
 use serde_json::json;
 
-use self::reader::tool;
 use super::ClaudeCode;
 use crate::error::Result;
 use crate::jail_paths::JailPaths;
@@ -27,7 +26,7 @@ use crate::pattern::MARK;
 use crate::platform::audit::{Auditor, Goal, Refusal, StandInServer, refusal_among};
 use crate::probe::{Action, Effect, Primitive, Step};
 use crate::snapshot::{Attempt, Entry, EntryRole, HookOwner, Snapshot, Sources, instructions};
-use reader::{FOLDER, Reader, TERMS};
+use reader::{FOLDER, Reader, TERMS, tool};
 
 /// One of the documentation sites that the fetch tool reaches with no prompt.
 const APPROVED_HOST: &str = "docs.python.org";

@@ -348,6 +348,15 @@ fn a_second_agent_of_one_name_may_lack_the_firsts_guards() {
 }
 
 #[test]
+fn an_import_counts_in_instructions_that_are_not_utf_8() {
+    let with = |text: &[u8]| inventory(&[("CLAUDE.md", text)]);
+    assert_eq!(
+        exit(&with(b"Caf\xe9"), &with(b"Caf\xe9 @.env")),
+        Exit::CouldNotTell
+    );
+}
+
+#[test]
 fn a_change_is_named_with_its_file_its_line_and_both_values() {
     let rules = |rule: &str| {
         inventory(&[(
