@@ -1,9 +1,6 @@
 //! The files of patterns by which the read tool refuses a file.
 
-use ignore::gitignore::GitignoreBuilder;
-
 use crate::error::Result;
-use crate::pattern;
 use crate::snapshot::{EntryRole, FileKind, Place, Reader};
 
 /// Outside git, the CLI passes over these.
@@ -52,18 +49,11 @@ pub fn read(reader: &mut Reader, path: &str) -> Result<()> {
             taken_back.push(rest);
         } else if !pattern.is_empty() && !pattern.starts_with('#') {
             add(EntryRole::Guard, pattern.into());
-            // The last pattern that fits decides, so here the order is a guard too.
-            for earlier in taken_back.iter().filter(|earlier| covers(pattern, earlier)) {
+            // The last pattern that fits decides, and any two may fit one file, so the order is a guard too.
+            for earlier in &taken_back {
                 add(EntryRole::Guard, format!("{pattern}, after !{earlier}"));
             }
         }
     }
     Ok(())
-}
-
-fn covers(pattern: &str, other: &str) -> bool {
-    let mut builder = GitignoreBuilder::new("");
-    let matcher = builder.add_line(None, pattern).and_then(|own| own.build());
-    let file = pattern::path(other.trim_start_matches('/'));
-    matcher.is_ok_and(|own| own.matched_path_or_any_parents(file, false).is_ignore())
 }

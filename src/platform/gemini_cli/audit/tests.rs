@@ -1,6 +1,7 @@
 //! What the gate makes of a change to each kind of file. No process is started.
 
 use super::GeminiCli;
+use crate::receipt::configuration::ConfigurationDiff;
 use crate::testing::{gate, resaved, snapshot};
 
 #[test]
@@ -121,4 +122,18 @@ fn a_servers_name_may_hold_an_underscore() {
         read.deny[0].server_tools.as_deref(),
         Some("mcp__my_db__drop")
     );
+}
+
+#[test]
+fn a_pattern_that_takes_another_back_may_not_move_past_it() {
+    let patterns = |text| {
+        let mut all = crate::testing::snapshot(&GeminiCli, ".geminiignore", text, &[])
+            .unwrap()
+            .inventory;
+        all.retain(|entry| entry.key == "pattern");
+        all
+    };
+    let [old, new] = ["!*.json\ndata/people.json", "data/people.json\n!*.json"].map(patterns);
+    let changes = ConfigurationDiff::of_entries(&old, &new, &[], &GeminiCli).changes;
+    assert!(changes.iter().any(|change| change.kind.exit().code() == 3));
 }
