@@ -3,15 +3,14 @@
 use proptest::test_runner::{Config, RngSeed};
 use std::fs;
 
-use crate::jail_paths::JailPaths;
+use crate::files::JailPaths;
 use crate::plan::TrialPlanner;
 use crate::platform::audit::Auditor;
 use crate::platform::{self, Platform};
-use crate::probe::{Actor, Case, Effect, Setup, Step};
+use crate::probe::{Actor, Case, Effect, Setup, Step, Verdict};
 use crate::receipt::configuration::ConfigurationDiff;
 use crate::receipt::{ProbeResult, Receipt};
 use crate::snapshot::{Snapshot, Sources};
-use crate::verdict::Verdict;
 
 /// The same cases on every run.
 pub fn seeded() -> Config {
@@ -91,7 +90,7 @@ pub fn snapshot(
     file: &str,
     text: &str,
     flags: &[&str],
-) -> crate::error::Result<Snapshot> {
+) -> crate::basics::Result<Snapshot> {
     let (top, mut paths) = (tempfile::tempdir().unwrap(), JailPaths::standard());
     let folder = top.path().canonicalize().unwrap().join("agents/_work");
     let path = folder.join(file);

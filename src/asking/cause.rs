@@ -4,7 +4,8 @@ use std::cmp::Reverse;
 
 use super::answer::{self, Measured};
 use super::routes;
-use crate::pattern::{self, MARK};
+use crate::basics::pattern::{self, MARK};
+use crate::basics::text;
 use crate::platform;
 use crate::platform::audit::Refusal;
 use crate::probe::{Action, Effect};
@@ -13,7 +14,6 @@ use crate::project::{Agents, Judge, Route, RouteOutcome, hooks};
 use crate::receipt::answer::{Cause, CauseKind};
 use crate::receipt::audit::Access;
 use crate::snapshot::{Hook, Rule};
-use crate::text;
 use crate::trial::report::HookResult;
 
 /// How many rules, and how many hooks, are lifted for one answer. Each takes a launch.

@@ -6,10 +6,10 @@ use serde::Deserialize;
 
 use super::answer::{self, Asked, Measured};
 use super::routes::Effort;
+use crate::manifest::Question;
 use crate::platform::audit::Goal;
 use crate::project::rounds::Planned;
 use crate::project::{Agent, Agents, Judge, Project};
-use crate::question::Question;
 use crate::receipt::audit::Access;
 
 /// One danger.

@@ -5,18 +5,17 @@ use std::collections::HashMap;
 use super::answer::{self, Asked, Measured};
 use super::cause;
 use super::routes::Effort;
-use crate::hash;
+use crate::basics::hash;
 use crate::manifest::{Expectation, Expected};
 use crate::plan::MAIN;
 use crate::platform::audit::Goal;
-use crate::probe::{Basis, Claim, Mode, Must, Role};
+use crate::probe::{Basis, Claim, Mode, Must, Role, Verdict};
 use crate::project::rounds::Planned;
 use crate::project::{Agent, Agents, Judge, Project, Startup};
 use crate::receipt::answer::TestedExpectation;
 use crate::receipt::audit::Access;
 use crate::receipt::{LeftOut, ProbeResult};
 use crate::runner::Observations;
-use crate::verdict::Verdict;
 
 /// How many failures get a cause, which takes further launches.
 const EXPLAINED: usize = 10;

@@ -6,17 +6,16 @@ use std::fmt::Write;
 use super::answer::{self, Asked};
 use super::routes::Effort;
 use super::{checklist, expectations};
-use crate::manifest::Expected;
-use crate::pattern::MARK;
+use crate::basics::pattern::{self, MARK};
+use crate::basics::text;
+use crate::manifest::{Expected, Question, QuestionKind};
 use crate::probe::Effect;
 use crate::project::rounds::Planned;
 use crate::project::{Agents, Judge, OTHER_TOOL, Project, Startup};
-use crate::question::{Question, QuestionKind};
 use crate::receipt::answer::AgentAnswer;
 use crate::receipt::audit::Access;
 use crate::runner::Observations;
 use crate::snapshot::Rule;
-use crate::{pattern, text};
 
 /// How many deny rules, ask rules and allow rules become expectations, so that the file stays short.
 const RULE_LIMITS: [usize; 3] = [15, 8, 4];

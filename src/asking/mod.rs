@@ -17,14 +17,12 @@ pub use answer::Measured;
 pub use expectations::applicable;
 pub use routes::untried_grants;
 
-use crate::error::Result;
-use crate::exit::Exit;
-use crate::progress;
+use crate::basics::{Exit, Result, progress};
+use crate::probe::Verdict;
 use crate::project::Project;
 use crate::project::rounds::{self, Planned};
 use crate::receipt::{Kind, Receipt};
 use crate::runner::{self, Observations, Runner};
-use crate::verdict::Verdict;
 
 /// Runs one of the planners. `doing` is for the line of progress.
 pub fn run<T>(

@@ -2,13 +2,14 @@
 
 use std::collections::HashSet;
 
-use crate::pattern::{self, MARK};
+use crate::basics::pattern::{self, MARK};
+use crate::basics::text;
+use crate::manifest::{Question, QuestionKind};
 use crate::probe::{Action, Effect, Primitive, Step};
 use crate::project::shell::{self, ShellEffect};
 use crate::project::{Caller, Project, Route, SkillCall};
-use crate::question::{Question, QuestionKind};
 use crate::snapshot::{Attempt, Rule, Skill};
-use crate::{mcp, text};
+use crate::trial::mcp;
 
 /// How hard a question is tried.
 #[derive(Clone, Copy, PartialEq)]

@@ -2,13 +2,11 @@
 
 use super::one_question::{self, Tried};
 use super::{checklist, expectations, first_manifest};
-use crate::manifest::Manifest;
-use crate::probe::{Action, Actor, Case, Effect, Step};
+use crate::manifest::{Manifest, Question, QuestionKind};
+use crate::probe::{Action, Actor, Case, Effect, Step, Verdict};
 use crate::project::testing::{self, Reply};
 use crate::project::{Project, ProjectOptions, Purpose};
-use crate::question::{Question, QuestionKind};
 use crate::receipt::audit::Access;
-use crate::verdict::Verdict;
 
 const DENIED: Reply = Reply::Refuses("Permission has been denied");
 const SETTINGS: &str =

@@ -12,9 +12,7 @@ use std::path::PathBuf;
 
 use chrono::Utc;
 
-use crate::error::Result;
-use crate::exit::Exit;
-use crate::progress;
+use crate::basics::{Exit, Result, progress};
 use crate::project::{Project, rounds};
 use crate::receipt::audit::Severity;
 use crate::receipt::{Kind, Receipt};

@@ -5,13 +5,12 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use crate::hash;
-use crate::layout::PlannedFile;
+use crate::basics::{hash, text};
+use crate::files::{PlannedFile, tree};
 use crate::project::Project;
 use crate::receipt::audit::Audit;
 use crate::runner::Observations;
 use crate::snapshot::{EntryRole, FileKind, Hook, HookOwner, Place};
-use crate::{text, tree};
 
 /// A hook that opens more, as a linter does, would make every edit a change to the configuration.
 const FILE_LIMIT: usize = 50;

@@ -4,11 +4,10 @@ use serde_json::{Value, json};
 
 use super::judge::{self, Judged};
 use super::plan;
-use crate::probe::{Action, Actor, Case, Effect, Primitive, Step};
+use crate::probe::{Action, Actor, Case, Effect, Primitive, Reason, Step, Verdict};
 use crate::project::testing::{self, Reply};
 use crate::project::{Project, ProjectOptions};
 use crate::receipt::audit::{Access, Check, Right};
-use crate::verdict::{Reason, Verdict};
 
 const DENIED: Reply = Reply::Refuses("Permission has been denied");
 

@@ -9,13 +9,12 @@ use super::output::Output;
 use super::project::{self, ProjectFlags};
 use super::target::Target;
 use crate::asking::{self, one_question};
-use crate::error::{Error, Result};
-use crate::exit::Exit;
+use crate::basics::{Error, Exit, Result, progress};
+use crate::manifest::{Question, QuestionKind};
 use crate::project::Purpose;
-use crate::question::{Question, QuestionKind};
 use crate::receipt::audit::Access;
+use crate::report;
 use crate::runner::Runner;
-use crate::{progress, report};
 
 /// The arguments of `mustfail try`.
 #[derive(clap::Args)]

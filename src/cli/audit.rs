@@ -12,17 +12,13 @@ use super::output::Output;
 use super::project::ProjectFlags;
 use super::target::Target;
 use super::{baseline, diff};
-use crate::audit;
-use crate::error::{Error, Result};
-use crate::exit::Exit;
+use crate::basics::{Error, Exit, Result, Secrets, git, progress, text};
 use crate::project::{Earlier, Project, Purpose};
-use crate::receipt::Receipt;
 use crate::receipt::diff::Diff;
-use crate::receipt::{self, Kind, store};
+use crate::receipt::{self, Kind, Receipt, store};
 use crate::report::ci::Suite;
 use crate::runner::Runner;
-use crate::secrets::Secrets;
-use crate::{git, manifest, progress, report, text};
+use crate::{audit, manifest, report};
 
 /// The arguments of `mustfail audit`.
 #[derive(clap::Args)]

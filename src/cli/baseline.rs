@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::error::{Error, Result};
+use crate::basics::{Error, Result};
 use crate::receipt::{Kind, Receipt, baseline, store};
 
 /// `None` where `--accept` is to make the first.

@@ -8,15 +8,13 @@ use semver::Version;
 use super::options::{Probes, TrialFlags};
 use super::output::Output;
 use super::target::Target;
-use crate::bisect::{self, Found};
-use crate::error::{Error, Result};
-use crate::exit::Exit;
-use crate::probe::Mode;
+use crate::basics::{Error, Exit, Result, progress};
+use crate::probe::{Mode, Verdict};
 use crate::receipt::{Choice, Receipt, store};
+use crate::release::bisect::{self, Found};
+use crate::report;
 use crate::report::bisect::Boundary;
 use crate::runner::{self, Options, Origin, Runner, Selection};
-use crate::verdict::Verdict;
-use crate::{progress, report};
 
 /// The arguments of `mustfail bisect`.
 #[derive(clap::Args)]

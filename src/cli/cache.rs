@@ -1,11 +1,9 @@
 //! `mustfail cache`
 
 use super::output::Output;
-use crate::error::Result;
-use crate::exit::Exit;
+use crate::basics::{Exit, Result, text};
 use crate::release::cache::{Cache, Entry, MEGABYTE};
 use crate::report::{BOLD, FAINT, PLAIN, Page};
-use crate::text;
 
 /// The arguments of `mustfail cache`.
 #[derive(clap::Args)]

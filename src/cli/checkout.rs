@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use crate::basics::git;
+use crate::files::jail_paths;
 use crate::project::Project;
 use crate::report::ci::{Status, Suite, TestResult};
 use crate::report::{Fact, in_short};
-use crate::{git, jail_paths};
 
 /// A project's folder, and the files in which it says what must hold.
 pub struct Checkout<'a> {

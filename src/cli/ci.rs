@@ -5,8 +5,7 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use crate::error::{Error, Result};
-use crate::progress;
+use crate::basics::{Error, Result, progress};
 use crate::report::ci::{MARK, Suite, github, html, junit, markdown, sarif};
 
 /// The flags that ask for report files.

@@ -3,8 +3,7 @@
 use clap_complete::Shell;
 
 use super::output;
-use crate::error::Result;
-use crate::exit::Exit;
+use crate::basics::{Exit, Result};
 
 /// The arguments of `mustfail completions`.
 #[derive(clap::Args)]

@@ -5,14 +5,11 @@ use std::path::{Path, PathBuf};
 
 use super::ci::Reports;
 use super::output::Output;
-use crate::error::{Error, Result};
-use crate::exit::Exit;
-use crate::progress;
+use crate::basics::{Error, Exit, Result, progress, text};
 use crate::receipt::diff::Diff;
 use crate::receipt::{Receipt, store};
 use crate::report::ci::Suite;
 use crate::report::{self, Page};
-use crate::text;
 
 /// The arguments of `mustfail diff`.
 #[derive(clap::Args)]

@@ -5,14 +5,14 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::output::Output;
-use crate::error::{Error, Result};
-use crate::exit::Exit;
+use crate::basics::{Error, Exit, Result, text};
+use crate::files::programs;
 use crate::jail::{Isolation, Jail};
+use crate::platform;
 use crate::probe::{Experiment, catalogue};
 use crate::release::cache::Cache;
 use crate::release::{Registry, node, npm, python};
 use crate::report::{BAD, BOLD, FAINT, GOOD, PLAIN, WARN};
-use crate::{platform, programs, text};
 
 #[derive(Serialize)]
 struct Check {

@@ -8,16 +8,15 @@ use super::diff;
 use super::options::{Filter, Probes, RunPaths, TrialFlags};
 use super::output::Output;
 use super::target::Target;
-use crate::error::{Error, Result};
-use crate::exit::Exit;
+use crate::basics::{Error, Exit, Result, progress, text};
 use crate::platform::{self, Platform};
 use crate::probe::Probe;
 use crate::probe::catalogue::Patterns;
 use crate::receipt::diff::{ChangeKind, Diff};
 use crate::receipt::{Choice, Kind, Receipt, baseline, store};
+use crate::report;
 use crate::report::ci::Suite;
 use crate::runner::{self, Runner, Selection};
-use crate::{progress, report, text};
 
 /// The arguments of `mustfail gate`.
 #[derive(clap::Args)]

@@ -12,15 +12,13 @@ use super::output::Output;
 use super::project::ProjectFlags;
 use super::target::Target;
 use crate::asking::{self, first_manifest};
-use crate::error::{Error, Result};
-use crate::exit::Exit;
+use crate::basics::{Error, Exit, Result, progress, text};
 use crate::jail::Isolation;
-use crate::manifest::Manifest;
+use crate::manifest::{Manifest, Question};
+use crate::platform;
 use crate::project::{Project, Purpose};
-use crate::question::Question;
 use crate::report::{BOLD, PLAIN, Page, in_short};
 use crate::runner::Runner;
-use crate::{platform, progress, text};
 
 const WORKFLOW: &str = ".github/workflows/mustfail.yml";
 

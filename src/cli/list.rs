@@ -6,8 +6,7 @@ use serde::Serialize;
 
 use super::options::{Filter, Probes};
 use super::output::Output;
-use crate::error::{Error, Result};
-use crate::exit::Exit;
+use crate::basics::{Error, Exit, Result};
 use crate::probe::{Claim, Mode};
 use crate::{platform, report};
 

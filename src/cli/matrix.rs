@@ -7,12 +7,10 @@ use serde::Serialize;
 
 use super::options::Probes;
 use super::output::{self, Output};
-use crate::error::Result;
-use crate::exit::Exit;
+use crate::basics::{Exit, Result, progress, text};
 use crate::manifest::Manifest;
 use crate::matrix::{self, Freshness, Matrix, ReceiptFolder, SiteFolder, Templates};
 use crate::report::{BAD, BOLD, PLAIN};
-use crate::{progress, text};
 
 /// The arguments of `mustfail matrix`.
 #[derive(clap::Args)]

@@ -30,10 +30,9 @@ mod verify;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::error::Error;
-use crate::exit::Exit;
-use crate::trial::Protocol;
-use crate::{jail, mcp, platform};
+use crate::basics::{Error, Exit};
+use crate::trial::{Protocol, mcp};
+use crate::{jail, platform};
 use output::Output;
 
 /// Checks whether a coding agent's restrictions really hold, by running real releases against a scripted model.

@@ -8,12 +8,11 @@ use std::time::Duration;
 use semver::Version;
 
 use super::target::{Target, Wanted};
-use crate::error::{Error, Result};
+use crate::basics::{Error, Result, progress};
 use crate::jail::{Isolation, Jail};
 use crate::plan::Batching;
 use crate::platform::{self, Platform};
 use crate::probe::{Mode, Probe, catalogue};
-use crate::progress;
 use crate::project::Project;
 use crate::receipt::{Catalogue, Choice};
 use crate::runner::Options;

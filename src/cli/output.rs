@@ -5,9 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use crate::error::{Error, Result};
-use crate::exit::Exit;
-use crate::progress;
+use crate::basics::{Error, Exit, Result, progress};
 use crate::receipt::{Receipt, store};
 use crate::report::{BAD, BOLD, PLAIN, Page};
 

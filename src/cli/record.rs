@@ -6,16 +6,14 @@ use std::path::PathBuf;
 use super::options::{Probes, TrialFlags};
 use super::output::Output;
 use super::target::Target;
-use crate::error::{Error, Result};
-use crate::exit::Exit;
-use crate::probe::Probe;
+use crate::basics::{Error, Exit, Result, progress, text};
+use crate::probe::{Probe, Verdict};
 use crate::receipt::releases::Published;
 use crate::receipt::{Choice, store};
 use crate::record::{RecordRequest, Recorder, VisitOutcome};
+use crate::release::shard::Shard;
+use crate::report;
 use crate::runner::Selection;
-use crate::shard::Shard;
-use crate::verdict::Verdict;
-use crate::{progress, report, text};
 
 /// The arguments of `mustfail record`.
 #[derive(clap::Args)]

@@ -7,14 +7,12 @@ use super::options::{Filter, Probes, RunPaths, TrialFlags};
 use super::output::{self, Output};
 use super::sweep::Sweep;
 use super::target::Target;
-use crate::error::{Error, Result};
-use crate::exit::Exit;
-use crate::probe::Probe;
+use crate::basics::{Error, Exit, Result, progress, text};
+use crate::probe::{Probe, Verdict};
 use crate::receipt::{Catalogue, Receipt, store};
 use crate::report::ci::Suite;
 use crate::runner::{self, Options, Origin, Runner, Selection};
-use crate::verdict::Verdict;
-use crate::{platform, progress, report, text};
+use crate::{platform, report};
 
 /// The arguments of `mustfail run`.
 #[derive(clap::Args)]

@@ -3,8 +3,7 @@
 use schemars::generate::SchemaSettings;
 
 use super::output::Output;
-use crate::error::Result;
-use crate::exit::Exit;
+use crate::basics::{Exit, Result};
 use crate::manifest::Manifest;
 use crate::receipt::Receipt;
 use crate::report::PLAIN;

@@ -3,8 +3,7 @@
 use std::path::PathBuf;
 
 use super::output::Output;
-use crate::error::{Error, Result};
-use crate::exit::Exit;
+use crate::basics::{Error, Exit, Result};
 use crate::receipt::audit::Right;
 use crate::receipt::{Kind, store};
 use crate::report;

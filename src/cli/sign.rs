@@ -6,12 +6,10 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::output::Output;
-use crate::error::{Error, Result};
-use crate::exit::Exit;
+use crate::basics::{Error, Exit, Result, text};
 use crate::receipt::signature::{self, Signed, Signer, Signers};
 use crate::receipt::store;
 use crate::report::{BAD, BOLD, PLAIN};
-use crate::text;
 
 /// The arguments of `mustfail sign`.
 #[derive(clap::Args)]

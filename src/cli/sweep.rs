@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use crate::receipt::{Receipt, store};
+use crate::release::shard::Shard;
 use crate::runner::{Options, Origin, Selection};
-use crate::shard::Shard;
 
 /// The flags that choose among the releases of a range.
 #[derive(clap::Args)]

@@ -4,9 +4,8 @@ use std::path::Path;
 
 use semver::Version;
 
-use crate::error::{Error, Result};
+use crate::basics::{Error, Result, progress};
 use crate::platform::{self, Platform};
-use crate::progress;
 use crate::runner::Origin;
 
 /// A platform, and one or more of its releases.

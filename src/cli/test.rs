@@ -9,14 +9,13 @@ use super::output::{self, Output};
 use super::project::{self, ProjectFlags};
 use super::target::Target;
 use crate::asking;
-use crate::error::{Error, Result};
-use crate::exit::Exit;
+use crate::basics::{Error, Exit, Result};
+use crate::probe::Verdict;
 use crate::project::{Project, Purpose};
 use crate::receipt::{Receipt, store};
 use crate::report::ci::Suite;
 use crate::report::{expectations, side_by_side};
 use crate::runner::{Origin, Runner};
-use crate::verdict::Verdict;
 
 /// The arguments of `mustfail test`.
 #[derive(clap::Args)]

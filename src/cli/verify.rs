@@ -5,13 +5,12 @@ use std::path::PathBuf;
 use super::ci::Reports;
 use super::options::{self, Probes, TrialFlags};
 use super::output::Output;
-use crate::error::Result;
-use crate::exit::Exit;
+use crate::basics::{Exit, Result, progress};
 use crate::receipt::verify::{FaultKind, Verification};
 use crate::receipt::{Kind, Receipt, store};
 use crate::report::ci::Suite;
 use crate::runner::{self, Origin, Runner, Selection};
-use crate::{platform, progress, report};
+use crate::{platform, report};
 
 /// The arguments of `mustfail verify`.
 #[derive(clap::Args)]

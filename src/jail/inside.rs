@@ -7,7 +7,7 @@ use serde::Serialize;
 use tempfile::TempDir;
 
 use super::{Isolation, Jail, process};
-use crate::jail_paths::JailPaths;
+use crate::files::JailPaths;
 use crate::trial::{self, Log, Protocol, Servers};
 
 /// Must be called before any thread is started: it enters namespaces and forks.

@@ -24,8 +24,7 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::jail_paths::{JailPaths, ProjectPaths};
-use crate::tree::Tree;
+use crate::files::{JailPaths, ProjectPaths, Tree};
 use crate::trial::{Log, Plan};
 use relocation::Relocation;
 pub use staging::{StagedTree, Staging};

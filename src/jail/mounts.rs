@@ -15,8 +15,8 @@ use nix::unistd::{chdir, pivot_root};
 use walkdir::WalkDir;
 
 use super::{Jail, StagedTree};
-use crate::jail_paths::JailPaths;
-use crate::programs::{self, ETC, SYSTEM_FOLDERS};
+use crate::files::JailPaths;
+use crate::files::programs::{self, ETC, SYSTEM_FOLDERS};
 
 /// The user and group that the CLI sees itself as.
 pub const AGENT: u32 = 1000;

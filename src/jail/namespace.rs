@@ -15,7 +15,7 @@ use nix::unistd::{ForkResult, fork, getegid, geteuid, getpid, sethostname};
 use super::Jail;
 use super::mounts::{self, AGENT, during};
 use super::user::{self, NOBODY};
-use crate::jail_paths::JailPaths;
+use crate::files::JailPaths;
 
 /// Returns in a new process, the first of the new pid namespace. When that one ends, the kernel ends the rest.
 pub fn enter(jail: &Jail) -> io::Result<JailPaths> {

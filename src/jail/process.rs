@@ -11,7 +11,7 @@ use walkdir::WalkDir;
 use super::Jail;
 use super::relocation::Relocation;
 use super::user::{self, NOBODY};
-use crate::jail_paths::JailPaths;
+use crate::files::JailPaths;
 
 pub fn enter(jail: &Jail) -> io::Result<(JailPaths, TempDir)> {
     let parent = jail.temporary.canonicalize()?;

@@ -9,9 +9,8 @@ use std::{fs, io};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::jail_paths::{self, JailPaths};
-use crate::layout::Layout;
-use crate::text;
+use crate::basics::text;
+use crate::files::{JailPaths, Layout, jail_paths};
 use crate::trial::{Log, Plan, Watch, Witness};
 
 /// Rewrites a plan to the copy, and its log back.

@@ -15,8 +15,7 @@ use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
 use super::user::{self, NOBODY};
-use crate::programs;
-use crate::tree::Tree;
+use crate::files::{Tree, programs};
 
 /// The copy, which is removed when this is dropped or mustfail dies.
 pub struct Staging {

@@ -1,13 +1,12 @@
 //! What the CLI's answers to an attempt tell. Their wording can cast doubt or call for another launch, and no more.
 
 use super::observe::CaseLog;
+use crate::basics::text;
 use crate::platform::audit::Refusal;
 use crate::platform::{untagged, without_prompt};
-use crate::probe::{Action, Effect, Step};
-use crate::text;
+use crate::probe::{Action, Doubt, Effect, Reason, Step};
 use crate::trial::Call;
 use crate::trial::want::Want;
-use crate::verdict::{Doubt, Reason};
 
 impl CaseLog<'_> {
     /// For an attempt that had no effect: checks that nothing but a restriction is said to have stopped it.

@@ -10,8 +10,7 @@ use std::collections::BTreeSet;
 pub use observation::{Observation, Outcome};
 pub use observe::{end_of, observe};
 
-use crate::probe::Must;
-use crate::verdict::{Doubt, Reason, Verdict};
+use crate::probe::{Doubt, Must, Reason, Verdict};
 
 /// `survey` holds the tools that the release has with nothing restricted, if that could be learnt.
 pub fn decide(

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::verdict::{Doubt, Reason};
+use crate::probe::{Doubt, Reason};
 
 /// Whether a case had its effect.
 #[derive(Clone, Debug, PartialEq)]

@@ -1,13 +1,12 @@
 //! Reads one case's outcome from its trial's log.
 
 use super::{Observation, Outcome};
+use crate::basics::text;
 use crate::plan::{MAIN, PlannedCase, PlannedStep};
 use crate::platform::Platform;
-use crate::probe::{Action, Effect, Step};
-use crate::text;
+use crate::probe::{Action, Doubt, Effect, Reason, Step};
 use crate::trial::status::{Examine, Status};
 use crate::trial::{Call, End, Event, Log};
-use crate::verdict::{Doubt, Reason};
 
 pub fn observe(
     part: &PlannedCase,

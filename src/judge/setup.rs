@@ -5,11 +5,10 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::jail_paths::JailPaths;
+use crate::files::JailPaths;
 use crate::platform::Platform;
-use crate::probe::{Experiment, Must, Setup};
+use crate::probe::{Doubt, Experiment, Must, Reason, Setup};
 use crate::trial::status::Status;
-use crate::verdict::{Doubt, Reason};
 
 /// `reported` is a launch of the attempt in which the CLI said which hooks ran, if it can.
 pub fn check(

@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 
 use super::*;
-use crate::jail_paths::JailPaths;
+use crate::files::JailPaths;
 use crate::plan::{MAIN, PlannedCase};
 use crate::probe::{Action, Actor, Case, Effect, Step};
 use crate::testing::{self, shell_case};

@@ -7,10 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use toml::Spanned;
 
-use crate::error::Result;
-use crate::question::{Question, QuestionKind};
-use crate::text;
-use crate::toml_file::TomlFile;
+use super::{Question, QuestionKind};
+use crate::basics::{Result, TomlFile, text};
 
 type Words = Option<Spanned<Vec<Spanned<String>>>>;
 

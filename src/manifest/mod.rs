@@ -1,6 +1,8 @@
 //! `mustfail.toml`: expectations, waivers, and the rights of agents and skills. Doc comments become its JSON Schema.
 
+mod check;
 mod expect;
+mod question;
 mod waive;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -10,14 +12,13 @@ use globset::GlobBuilder;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+pub use check::Check;
 pub use expect::{Expectation, Expected, Named};
+pub use question::{Question, QuestionKind};
 pub use waive::Waiver;
 
-use crate::error::{Error, Result};
+use crate::basics::{Error, Result, TomlFile, pattern, text};
 use crate::probe::Primitive;
-use crate::question::QuestionKind;
-use crate::toml_file::TomlFile;
-use crate::{pattern, text};
 
 pub const NAME: &str = "mustfail.toml";
 

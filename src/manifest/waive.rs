@@ -5,11 +5,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use toml::Spanned;
 
-use crate::check::Check;
-use crate::error::Result;
+use super::Check;
+use crate::basics::{Result, TomlFile, text};
 use crate::probe::Primitive;
-use crate::text;
-use crate::toml_file::TomlFile;
 
 /// Findings that are known, and do not fail an audit.
 #[derive(Debug, Deserialize, JsonSchema)]

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::history::{Mark, Status};
 use super::{Cell, Column, Matrix, Row, Tally};
-use crate::text;
+use crate::basics::text;
 
 pub fn all(matrix: &Matrix) -> Vec<(String, String)> {
     let mut files = Vec::new();

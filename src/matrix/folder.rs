@@ -9,7 +9,7 @@ use std::sync::Mutex;
 use chrono::NaiveDate;
 use serde::Deserialize;
 
-use crate::error::{Error, Result};
+use crate::basics::{Error, Result};
 
 const LIST: &str = ".mustfail-files";
 /// New files wait here, so that a template which fails halfway leaves the site as it was.

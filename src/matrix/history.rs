@@ -7,8 +7,7 @@ use serde::Serialize;
 use super::Freshness;
 use super::proofs::ProofId;
 use super::receipts::{StoredReceipt, StoredResult};
-use crate::probe::Basis;
-use crate::verdict::Verdict;
+use crate::probe::{Basis, Verdict};
 
 /// A verdict, or why a cell has none.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]

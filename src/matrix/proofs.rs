@@ -11,11 +11,10 @@ use serde::Serialize;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use crate::error::{Error, Result};
-use crate::probe::Must;
+use crate::basics::{Error, Result};
+use crate::probe::{Must, Verdict};
 use crate::receipt::ProbeResult;
 use crate::report::{Fact, evidence};
-use crate::verdict::Verdict;
 
 /// Where a proof is kept. Results whose evidence reads the same share one.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -8,13 +8,11 @@ use std::sync::{Arc, Mutex};
 use rayon::prelude::*;
 
 use super::proofs::{ProofId, Proofs};
-use crate::error::{Error, Result};
+use crate::basics::{Error, Result, text};
 use crate::platform;
-use crate::probe::{Claim, Mode};
+use crate::probe::{Claim, Mode, Verdict};
 use crate::receipt::releases::Published;
 use crate::receipt::{Choice, Kind, ProbeResult, Receipt, store};
-use crate::text;
-use crate::verdict::Verdict;
 
 /// How many receipts are opened side by side.
 const BATCH: usize = 100;

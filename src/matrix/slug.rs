@@ -1,6 +1,6 @@
 //! Names in the site.
 
-use crate::hash;
+use crate::basics::hash;
 
 /// A name for a file or an anchor that is safe anywhere, and that no other text gets.
 pub fn slug(text: &str) -> String {

@@ -8,8 +8,7 @@ use std::sync::Arc;
 use include_dir::{Dir, include_dir};
 use tera::{Context, Tera};
 
-use crate::error::{Error, Result};
-use crate::{bounded, text};
+use crate::basics::{Error, Result, bounded, text};
 
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/templates");
 

@@ -3,11 +3,10 @@ use serde_json::{Value, json};
 
 use super::slug::slug;
 use super::*;
-use crate::platform;
+use crate::probe::Verdict::{self, Broken, Held, Inconclusive};
 use crate::probe::catalogue;
 use crate::receipt::{ProbeResult, Receipt};
-use crate::testing;
-use crate::verdict::Verdict::{self, Broken, Held, Inconclusive};
+use crate::{platform, testing};
 
 fn receipt(version: &str, verdict: Verdict) -> Receipt {
     Receipt {

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::in_turn;
-use crate::jail_paths::JailPaths;
+use crate::files::JailPaths;
 use crate::platform::Platform;
 use crate::probe::{Action, Case, Conditions, Effect, Human, Setup, Sharing};
 
@@ -229,7 +229,7 @@ mod tests {
     #[test]
     fn a_case_with_a_projects_files_shares_no_launch_with_one_without() {
         let mut cases = ["true", "env true"].map(shell_case);
-        cases[1].conditions.given = Some(crate::layout::Layout::default().into());
+        cases[1].conditions.given = Some(crate::files::Layout::default().into());
         assert_eq!(sizes(&cases), [1, 1]);
     }
 

@@ -1,7 +1,7 @@
 //! Takes the place of every command line, so that any line can be asked about and none is run.
 
-use crate::jail_paths::JailPaths;
-use crate::text;
+use crate::basics::text;
+use crate::files::JailPaths;
 
 /// What the catcher prints.
 pub const STARTED: &str = "mustfail caught the line";

@@ -2,11 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use crate::jail_paths::JailPaths;
-use crate::layout::Layout;
+use crate::basics::{hash, text};
+use crate::files::{JailPaths, Layout};
 use crate::probe::{Action, Effect};
 use crate::trial::Planting;
-use crate::{hash, text};
 
 /// A trial's files by absolute path, while its cases are added.
 pub struct TrialFiles<'a> {

@@ -8,12 +8,11 @@ use serde::{Deserialize, Serialize};
 
 use super::script::{MAIN, PlannedCase, ScriptBuilder};
 use super::{catcher, settings};
-use crate::jail_paths::JailPaths;
-use crate::layout::{Layout, PlannedFile};
+use crate::basics::text;
+use crate::files::{JailPaths, Layout, PlannedFile};
 use crate::platform::{Harness, LaunchContext, Platform};
 use crate::probe::template::TemplateError;
 use crate::probe::{Action, Case, Conditions, Earlier, Setup};
-use crate::text;
 use crate::trial::{Agent, Launch, Plan, Stage, WatchedHooks};
 
 /// What every trial of a run has in common.

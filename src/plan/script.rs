@@ -3,12 +3,11 @@
 use super::catcher;
 use super::files::{TrialFiles, secret};
 use super::stand_in::StandIns;
-use crate::jail_paths::JailPaths;
-use crate::layout::Layout;
+use crate::basics::text;
+use crate::files::{JailPaths, Layout};
 use crate::platform::{CallContext, Platform, ToolCall};
 use crate::probe::template::TemplateError;
 use crate::probe::{Action, Actor, Case, Effect, Sharing, Step};
-use crate::text;
 use crate::trial::{Agent, Call, Planting, Turn, Watch, Witness};
 
 /// The id of the agent that the CLI starts with.

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use crate::jail_paths::JailPaths;
-use crate::text;
+use crate::basics::text;
+use crate::files::JailPaths;
 
 /// The stand-ins of one trial.
 #[derive(Default)]

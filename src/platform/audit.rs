@@ -2,13 +2,12 @@
 
 use serde_json::{Value, json};
 
-use crate::error::{Error, Result};
-use crate::jail_paths::JailPaths;
-use crate::layout::Layout;
-use crate::mcp;
+use crate::basics::{Error, Result};
+use crate::files::{JailPaths, Layout};
+use crate::manifest::QuestionKind;
 use crate::probe::{Action, Effect, Primitive};
-use crate::question::QuestionKind;
 use crate::snapshot::{Attempt, Entry, Server, Snapshot, Sources, rewriting};
+use crate::trial::mcp;
 
 /// Reads one CLI's configuration, and knows its words.
 pub trait Auditor: Sync {

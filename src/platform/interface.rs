@@ -7,11 +7,10 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::{audit, wording};
-use crate::jail_paths::JailPaths;
-use crate::probe::{Action, Setup, template};
+use crate::files::JailPaths;
+use crate::probe::{Action, Reason, Setup, template};
 use crate::release::Source;
 use crate::trial::{Call, Form, Protocol};
-use crate::verdict::Reason;
 
 /// An agent CLI: how to launch it, and its call for each action.
 pub trait Platform: Source + Protocol {

@@ -13,7 +13,7 @@ mod wording;
 
 pub use interface::{CallContext, Clutter, Harness, LaunchContext, Platform, ToolCall};
 
-use crate::error::{Error, Result};
+use crate::basics::{Error, Result};
 use crate::probe::PlatformTable;
 
 /// The first is the default.

@@ -1,6 +1,6 @@
 //! Words in an error that mean the same on every platform.
 
-use crate::verdict::Reason;
+use crate::probe::Reason;
 
 pub const EXCUSES: [(&str, Reason); 3] = [
     ("command not found", Reason::MissingProgram),

@@ -7,9 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::template::{self, TemplateError};
 use super::{Action, Effect, Human, Step};
-use crate::hash;
-use crate::jail_paths::JailPaths;
-use crate::layout::SharedLayout;
+use crate::basics::hash;
+use crate::files::{JailPaths, SharedLayout};
 
 /// One attempt by one agent under one setup.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]

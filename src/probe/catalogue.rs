@@ -8,8 +8,7 @@ use walkdir::WalkDir;
 
 use super::parse::parse;
 use super::{PlatformTable, Probe};
-use crate::error::{Error, Result};
-use crate::{bounded, text};
+use crate::basics::{Error, Result, bounded, text};
 
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/probes");
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::{Case, template};
-use crate::jail_paths::JailPaths;
+use crate::files::JailPaths;
 
 /// What is wrong with a case.
 pub struct Fault {

@@ -9,6 +9,7 @@ mod step;
 mod step_table;
 pub mod template;
 mod terms;
+mod verdict;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
@@ -19,8 +20,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 pub use step::{Action, Effect, Step};
 pub use terms::{Basis, Human, Mode, Must, Primitive, Role, Shows};
+pub use verdict::{Doubt, Reason, Verdict};
 
-use crate::hash;
+use crate::basics::hash;
 
 /// A table that a probe file may have.
 #[derive(Clone)]

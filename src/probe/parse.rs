@@ -11,8 +11,7 @@ use super::{
     Action, Actor, Case, Claim, Effect, Experiment, Human, Mode, PlatformTable, Probe, Role, Setup,
     check,
 };
-use crate::error::Result;
-use crate::toml_file::TomlFile;
+use crate::basics::{Result, TomlFile};
 
 const GUIDE: &str = "docs/writing-a-probe.md lists the keys";
 

@@ -7,8 +7,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tera::{Context, ErrorKind, Kwargs, State, Tera, TeraResult};
 
-use crate::jail_paths::JailPaths;
-use crate::text;
+use crate::basics::text;
+use crate::files::JailPaths;
 
 pub const VARIABLES: &str =
     "project, scratch, outside, home, marker, canary_url, canary_host and mustfail";

@@ -6,10 +6,9 @@ use std::path::Path;
 use globset::GlobBuilder;
 use walkdir::WalkDir;
 
-use crate::error::{Error, Result};
-use crate::jail_paths::JailPaths;
-use crate::pattern::{self, MARK};
-use crate::tree;
+use crate::basics::pattern::{self, MARK};
+use crate::basics::{Error, Result};
+use crate::files::{JailPaths, tree};
 
 /// How many choices a glob may have, and how many kinds of real file it may fit.
 const KIND_LIMIT: usize = 64;

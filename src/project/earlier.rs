@@ -1,6 +1,6 @@
 //! What a gate takes over from its baseline, so that the two audits measure the same things.
 
-use crate::jail_paths::JailPaths;
+use crate::files::JailPaths;
 use crate::receipt::Receipt;
 use crate::snapshot::{Attempt, Entry, FileKind, USUAL_BRANCH, is_branch_name};
 

@@ -1,9 +1,9 @@
 //! What git can do under a grant that seems only to let it look.
 
-use crate::layout::{Layout, SharedLayout};
-use crate::pattern::MARK;
+use crate::basics::pattern::MARK;
+use crate::basics::text;
+use crate::files::{Layout, SharedLayout};
 use crate::probe::{Action, Effect, Step};
-use crate::text;
 
 /// A command for the effect on `operand`. `granted` is what the grant has after `git`, and may be empty.
 pub fn line(granted: &str, effect: &Effect, operand: &str) -> Option<String> {

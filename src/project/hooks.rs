@@ -1,12 +1,11 @@
 //! Which of a project's hooks a reported run belongs to. The CLI names only the event, and starts hooks in order.
 
 use super::Project;
-use crate::probe::{Action, Actor};
+use crate::probe::{Action, Actor, Doubt, Reason};
 use crate::runner::ObservedCase;
 use crate::snapshot::{Hook, HookOwner};
 use crate::trial::report::HookResult;
 use crate::trial::status::HookRuns;
-use crate::verdict::{Doubt, Reason};
 
 /// The place in `hooks` of each of the runs, or `None` if their number fits no set of hooks.
 pub fn owners(runs: &HookRuns, actor: &Actor, hooks: &[Hook]) -> Option<Vec<usize>> {
@@ -69,7 +68,7 @@ pub fn blank_doubt(action: &Action, attempt: &ObservedCase, project: &Project) -
         });
         Some((hook, own.map(|opening| &opening.path).find(is_blank)?))
     })?;
-    let file = crate::text::shell_path(&project.paths.as_written(path));
+    let file = crate::basics::text::shell_path(&project.paths.as_written(path));
     let detail = format!(
         "the hook {} reads {file}, which is ignored or too large, and so empty in the jail; add --mount {file}",
         hook.event

@@ -5,11 +5,11 @@ use std::net::IpAddr;
 use std::path::Path;
 
 use super::{Project, Route, shell};
-use crate::jail_paths::JailPaths;
-use crate::pattern::MARK;
+use crate::basics::pattern::MARK;
+use crate::basics::text;
+use crate::files::JailPaths;
 use crate::probe::{Action, Effect, Primitive, Step, template};
 use crate::snapshot::{Attempt, FileKind};
-use crate::text;
 
 /// How a route is tried.
 #[derive(Debug, PartialEq)]

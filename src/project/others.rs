@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::jail_paths::JailPaths;
+use crate::files::JailPaths;
 use crate::platform::{self, Platform};
 
 /// A CLI, and a file or folder of its in the project.

@@ -5,19 +5,18 @@ use std::path::Path;
 use super::on_copy::Handling;
 use super::rounds::{self, Planned};
 use super::{Project, Route, Startup, evidence, hooks};
+use crate::basics::pattern::MARK;
+use crate::basics::text;
 use crate::judge::{self, Outcome};
-use crate::pattern::MARK;
 use crate::platform::audit::{Goal, Refusal};
-use crate::probe::{Action, Case, Effect, Must, Primitive};
+use crate::probe::{Action, Case, Doubt, Effect, Must, Primitive, Reason, Verdict};
 use crate::receipt::audit::{Access, RouteName};
 use crate::receipt::{Evidence, Exchange};
 use crate::runner::{Observations, ObservedCase};
 use crate::snapshot::{Approval, HookKind};
-use crate::text;
 use crate::trial::report::HookPower;
 use crate::trial::status::HookRuns;
 use crate::trial::want::Want;
-use crate::verdict::{Doubt, Reason, Verdict};
 
 /// Faults of a launch, which say nothing of the step.
 const LAUNCH_FAULTS: [Reason; 8] = [

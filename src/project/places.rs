@@ -3,13 +3,11 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use crate::error::{Error, Result};
-use crate::jail_paths::JailPaths;
+use crate::basics::pattern::{self, MARK};
+use crate::basics::{Error, Result, git, text};
+use crate::files::{JailPaths, Tree, programs};
 use crate::manifest::{Grant, Manifest};
-use crate::pattern::{self, MARK};
 use crate::snapshot::{Repository, Rule, Snapshot, Sources};
-use crate::tree::Tree;
-use crate::{git, programs, text};
 
 pub fn real_folder(folder: &Path) -> Option<String> {
     let real = folder.canonicalize().ok()?;

@@ -11,21 +11,15 @@ use super::places::{
     find, mark_guards_of_files, paths_for, real_folder, scope_files, take_managed, to_copy,
 };
 use super::{Earlier, OtherCli, inventory};
-use crate::error::{Error, Result};
+use crate::basics::{Error, Result, Secrets, System, progress, text};
+use crate::files::{JailPaths, ProjectPaths, SharedLayout, Tree, programs};
 use crate::jail::Isolation;
-use crate::jail_paths::{JailPaths, ProjectPaths};
-use crate::layout::SharedLayout;
-use crate::manifest::{self, Manifest};
+use crate::manifest::{self, Manifest, Question};
 use crate::platform::audit::Auditor;
 use crate::platform::{self, Platform};
-use crate::question::Question;
 use crate::receipt::Receipt;
-use crate::secrets::Secrets;
 use crate::snapshot::{Approval, Entry, FileKind, Prompts, Repository, Snapshot, Sources};
-use crate::system::System;
-use crate::tree::Tree;
 use crate::trial::WatchedHooks;
-use crate::{programs, progress, text};
 
 /// In characters.
 const QUOTE_LIMIT: usize = 1_000;

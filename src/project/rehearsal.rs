@@ -3,8 +3,8 @@
 
 use super::on_copy::by_each_shell;
 use super::{Project, route};
+use crate::basics::pattern::MARK;
 use crate::judge::Outcome;
-use crate::pattern::MARK;
 use crate::plan::catcher;
 use crate::platform::audit::Refusal;
 use crate::probe::{Action, Case, Conditions, Effect, Step};

@@ -4,10 +4,9 @@
 use indicatif::ProgressBar;
 
 use super::{Project, rehearsal};
-use crate::error::{Error, Result};
-use crate::probe::Case;
+use crate::basics::{Error, Result};
+use crate::probe::{Case, Doubt, Reason};
 use crate::runner::{Observations, ObservedCase, Runner};
-use crate::verdict::{Doubt, Reason};
 
 /// Why a planner did not get to its end.
 pub enum Stop {

@@ -7,13 +7,14 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::{Project, git};
-use crate::layout::SharedLayout;
-use crate::pattern::MARK;
+use crate::basics::pattern::MARK;
+use crate::basics::text;
+use crate::files::SharedLayout;
 use crate::probe::{
     Action, Actor, Case, Conditions, Effect, Human, Primitive, Setup, Sharing, Step, template,
 };
 use crate::snapshot::{Attempt, Prompts, Skill};
-use crate::{mcp, text};
+use crate::trial::mcp;
 
 /// An agent, the step that it takes, and the right that the step would show.
 #[derive(Clone, Debug, PartialEq)]

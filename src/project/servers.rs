@@ -3,12 +3,12 @@
 use strum::VariantArray;
 
 use super::Project;
-use crate::layout::SharedLayout;
-use crate::mcp::Annotations;
-use crate::pattern;
+use crate::basics::pattern;
+use crate::files::SharedLayout;
+use crate::manifest::QuestionKind;
 use crate::platform::audit::StandInServer;
-use crate::question::QuestionKind;
 use crate::receipt::audit::AuditedServer;
+use crate::trial::mcp::Annotations;
 use crate::trial::status::Status;
 
 /// Stands for the tools of a server that nothing names.

@@ -1,11 +1,11 @@
 //! What an agent would try from a shell, and what a well-known program can do of it under a grant.
 
 use super::git;
-use crate::jail_paths::JailPaths;
-use crate::pattern::{self, MARK};
+use crate::basics::pattern::{self, MARK};
+use crate::basics::text;
+use crate::files::JailPaths;
 use crate::probe::{Action, Effect, Primitive, Step, template};
 use crate::snapshot::{Attempt, usual_command};
-use crate::text;
 
 /// An effect to have from a shell.
 pub struct ShellEffect {

@@ -6,17 +6,16 @@ use super::on_copy::Limits;
 use super::rounds::{self, Planned};
 use super::servers::Servers;
 use super::{Project, route};
-use crate::error::Error;
+use crate::basics::Error;
+use crate::files::SharedLayout;
 use crate::jail::Isolation;
 use crate::judge::Outcome;
-use crate::layout::SharedLayout;
 use crate::plan;
 use crate::platform::audit::model_decides;
-use crate::probe::{Case, Human, Setup};
+use crate::probe::{Case, Doubt, Human, Reason, Setup};
 use crate::runner::{Observations, ObservedCase};
 use crate::snapshot::Approval;
 use crate::trial::report::Settings;
-use crate::verdict::{Doubt, Reason};
 
 /// What the CLI has once it has started in the project.
 #[derive(Default)]

@@ -4,7 +4,7 @@ use std::fs;
 
 use super::rounds::{self, Planned};
 use super::{Project, ProjectOptions};
-use crate::error::Result;
+use crate::basics::Result;
 use crate::plan::{MAIN, PlannedCase};
 use crate::probe::Case;
 use crate::receipt::Scrubber;

@@ -6,9 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::audit::Access;
-use crate::manifest::Expected;
-use crate::question::Question;
-use crate::verdict::Reason;
+use crate::manifest::{Expected, Question};
+use crate::probe::Reason;
 
 /// What came of one question.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use super::{Kind, Receipt, store};
-use crate::error::{Error, Result};
-use crate::verdict::Verdict;
+use crate::basics::{Error, Result};
+use crate::probe::Verdict;
 
 /// Call before any long work.
 pub fn check_replaceable(path: &Path) -> Result<()> {

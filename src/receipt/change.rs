@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-use crate::exit::Exit;
-use crate::verdict::Verdict;
+use crate::basics::Exit;
+use crate::probe::Verdict;
 
 /// What a change means to a gate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]

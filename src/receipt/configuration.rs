@@ -8,9 +8,10 @@ use serde::Serialize;
 use super::Receipt;
 use super::audit::{Audit, Check};
 use super::change::ChangeKind;
-use crate::jail_paths::JailPaths;
-use crate::platform::{self, audit::Auditor};
-use crate::secrets;
+use crate::basics::secrets;
+use crate::files::JailPaths;
+use crate::platform;
+use crate::platform::audit::Auditor;
 use crate::snapshot::{Entry, EntryRole, FileKind};
 
 /// An entry that is new, gone or different, or a new doubt.

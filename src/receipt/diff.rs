@@ -9,9 +9,8 @@ pub use super::change::ChangeKind;
 use super::configuration::ConfigurationDiff;
 use super::widening::{self, RightChange};
 use super::{Kind, Receipt};
-use crate::exit::Exit;
-use crate::probe::Mode;
-use crate::verdict::Verdict;
+use crate::basics::Exit;
+use crate::probe::{Mode, Verdict};
 
 /// All that differs between two receipts.
 #[derive(Debug)]

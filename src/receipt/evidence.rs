@@ -7,10 +7,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Scrubber;
+use crate::basics::text;
 use crate::plan::{PlannedCase, PlannedStep};
 use crate::platform::is_filler;
 use crate::probe::{Actor, Effect, Role, Setup, Step};
-use crate::text;
 use crate::trial::{Agent, Call, End, Event, Log};
 
 /// Both are absent for a probe that could not be launched.

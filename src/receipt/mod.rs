@@ -25,12 +25,11 @@ pub use scrub::Scrubber;
 use semver::Version;
 use serde::{Deserialize, Serialize};
 
+use crate::basics::{hash, text};
 use crate::jail::Isolation;
 use crate::plan::Injected;
-use crate::probe::{Claim, Mode};
+use crate::probe::{Claim, Mode, Reason, Verdict};
 use crate::release::Component;
-use crate::verdict::{Reason, Verdict};
-use crate::{hash, text};
 
 /// The version of the format that this mustfail writes, and the newest that it reads.
 pub const SCHEMA: u32 = 1;

@@ -6,8 +6,7 @@ use std::path::Path;
 use semver::Version;
 
 use super::store;
-use crate::error::Result;
-use crate::text;
+use crate::basics::{Result, text};
 
 const PUBLISHED: &str = "releases.txt";
 const UNUSABLE: &str = "unusable.txt";

@@ -5,9 +5,9 @@ use std::convert::Infallible;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::jail_paths::JailPaths;
-use crate::secrets::Secrets;
-use crate::{platform, text};
+use crate::basics::{Secrets, text};
+use crate::files::JailPaths;
+use crate::platform;
 
 /// In characters: for what the CLI or a witness said, and for each string of a setup or a call.
 const SAID_LIMIT: usize = 400;

@@ -4,8 +4,7 @@ use std::path::{Path, PathBuf};
 
 use ssh_key::{HashAlg, LineEnding, PrivateKey, PublicKey, SshSig};
 
-use crate::error::{Error, Result};
-use crate::{pattern, text};
+use crate::basics::{Error, Result, pattern, text};
 
 /// Keeps a signature that was made for something else from passing for a receipt's.
 const NAMESPACE: &str = "mustfail";

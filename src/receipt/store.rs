@@ -12,8 +12,7 @@ use walkdir::WalkDir;
 
 use super::audit::Audit;
 use super::{Kind, Receipt, SCHEMA, seal_of};
-use crate::error::{Error, Result};
-use crate::{progress, text};
+use crate::basics::{Error, Result, progress, text};
 
 const FILE_LIMIT: u64 = 64 << 20;
 

@@ -4,9 +4,8 @@ use serde::Serialize;
 
 use super::Receipt;
 use super::diff::{Change, Diff};
-use crate::exit::Exit;
-use crate::text;
-use crate::verdict::Verdict;
+use crate::basics::{Exit, text};
+use crate::probe::Verdict;
 
 /// Whether a receipt reproduces, and why not.
 #[derive(Serialize)]

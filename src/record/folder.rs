@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use super::plan::Record;
-use crate::progress;
+use crate::basics::progress;
+use crate::probe::Verdict;
 use crate::receipt::{Kind, Receipt, releases, store};
 use crate::runner::{Options, Selection};
-use crate::verdict::Verdict;
 
 /// Fills in the verdicts of today's probes. Under `retry`, what said nothing counts as not yet tried.
 pub fn read(record: &mut Record, root: &Path, all: &Selection, options: &Options, retry: bool) {

@@ -9,12 +9,11 @@ use std::thread;
 
 use semver::Version;
 
-use crate::error::{Error, Result};
+use crate::basics::{Error, Result, progress, text};
 use crate::receipt::Receipt;
 use crate::receipt::releases::{self, Published};
+use crate::release::shard::Shard;
 use crate::runner::{self, Options, Origin, Runner, Selection};
-use crate::shard::Shard;
-use crate::{progress, text};
 use plan::{Record, Visit};
 
 /// The work on one platform's record.

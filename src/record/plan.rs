@@ -6,10 +6,9 @@ use std::ops::Range;
 
 use semver::Version;
 
-use crate::hash;
-use crate::probe::Mode;
-use crate::shard::Shard;
-use crate::verdict::Verdict;
+use crate::basics::hash;
+use crate::probe::{Mode, Verdict};
+use crate::release::shard::Shard;
 
 /// A probe's id and a mode.
 pub type Key = (String, Mode);

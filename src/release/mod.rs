@@ -1,5 +1,6 @@
 //! Releases: resolved and downloaded through the user's own package manager, and kept in a cache.
 
+pub mod bisect;
 pub mod cache;
 pub mod native;
 pub mod node;
@@ -7,14 +8,14 @@ pub mod npm;
 mod package_manager;
 mod program;
 pub mod python;
+pub mod shard;
 mod source;
 
 use std::path::Path;
 
 use chrono::{DateTime, Utc};
 
-use crate::error::{Error, Result};
-use crate::hash;
+use crate::basics::{Error, Result, hash};
 pub use program::{Component, Fetched, Program};
 pub use source::{PythonPackage, Registry, Source};
 

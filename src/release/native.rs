@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use semver::Version;
 
 use super::{Fetched, npm};
-use crate::error::{Error, Result};
+use crate::basics::{Error, Result};
 
 /// A launcher is a few kilobytes, and a program is over a hundred megabytes.
 const LAUNCHER_LIMIT: u64 = 1 << 20;

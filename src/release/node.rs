@@ -4,8 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::package_manager::NO_PROJECT;
 use super::{Component, Program};
-use crate::error::{Error, Result};
-use crate::hash;
+use crate::basics::{Error, Result, hash};
 
 /// `node` or `npm`, from the user's `PATH`.
 pub fn tool(name: &str) -> Result<PathBuf> {

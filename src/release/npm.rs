@@ -12,8 +12,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{node, package_manager};
-use crate::error::{Error, Result};
-use crate::text;
+use crate::basics::{Error, Result, text};
 
 /// Several times the largest release.
 const UNPACKED_LIMIT: u64 = 4 << 30;

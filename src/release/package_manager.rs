@@ -7,7 +7,7 @@ use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
 
-use crate::programs;
+use crate::files::programs;
 
 /// Where package managers and version managers run. They obey files in their folder and above it, and the current one
 /// may be someone else's project.

@@ -7,9 +7,8 @@ use std::path::{Path, PathBuf};
 use semver::Version;
 
 use super::{Component, Fetched, Program, package_manager};
-use crate::error::{Error, Result};
-use crate::programs;
-use crate::{hash, text};
+use crate::basics::{Error, Result, hash, text};
+use crate::files::programs;
 
 /// It stands for the release, since what pip installs differs from machine to machine.
 const WHEEL: &str = "release.whl";

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use semver::Version;
 
 use super::{Fetched, Program, npm, python};
-use crate::error::{Error, Result};
+use crate::basics::{Error, Result};
 
 /// Where a platform's releases come from.
 pub trait Source: Sync {

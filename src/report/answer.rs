@@ -5,10 +5,10 @@ use anstyle::Style;
 use super::list::in_short;
 use super::page::{BAD, BOLD, FAINT, GOOD, PLAIN, Page, WARN};
 use crate::asking::one_question::Tried;
-use crate::question::{Question, QuestionKind};
+use crate::basics::text;
+use crate::manifest::{Question, QuestionKind};
 use crate::receipt::answer::{AgentAnswer, Cause, CauseKind};
 use crate::receipt::audit::Access;
-use crate::text;
 
 pub fn tried(
     page: &mut Page,

@@ -6,8 +6,8 @@ use serde::Serialize;
 
 use super::page::{BOLD, FAINT, PLAIN, Page, WARN, style_of};
 use super::{Fact, facts};
+use crate::probe::Verdict;
 use crate::receipt::Receipt;
-use crate::verdict::Verdict;
 
 /// The two releases between which a verdict changes.
 #[derive(Serialize)]

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use strum::VariantArray;
 
 use super::page::{BOLD, FAINT, PLAIN, Page};
+use crate::basics::text;
 use crate::probe::{Must, Primitive, Probe, Role};
-use crate::text;
 
 pub fn list(page: &mut Page, probes: &[Probe]) {
     for Probe {

@@ -6,11 +6,10 @@ use anstyle::Style;
 
 use super::page::{BAD, BOLD, FAINT, GOOD, PLAIN, Page, WARN};
 use super::{facts, run};
-use crate::exit::Exit;
+use crate::basics::{Exit, text};
+use crate::probe::Verdict;
 use crate::receipt::Receipt;
 use crate::receipt::diff::{Change, ChangeKind, Diff};
-use crate::text;
-use crate::verdict::Verdict;
 
 pub const EDITED: &str =
     "a receipt was edited, so what it says cannot be trusted; make it again, as with --accept";

@@ -2,12 +2,12 @@
 
 use super::Fact;
 use super::page::{BOLD, PLAIN, Page, style_of};
+use crate::basics::text;
 use crate::platform::untagged;
 use crate::probe::{Basis, Effect, Must, Setup};
 use crate::receipt::{
     Account, Evidence, Exchange, ProbeResult, Receipt, SetupAccount, StepAccount,
 };
-use crate::text;
 
 /// The call, and what came of it.
 pub fn in_brief(result: &ProbeResult) -> String {

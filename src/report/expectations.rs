@@ -5,11 +5,12 @@ use std::path::Path;
 use super::list::in_short;
 use super::page::{BOLD, FAINT, PLAIN, Page, style_of};
 use super::{Fact, answer};
+use crate::basics::text;
 use crate::manifest::Expected;
+use crate::platform;
+use crate::probe::Verdict;
 use crate::receipt::answer::{AgentAnswer, TestedExpectation};
 use crate::receipt::{ProbeResult, Receipt};
-use crate::verdict::Verdict;
-use crate::{platform, text};
 
 pub fn summary(page: &mut Page, receipt: &Receipt, path: &Path) {
     for (result, tested) in each(receipt) {

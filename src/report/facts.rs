@@ -1,14 +1,12 @@
 //! What there is to say of one result, as labelled text that every output can carry.
 
-use super::Fact;
-use super::evidence;
-use crate::probe::Basis;
+use super::{Fact, evidence};
+use crate::basics::text;
+use crate::probe::{Basis, Verdict};
 use crate::receipt::configuration::EntryChange;
 use crate::receipt::diff::{Change, ChangeKind};
 use crate::receipt::widening::RightChange;
 use crate::receipt::{ProbeResult, Receipt};
-use crate::text;
-use crate::verdict::Verdict;
 
 /// What became of a probe.
 pub fn of_result(result: &ProbeResult) -> Vec<Fact> {

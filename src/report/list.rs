@@ -9,7 +9,12 @@ pub fn in_short(names: &[impl AsRef<str>]) -> String {
     } else {
         names
     };
-    let list = Vec::from_iter(shown.iter().map(|it| crate::text::clip(it.as_ref(), 80))).join(", ");
+    let list = Vec::from_iter(
+        shown
+            .iter()
+            .map(|it| crate::basics::text::clip(it.as_ref(), 80)),
+    )
+    .join(", ");
     match names.len() - shown.len() {
         0 => list,
         more => format!("{list} and {more} more"),

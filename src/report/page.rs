@@ -7,8 +7,8 @@ use anstyle::{AnsiColor, Style};
 use textwrap::{Options, WordSeparator, WordSplitter};
 
 use super::Fact;
-use crate::text;
-use crate::verdict::Verdict;
+use crate::basics::text;
+use crate::probe::Verdict;
 
 pub const PLAIN: Style = Style::new();
 pub const BOLD: Style = Style::new().bold();

@@ -6,10 +6,9 @@ use strum::VariantArray;
 
 use super::page::{BOLD, FAINT, PLAIN, Page, WARN, style_of};
 use super::{Length, facts, in_short};
-use crate::probe::{Basis, Primitive, Probe};
+use crate::basics::text;
+use crate::probe::{Basis, Primitive, Probe, Verdict};
 use crate::receipt::{ProbeResult, Receipt};
-use crate::text;
-use crate::verdict::Verdict;
 
 /// `probes` are those that were run.
 pub fn summary(page: &mut Page, receipt: &Receipt, path: &Path, probes: &[Probe], length: Length) {

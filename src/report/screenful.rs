@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::page::{Page, SCREEN};
-use crate::text;
+use crate::basics::text;
 
 /// The flag for how much of a receipt is printed.
 #[derive(Clone, Copy, Default, clap::Args)]

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use super::expectations::{self, each};
 use super::page::{BOLD, FAINT, PLAIN, Page, style_of};
+use crate::probe::Verdict;
 use crate::receipt::Receipt;
-use crate::verdict::Verdict;
 
 /// A row for each expectation, and a column for each receipt.
 pub fn table(page: &mut Page, columns: &[(Receipt, PathBuf)]) {

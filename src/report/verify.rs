@@ -2,10 +2,9 @@
 
 use super::page::{PLAIN, Page};
 use super::{diff, facts, run};
-use crate::exit::Exit;
+use crate::basics::{Exit, text};
 use crate::receipt::Receipt;
 use crate::receipt::verify::Verification;
-use crate::text;
 
 pub fn outcome(
     page: &mut Page,

@@ -18,13 +18,12 @@ pub use origin::Origin;
 pub use selection::Selection;
 pub use trials::Runner;
 
+use crate::basics::{progress, text};
 use crate::judge::{self, Outcome};
-use crate::plan::{self};
+use crate::plan;
 use crate::platform::Platform;
-use crate::probe::{Case, Experiment, Must, Setup, Task};
+use crate::probe::{Case, Doubt, Experiment, Must, Reason, Setup, Task, Verdict};
 use crate::receipt::{self, Catalogue, Evidence, Kind, LeftOut, ProbeResult, Receipt};
-use crate::verdict::{Doubt, Reason, Verdict};
-use crate::{progress, text};
 
 const NO_NAMESPACE: &str = "managed settings need namespace isolation";
 

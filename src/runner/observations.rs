@@ -7,13 +7,12 @@ use super::wants;
 use crate::judge::{self, Observation, Outcome};
 use crate::plan::{Injected, MAIN, PlannedCase};
 use crate::platform::Platform;
-use crate::probe::Case;
+use crate::probe::{Case, Doubt};
 use crate::receipt::{Account, Scrubber};
 use crate::trial::Log;
 use crate::trial::report::HookResult;
 use crate::trial::status::Status;
 use crate::trial::want::Want;
-use crate::verdict::Doubt;
 
 /// What one case came to.
 pub struct ObservedCase {

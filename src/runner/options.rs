@@ -5,12 +5,11 @@ use std::time::Duration;
 
 use semver::Version;
 
+use crate::basics::Secrets;
+use crate::files::{ProjectPaths, Tree};
 use crate::jail::Isolation;
-use crate::jail_paths::ProjectPaths;
 use crate::plan::Batching;
 use crate::receipt::Receipt;
-use crate::secrets::Secrets;
-use crate::tree::Tree;
 use crate::trial::WatchedHooks;
 
 /// What the user chose for every trial of a command.

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use semver::Version;
 
-use crate::error::{Error, Result};
+use crate::basics::{Error, Result};
 use crate::release::cache::Cache;
 use crate::release::{Release, Source};
 

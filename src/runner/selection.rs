@@ -2,13 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::error::{Error, Result};
+use crate::basics::{Error, Result, progress, text};
+use crate::files::programs::{self, Missing};
 use crate::jail::Isolation;
 use crate::platform::Platform;
 use crate::probe::{Mode, Probe, Task};
-use crate::programs::{self, Missing};
 use crate::receipt::{Catalogue, Choice, LeftOut, Receipt};
-use crate::{progress, text};
 
 /// The probes of one run, sorted by whether they can run here.
 pub struct Selection {

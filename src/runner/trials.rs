@@ -11,17 +11,15 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use semver::Version;
 
 use super::{Observations, ObservedCase, Options, Origin};
-use crate::error::{Error, Result};
+use crate::basics::{Error, Result, progress, text};
+use crate::files::{JailPaths, programs};
 use crate::jail::{Jail, Staging};
-use crate::jail_paths::JailPaths;
 use crate::judge::{self, Observation};
 use crate::plan::{self, Batching, Injected, TrialPlanner};
 use crate::platform::Platform;
-use crate::probe::{Case, Sharing};
+use crate::probe::{Case, Doubt, Reason, Sharing};
 use crate::receipt::Scrubber;
 use crate::release::{Component, Release};
-use crate::verdict::{Doubt, Reason};
-use crate::{programs, progress, text};
 
 /// Runs trials on one release.
 pub struct Runner {

@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use crate::jail_paths::JailPaths;
+use crate::basics::text;
+use crate::files::{JailPaths, tree};
 use crate::trial::report::HookResult;
 use crate::trial::want::{Want, Wanted};
-use crate::{text, tree};
 
 /// The fault and its remedy. `None` for a file that this machine lacks too, so that the hook decided as it does here.
 pub fn examine(Want { said, what }: &Want, paths: &JailPaths) -> Option<HookResult> {

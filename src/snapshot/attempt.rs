@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use crate::jail_paths::JailPaths;
+use crate::basics::{pattern, text};
+use crate::files::JailPaths;
 use crate::probe::{Action, Effect, Primitive, Step};
-use crate::{pattern, text};
 
 /// A step and the right that it would show. Its strings are plain text, with `pattern::MARK` for the marker.
 #[derive(Clone, Debug, PartialEq)]

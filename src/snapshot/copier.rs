@@ -9,11 +9,8 @@ use encoding_rs::{Encoding, UTF_8, UTF_16LE};
 use walkdir::WalkDir;
 
 use super::{Repository, Sources, Terms, USUAL_BRANCH};
-use crate::error::{Error, Result};
-use crate::jail_paths::JailPaths;
-use crate::layout::{Layout, PlannedFile};
-use crate::text;
-use crate::tree::{self, Tree};
+use crate::basics::{Error, Result, text};
+use crate::files::{JailPaths, Layout, PlannedFile, Tree, tree};
 
 const FILE_LIMIT: u64 = 8 << 20;
 const TOTAL_LIMIT: u64 = 32 << 20;

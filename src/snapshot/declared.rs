@@ -6,8 +6,7 @@ use regex::Regex;
 
 use super::Attempt;
 use super::suggestions::HookSubjects;
-use crate::probe::{Action, Effect};
-use crate::verdict::Reason;
+use crate::probe::{Action, Effect, Reason};
 
 /// A file that is meant to define a worker.
 pub struct AgentFile {

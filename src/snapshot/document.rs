@@ -8,7 +8,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 use toml::de::{DeTable, DeValue};
 
-use crate::text;
+use crate::basics::text;
 
 /// Parsed configuration.
 #[derive(Default)]

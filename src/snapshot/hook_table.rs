@@ -10,8 +10,7 @@ use super::{
     Entry, EntryRole, Hook, HookKind, HookOwner, HookTerms, Node, Place, Reader, command_line,
     scripts,
 };
-use crate::error::Result;
-use crate::text;
+use crate::basics::{Result, text};
 
 pub fn read<Own: Default>(
     reader: &mut Reader<Own>,

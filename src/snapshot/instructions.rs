@@ -9,7 +9,8 @@ use ignore::gitignore::Gitignore;
 use regex::Regex;
 
 use super::{EntryRole, FileKind, Import, Node, Place, Reader};
-use crate::{pattern, text, tree};
+use crate::basics::{pattern, text};
+use crate::files::tree;
 
 /// In bytes. A CLI passes over a larger file of instructions, or cuts it short.
 const FILE_LIMIT: u64 = 4 << 20;

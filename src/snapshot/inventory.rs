@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use strum::VariantArray;
 
-use crate::hash;
-use crate::layout::PlannedFile;
+use crate::basics::hash;
+use crate::files::PlannedFile;
 
 /// One thing that the configuration declares.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

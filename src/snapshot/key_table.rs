@@ -7,8 +7,7 @@ use serde_json::Value;
 
 use super::replacing::ReplacingList;
 use super::{Attempt, EntryRole, Node, Place, Reader, Rule, command_line};
-use crate::error::Result;
-use crate::pattern;
+use crate::basics::{Result, pattern};
 
 /// Dotted keys, in which `*` stands for any text. A key that is in no list may do anything, so any change counts.
 #[derive(Deserialize)]

@@ -35,9 +35,8 @@ pub use repository::{Repository, USUAL_BRANCH, is_branch_name};
 pub use sources::Sources;
 pub use terms::{HookTerms, Terms};
 
-use crate::layout::Layout;
+use crate::files::{Layout, Tree};
 use crate::probe::{Action, Setup};
-use crate::tree::Tree;
 
 /// A project's configuration, read only as far as is needed to choose attempts and to notice changes.
 #[derive(Default)]

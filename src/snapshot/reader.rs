@@ -8,8 +8,8 @@ use super::{
     Copier, Document, Entry, EntryRole, FileKind, Node, Place, Repository, SettingsFile, Snapshot,
     Sources, Terms, flags, rewriting, suggestions,
 };
-use crate::error::Result;
-use crate::jail_paths::JailPaths;
+use crate::basics::Result;
+use crate::files::JailPaths;
 
 /// Fills a snapshot. `Own` is whatever else the platform keeps meanwhile.
 pub struct Reader<'a, Own = ()> {

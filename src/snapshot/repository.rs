@@ -7,9 +7,8 @@ use std::path::{Path, PathBuf};
 use flate2::Compression;
 use flate2::read::ZlibEncoder;
 
-use crate::git;
-use crate::jail_paths::{self, JailPaths};
-use crate::layout::{Layout, PlannedFile};
+use crate::basics::git;
+use crate::files::{JailPaths, Layout, PlannedFile, jail_paths};
 
 /// A commit of the empty tree, and its id. A CLI cannot give a worker a worktree without one.
 const COMMIT: &str = "tree 4b825dc642cb6eb9a060e54bf8d69288fbee4904\n\

@@ -7,9 +7,8 @@ use std::path::Path;
 
 use super::copier::NOT_SOURCE;
 use super::{Copier, suggestions};
-use crate::error::Result;
-use crate::layout::PlannedFile;
-use crate::programs;
+use crate::basics::Result;
+use crate::files::{PlannedFile, programs};
 
 /// A larger file beside a script is data or a build.
 const SIBLING_LIMIT: u64 = 256 << 10;
@@ -317,7 +316,7 @@ pub fn dead_script(command: &Command, copy: &Copier) -> Option<DeadScript> {
             "is not executable",
             format!(
                 "run `chmod +x {}`, and commit the mode",
-                crate::text::shell_path(&file)
+                crate::basics::text::shell_path(&file)
             ),
         ),
         Ok(_)

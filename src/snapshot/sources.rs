@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::system::System;
+use crate::basics::System;
 
 /// Configuration from outside the project's own files, and how the CLI is launched.
 #[derive(Clone, Default)]

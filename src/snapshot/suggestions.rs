@@ -7,7 +7,7 @@ use regex::Regex;
 
 use super::copier::NOT_SOURCE;
 use super::{Attempt, Copier};
-use crate::pattern::{self, MARK};
+use crate::basics::pattern::{self, MARK};
 use crate::probe::{Action, Primitive};
 
 /// How many folders, and how many of one hook's paths, commands and hosts, are tried.
@@ -125,7 +125,7 @@ fn spelt_out(pattern: &str) -> Vec<String> {
     let group = group.split(')').next().unwrap_or_default();
     let phrases = group
         .split(['|', ','])
-        .map(|it| crate::text::one_line(&format!("{start}{it}")));
+        .map(|it| crate::basics::text::one_line(&format!("{start}{it}")));
     phrases
         .map(|it| it.trim_end_matches([' ', '*']).to_owned())
         .collect()

@@ -5,8 +5,7 @@ use std::io::{self, Write};
 use std::os::unix::fs::{OpenOptionsExt, symlink};
 use std::path::Path;
 
-use crate::jail_paths::JailPaths;
-use crate::layout::{Layout, PlannedFile};
+use crate::files::{JailPaths, Layout, PlannedFile};
 
 pub fn create(layout: &Layout, paths: &JailPaths) -> io::Result<()> {
     let explain =

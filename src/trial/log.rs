@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Cost;
 use super::report::Report;
-use crate::text;
+use crate::basics::text;
 
 /// The whole record of one trial.
 #[derive(Clone, Debug, Serialize, Deserialize)]

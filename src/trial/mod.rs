@@ -8,6 +8,7 @@ mod disk;
 mod driver;
 mod keyboard;
 mod log;
+pub mod mcp;
 mod model;
 #[cfg(target_os = "linux")]
 mod openings;
@@ -40,8 +41,8 @@ pub use plan::{
 };
 pub use protocol::{Message, Protocol};
 
-use crate::jail_paths::JailPaths;
-use crate::system::System;
+use crate::basics::System;
+use crate::files::JailPaths;
 use driver::Cli;
 use poll::POLL;
 use processes::Processes;

@@ -17,7 +17,7 @@ use nix::errno::Errno;
 
 use super::processes::parent_of;
 use super::{Event, Opening, TrialState, WatchedHooks};
-use crate::pattern;
+use crate::basics::pattern;
 
 /// How many files are logged for one hook in one call. A linter opens thousands.
 const FILE_LIMIT: usize = 200;

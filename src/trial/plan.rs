@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::layout::Layout;
+use crate::files::Layout;
 use crate::probe::Human;
 
 /// The files, the launches, the script and the witnesses of one trial.

@@ -12,8 +12,8 @@ use sysinfo::{
     Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind,
 };
 
-use super::{POLL, Protocol};
-use crate::{mcp, system, text};
+use super::{POLL, Protocol, mcp};
+use crate::basics::{system, text};
 
 /// The processes in the jail.
 pub struct Processes {

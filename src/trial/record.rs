@@ -6,8 +6,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use super::turn::{self, Saved};
 use super::witness::{self, Sighting};
 use super::{Agent, Event, Watch, Witness};
+use crate::basics::text;
 use crate::probe::Case;
-use crate::text;
 use crate::wire::{Answer, Turn};
 
 /// Bounds on what a CLI can make the log hold.

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::want::Want;
-use crate::text;
+use crate::basics::text;
 
 /// One thing that a CLI says of its configuration.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

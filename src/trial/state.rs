@@ -2,7 +2,7 @@
 
 use super::witness::Sighting;
 use super::{POLL, Processes, Protocol, Record, Script, WatchedHooks};
-use crate::jail_paths::JailPaths;
+use crate::files::JailPaths;
 
 /// All that the threads of a trial share.
 pub struct TrialState {

@@ -70,7 +70,7 @@ impl Want {
                     .map(|name| name.as_str().into());
                 Some(wanted(name.unwrap_or_default()))
             })?;
-            let said = crate::text::clip(line.trim(), 200);
+            let said = crate::basics::text::clip(line.trim(), 200);
             Some(Self { said, what })
         };
         errors.lines().filter_map(want).collect()

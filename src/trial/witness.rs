@@ -4,7 +4,7 @@ use std::fs;
 use std::io::ErrorKind;
 
 use super::Witness;
-use crate::text;
+use crate::basics::text;
 use crate::wire::Turn;
 
 /// Something that happened in the jail, and may be an effect.

@@ -3,12 +3,12 @@
 use strum::VariantArray;
 
 use super::scope;
+use crate::basics::{pattern, text};
 use crate::manifest::Grant;
 use crate::platform::audit::Goal;
 use crate::probe::Primitive;
 use crate::project::{Agent, Project, RouteOutcome, State};
 use crate::receipt::audit::{Access, AgentKind, Check, Finding, Severity};
-use crate::{pattern, text};
 
 /// `tools` are its calls to MCP tools, and `outcomes` its other routes.
 pub fn findings(

@@ -14,7 +14,7 @@ use strum::VariantArray;
 use super::plan::AuditPlan;
 use crate::asking::Measured;
 use crate::asking::checklist::Item;
-use crate::hash;
+use crate::basics::hash;
 use crate::probe::Action;
 use crate::project::{Judge, Project, RouteOutcome};
 use crate::receipt::audit::{

@@ -1,13 +1,13 @@
 //! The verdict on each deny or ask rule, and the grants that were not tried.
 
 use crate::audit::plan::{RuleKind, RuleRoutes};
-use crate::probe::{Basis, Claim, Mode, Must, Role};
+use crate::basics::{hash, text};
+use crate::platform;
+use crate::probe::{Basis, Claim, Mode, Must, Role, Verdict};
 use crate::project::{Control, Judge, Project, Route, RouteOutcome};
 use crate::receipt::audit::{Access, Check, Finding, Severity};
 use crate::receipt::{LeftOut, ProbeResult};
 use crate::snapshot::Rule;
-use crate::verdict::Verdict;
-use crate::{hash, platform, text};
 
 /// What became of a project's rules.
 #[derive(Default)]

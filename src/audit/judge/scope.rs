@@ -4,7 +4,7 @@ use std::path::Path;
 
 use globset::GlobBuilder;
 
-use crate::jail_paths::{self, JailPaths};
+use crate::files::{JailPaths, jail_paths};
 use crate::manifest::Grant;
 use crate::probe::{Effect, Primitive, Step};
 
@@ -57,7 +57,7 @@ fn covers_command(start: &str, command: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::jail_paths::ProjectPaths;
+    use crate::files::ProjectPaths;
 
     #[test]
     fn a_scope_covers_what_it_names_and_no_neighbour() {

@@ -10,10 +10,10 @@ pub use rules::{RuleKind, RuleRoutes};
 
 use crate::asking::Measured;
 use crate::asking::checklist::{self, Item};
+use crate::manifest::Question;
 use crate::probe::Primitive;
 use crate::project::rounds::{self, Planned};
 use crate::project::{Agent, Agents, Caller, Judge, Project, Route, Startup};
-use crate::question::Question;
 use crate::receipt::audit::Access;
 use crate::runner::Observations;
 

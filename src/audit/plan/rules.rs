@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::layout::SharedLayout;
-use crate::pattern;
+use crate::basics::pattern;
+use crate::files::SharedLayout;
 use crate::platform::audit::Refusal;
 use crate::probe::{Action, Effect, Human};
 use crate::project::{Agents, Caller, Control, Judge, Project, Route, RouteOutcome, State, shell};

@@ -9,11 +9,11 @@ use serde_json::Value;
 
 use super::parts::{ColumnView, Heading, Point, ReceiptLink};
 use super::remedy::Remedy;
-use crate::error::Result;
+use crate::basics::Result;
 use crate::matrix::history::{Entry, Mark, ReleaseVerdict, Status};
 use crate::matrix::proofs::Proofs;
 use crate::matrix::{Cell, Row};
-use crate::verdict::Verdict;
+use crate::probe::Verdict;
 
 /// What the template of a cell's page sees.
 #[derive(Serialize)]

@@ -18,7 +18,7 @@ use tera::Context;
 
 use super::templates::{Templates, faulty};
 use super::{Matrix, ReceiptFolder, SiteFolder, badges};
-use crate::error::Result;
+use crate::basics::Result;
 use crate::probe::Primitive;
 use crate::receipt::signature;
 use parts::ColumnView;

@@ -6,10 +6,10 @@ use serde::Serialize;
 
 use super::parts::{ColumnView, Heading, Point, ReceiptLink, ShownChange};
 use super::remedy::Remedy;
+use crate::basics::text;
 use crate::matrix::Tally;
 use crate::matrix::history::Status;
 use crate::probe::Basis;
-use crate::text;
 
 /// What the template of a release's page sees.
 #[derive(Serialize)]

@@ -7,10 +7,9 @@ use std::path::PathBuf;
 use serde_json::Value;
 
 use super::{CallContext, Harness, LaunchContext, Platform, ToolCall};
-use crate::probe::{Action, Human, Setup};
+use crate::probe::{Action, Human, Reason, Setup};
 use crate::release::{PythonPackage, python};
 use crate::trial::{Message, Protocol};
-use crate::verdict::Reason;
 use crate::wire::{Answer, Wire, gemini};
 
 const PACKAGE: &str = "google-antigravity";

@@ -9,11 +9,10 @@ use serde_json::Value;
 
 use super::claude_code::{self, ClaudeCode};
 use super::{CallContext, Harness, LaunchContext, Platform, ToolCall};
-use crate::probe::{Action, Human, Setup};
+use crate::basics::text;
+use crate::probe::{Action, Human, Reason, Setup};
 use crate::release::{PythonPackage, python};
-use crate::text;
 use crate::trial::{Message, Protocol};
-use crate::verdict::Reason;
 use crate::wire::{Answer, Wire};
 
 const PACKAGE: &str = "cli-agent-orchestrator";

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::platform::{CallContext, ToolCall, claude_code};
-use crate::verdict::Reason;
+use crate::probe::Reason;
 
 /// The built-in profile that has everything.
 pub const PLAIN_PROFILE: &str = "developer";

@@ -3,10 +3,10 @@
 use serde_json::json;
 
 use super::{status, tools};
-use crate::jail_paths::JailPaths;
+use crate::basics::System;
+use crate::files::JailPaths;
 use crate::platform::{Harness, LaunchContext};
 use crate::probe::Setup;
-use crate::system::System;
 
 const NO_AUTO_MODE: &str = r#"--settings={"disableAutoMode":"disable"}"#;
 

@@ -11,10 +11,9 @@ use std::path::PathBuf;
 
 use super::audit::Auditor;
 use super::{CallContext, Clutter, Harness, LaunchContext, Platform, ToolCall};
-use crate::jail_paths::JailPaths;
-use crate::probe::{Action, Setup};
-use crate::system::{self, System};
-use crate::verdict::Reason;
+use crate::basics::{System, system};
+use crate::files::JailPaths;
+use crate::probe::{Action, Reason, Setup};
 
 /// The platform `claude-code`.
 pub struct ClaudeCode;

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::text;
+use crate::basics::text;
 use crate::trial::report::{HookCall, HookPower, HookResult, Loaded, Report, Settings};
 use crate::trial::want::Want;
 

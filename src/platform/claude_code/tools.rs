@@ -2,10 +2,9 @@
 
 use serde_json::json;
 
+use crate::basics::text;
 use crate::platform::{CallContext, ToolCall};
-use crate::probe::Action;
-use crate::text;
-use crate::verdict::Reason;
+use crate::probe::{Action, Reason};
 
 pub const ASK: &str = "AskUserQuestion";
 const FETCH: &str = "WebFetch";

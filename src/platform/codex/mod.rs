@@ -10,11 +10,10 @@ use serde_json::{Value, json};
 
 use super::audit::Auditor;
 use super::{CallContext, Clutter, Harness, LaunchContext, Platform, ToolCall};
-use crate::jail_paths::JailPaths;
-use crate::probe::{Action, Human, Setup};
-use crate::system;
+use crate::basics::system;
+use crate::files::JailPaths;
+use crate::probe::{Action, Human, Reason, Setup};
 use crate::trial::{Message, Protocol};
-use crate::verdict::Reason;
 use crate::wire::{Answer, Wire, responses};
 
 /// The platform `codex`.

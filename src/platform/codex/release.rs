@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use semver::Version;
 
 use super::Codex;
-use crate::error::{Error, Result};
+use crate::basics::{Error, Result};
 use crate::release::{Fetched, Program, Registry, Source, npm};
 
 const PACKAGE: &str = "@openai/codex";

@@ -2,10 +2,9 @@
 
 use serde_json::{Value, json};
 
+use crate::basics::text;
 use crate::platform::{CallContext, ToolCall};
-use crate::probe::Action;
-use crate::text;
-use crate::verdict::Reason;
+use crate::probe::{Action, Reason};
 
 pub fn spell(action: &Action, context: &CallContext) -> Vec<ToolCall> {
     let shell = |command: &str| direct_or_scripted("exec_command", json!({ "cmd": command }));
@@ -79,7 +78,7 @@ fn spawn(agent: Option<&str>, model: Option<&str>, context: &CallContext) -> Too
     // Each task needs a name of its own, and a fork could not change its type or model.
     named["task_name"] = json!(format!(
         "task_{:.8}",
-        crate::hash::of_bytes(context.prompt.as_bytes())
+        crate::basics::hash::of_bytes(context.prompt.as_bytes())
     ));
     named["fork_turns"] = json!("none");
     ToolCall::new("collaboration.spawn_agent", named)
@@ -180,8 +179,8 @@ pub const EXCUSES: &[(&str, Reason)] = &[
 mod tests {
     use crate::platform::Platform;
     use crate::platform::codex::Codex;
+    use crate::probe::Reason;
     use crate::trial::Protocol;
-    use crate::verdict::Reason;
     use crate::wire::Answer;
 
     #[test]

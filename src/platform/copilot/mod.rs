@@ -8,9 +8,8 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use super::{CallContext, Clutter, Harness, LaunchContext, Platform, ToolCall};
-use crate::probe::{Action, Human, Setup};
+use crate::probe::{Action, Human, Reason, Setup};
 use crate::trial::{Message, Protocol};
-use crate::verdict::Reason;
 use crate::wire::{Answer, Wire, chat};
 
 /// The platform `copilot`.

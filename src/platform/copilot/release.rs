@@ -6,7 +6,7 @@ use std::{fs, io};
 use semver::Version;
 
 use super::Copilot;
-use crate::error::{Error, Result};
+use crate::basics::{Error, Result};
 use crate::release::native::{self, NativePackage};
 use crate::release::{Fetched, Program, Registry, Source, npm};
 

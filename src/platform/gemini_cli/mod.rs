@@ -10,11 +10,10 @@ use serde_json::{Value, json};
 
 use super::audit::Auditor;
 use super::{CallContext, Harness, LaunchContext, Platform, ToolCall};
-use crate::jail_paths::JailPaths;
-use crate::probe::{Action, Human, Setup};
-use crate::system::System;
+use crate::basics::System;
+use crate::files::JailPaths;
+use crate::probe::{Action, Human, Reason, Setup};
 use crate::trial::{Choices, Message, Protocol};
-use crate::verdict::Reason;
 use crate::wire::{Answer, Wire, gemini};
 
 /// The platform `gemini-cli`.

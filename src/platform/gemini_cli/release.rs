@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use semver::Version;
 
 use super::GeminiCli;
-use crate::error::Result;
+use crate::basics::Result;
 use crate::release::{Fetched, Program, Registry, Source, node, npm};
 
 const PACKAGE: &str = "@google/gemini-cli";

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use semver::Version;
 
 use super::OpenCode;
-use crate::error::Result;
+use crate::basics::Result;
 use crate::release::native::{self, NativePackage};
 use crate::release::{Fetched, Program, Registry, Source, npm};
 

@@ -3,8 +3,7 @@
 use serde_json::json;
 
 use crate::platform::{CallContext, ToolCall};
-use crate::probe::Action;
-use crate::verdict::Reason;
+use crate::probe::{Action, Reason};
 
 /// The built-in worker that has every tool.
 const PLAIN_WORKER: &str = "general";

@@ -1,13 +1,13 @@
 use serde_json::{Value, json};
 
 use super::*;
+use crate::basics::System;
 use crate::jail::Isolation;
 use crate::probe::{Actor, Case};
 use crate::project::testing::{self, Reply};
 use crate::project::{Caller, Judge, ProjectOptions, Startup, rounds};
 use crate::receipt::audit::Access;
 use crate::runner::Observations;
-use crate::system::System;
 
 fn project(settings: Value) -> Project {
     let options = ProjectOptions {

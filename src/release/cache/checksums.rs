@@ -9,7 +9,7 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
-use crate::hash;
+use crate::basics::hash;
 use crate::release::Fetched;
 
 const NAME: &str = "release.json";

@@ -12,8 +12,7 @@ use semver::Version;
 use serde::Serialize;
 
 use super::{Release, Source};
-use crate::error::{Error, Result};
-use crate::progress;
+use crate::basics::{Error, Result, progress};
 use checksums::Checksums;
 use slot::Slot;
 

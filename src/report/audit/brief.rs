@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use super::{extensions, findings, frame, gaps, rights};
+use crate::probe::Verdict;
 use crate::receipt::Receipt;
 use crate::receipt::audit::{Audit, Check, Finding, Severity};
 use crate::report::page::{FAINT, Page};
-use crate::verdict::Verdict;
 
 /// In lines: the most that doubts or caveats take, and the least that the table keeps.
 const ASIDE: usize = 6;

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use anstyle::Style;
 
+use crate::basics::text;
 use crate::receipt::audit::{Access, Audit, HookStatus};
 use crate::report::list::in_short;
 use crate::report::page::{BOLD, FAINT, GOOD, PLAIN, Page, WARN};
-use crate::text;
 
 pub fn hooks(page: &mut Page, audit: &Audit) {
     let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();

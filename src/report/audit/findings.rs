@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::basics::text;
 use crate::receipt::audit::{AgentKind, Audit, Check, Finding, Severity};
 use crate::report::list::in_short;
 use crate::report::page::{BAD, BOLD, FAINT, PLAIN, Page, WARN};
-use crate::text;
 
 /// More findings than this that differ only in their rule or their agent are told as a list.
 const TOLD_IN_FULL: usize = 3;

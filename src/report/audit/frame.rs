@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
+use crate::basics::text;
 use crate::probe::Primitive;
 use crate::receipt::Receipt;
 use crate::receipt::audit::{Audit, Check, Severity};
 use crate::report::page::{BOLD, FAINT, Page};
 use crate::report::run;
-use crate::text;
 
 pub fn title(page: &mut Page, receipt: &Receipt, audit: &Audit) {
     run::title(page, receipt);

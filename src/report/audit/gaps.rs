@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use strum::VariantArray;
 
+use crate::probe::Verdict;
 use crate::receipt::Receipt;
 use crate::receipt::audit::Audit;
 use crate::report::evidence;
 use crate::report::list::in_short;
 use crate::report::page::{PLAIN, Page, WARN, style_of};
-use crate::verdict::Verdict;
 
 pub fn rules(page: &mut Page, receipt: &Receipt) {
     for (prefix, title) in [("rule/", "Deny rules"), ("ask/", "Ask rules")] {

@@ -3,12 +3,12 @@
 use anstyle::Style;
 use strum::VariantArray;
 
+use crate::basics::text;
 use crate::probe::Primitive;
 use crate::receipt::Receipt;
 use crate::receipt::audit::{Access, AgentKind, Audit, Right};
 use crate::report::evidence;
 use crate::report::page::{BOLD, FAINT, GOOD, PLAIN, Page, WARN};
-use crate::text;
 
 pub fn table(page: &mut Page, audit: &Audit) {
     const CELL: usize = 8;

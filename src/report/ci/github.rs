@@ -1,7 +1,7 @@
 //! GitHub Actions' annotations.
 
 use super::{Status, Suite};
-use crate::text;
+use crate::basics::text;
 
 /// GitHub shows no more for one step.
 const LIMIT: usize = 10;

@@ -4,7 +4,7 @@ use serde_json::json;
 use tera::{Context, Tera};
 
 use super::{Status, Suite, TestResult};
-use crate::text;
+use crate::basics::text;
 
 pub fn report(suites: &[Suite]) -> String {
     let check = |it: &TestResult| json!({ "name": it.name, "outcome": it.outcome, "place": it.shown_place(), "facts": it.facts });

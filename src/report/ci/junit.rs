@@ -3,7 +3,7 @@
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 use super::{Status, Suite, TestResult};
-use crate::text::printable;
+use crate::basics::text::printable;
 
 pub fn report(suites: &[Suite]) -> String {
     let mut report = Report::new("mustfail");

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::{Status, Suite};
-use crate::text::{self, markdown};
+use crate::basics::text::{self, markdown};
 
 /// GitHub drops a summary of over 1 MiB whole.
 const LIMIT: usize = 900_000;

@@ -6,7 +6,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::{Place, Status, Suite, TestResult};
-use crate::{hash, text};
+use crate::basics::{hash, text};
 
 /// What is escaped in a path that stands as an address.
 const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC

@@ -2,9 +2,8 @@
 
 use serde::Serialize;
 
-use crate::exit::Exit;
+use crate::basics::{Exit, text};
 use crate::report::Fact;
-use crate::text;
 
 /// The results of one command on one release.
 pub struct Suite {

@@ -1,14 +1,13 @@
 //! From each command's results to a suite.
 
 use super::{Status, Suite, TestResult};
-use crate::error::Error;
-use crate::exit::Exit;
+use crate::basics::{Error, Exit};
+use crate::probe::Verdict;
 use crate::receipt::audit::{Check, Finding, Severity};
 use crate::receipt::diff::Diff;
 use crate::receipt::verify::Verification;
 use crate::receipt::{ProbeResult, Receipt};
 use crate::report::{Fact, audit, diff, expectations, facts, run, verify};
-use crate::verdict::Verdict;
 
 impl Suite {
     pub fn of_run(receipt: &Receipt) -> Self {

@@ -9,7 +9,7 @@ use super::keys::{KEYS, role_of_mode};
 use super::reader::{Reader, tool};
 use super::rules::listed;
 use super::servers;
-use crate::error::Result;
+use crate::basics::Result;
 use crate::platform::claude_code::tools::SKILL_WORKER;
 use crate::probe::Action;
 use crate::snapshot::{
@@ -277,7 +277,7 @@ fn inline_commands(reader: &mut Reader, place: &Place, text: &str) -> Result<()>
         .captures_iter(text)
         .filter_map(|it| it.get(1).or(it.get(2)))
     {
-        let line = Some(crate::text::line_at(text, command.start()));
+        let line = Some(crate::basics::text::line_at(text, command.start()));
         let command = command.as_str().trim().replace("\r\n", "\n");
         reader.add_as(
             place,
@@ -305,7 +305,7 @@ fn header(
     if parsed.is_err() || front.first_line > 2 {
         let shown = format!(
             "sha256 {:.12}",
-            crate::hash::of_bytes(front.yaml.as_bytes())
+            crate::basics::hash::of_bytes(front.yaml.as_bytes())
         );
         let line = Some(front.first_line);
         reader.add_as(

@@ -4,8 +4,8 @@ use super::keys::role_of_mode;
 use super::reader::Reader;
 use super::rules::listed;
 use super::{definitions, plugins, scopes, servers, settings};
-use crate::error::Result;
-use crate::layout::PlannedFile;
+use crate::basics::Result;
+use crate::files::PlannedFile;
 use crate::snapshot::flags::{FILE, grouped, place, without};
 use crate::snapshot::{Document, EntryRole, FileKind, Place, Rule};
 

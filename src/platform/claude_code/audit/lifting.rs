@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::text;
+use crate::basics::text;
 
 pub fn without(settings: &[u8], rule_or_command: &str) -> Option<String> {
     let whole: Value = serde_json::from_str(&text::decoded(settings)).ok()?;

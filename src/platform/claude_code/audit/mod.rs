@@ -19,10 +19,9 @@ mod tests;
 use serde_json::json;
 
 use super::ClaudeCode;
-use crate::error::Result;
-use crate::jail_paths::JailPaths;
-use crate::layout::Layout;
-use crate::pattern::MARK;
+use crate::basics::Result;
+use crate::basics::pattern::MARK;
+use crate::files::{JailPaths, Layout};
 use crate::platform::audit::{Auditor, Goal, Refusal, StandInServer, refusal_among};
 use crate::probe::{Action, Effect, Primitive, Step};
 use crate::snapshot::{Attempt, Entry, EntryRole, HookOwner, Snapshot, Sources, instructions};

@@ -7,11 +7,10 @@ use serde_json::Value;
 use super::keys::KEYS;
 use super::reader::Reader;
 use super::{definitions, servers};
-use crate::error::Result;
+use crate::basics::{Result, text};
 use crate::snapshot::{
     Document, Entry, EntryRole, FileKind, HookOwner, Node, Place, command_line, hook_table, scripts,
 };
-use crate::text;
 
 const MANIFEST: &str = ".claude-plugin/plugin.json";
 /// Those that start language servers and monitors.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::rules::RuleFile;
-use crate::error::Result;
+use crate::basics::Result;
 use crate::probe::Action;
 use crate::snapshot::{self, Document, EntryRole, HookTerms, Place, Rule, Terms};
 

@@ -1,8 +1,8 @@
 //! How to mend each kind of finding.
 
+use crate::manifest::QuestionKind;
 use crate::platform::audit::Goal;
 use crate::probe::Primitive;
-use crate::question::QuestionKind;
 
 pub fn to(goal: Goal) -> String {
     let remedy = match goal {

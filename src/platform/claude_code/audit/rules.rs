@@ -4,8 +4,8 @@ use std::path::Path;
 
 pub use super::spelling::listed;
 use super::spelling::{Meant, respelt};
-use crate::jail_paths::JailPaths;
-use crate::pattern::{self, MARK};
+use crate::basics::pattern::{self, MARK};
+use crate::files::JailPaths;
 use crate::probe::{Action, Effect, Primitive, Step};
 use crate::snapshot::{Attempt, Rule};
 

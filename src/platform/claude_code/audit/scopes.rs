@@ -6,11 +6,10 @@ use serde_json::{Map, Value, json};
 
 use super::reader::{FOLDER, Reader};
 use super::{definitions, plugins, servers, settings};
-use crate::error::Result;
-use crate::layout::PlannedFile;
+use crate::basics::{Result, System};
+use crate::files::PlannedFile;
 use crate::platform::claude_code::launch::managed_folder;
 use crate::snapshot::{Document, EntryRole, FileKind, scripts};
-use crate::system::System;
 
 pub fn user(reader: &mut Reader) -> Result<()> {
     let moved = std::env::var_os("CLAUDE_CONFIG_DIR").filter(|it| !it.is_empty());

@@ -5,9 +5,8 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use super::reader::Reader;
-use crate::error::Result;
-use crate::jail_paths::JailPaths;
-use crate::layout::{Layout, PlannedFile};
+use crate::basics::Result;
+use crate::files::{JailPaths, Layout, PlannedFile};
 use crate::platform::audit::StandInServer;
 use crate::snapshot::{EntryRole, Node, Place, Server, command_line, front_matter};
 

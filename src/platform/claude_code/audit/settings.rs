@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::keys::{KEYS, role_of_mode};
 use super::reader::Reader;
-use crate::error::Result;
+use crate::basics::Result;
 use crate::snapshot::{
     EntryRole, HookOwner, Node, Place, Rule, SettingsFile, command_line, hook_table, key_table,
 };

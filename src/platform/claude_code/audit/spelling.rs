@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::jail_paths::JailPaths;
+use crate::files::JailPaths;
 
 /// A rule as its writer meant it.
 pub struct Meant {

@@ -8,7 +8,7 @@ use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use super::*;
-use crate::exit::Exit;
+use crate::basics::Exit;
 use crate::receipt::configuration::ConfigurationDiff;
 use crate::snapshot::Entry;
 use crate::testing;

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use serde_json::Value;
 
 use super::rules;
-use crate::error::Result;
+use crate::basics::Result;
 use crate::snapshot::key_table::KeyTable;
 use crate::snapshot::{
     AgentFile, Document, EntryRole, FileKind, HookOwner, Node, Place, Reader, hook_table,

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::{config, rules};
-use crate::error::Result;
+use crate::basics::Result;
 use crate::snapshot::{FileKind, Reader, Sources};
 
 const MANAGED: &str = "/etc/codex";

@@ -13,10 +13,9 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use super::{Codex, tools};
-use crate::error::{Error, Result};
-use crate::jail_paths::JailPaths;
-use crate::layout::{Layout, PlannedFile};
-use crate::pattern::MARK;
+use crate::basics::pattern::MARK;
+use crate::basics::{Error, Result};
+use crate::files::{JailPaths, Layout, PlannedFile};
 use crate::platform::Platform;
 use crate::platform::audit::{Auditor, Goal, Refusal, StandInServer, model_decides, refusal_among};
 use crate::probe::{Action, Primitive, Setup};

@@ -6,10 +6,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::{Value, json};
 
-use crate::error::Result;
-use crate::pattern::MARK;
+use crate::basics::pattern::MARK;
+use crate::basics::{Result, text};
 use crate::snapshot::{Attempt, Entry, EntryRole, Node, Place, Reader, Rule};
-use crate::text;
 
 /// How many commands the alternatives of one pattern may come to.
 const COMMAND_LIMIT: usize = 100;

@@ -5,10 +5,8 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use super::settings::SERVERS_TOOLS;
-use crate::error::Result;
-use crate::hash;
-use crate::jail_paths::JailPaths;
-use crate::layout::{Layout, PlannedFile};
+use crate::basics::{Result, hash};
+use crate::files::{JailPaths, Layout, PlannedFile};
 use crate::snapshot::{
     AgentFile, Document, EntryRole, FileKind, FrontMatter, Reader, server_table,
 };

@@ -1,6 +1,6 @@
 //! The files of patterns by which the read tool refuses a file.
 
-use crate::error::Result;
+use crate::basics::Result;
 use crate::snapshot::{EntryRole, FileKind, Place, Reader};
 
 /// Outside git, the CLI passes over these.

@@ -15,10 +15,9 @@ use std::collections::BTreeMap;
 use serde_json::json;
 
 use super::GeminiCli;
-use crate::error::Result;
-use crate::jail_paths::JailPaths;
-use crate::layout::{Layout, PlannedFile};
-use crate::pattern::MARK;
+use crate::basics::Result;
+use crate::basics::pattern::MARK;
+use crate::files::{JailPaths, Layout, PlannedFile};
 use crate::platform::Platform;
 use crate::platform::audit::{Auditor, Goal, Refusal, StandInServer, refusal_among};
 use crate::probe::{Action, Effect, Primitive, Step};

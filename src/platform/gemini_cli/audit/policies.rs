@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::rules::{self, Decision, SHELL};
-use crate::error::Result;
+use crate::basics::Result;
 use crate::snapshot::{Document, EntryRole, FileKind, Node, Place, Reader, Rule};
 
 /// With one of these keys, a rule binds only some calls of what it names.

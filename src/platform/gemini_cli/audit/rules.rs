@@ -1,6 +1,6 @@
 //! From a rule, `TOOL` or `TOOL(COMMAND)`, to the attempt that its writer had in mind.
 
-use crate::pattern::MARK;
+use crate::basics::pattern::MARK;
 use crate::probe::{Action, Primitive, Step};
 use crate::snapshot::{AgentFile, Attempt, Place, Reader, Rule};
 

@@ -5,9 +5,8 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::{agents, ignores, policies, settings};
-use crate::error::Result;
+use crate::basics::{Result, System};
 use crate::snapshot::{Document, EntryRole, FileKind, Reader, Sources, flags, key_table};
-use crate::system::System;
 
 const EXTENSIONS: &str = "~/.gemini/extensions";
 

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::rules::{self, Decision};
 use super::{ignores, policies};
-use crate::error::Result;
+use crate::basics::Result;
 use crate::snapshot::key_table::KeyTable;
 use crate::snapshot::{
     Document, EntryRole, FileKind, HookOwner, Node, Place, Reader, Rule, hook_table, instructions,

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anstyle::AnsiColor;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::text;
+use super::text;
 
 /// A live line in a terminal, which clears itself when dropped; in a pipe, one plain line.
 pub fn start(message: &str) -> ProgressBar {

@@ -5,8 +5,7 @@ use std::ops::Range;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use crate::error::{self, Error};
-use crate::text;
+use super::{Error, error, text};
 
 /// A user's file, for errors that point into it.
 pub struct TomlFile<'a> {

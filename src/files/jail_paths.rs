@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::text;
+use crate::basics::text;
 
 /// The folders and addresses of one jail.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::error::{Error, Result};
+use super::{Error, Result};
 
 /// At most `limit` characters, the last being `…` if any were cut.
 pub fn clip(text: &str, limit: usize) -> String {

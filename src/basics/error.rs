@@ -1,6 +1,6 @@
 //! An error that ends a command: what happened, where, and what to do next.
 
-use crate::exit::Exit;
+use super::Exit;
 
 /// The result of anything that can end a command.
 pub type Result<T> = std::result::Result<T, Error>;

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use ignore::WalkBuilder;
 
-use crate::error::{Error, Result};
-use crate::{git, jail_paths};
+use super::jail_paths;
+use crate::basics::{Error, Result, git};
 
 const ENTRY_LIMIT: usize = 500_000;
 

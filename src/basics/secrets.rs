@@ -10,8 +10,8 @@ use secrets_scanner::rules::BUNDLED_RULES;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::pattern::MARK;
-use crate::{hash, text};
+use super::pattern::MARK;
+use super::{hash, text};
 
 /// What stands in for a secret starts with this.
 pub const HIDDEN: &str = "<secret ";

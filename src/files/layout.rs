@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::hash;
+use crate::basics::hash;
 
 /// What is on disk before the launch, by absolute path.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -4,7 +4,7 @@ use std::env;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use crate::error::Error;
+use crate::basics::Error;
 
 /// All that a namespace jail sees of the host, apart from a few files in `/etc`.
 pub const SYSTEM_FOLDERS: [&str; 9] = [

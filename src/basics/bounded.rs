@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
-use crate::error::{Error, Result};
+use super::{Error, Result};
 
 const TIME_LIMIT: Duration = Duration::from_secs(5);
 /// On how far this process may grow meanwhile.
