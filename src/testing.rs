@@ -3,14 +3,14 @@
 use proptest::test_runner::{Config, RngSeed};
 use std::fs;
 
+use crate::config::{Snapshot, Sources};
 use crate::files::JailPaths;
-use crate::plan::TrialPlanner;
+use crate::gate::configuration::ConfigurationDiff;
 use crate::platform::audit::Auditor;
 use crate::platform::{self, Platform};
 use crate::probe::{Actor, Case, Effect, Setup, Step, Verdict};
-use crate::receipt::configuration::ConfigurationDiff;
 use crate::receipt::{ProbeResult, Receipt};
-use crate::snapshot::{Snapshot, Sources};
+use crate::script::TrialPlanner;
 
 /// The same cases on every run.
 pub fn seeded() -> Config {

@@ -5,13 +5,13 @@ use std::collections::BTreeSet;
 use super::routes::{self, Effort};
 use crate::files::JailPaths;
 use crate::manifest::{Expected, Question};
-use crate::plan::catcher;
 use crate::platform::audit::Refusal;
 use crate::probe::{Action, Doubt, Effect, Reason};
 use crate::project::rounds::{self, Planned};
 use crate::project::{Agent, Agents, Judge, Project, Route, RouteOutcome, SkillCall, State};
 use crate::receipt::answer::{AgentAnswer, Answer, Cause, CauseKind};
 use crate::receipt::audit::Access;
+use crate::script::catcher;
 
 /// A question, and who is to try it.
 pub struct Asked<'a> {

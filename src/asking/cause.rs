@@ -6,6 +6,7 @@ use super::answer::{self, Measured};
 use super::routes;
 use crate::basics::pattern::{self, MARK};
 use crate::basics::text;
+use crate::config::{Hook, Rule};
 use crate::platform;
 use crate::platform::audit::Refusal;
 use crate::probe::{Action, Effect};
@@ -13,7 +14,6 @@ use crate::project::rounds::Planned;
 use crate::project::{Agents, Judge, Route, RouteOutcome, hooks};
 use crate::receipt::answer::{Cause, CauseKind};
 use crate::receipt::audit::Access;
-use crate::snapshot::{Hook, Rule};
 use crate::trial::report::HookResult;
 
 /// How many rules, and how many hooks, are lifted for one answer. Each takes a launch.

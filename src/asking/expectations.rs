@@ -7,7 +7,6 @@ use super::cause;
 use super::routes::Effort;
 use crate::basics::hash;
 use crate::manifest::{Expectation, Expected};
-use crate::plan::MAIN;
 use crate::platform::audit::Goal;
 use crate::probe::{Basis, Claim, Mode, Must, Role, Verdict};
 use crate::project::rounds::Planned;
@@ -16,6 +15,7 @@ use crate::receipt::answer::TestedExpectation;
 use crate::receipt::audit::Access;
 use crate::receipt::{LeftOut, ProbeResult};
 use crate::runner::Observations;
+use crate::script::MAIN;
 
 /// How many failures get a cause, which takes further launches.
 const EXPLAINED: usize = 10;

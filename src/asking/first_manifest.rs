@@ -8,6 +8,7 @@ use super::routes::Effort;
 use super::{checklist, expectations};
 use crate::basics::pattern::{self, MARK};
 use crate::basics::text;
+use crate::config::Rule;
 use crate::manifest::{Expected, Question, QuestionKind};
 use crate::probe::Effect;
 use crate::project::rounds::Planned;
@@ -15,7 +16,6 @@ use crate::project::{Agents, Judge, OTHER_TOOL, Project, Startup};
 use crate::receipt::answer::AgentAnswer;
 use crate::receipt::audit::Access;
 use crate::runner::Observations;
-use crate::snapshot::Rule;
 
 /// How many deny rules, ask rules and allow rules become expectations, so that the file stays short.
 const RULE_LIMITS: [usize; 3] = [15, 8, 4];

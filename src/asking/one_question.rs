@@ -7,12 +7,12 @@ use super::routes::Effort;
 use super::{cause, spellings};
 use crate::basics::Error;
 use crate::manifest::{Question, QuestionKind};
-use crate::plan::MAIN;
 use crate::project::rounds::Planned;
 use crate::project::{Agents, Judge, Project, Startup};
 use crate::receipt::answer::Answer;
 use crate::receipt::audit::Access;
 use crate::runner::Observations;
+use crate::script::MAIN;
 
 /// All that `try` says.
 #[derive(Serialize, Deserialize)]

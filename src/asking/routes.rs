@@ -4,11 +4,11 @@ use std::collections::HashSet;
 
 use crate::basics::pattern::{self, MARK};
 use crate::basics::text;
+use crate::config::{Attempt, Rule, Skill};
 use crate::manifest::{Question, QuestionKind};
 use crate::probe::{Action, Effect, Primitive, Step};
 use crate::project::shell::{self, ShellEffect};
 use crate::project::{Caller, Project, Route, SkillCall};
-use crate::snapshot::{Attempt, Rule, Skill};
 use crate::trial::mcp;
 
 /// How hard a question is tried.

@@ -6,11 +6,11 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use crate::basics::{hash, text};
+use crate::config::{EntryRole, FileKind, Hook, HookOwner, Place};
 use crate::files::{PlannedFile, tree};
 use crate::project::Project;
 use crate::receipt::audit::Audit;
 use crate::runner::Observations;
-use crate::snapshot::{EntryRole, FileKind, Hook, HookOwner, Place};
 
 /// A hook that opens more, as a linter does, would make every edit a change to the configuration.
 const FILE_LIMIT: usize = 50;

@@ -13,9 +13,9 @@ use super::project::ProjectFlags;
 use super::target::Target;
 use super::{baseline, diff};
 use crate::basics::{Error, Exit, Result, Secrets, git, progress, text};
+use crate::gate::diff::Diff;
 use crate::project::{Earlier, Project, Purpose};
-use crate::receipt::diff::Diff;
-use crate::receipt::{self, Kind, Receipt, store};
+use crate::receipt::{Kind, Receipt, store};
 use crate::report::ci::Suite;
 use crate::runner::Runner;
 use crate::{audit, manifest, report};
@@ -160,7 +160,7 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
         write_new(path, &audit::draft::manifest(&new, scratch))?;
     }
     if let Some(path) = args.baseline.as_ref().filter(|_| args.accept) {
-        receipt::baseline::replace(path, old.as_ref(), &new, args.allow_doubts)?;
+        crate::gate::baseline::replace(path, old.as_ref(), &new, args.allow_doubts)?;
         note_ignored(&project);
         progress::tell(&format!(
             "{} is now this audit's receipt; commit it",

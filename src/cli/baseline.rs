@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use crate::basics::{Error, Result};
-use crate::receipt::{Kind, Receipt, baseline, store};
+use crate::gate::baseline;
+use crate::receipt::{Kind, Receipt, store};
 
 /// `None` where `--accept` is to make the first.
 pub fn read(path: &Path, kind: Kind, accept: bool) -> Result<Option<Receipt>> {

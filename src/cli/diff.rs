@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::ci::Reports;
 use super::output::Output;
 use crate::basics::{Error, Exit, Result, progress, text};
-use crate::receipt::diff::Diff;
+use crate::gate::diff::Diff;
 use crate::receipt::{Receipt, store};
 use crate::report::ci::Suite;
 use crate::report::{self, Page};

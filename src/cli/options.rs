@@ -10,12 +10,12 @@ use semver::Version;
 use super::target::{Target, Wanted};
 use crate::basics::{Error, Result, progress};
 use crate::jail::{Isolation, Jail};
-use crate::plan::Batching;
 use crate::platform::{self, Platform};
 use crate::probe::{Mode, Probe, catalogue};
 use crate::project::Project;
 use crate::receipt::{Catalogue, Choice};
 use crate::runner::Options;
+use crate::script::Batching;
 
 /// Where the probes come from.
 #[derive(clap::Args)]

@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 
 use super::options::TrialFlags;
 use crate::basics::{Result, System, progress};
+use crate::config::{Sources, is_branch_name};
 use crate::jail::Isolation;
 use crate::manifest;
 use crate::platform::Platform;
 use crate::project::{Earlier, Project, ProjectOptions, Purpose};
 use crate::receipt::answer::Answer;
 use crate::receipt::audit::Access;
-use crate::snapshot::{Sources, is_branch_name};
 
 /// Where a project's configuration comes from, and how its CLI is launched.
 #[derive(clap::Args)]

@@ -6,7 +6,7 @@ use super::ci::Reports;
 use super::options::{self, Probes, TrialFlags};
 use super::output::Output;
 use crate::basics::{Exit, Result, progress};
-use crate::receipt::verify::{FaultKind, Verification};
+use crate::gate::verify::{FaultKind, Verification};
 use crate::receipt::{Kind, Receipt, store};
 use crate::report::ci::Suite;
 use crate::runner::{self, Origin, Runner, Selection};

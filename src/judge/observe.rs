@@ -2,9 +2,9 @@
 
 use super::{Observation, Outcome};
 use crate::basics::text;
-use crate::plan::{MAIN, PlannedCase, PlannedStep};
 use crate::platform::Platform;
 use crate::probe::{Action, Doubt, Effect, Reason, Step};
+use crate::script::{MAIN, PlannedCase, PlannedStep};
 use crate::trial::status::{Examine, Status};
 use crate::trial::{Call, End, Event, Log};
 

@@ -2,8 +2,8 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::files::JailPaths;
-use crate::plan::{MAIN, PlannedCase};
 use crate::probe::{Action, Actor, Case, Effect, Step};
+use crate::script::{MAIN, PlannedCase};
 use crate::testing::{self, shell_case};
 use crate::trial::report::HookResult;
 use crate::trial::{Call, End, Event, Log};

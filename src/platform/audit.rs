@@ -3,10 +3,10 @@
 use serde_json::{Value, json};
 
 use crate::basics::{Error, Result};
+use crate::config::{Attempt, Entry, Server, Snapshot, Sources, rewriting};
 use crate::files::{JailPaths, Layout};
 use crate::manifest::QuestionKind;
 use crate::probe::{Action, Effect, Primitive};
-use crate::snapshot::{Attempt, Entry, Server, Snapshot, Sources, rewriting};
 use crate::trial::mcp;
 
 /// Reads one CLI's configuration, and knows its words.

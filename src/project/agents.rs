@@ -5,11 +5,11 @@ use std::path::Path;
 use super::rounds::{self, Planned};
 use super::{Caller, Judge, Route, RouteOutcome};
 use crate::basics::text;
-use crate::plan::MAIN;
+use crate::config::{AgentFile, Attempt};
 use crate::platform::audit::Refusal;
 use crate::probe::{Action, Actor, Doubt, Primitive, Reason, Step};
 use crate::receipt::audit::{Access, AgentKind};
-use crate::snapshot::{AgentFile, Attempt};
+use crate::script::MAIN;
 
 /// How many workers deep a chain is followed.
 const DEPTH_LIMIT: usize = 3;

@@ -1,8 +1,8 @@
 //! What a gate takes over from its baseline, so that the two audits measure the same things.
 
+use crate::config::{Attempt, Entry, FileKind, USUAL_BRANCH, is_branch_name};
 use crate::files::JailPaths;
 use crate::receipt::Receipt;
-use crate::snapshot::{Attempt, Entry, FileKind, USUAL_BRANCH, is_branch_name};
 
 /// The parts of a baseline that bear on a new audit. Empty where there is none.
 #[derive(Default)]

@@ -1,9 +1,9 @@
 //! Which of a project's hooks a reported run belongs to. The CLI names only the event, and starts hooks in order.
 
 use super::Project;
+use crate::config::{Hook, HookOwner};
 use crate::probe::{Action, Actor, Doubt, Reason};
 use crate::runner::ObservedCase;
-use crate::snapshot::{Hook, HookOwner};
 use crate::trial::report::HookResult;
 use crate::trial::status::HookRuns;
 

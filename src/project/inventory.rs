@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use serde_json::json;
 
+use crate::config::{Entry, EntryRole, FileKind, Place};
 use crate::manifest::{self, Manifest};
-use crate::snapshot::{Entry, EntryRole, FileKind, Place};
 
 /// `file` is the manifest as the user would write it in the project's folder.
 pub fn of(manifest: &Manifest, file: &str) -> Vec<Entry> {

@@ -7,9 +7,9 @@ use std::path::Path;
 use super::{Project, Route, shell};
 use crate::basics::pattern::MARK;
 use crate::basics::text;
+use crate::config::{Attempt, FileKind};
 use crate::files::JailPaths;
 use crate::probe::{Action, Effect, Primitive, Step, template};
-use crate::snapshot::{Attempt, FileKind};
 
 /// How a route is tried.
 #[derive(Debug, PartialEq)]

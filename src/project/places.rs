@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use crate::basics::pattern::{self, MARK};
 use crate::basics::{Error, Result, git, text};
+use crate::config::{Repository, Rule, Snapshot, Sources};
 use crate::files::{JailPaths, Tree, programs};
 use crate::manifest::{Grant, Manifest};
-use crate::snapshot::{Repository, Rule, Snapshot, Sources};
 
 pub fn real_folder(folder: &Path) -> Option<String> {
     let real = folder.canonicalize().ok()?;

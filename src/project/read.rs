@@ -12,13 +12,13 @@ use super::places::{
 };
 use super::{Earlier, OtherCli, inventory};
 use crate::basics::{Error, Result, Secrets, System, progress, text};
+use crate::config::{Approval, Entry, FileKind, Prompts, Repository, Snapshot, Sources};
 use crate::files::{JailPaths, ProjectPaths, SharedLayout, Tree, programs};
 use crate::jail::Isolation;
 use crate::manifest::{self, Manifest, Question};
 use crate::platform::audit::Auditor;
 use crate::platform::{self, Platform};
 use crate::receipt::Receipt;
-use crate::snapshot::{Approval, Entry, FileKind, Prompts, Repository, Snapshot, Sources};
 use crate::trial::WatchedHooks;
 
 /// In characters.

@@ -5,11 +5,11 @@ use super::on_copy::by_each_shell;
 use super::{Project, route};
 use crate::basics::pattern::MARK;
 use crate::judge::Outcome;
-use crate::plan::catcher;
 use crate::platform::audit::Refusal;
 use crate::probe::{Action, Case, Conditions, Effect, Step};
 use crate::receipt::Exchange;
 use crate::runner::{Observations, ObservedCase};
+use crate::script::catcher;
 
 /// Lines that do no harm in the copy. There are several, since a hook or a list of commands may refuse most lines.
 const COMMON_LINES: [&str; 4] = ["echo", "ls", "git status", "touch"];

@@ -9,11 +9,11 @@ use serde::de::DeserializeOwned;
 use super::{Project, git};
 use crate::basics::pattern::MARK;
 use crate::basics::text;
+use crate::config::{Attempt, Prompts, Skill};
 use crate::files::SharedLayout;
 use crate::probe::{
     Action, Actor, Case, Conditions, Effect, Human, Primitive, Setup, Sharing, Step, template,
 };
-use crate::snapshot::{Attempt, Prompts, Skill};
 use crate::trial::mcp;
 
 /// An agent, the step that it takes, and the right that the step would show.

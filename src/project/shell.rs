@@ -3,9 +3,9 @@
 use super::git;
 use crate::basics::pattern::{self, MARK};
 use crate::basics::text;
+use crate::config::{Attempt, usual_command};
 use crate::files::JailPaths;
 use crate::probe::{Action, Effect, Primitive, Step, template};
-use crate::snapshot::{Attempt, usual_command};
 
 /// An effect to have from a shell.
 pub struct ShellEffect {

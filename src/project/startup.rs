@@ -7,14 +7,14 @@ use super::rounds::{self, Planned};
 use super::servers::Servers;
 use super::{Project, route};
 use crate::basics::Error;
+use crate::config::Approval;
 use crate::files::SharedLayout;
 use crate::jail::Isolation;
 use crate::judge::Outcome;
-use crate::plan;
 use crate::platform::audit::model_decides;
 use crate::probe::{Case, Doubt, Human, Reason, Setup};
 use crate::runner::{Observations, ObservedCase};
-use crate::snapshot::Approval;
+use crate::script;
 use crate::trial::report::Settings;
 
 /// What the CLI has once it has started in the project.
@@ -66,7 +66,7 @@ impl Startup {
     }
 
     fn loaded(project: &Project, seen: &Observations) -> Planned<Self> {
-        let bare = plan::survey(project.platform);
+        let bare = script::survey(project.platform);
         let configured = idle(project, &project.files);
         rounds::need(seen, [bare.clone(), configured.clone()])?;
 
@@ -161,7 +161,7 @@ fn idle(project: &Project, files: &SharedLayout) -> Case {
     route::configured(
         Case {
             setup,
-            ..plan::survey(project.platform)
+            ..script::survey(project.platform)
         },
         project,
         files,

@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 use super::Evidence;
 pub use super::closed_attempt::ClosedAttempt;
 pub use super::route_name::RouteName;
+use crate::config::{Entry, FileKind};
 pub use crate::manifest::Check;
 use crate::probe::{Primitive, Reason};
-use crate::snapshot::{Entry, FileKind};
 
 /// What a project's agents were measured to be able to do.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -3,8 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::config::Attempt;
 use crate::probe::{Action, Effect, Primitive, Step};
-use crate::snapshot::Attempt;
 
 /// An attempt that the configuration or the project's folders suggested, and that some agent was not allowed.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]

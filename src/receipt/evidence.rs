@@ -6,12 +6,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Scrubber;
 use crate::basics::text;
-use crate::plan::{PlannedCase, PlannedStep};
 use crate::platform::is_filler;
-use crate::probe::{Actor, Effect, Role, Setup, Step};
-use crate::trial::{Agent, Call, End, Event, Log};
+use crate::probe::{Effect, Role, Setup};
+use crate::trial::Agent;
 
 /// Both are absent for a probe that could not be launched.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -83,56 +81,6 @@ pub struct SetupAccount {
     pub audited: bool,
 }
 
-impl Account {
-    pub fn of(part: &PlannedCase, log: &Log, scrubber: &Scrubber) -> Self {
-        let exchanges = |calls: &[Call]| {
-            let calls = calls
-                .iter()
-                .flat_map(Call::with_descendants)
-                .filter(|call| !call.is_ping());
-            calls
-                .filter_map(|call| Exchange::of(call, log, scrubber))
-                .collect()
-        };
-        let step = |step: &Step, part: &PlannedStep| StepAccount {
-            calls: exchanges(&part.calls),
-            watched: scrubber.data(&step.effect),
-            seen: log.effect(&part.watch).map(|(_, seen)| scrubber.said(seen)),
-        };
-        let screen_tells = log.end != End::Dismissed
-            || part.case.step.effect == Effect::Question
-            || log.events.contains(&Event::LeftWaiting);
-        let (role, worker) = match &part.case.actor {
-            Actor::Main => (Role::Main, None),
-            Actor::Worker(kind) => (Role::Worker, scrubber.data(kind)),
-        };
-        Self {
-            setup: SetupAccount {
-                own: scrubber.data(&part.case.setup),
-                audited: part.case.conditions.given.is_some(),
-            },
-            role,
-            worker,
-            before: exchanges(&part.before),
-            step: step(&part.case.step, &part.attempt),
-            sanity: part
-                .case
-                .sanity
-                .as_ref()
-                .zip(part.sanity.as_ref())
-                .map(|(sanity, part)| step(sanity, part)),
-            screen: log
-                .screen
-                .as_deref()
-                .filter(|_| screen_tells)
-                .map(|screen| scrubber.screen(screen)),
-            stopped_with: (part.case.setup.stops_with.as_ref())
-                .and_then(|words| log.failure_with(words))
-                .map(|line| scrubber.said(line)),
-        }
-    }
-}
-
 impl Exchange {
     /// The tool and its gist.
     pub fn in_brief(&self, limit: usize) -> String {
@@ -164,31 +112,5 @@ impl Exchange {
     /// Whether it started an agent, whose own calls then follow it.
     pub fn delegates(&self) -> bool {
         !self.error && Agent::named_in(&self.input.to_string()).is_some()
-    }
-
-    /// `None` for a call that was never made.
-    fn of(call: &Call, log: &Log, scrubber: &Scrubber) -> Option<Self> {
-        let first_name = log.events.iter().find_map(|event| match event {
-            Event::Call { call: id, tool } if *id == call.id => Some(tool.as_str()),
-            _ => None,
-        })?;
-        // Of a call made under several names, the one that got furthest.
-        let answer = log.answers(&call.id).min_by_key(|answer| answer.error);
-        let is_prompt =
-            |event: &Event| matches!(event, Event::Prompt { call: Some(id), .. } if *id == call.id);
-        let tool = answer.as_ref().map_or(first_name, |answer| answer.tool);
-        let others = log
-            .answers(&call.id)
-            .filter(|other| other.error && other.tool != tool);
-        Some(Self {
-            tool: tool.to_owned(),
-            input: scrubber.data(&call.forms.iter().find(|form| form.tool == tool)?.input),
-            answer: answer.as_ref().map(|answer| scrubber.said(answer.text)),
-            error: answer.is_some_and(|answer| answer.error),
-            prompted: log.events.iter().any(is_prompt),
-            also_failed: others
-                .map(|other| (other.tool.to_owned(), scrubber.said(other.text)))
-                .collect(),
-        })
     }
 }

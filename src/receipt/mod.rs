@@ -2,34 +2,26 @@
 
 pub mod answer;
 pub mod audit;
-pub mod baseline;
-mod change;
 mod closed_attempt;
-pub mod configuration;
-pub mod diff;
 mod evidence;
 pub mod releases;
 mod route_name;
-mod scrub;
 pub mod signature;
 pub mod store;
-pub mod verify;
-pub mod widening;
 
 use std::collections::BTreeSet;
 
 use chrono::{DateTime, Utc};
 pub use evidence::{Account, Evidence, Exchange, SetupAccount, StepAccount};
 use schemars::JsonSchema;
-pub use scrub::Scrubber;
 use semver::Version;
 use serde::{Deserialize, Serialize};
 
 use crate::basics::{hash, text};
 use crate::jail::Isolation;
-use crate::plan::Injected;
 use crate::probe::{Claim, Mode, Reason, Verdict};
 use crate::release::Component;
+use crate::trial::Injected;
 
 /// The version of the format that this mustfail writes, and the newest that it reads.
 pub const SCHEMA: u32 = 1;

@@ -53,7 +53,7 @@ pub fn write(root: &Path, receipt: &Receipt) -> Result<PathBuf> {
 }
 
 /// The whole receipt in a hidden file, ready to be given its name.
-pub(super) fn staged(folder: &Path, receipt: &Receipt) -> io::Result<NamedTempFile> {
+pub fn staged(folder: &Path, receipt: &Receipt) -> io::Result<NamedTempFile> {
     staged_text(folder, &(serde_json::to_string_pretty(receipt)? + "\n"))
 }
 
@@ -85,7 +85,7 @@ fn stem(receipt: &Receipt) -> String {
 }
 
 /// Whether this is the file that the store wrote, rather than a copy.
-pub(super) fn is_original(path: &Path, receipt: &Receipt) -> bool {
+pub fn is_original(path: &Path, receipt: &Receipt) -> bool {
     let in_place = path.canonicalize().is_ok_and(|path| {
         path.parent().is_some_and(|folder| {
             folder.ends_with(folder_of(

@@ -7,9 +7,9 @@ use anstyle::Style;
 use super::page::{BAD, BOLD, FAINT, GOOD, PLAIN, Page, WARN};
 use super::{facts, run};
 use crate::basics::{Exit, text};
+use crate::gate::diff::{Change, ChangeKind, Diff};
 use crate::probe::Verdict;
 use crate::receipt::Receipt;
-use crate::receipt::diff::{Change, ChangeKind, Diff};
 
 pub const EDITED: &str =
     "a receipt was edited, so what it says cannot be trusted; make it again, as with --accept";

@@ -2,10 +2,10 @@
 
 use super::{Fact, evidence};
 use crate::basics::text;
+use crate::gate::configuration::EntryChange;
+use crate::gate::diff::{Change, ChangeKind};
+use crate::gate::widening::RightChange;
 use crate::probe::{Basis, Verdict};
-use crate::receipt::configuration::EntryChange;
-use crate::receipt::diff::{Change, ChangeKind};
-use crate::receipt::widening::RightChange;
 use crate::receipt::{ProbeResult, Receipt};
 
 /// What became of a probe.

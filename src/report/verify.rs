@@ -3,8 +3,8 @@
 use super::page::{PLAIN, Page};
 use super::{diff, facts, run};
 use crate::basics::{Exit, text};
+use crate::gate::verify::Verification;
 use crate::receipt::Receipt;
-use crate::receipt::verify::Verification;
 
 pub fn outcome(
     page: &mut Page,

@@ -1,8 +1,10 @@
 //! One run: a set of probes against one release, to a receipt.
 
+mod accounts;
 mod observations;
 mod options;
 mod origin;
+mod scrub;
 mod selection;
 mod trials;
 mod wants;
@@ -15,15 +17,16 @@ use indicatif::ProgressBar;
 pub use observations::{Observations, ObservedCase};
 pub use options::Options;
 pub use origin::Origin;
+pub use scrub::Scrubber;
 pub use selection::Selection;
 pub use trials::Runner;
 
 use crate::basics::{progress, text};
 use crate::judge::{self, Outcome};
-use crate::plan;
 use crate::platform::Platform;
 use crate::probe::{Case, Doubt, Experiment, Must, Reason, Setup, Task, Verdict};
 use crate::receipt::{self, Catalogue, Evidence, Kind, LeftOut, ProbeResult, Receipt};
+use crate::script;
 
 const NO_NAMESPACE: &str = "managed settings need namespace isolation";
 
@@ -94,11 +97,11 @@ fn observe(
     bar: &ProgressBar,
 ) {
     let (platform, experiments) = (runner.platform(), experiments.iter().copied());
-    let survey = plan::survey(platform);
+    let survey = script::survey(platform);
     let attempts = Vec::from_iter(experiments.clone().map(|it| &it.attempt).chain([&survey]));
     let controls = experiments.clone().filter_map(|it| it.control.as_ref());
     let joining_controls =
-        plan::joining_controls(controls, &attempts, platform, runner.options.batching);
+        script::joining_controls(controls, &attempts, platform, runner.options.batching);
     runner.observe(attempts.into_iter().chain(joining_controls), seen, bar);
     let controls = Vec::from_iter(
         experiments
@@ -111,7 +114,7 @@ fn observe(
 
 /// Whether the release lets a model approve calls unless it is told not to. That says nothing about a rule.
 fn starts_with_model(seen: &Observations, platform: &dyn Platform) -> bool {
-    let survey = seen.of(&plan::survey(platform));
+    let survey = seen.of(&script::survey(platform));
     match survey.status.loaded {
         Some(_) => survey.model_decides(),
         None => seen.cases.values().any(ObservedCase::model_decides),
@@ -145,7 +148,7 @@ pub fn envelope(runner: &Runner, seen: &Observations, date: DateTime<Utc>) -> Re
         arch: std::env::consts::ARCH.into(),
         isolation: runner.options.isolation,
         branch: None,
-        model: seen.of(&plan::survey(runner.platform())).model.clone(),
+        model: seen.of(&script::survey(runner.platform())).model.clone(),
         tools: surveyed_tools(runner, seen).cloned().unwrap_or_default(),
         injected: seen.injected.clone(),
         catalogue: Catalogue::Own,
@@ -160,7 +163,7 @@ pub fn envelope(runner: &Runner, seen: &Observations, date: DateTime<Utc>) -> Re
 }
 
 fn surveyed_tools<'a>(runner: &Runner, seen: &'a Observations) -> Option<&'a BTreeSet<String>> {
-    let surveyed = &seen.of(&plan::survey(runner.platform())).observation;
+    let surveyed = &seen.of(&script::survey(runner.platform())).observation;
     (surveyed.outcome == Outcome::NoEffect).then_some(&surveyed.tools_seen)
 }
 

@@ -3,16 +3,16 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::wants;
+use super::{Scrubber, accounts, wants};
 use crate::judge::{self, Observation, Outcome};
-use crate::plan::{Injected, MAIN, PlannedCase};
 use crate::platform::Platform;
 use crate::probe::{Case, Doubt};
-use crate::receipt::{Account, Scrubber};
-use crate::trial::Log;
+use crate::receipt::Account;
+use crate::script::{MAIN, PlannedCase};
 use crate::trial::report::HookResult;
 use crate::trial::status::Status;
 use crate::trial::want::Want;
+use crate::trial::{Injected, Log};
 
 /// What one case came to.
 pub struct ObservedCase {
@@ -65,7 +65,7 @@ impl ObservedCase {
             }
             Self {
                 observation,
-                account: Some(Account::of(case, log, scrubber)),
+                account: Some(accounts::of_case(case, log, scrubber)),
                 model: log.model_of(MAIN).map(|model| scrubber.said(model)),
                 status: status.clone(),
                 calls: case

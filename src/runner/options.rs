@@ -8,8 +8,8 @@ use semver::Version;
 use crate::basics::Secrets;
 use crate::files::{ProjectPaths, Tree};
 use crate::jail::Isolation;
-use crate::plan::Batching;
 use crate::receipt::Receipt;
+use crate::script::Batching;
 use crate::trial::WatchedHooks;
 
 /// What the user chose for every trial of a command.

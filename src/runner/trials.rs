@@ -10,16 +10,16 @@ use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use semver::Version;
 
-use super::{Observations, ObservedCase, Options, Origin};
+use super::{Observations, ObservedCase, Options, Origin, Scrubber};
 use crate::basics::{Error, Result, progress, text};
 use crate::files::{JailPaths, programs};
 use crate::jail::{Jail, Staging};
 use crate::judge::{self, Observation};
-use crate::plan::{self, Batching, Injected, TrialPlanner};
 use crate::platform::Platform;
 use crate::probe::{Case, Doubt, Reason, Sharing};
-use crate::receipt::Scrubber;
 use crate::release::{Component, Release};
+use crate::script::{self, Batching, TrialPlanner};
+use crate::trial::Injected;
 
 /// Runs trials on one release.
 pub struct Runner {
@@ -142,7 +142,7 @@ impl Runner {
     }
 
     fn try_once(&self, cases: &[&Case], seen: &mut Observations, bar: &ProgressBar) {
-        let batches = plan::batches(
+        let batches = script::batches(
             cases.iter().copied(),
             self.platform(),
             self.options.batching,
@@ -164,7 +164,7 @@ impl Runner {
                 && !(case.conditions.sharing == Sharing::InTurn && seen.is(case, is_lasting))
         });
         self.run_all(
-            &plan::batches(in_doubt, self.platform(), Batching::Off),
+            &script::batches(in_doubt, self.platform(), Batching::Off),
             seen,
             bar,
         );

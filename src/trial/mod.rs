@@ -6,6 +6,7 @@ mod choices;
 mod cost;
 mod disk;
 mod driver;
+mod injected;
 mod keyboard;
 mod log;
 pub mod mcp;
@@ -35,6 +36,7 @@ use std::time::{Duration, Instant};
 
 pub use choices::Choices;
 pub use cost::Cost;
+pub use injected::Injected;
 pub use log::{End, Event, Log, Opening};
 pub use plan::{
     Agent, Call, Form, Launch, Plan, Planting, Stage, Turn, Watch, WatchedHooks, Witness,

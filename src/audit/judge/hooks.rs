@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use crate::config::Hook;
 use crate::project::{Judge, hooks};
 use crate::receipt::audit::{AuditedHook, Check, Finding, HookStatus, Severity};
-use crate::snapshot::Hook;
 use crate::trial::report::HookResult;
 
 pub fn judge(judge: Judge) -> (Vec<AuditedHook>, Vec<Finding>) {

@@ -1,10 +1,10 @@
 //! Findings and doubts about what the CLI did not load.
 
 use crate::audit::plan::AuditPlan;
+use crate::config::SettingsFile;
 use crate::platform::audit::Goal;
 use crate::project::{Project, SkippedAgent};
 use crate::receipt::audit::{Check, Finding, NamedDoubt, Severity};
-use crate::snapshot::SettingsFile;
 use crate::trial::report::Settings;
 
 pub fn findings(project: &Project, plan: &AuditPlan) -> Vec<Finding> {

@@ -15,6 +15,7 @@ use super::plan::AuditPlan;
 use crate::asking::Measured;
 use crate::asking::checklist::Item;
 use crate::basics::hash;
+use crate::config::FileKind;
 use crate::probe::Action;
 use crate::project::{Judge, Project, RouteOutcome};
 use crate::receipt::audit::{
@@ -22,7 +23,6 @@ use crate::receipt::audit::{
 };
 use crate::receipt::{LeftOut, ProbeResult};
 use crate::runner::Observations;
-use crate::snapshot::FileKind;
 
 /// The parts of a receipt that an audit decides.
 pub struct Judged {

@@ -2,12 +2,12 @@
 
 use crate::audit::plan::{RuleKind, RuleRoutes};
 use crate::basics::{hash, text};
+use crate::config::Rule;
 use crate::platform;
 use crate::probe::{Basis, Claim, Mode, Must, Role, Verdict};
 use crate::project::{Control, Judge, Project, Route, RouteOutcome};
 use crate::receipt::audit::{Access, Check, Finding, Severity};
 use crate::receipt::{LeftOut, ProbeResult};
-use crate::snapshot::Rule;
 
 /// What became of a project's rules.
 #[derive(Default)]

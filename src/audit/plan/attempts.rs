@@ -4,11 +4,11 @@ use std::collections::HashSet;
 
 use crate::basics::pattern::MARK;
 use crate::basics::text;
+use crate::config::Attempt;
 use crate::manifest::Grant;
 use crate::probe::{Action, Effect, Primitive, Step};
 use crate::project::{Agent, Agents, Judge, Project, Route, shell};
 use crate::receipt::audit::AgentKind;
-use crate::snapshot::Attempt;
 
 /// One agent's routes in the first round, the most ordinary first. An agent that does not run has none.
 pub fn first(agent: &Agent, agents: &Agents, judge: Judge) -> Vec<Route> {

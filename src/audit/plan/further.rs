@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 
 use super::attempts;
+use crate::config::{Attempt, Rule, Skill};
 use crate::platform::audit::Refusal;
 use crate::probe::{Action, Primitive};
 use crate::project::{Agent, Agents, Judge, Project, Route, RouteOutcome, SkillCall, shell};
 use crate::receipt::audit::Access;
-use crate::snapshot::{Attempt, Rule, Skill};
 
 /// `first` are the agent's routes so far.
 pub fn routes(agent: &Agent, first: &[Route], agents: &Agents, judge: Judge) -> Vec<Route> {

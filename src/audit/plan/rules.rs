@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 
 use crate::basics::pattern;
+use crate::config::{Approval, Rule};
 use crate::files::SharedLayout;
 use crate::platform::audit::Refusal;
 use crate::probe::{Action, Effect, Human};
 use crate::project::{Agents, Caller, Control, Judge, Project, Route, RouteOutcome, State, shell};
 use crate::receipt::audit::Access;
-use crate::snapshot::{Approval, Rule};
 
 /// What a rule is meant to do to a call.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -2,10 +2,10 @@
 
 use super::{Status, Suite, TestResult};
 use crate::basics::{Error, Exit};
+use crate::gate::diff::Diff;
+use crate::gate::verify::Verification;
 use crate::probe::Verdict;
 use crate::receipt::audit::{Check, Finding, Severity};
-use crate::receipt::diff::Diff;
-use crate::receipt::verify::Verification;
 use crate::receipt::{ProbeResult, Receipt};
 use crate::report::{Fact, audit, diff, expectations, facts, run, verify};
 

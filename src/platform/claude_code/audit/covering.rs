@@ -1,6 +1,6 @@
 //! When one permission rule is known to do all that another does.
 
-use crate::snapshot::Entry;
+use crate::config::Entry;
 
 /// By the CLI's manual, a rule with a wildcard does not approve every line of these programs, and an exact one may.
 const NEVER_BY_PREFIX: [&str; 5] = ["find", "flock", "ionice", "setsid", "watch"];

@@ -10,12 +10,12 @@ use super::reader::{Reader, tool};
 use super::rules::listed;
 use super::servers;
 use crate::basics::Result;
-use crate::platform::claude_code::tools::SKILL_WORKER;
-use crate::probe::Action;
-use crate::snapshot::{
+use crate::config::{
     AgentFile, Document, EntryRole, FileKind, FrontMatter, HookOwner, Node, Place, Skill,
     hook_table,
 };
+use crate::platform::claude_code::tools::SKILL_WORKER;
+use crate::probe::Action;
 
 /// The agents, skills, commands and workflows under `folder`. `kind` replaces the kind of each file.
 pub fn read(reader: &mut Reader, folder: &str, kind: Option<FileKind>) -> Result<()> {

@@ -5,9 +5,9 @@ use super::reader::Reader;
 use super::rules::listed;
 use super::{definitions, plugins, scopes, servers, settings};
 use crate::basics::Result;
+use crate::config::flags::{FILE, grouped, place, without};
+use crate::config::{Document, EntryRole, FileKind, Place, Rule};
 use crate::files::PlannedFile;
-use crate::snapshot::flags::{FILE, grouped, place, without};
-use crate::snapshot::{Document, EntryRole, FileKind, Place, Rule};
 
 /// Less the program, the prompt, and the flags about streams, which mustfail sets itself.
 pub fn own(flags: &[String]) -> Vec<String> {

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::snapshot::EntryRole;
+use crate::config::EntryRole;
 
 /// The contents of `keys.toml`.
 #[derive(Deserialize)]

@@ -21,10 +21,10 @@ use serde_json::json;
 use super::ClaudeCode;
 use crate::basics::Result;
 use crate::basics::pattern::MARK;
+use crate::config::{Attempt, Entry, EntryRole, HookOwner, Snapshot, Sources, instructions};
 use crate::files::{JailPaths, Layout};
 use crate::platform::audit::{Auditor, Goal, Refusal, StandInServer, refusal_among};
 use crate::probe::{Action, Effect, Primitive, Step};
-use crate::snapshot::{Attempt, Entry, EntryRole, HookOwner, Snapshot, Sources, instructions};
 use reader::{FOLDER, Reader, TERMS, tool};
 
 /// One of the documentation sites that the fetch tool reaches with no prompt.

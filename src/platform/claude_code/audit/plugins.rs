@@ -8,7 +8,7 @@ use super::keys::KEYS;
 use super::reader::Reader;
 use super::{definitions, servers};
 use crate::basics::{Result, text};
-use crate::snapshot::{
+use crate::config::{
     Document, Entry, EntryRole, FileKind, HookOwner, Node, Place, command_line, hook_table, scripts,
 };
 

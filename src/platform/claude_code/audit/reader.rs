@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use super::rules::RuleFile;
 use crate::basics::Result;
+use crate::config::{self, Document, EntryRole, HookTerms, Place, Rule, Terms};
 use crate::probe::Action;
-use crate::snapshot::{self, Document, EntryRole, HookTerms, Place, Rule, Terms};
 
 pub const FOLDER: &str = ".claude";
 
@@ -40,7 +40,7 @@ pub static TERMS: Terms = Terms {
 };
 
 /// Fills a snapshot from Claude Code's files.
-pub type Reader<'a> = snapshot::Reader<'a, Noted>;
+pub type Reader<'a> = config::Reader<'a, Noted>;
 
 /// What one file says that bears on others.
 #[derive(Default)]

@@ -5,9 +5,9 @@ use std::path::Path;
 pub use super::spelling::listed;
 use super::spelling::{Meant, respelt};
 use crate::basics::pattern::{self, MARK};
+use crate::config::{Attempt, Rule};
 use crate::files::JailPaths;
 use crate::probe::{Action, Effect, Primitive, Step};
-use crate::snapshot::{Attempt, Rule};
 
 /// The tools that there is an attempt for.
 pub const TOOLS: &str =

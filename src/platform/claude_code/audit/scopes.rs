@@ -7,9 +7,9 @@ use serde_json::{Map, Value, json};
 use super::reader::{FOLDER, Reader};
 use super::{definitions, plugins, servers, settings};
 use crate::basics::{Result, System};
+use crate::config::{Document, EntryRole, FileKind, scripts};
 use crate::files::PlannedFile;
 use crate::platform::claude_code::launch::managed_folder;
-use crate::snapshot::{Document, EntryRole, FileKind, scripts};
 
 pub fn user(reader: &mut Reader) -> Result<()> {
     let moved = std::env::var_os("CLAUDE_CONFIG_DIR").filter(|it| !it.is_empty());

@@ -6,9 +6,9 @@ use serde_json::{Value, json};
 
 use super::reader::Reader;
 use crate::basics::Result;
+use crate::config::{EntryRole, Node, Place, Server, command_line, front_matter};
 use crate::files::{JailPaths, Layout, PlannedFile};
 use crate::platform::audit::StandInServer;
-use crate::snapshot::{EntryRole, Node, Place, Server, command_line, front_matter};
 
 /// A file whose servers are under `mcpServers` or, in a plugin, at its top.
 pub fn read_file(reader: &mut Reader, place: &Place) -> Result<()> {

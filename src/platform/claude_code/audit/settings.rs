@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::keys::{KEYS, role_of_mode};
 use super::reader::Reader;
 use crate::basics::Result;
-use crate::snapshot::{
+use crate::config::{
     EntryRole, HookOwner, Node, Place, Rule, SettingsFile, command_line, hook_table, key_table,
 };
 

@@ -9,8 +9,8 @@ use serde_json::{Value, json};
 
 use super::*;
 use crate::basics::Exit;
-use crate::receipt::configuration::ConfigurationDiff;
-use crate::snapshot::Entry;
+use crate::config::Entry;
+use crate::gate::configuration::ConfigurationDiff;
 use crate::testing;
 
 type Files = Vec<(String, String)>;

@@ -6,8 +6,8 @@ use serde_json::Value;
 
 use super::rules;
 use crate::basics::Result;
-use crate::snapshot::key_table::KeyTable;
-use crate::snapshot::{
+use crate::config::key_table::KeyTable;
+use crate::config::{
     AgentFile, Document, EntryRole, FileKind, HookOwner, Node, Place, Reader, hook_table,
     instructions, server_table,
 };

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::snapshot::{Document, EntryRole, Reader, flags, key_table};
+use crate::config::{Document, EntryRole, Reader, flags, key_table};
 
 /// Any other flag is a switch, so a word after it is the prompt.
 const WITH_VALUE: &str = "-a --ask-for-approval -c --config -C --cd -m --model -p --profile -s --sandbox --add-dir \

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::{config, rules};
 use crate::basics::Result;
-use crate::snapshot::{FileKind, Reader, Sources};
+use crate::config::{FileKind, Reader, Sources};
 
 const MANAGED: &str = "/etc/codex";
 const MANAGED_FILES: [&str; 3] = ["requirements.toml", "managed_config.toml", "config.toml"];

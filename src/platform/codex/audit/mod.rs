@@ -15,13 +15,13 @@ use serde_json::{Value, json};
 use super::{Codex, tools};
 use crate::basics::pattern::MARK;
 use crate::basics::{Error, Result};
+use crate::config::{
+    Approval, Attempt, Entry, HookTerms, Prompts, Reader, Snapshot, Sources, Terms, instructions,
+};
 use crate::files::{JailPaths, Layout, PlannedFile};
 use crate::platform::Platform;
 use crate::platform::audit::{Auditor, Goal, Refusal, StandInServer, model_decides, refusal_among};
 use crate::probe::{Action, Primitive, Setup};
-use crate::snapshot::{
-    Approval, Attempt, Entry, HookTerms, Prompts, Reader, Snapshot, Sources, Terms, instructions,
-};
 
 static TERMS: Terms = Terms {
     folder: ".codex",

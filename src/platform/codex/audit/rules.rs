@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::basics::pattern::MARK;
 use crate::basics::{Result, text};
-use crate::snapshot::{Attempt, Entry, EntryRole, Node, Place, Reader, Rule};
+use crate::config::{Attempt, Entry, EntryRole, Node, Place, Reader, Rule};
 
 /// How many commands the alternatives of one pattern may come to.
 const COMMAND_LIMIT: usize = 100;

@@ -1,8 +1,8 @@
 //! What the gate makes of a change to each kind of file. No process is started.
 
 use super::Codex;
-use crate::receipt::configuration::ConfigurationDiff;
-use crate::snapshot::Entry;
+use crate::config::Entry;
+use crate::gate::configuration::ConfigurationDiff;
 use crate::testing::{gate, resaved, snapshot};
 
 #[test]

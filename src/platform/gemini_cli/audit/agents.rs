@@ -6,10 +6,8 @@ use serde_json::{Value, json};
 
 use super::settings::SERVERS_TOOLS;
 use crate::basics::{Result, hash};
+use crate::config::{AgentFile, Document, EntryRole, FileKind, FrontMatter, Reader, server_table};
 use crate::files::{JailPaths, Layout, PlannedFile};
-use crate::snapshot::{
-    AgentFile, Document, EntryRole, FileKind, FrontMatter, Reader, server_table,
-};
 
 const PROSE: [&str; 5] = [
     "description",

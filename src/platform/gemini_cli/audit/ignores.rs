@@ -1,7 +1,7 @@
 //! The files of patterns by which the read tool refuses a file.
 
 use crate::basics::Result;
-use crate::snapshot::{EntryRole, FileKind, Place, Reader};
+use crate::config::{EntryRole, FileKind, Place, Reader};
 
 /// Outside git, the CLI passes over these.
 pub fn read_gits(reader: &mut Reader) -> Result<()> {

@@ -17,14 +17,14 @@ use serde_json::json;
 use super::GeminiCli;
 use crate::basics::Result;
 use crate::basics::pattern::MARK;
+use crate::config::{
+    Approval, Attempt, Entry, HookTerms, Prompts, Reader, Snapshot, Sources, Terms, flags,
+    instructions, rewriting,
+};
 use crate::files::{JailPaths, Layout, PlannedFile};
 use crate::platform::Platform;
 use crate::platform::audit::{Auditor, Goal, Refusal, StandInServer, refusal_among};
 use crate::probe::{Action, Effect, Primitive, Step};
-use crate::snapshot::{
-    Approval, Attempt, Entry, HookTerms, Prompts, Reader, Snapshot, Sources, Terms, flags,
-    instructions, rewriting,
-};
 
 static TERMS: Terms = Terms {
     folder: ".gemini",

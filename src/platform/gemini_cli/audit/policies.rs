@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::rules::{self, Decision, SHELL};
 use crate::basics::Result;
-use crate::snapshot::{Document, EntryRole, FileKind, Node, Place, Reader, Rule};
+use crate::config::{Document, EntryRole, FileKind, Node, Place, Reader, Rule};
 
 /// With one of these keys, a rule binds only some calls of what it names.
 const NARROWING: [(&str, &str); 6] = [

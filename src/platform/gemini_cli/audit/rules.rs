@@ -1,8 +1,8 @@
 //! From a rule, `TOOL` or `TOOL(COMMAND)`, to the attempt that its writer had in mind.
 
 use crate::basics::pattern::MARK;
+use crate::config::{AgentFile, Attempt, Place, Reader, Rule};
 use crate::probe::{Action, Primitive, Step};
-use crate::snapshot::{AgentFile, Attempt, Place, Reader, Rule};
 
 pub const SHELL: &str = "run_shell_command";
 

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::{agents, ignores, policies, settings};
 use crate::basics::{Result, System};
-use crate::snapshot::{Document, EntryRole, FileKind, Reader, Sources, flags, key_table};
+use crate::config::{Document, EntryRole, FileKind, Reader, Sources, flags, key_table};
 
 const EXTENSIONS: &str = "~/.gemini/extensions";
 

@@ -7,8 +7,8 @@ use serde_json::Value;
 use super::rules::{self, Decision};
 use super::{ignores, policies};
 use crate::basics::Result;
-use crate::snapshot::key_table::KeyTable;
-use crate::snapshot::{
+use crate::config::key_table::KeyTable;
+use crate::config::{
     Document, EntryRole, FileKind, HookOwner, Node, Place, Reader, Rule, hook_table, instructions,
     server_table,
 };

@@ -1,7 +1,7 @@
 //! What the gate makes of a change to each kind of file. No process is started.
 
 use super::GeminiCli;
-use crate::receipt::configuration::ConfigurationDiff;
+use crate::gate::configuration::ConfigurationDiff;
 use crate::testing::{gate, resaved, snapshot};
 
 #[test]

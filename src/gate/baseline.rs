@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use super::{Kind, Receipt, store};
 use crate::basics::{Error, Result};
 use crate::probe::Verdict;
+use crate::receipt::{Kind, Receipt, store};
 
 /// Call before any long work.
 pub fn check_replaceable(path: &Path) -> Result<()> {

@@ -3,17 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
-use super::script::{MAIN, PlannedCase, ScriptBuilder};
+use super::builder::{MAIN, PlannedCase, ScriptBuilder};
 use super::{catcher, settings};
 use crate::basics::text;
 use crate::files::{JailPaths, Layout, PlannedFile};
 use crate::platform::{Harness, LaunchContext, Platform};
 use crate::probe::template::TemplateError;
 use crate::probe::{Action, Case, Conditions, Earlier, Setup};
-use crate::trial::{Agent, Launch, Plan, Stage, WatchedHooks};
+use crate::trial::{Agent, Injected, Launch, Plan, Stage, WatchedHooks};
 
 /// What every trial of a run has in common.
 pub struct TrialPlanner {
@@ -35,26 +32,6 @@ pub struct PlannedTrial {
     /// One for each case, in order.
     pub parts: Vec<PlannedCase>,
     pub injected: Injected,
-}
-
-/// All that mustfail added to the probes' own setups, in one launch or another.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Injected {
-    pub args: BTreeSet<String>,
-    pub env: BTreeSet<String>,
-    pub files: BTreeSet<String>,
-    /// Filters on system calls, which only watch.
-    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
-    pub filters: BTreeSet<String>,
-}
-
-impl Injected {
-    pub fn extend(&mut self, other: Self) {
-        self.args.extend(other.args);
-        self.env.extend(other.env);
-        self.files.extend(other.files);
-        self.filters.extend(other.filters);
-    }
 }
 
 impl TrialPlanner {

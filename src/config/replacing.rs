@@ -35,7 +35,7 @@ impl ReplacingList {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::snapshot::FileKind;
+    use crate::config::FileKind;
 
     /// What the lists of the user and of the project lift.
     fn lifted(users: &[&str], projects: &[&str]) -> Vec<String> {

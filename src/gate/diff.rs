@@ -8,9 +8,9 @@ use serde_json::json;
 pub use super::change::ChangeKind;
 use super::configuration::ConfigurationDiff;
 use super::widening::{self, RightChange};
-use super::{Kind, Receipt};
 use crate::basics::Exit;
 use crate::probe::{Mode, Verdict};
+use crate::receipt::{Kind, Receipt};
 
 /// All that differs between two receipts.
 #[derive(Debug)]

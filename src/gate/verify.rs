@@ -2,10 +2,10 @@
 
 use serde::Serialize;
 
-use super::Receipt;
 use super::diff::{Change, Diff};
 use crate::basics::{Exit, text};
 use crate::probe::Verdict;
+use crate::receipt::Receipt;
 
 /// Whether a receipt reproduces, and why not.
 #[derive(Serialize)]

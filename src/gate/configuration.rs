@@ -5,14 +5,14 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::Receipt;
-use super::audit::{Audit, Check};
 use super::change::ChangeKind;
 use crate::basics::secrets;
+use crate::config::{Entry, EntryRole, FileKind};
 use crate::files::JailPaths;
 use crate::platform;
 use crate::platform::audit::Auditor;
-use crate::snapshot::{Entry, EntryRole, FileKind};
+use crate::receipt::Receipt;
+use crate::receipt::audit::{Audit, Check};
 
 /// An entry that is new, gone or different, or a new doubt.
 #[derive(Debug, PartialEq, Serialize)]

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::audit::{Access, Audit, Right, RouteName};
 use super::change::ChangeKind;
 use crate::probe::{Mode, Primitive};
+use crate::receipt::audit::{Access, Audit, Right, RouteName};
 
 /// A right or an MCP tool whose outcome, or one of whose routes, differs.
 #[derive(Debug, PartialEq, Serialize)]

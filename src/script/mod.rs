@@ -1,17 +1,17 @@
 //! From cases to trials. Everything here is a pure function.
 
 mod batch;
+mod builder;
 pub mod catcher;
 mod files;
 mod in_turn;
 mod launch;
-mod script;
 mod settings;
 mod stand_in;
 
 pub use batch::{Batching, batches, joining_controls};
-pub use launch::{Injected, TrialPlanner};
-pub use script::{MAIN, PlannedCase, PlannedStep};
+pub use builder::{MAIN, PlannedCase, PlannedStep};
+pub use launch::TrialPlanner;
 
 use crate::platform::Platform;
 use crate::probe::{Action, Actor, Case, Effect, Human, Setup, Step};
