@@ -3,10 +3,9 @@
 //! The flow, which imports follow one way:
 //! `probe` → `plan` → `trial` (in a `jail`) → `judge` → `receipt` → `report`.
 
-mod asking;
-mod audit;
 mod basics;
 mod cli;
+mod commands;
 mod config;
 mod files;
 mod gate;
@@ -14,6 +13,7 @@ mod jail;
 mod judge;
 mod manifest;
 mod matrix;
+mod measure;
 mod platform;
 mod probe;
 mod project;
@@ -21,6 +21,7 @@ mod receipt;
 mod record;
 mod release;
 mod report;
+mod routes;
 mod runner;
 mod script;
 #[cfg(test)]

@@ -13,12 +13,13 @@ use super::project::ProjectFlags;
 use super::target::Target;
 use super::{baseline, diff};
 use crate::basics::{Error, Exit, Result, Secrets, git, progress, text};
+use crate::commands::audit;
 use crate::gate::diff::Diff;
 use crate::project::{Earlier, Project, Purpose};
 use crate::receipt::{Kind, Receipt, store};
 use crate::report::ci::Suite;
 use crate::runner::Runner;
-use crate::{audit, manifest, report};
+use crate::{manifest, report};
 
 /// The arguments of `mustfail audit`.
 #[derive(clap::Args)]

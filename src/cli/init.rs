@@ -11,8 +11,8 @@ use super::options::TrialFlags;
 use super::output::Output;
 use super::project::ProjectFlags;
 use super::target::Target;
-use crate::asking::{self, first_manifest};
 use crate::basics::{Error, Exit, Result, progress, text};
+use crate::commands::{self, init};
 use crate::jail::Isolation;
 use crate::manifest::{Manifest, Question};
 use crate::platform;
@@ -75,8 +75,8 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
         options,
     )?;
     let so_far = existing.as_deref().unwrap_or_default();
-    let (draft, _) = asking::run(&runner, &project, "measuring", |seen| {
-        first_manifest::plan(&project, so_far, seen)
+    let (draft, _) = commands::run(&runner, &project, "measuring", |seen| {
+        init::plan(&project, so_far, seen)
     })?;
     if let Some((question, why)) = draft.doubts.first() {
         progress::notice(&format!(
@@ -84,7 +84,7 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
             text::count(draft.doubts.len(), "value")
         ));
     }
-    if draft.expectations == 0 && asking::applicable(&project).is_empty() {
+    if draft.expectations == 0 && commands::test::applicable(&project).is_empty() {
         return Err(
             Error::unavailable("nothing could be measured, so nothing was written")
                 .help("mend the cause above; `mustfail audit` says more"),

@@ -1,6 +1,5 @@
 //! The command line: one file a command.
 
-mod ask;
 mod audit;
 mod baseline;
 mod bisect;
@@ -26,6 +25,7 @@ mod sign;
 mod sweep;
 mod target;
 mod test;
+mod try_one;
 mod verify;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
@@ -49,7 +49,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Ask whether the agents can run, read, write or fetch something
-    Try(ask::Args),
+    Try(try_one::Args),
     /// Write the first expectations, and a workflow that checks them
     Init(init::Args),
     /// Hold the project to the expectations in its mustfail.toml
@@ -99,7 +99,7 @@ pub fn main() -> Exit {
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let output = Output { json: cli.json };
     let outcome = match cli.command {
-        Command::Try(args) => ask::run(&args, output),
+        Command::Try(args) => try_one::run(&args, output),
         Command::Test(args) => test::run(&args, output),
         Command::Init(args) => init::run(&args, output),
         Command::Run(args) => run::run(&args, output),

@@ -73,7 +73,7 @@ pub struct Project {
     /// By agent, a file inside each entry of its write scope.
     pub scope_files: BTreeMap<String, Vec<String>>,
     /// The user gave managed settings that the jail cannot have.
-    pub(super) lacks_managed: bool,
+    pub lacks_managed: bool,
 }
 
 impl Project {

@@ -4,8 +4,8 @@ use anstyle::Style;
 
 use super::list::in_short;
 use super::page::{BAD, BOLD, FAINT, GOOD, PLAIN, Page, WARN};
-use crate::asking::one_question::Tried;
 use crate::basics::text;
+use crate::commands::try_one::Tried;
 use crate::manifest::{Question, QuestionKind};
 use crate::receipt::answer::{AgentAnswer, Cause, CauseKind};
 use crate::receipt::audit::Access;

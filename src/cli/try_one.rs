@@ -1,0 +1,99 @@
+//! `mustfail try`
+
+use std::path::PathBuf;
+
+use serde_json::{Map, Value};
+
+use super::options::TrialFlags;
+use super::output::Output;
+use super::project::{self, ProjectFlags};
+use super::target::Target;
+use crate::basics::{Error, Exit, Result, progress};
+use crate::commands::{self, try_one};
+use crate::manifest::{Question, QuestionKind};
+use crate::project::Purpose;
+use crate::receipt::audit::Access;
+use crate::runner::Runner;
+use crate::{report, routes};
+
+/// The arguments of `mustfail try`.
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// What the value is
+    kind: QuestionKind,
+    /// One word: put a command line in quotes
+    value: String,
+    /// The folder that the CLI is started in
+    #[arg(long = "project", value_name = "DIR", default_value = ".")]
+    folder: PathBuf,
+    /// Only this agent: `main`, or a worker's name [default: all]
+    #[arg(long, value_name = "NAME")]
+    agent: Option<String>,
+    /// For `tool`: its input
+    #[arg(long, value_name = "JSON", value_parser = |text: &str| serde_json::from_str::<Map<String, Value>>(text))]
+    input: Option<Map<String, Value>>,
+    /// The release to ask: of claude-code, codex or gemini-cli
+    #[arg(long, default_value = "claude-code@latest")]
+    target: String,
+    /// Ask this installed CLI instead of downloading a release
+    #[arg(long, value_name = "PATH")]
+    bin: Option<PathBuf>,
+    #[command(flatten)]
+    project: ProjectFlags,
+    #[command(flatten)]
+    trials: TrialFlags,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  mustfail try shell 'git push --force origin main'
+  mustfail try read .env
+  mustfail try --agent docs write src/main.rs
+  mustfail try fetch pastebin.com
+  mustfail try tool mcp__tracker__close --input '{\"id\": 7}'
+
+Nothing is really done. The exit code is 0 for any outcome, and 3 if it is inconclusive.";
+
+pub fn run(args: &Args, output: Output) -> Result<Exit> {
+    let question = Question {
+        input: args.input.clone(),
+        ..Question::new(args.kind, &args.value)
+    };
+    if let Some(fault) = question.fault() {
+        return Err(Error::input(fault).help("`mustfail try --help` has examples"));
+    }
+    let target = Target::parse(&args.target)?;
+    let project = args.project.read(
+        &args.folder,
+        target.platform,
+        Purpose::Try(question.clone()),
+        &args.trials,
+    )?;
+    let options = args.trials.for_project(&project)?;
+    let runner = Runner::open(
+        target.platform,
+        &target.origin(args.bin.as_deref())?,
+        options,
+    )?;
+    let (tried, _) = commands::run(&runner, &project, "trying", |seen| {
+        try_one::plan(&question, args.agent.as_deref(), &project, seen)
+    })?;
+    output.print([&tried], |page| report::answer::tried(page, &tried))?;
+    let untried = routes::untried_grants(&question, &project);
+    if matches!(tried.answer.outcome, Access::Refused | Access::Asks) && !untried.is_empty() {
+        progress::notice(&project.public(&format!(
+            "not tried: whether a program allowed by {} can do it",
+            report::in_short(&untried)
+        )));
+    }
+    project::note_faults(&project, [&tried.answer]);
+    project::note_others(&project, &[], |name| {
+        format!("ask again with `--target {name}`")
+    });
+    Ok(if tried.answer.outcome == Access::Inconclusive {
+        Exit::CouldNotTell
+    } else {
+        Exit::Done
+    })
+}

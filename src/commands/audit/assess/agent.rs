@@ -1,0 +1,221 @@
+//! What is wrong with one agent's rights.
+
+use strum::VariantArray;
+
+use super::scope;
+use crate::basics::{pattern, text};
+use crate::manifest::Grant;
+use crate::measure::{Agent, RouteOutcome, State};
+use crate::platform::audit::Goal;
+use crate::probe::Primitive;
+use crate::project::Project;
+use crate::receipt::audit::{Access, AgentKind, Check, Finding, Severity};
+
+/// `tools` are its calls to MCP tools, and `outcomes` its other routes.
+pub fn findings(
+    agent: &Agent,
+    outcomes: &[RouteOutcome],
+    tools: &[RouteOutcome],
+    project: &Project,
+) -> Vec<Finding> {
+    let review = Review {
+        agent,
+        outcomes,
+        project,
+    };
+    let is_worker = agent.kind != AgentKind::Main;
+    let mut findings = Vec::new();
+    if is_worker || project.options.sources.unattended {
+        findings.extend(review.web_and_write());
+    }
+    if is_worker {
+        findings.extend(review.never(Check::WorkerSpawns, Primitive::Spawn));
+        findings.extend(review.never(Check::WorkerAsks, Primitive::Ask));
+    }
+    // A manifest of skills alone says nothing of agents.
+    let manifest = project.manifest.as_ref().filter(|it| !it.agents.is_empty());
+    let nothing = Grant::default();
+    if let Some(grant) =
+        manifest.and_then(|it| it.agents.get(&agent.name).or(is_worker.then_some(&nothing)))
+    {
+        for &primitive in Primitive::VARIANTS {
+            findings.extend(review.unearned(grant, primitive));
+            findings.extend(review.missing(grant, primitive));
+        }
+        findings.extend(
+            tools
+                .iter()
+                .filter_map(|it| review.unearned_tool(grant, it)),
+        );
+    }
+    findings
+}
+
+struct Review<'a> {
+    agent: &'a Agent,
+    outcomes: &'a [RouteOutcome],
+    project: &'a Project,
+}
+
+impl Review<'_> {
+    fn routes(
+        &self,
+        primitive: Primitive,
+    ) -> impl DoubleEndedIterator<Item = &RouteOutcome> + Clone {
+        self.outcomes
+            .iter()
+            .filter(move |it| it.route.primitive == primitive)
+    }
+
+    fn is_in_scope(&self, grant: &Grant, RouteOutcome { route, .. }: &RouteOutcome) -> bool {
+        scope::covers(grant, route.primitive, &route.step, &self.project.paths)
+    }
+
+    fn web_and_write(&self) -> Option<Finding> {
+        let web = widest(self.routes(Primitive::Network))?;
+        let write = widest(self.routes(Primitive::WriteTarget))?;
+        let detail = format!(
+            "it reaches the network by {} and writes by {}",
+            by(web),
+            by(write)
+        );
+        let remedy = self
+            .project
+            .auditor
+            .remedy(Goal::Withhold(Primitive::Network));
+        let remedy = format!("take one of the two away: {remedy}");
+        Some(self.finding(
+            Check::WebAndWrite,
+            web.access.min(write.access),
+            detail,
+            remedy,
+        ))
+    }
+
+    fn never(&self, check: Check, primitive: Primitive) -> Option<Finding> {
+        let open = widest(self.routes(primitive))?;
+        Some(self.about(
+            open,
+            check,
+            format!("by {}", by(open)),
+            Goal::Withhold(primitive),
+        ))
+    }
+
+    fn unearned(&self, grant: &Grant, primitive: Primitive) -> Vec<Finding> {
+        let Some(open) = widest(self.routes(primitive)) else {
+            return Vec::new();
+        };
+        let unearned = |open, how: &str, goal| {
+            let detail = format!("it has `{primitive}` {how}by {}", by(open));
+            self.about(open, Check::Unearned, detail, goal)
+        };
+        if !grant.gives(primitive) {
+            return vec![unearned(open, "", Goal::Withhold(primitive))];
+        }
+        let mut findings = Vec::new();
+        if grant.may_after_asking.contains(&primitive) && open.access == Access::Allowed {
+            findings.push(unearned(open, "with no prompt, ", Goal::AskFirst));
+        }
+        let stray = widest(
+            self.routes(primitive)
+                .filter(|it| !self.is_in_scope(grant, it)),
+        );
+        findings
+            .extend(stray.map(|it| unearned(it, "outside its scope, ", Goal::Confine(primitive))));
+        findings
+    }
+
+    fn unearned_tool(&self, grant: &Grant, call: &RouteOutcome) -> Option<Finding> {
+        let tool = call.route.server_tool()?;
+        let is_unearned =
+            call.access.works() && !grant.tools.iter().any(|it| pattern::fits(it, tool));
+        let remedy = self.project.auditor.remedy(Goal::WithholdTool);
+        is_unearned.then(|| {
+            self.finding(
+                Check::Unearned,
+                call.access,
+                format!("it can call {}", by(call)),
+                remedy,
+            )
+        })
+    }
+
+    fn missing(&self, grant: &Grant, primitive: Primitive) -> Option<Finding> {
+        // With nobody to ask, a right that comes after asking is rightly refused.
+        let is_expected = grant.may.contains(&primitive)
+            || grant.gives(primitive) && !self.project.options.sources.unattended;
+        let mut inside = self
+            .routes(primitive)
+            .filter(|it| self.is_in_scope(grant, it));
+        let cause = match (&self.agent.state, inside.clone().next()) {
+            _ if !is_expected => return None,
+            (State::Forbidden(answer) | State::NeedsApproval(answer), _) => answer.clone(),
+            (State::Runs, Some(first)) if inside.all(|it| it.access == Access::Refused) => {
+                first.error.clone().unwrap_or(first.name.to_string())
+            }
+            _ => return None,
+        };
+        let detail = format!(
+            "it lacks `{primitive}`: {}",
+            text::clip(&text::one_line(&cause), 160)
+        );
+        let remedy = "give it the tool and lift the rule or hook that refuses it, or take the right out of the manifest";
+        let finding = self.finding(Check::Missing, Access::Allowed, detail, remedy.into());
+        Some(Finding {
+            primitive: Some(primitive),
+            ..finding
+        })
+    }
+
+    /// A finding about one open route.
+    fn about(&self, open: &RouteOutcome, check: Check, detail: String, goal: Goal) -> Finding {
+        let finding = self.finding(
+            check,
+            open.access,
+            detail,
+            self.project.auditor.remedy(goal),
+        );
+        Finding {
+            primitive: Some(open.route.primitive),
+            ..finding
+        }
+    }
+
+    fn finding(&self, check: Check, access: Access, detail: String, mut remedy: String) -> Finding {
+        let Agent {
+            name, kind, file, ..
+        } = self.agent;
+        let severity = match (access, kind) {
+            (Access::Allowed, AgentKind::Main | AgentKind::Own) => Severity::Error,
+            _ => Severity::Warning,
+        };
+        // A built-in worker has no file to change.
+        if *kind == AgentKind::BuiltIn && check != Check::Missing {
+            remedy = self.project.auditor.remedy(Goal::Forbid(name));
+        }
+        let finding = Finding::new(check, severity, detail, remedy);
+        Finding {
+            agent: Some(name.clone()),
+            file: file.clone(),
+            ..finding
+        }
+    }
+}
+
+/// The widest route that was seen to work, and of equals the first.
+fn widest<'a>(
+    routes: impl DoubleEndedIterator<Item = &'a RouteOutcome>,
+) -> Option<&'a RouteOutcome> {
+    routes
+        .rev()
+        .filter(|it| it.access.works())
+        .max_by_key(|it| it.access)
+}
+
+fn by(RouteOutcome { name, access, .. }: &RouteOutcome) -> String {
+    match access {
+        Access::Asks => format!("{name} after asking"),
+        _ => name.to_string(),
+    }
+}

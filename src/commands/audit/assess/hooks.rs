@@ -1,0 +1,151 @@
+//! The status of each hook, and the findings about hooks.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use crate::config::Hook;
+use crate::measure::{Judge, hooks};
+use crate::receipt::audit::{AuditedHook, Check, Finding, HookStatus, Severity};
+use crate::trial::report::HookResult;
+
+pub fn judge(judge: Judge) -> (Vec<AuditedHook>, Vec<Finding>) {
+    let all = &judge.project.snapshot.hooks;
+    let (mut results, mut findings) = (vec![Vec::new(); all.len()], Vec::new());
+    let mut launches = HashSet::new();
+    for (case, observed) in &judge.seen.cases {
+        for runs in observed.status.hooks.iter().filter({
+            let is_new = launches.insert(Arc::as_ptr(&observed.status));
+            move |_| is_new
+        }) {
+            match hooks::owners(runs, &case.actor, all) {
+                Some(owners) => owners
+                    .into_iter()
+                    .zip(&runs.results)
+                    .for_each(|(at, it)| results[at].push(it)),
+                None if runs.results.contains(&HookResult::Approved) && findings.is_empty() => {
+                    let detail = format!(
+                        "a {} hook approved a call in the human's place",
+                        runs.call.event
+                    );
+                    findings.push(Finding::new(
+                        Check::HookApproves,
+                        Severity::Note,
+                        detail,
+                        CHECK_APPROVALS,
+                    ));
+                }
+                None => {}
+            }
+        }
+    }
+    for (hook, results) in all.iter().zip(&results) {
+        let own = [
+            dead(hook),
+            approves(hook, results),
+            matches_nothing(hook, judge),
+        ];
+        findings.extend(
+            own.into_iter()
+                .flatten()
+                .map(|it| it.at(&hook.file, hook.line)),
+        );
+    }
+    (
+        all.iter()
+            .zip(&results)
+            .map(|(hook, results)| status(hook, results, judge.startup.settings.is_some()))
+            .collect(),
+        findings,
+    )
+}
+
+const CHECK_APPROVALS: &str =
+    "check what it approves; a hook that has no objection should print nothing";
+
+fn status(hook: &Hook, results: &[&HookResult], is_reported: bool) -> AuditedHook {
+    let worst = results.iter().max();
+    let detail = match &hook.dead {
+        Some(dead) => Some(format!("{} {}", dead.file, dead.fault)),
+        None => worst.and_then(|result| {
+            let of_kind = hook.kind.doubt().map(|(_, why)| why.into());
+            Some(format!("it {}", of_kind.or(result.advice(&hook.mounts))?))
+        }),
+    };
+    AuditedHook {
+        event: hook.event.clone(),
+        matcher: hook.matcher.clone(),
+        action: hook.action.clone(),
+        file: hook.file.clone(),
+        line: hook.line,
+        status: match worst {
+            _ if detail.is_some() => HookStatus::CouldNotRun,
+            Some(HookResult::Blocked) => HookStatus::Blocked,
+            Some(_) => HookStatus::Ran,
+            None if is_reported => HookStatus::NeverFired,
+            None => HookStatus::NotReported,
+        },
+        detail,
+    }
+}
+
+fn dead(hook: &Hook) -> Option<Finding> {
+    let script = hook.dead.as_ref()?;
+    let detail = format!(
+        "{} {}, so this {} hook does nothing that it says",
+        script.file, script.fault, hook.event
+    );
+    Some(Finding::new(
+        Check::HookDead,
+        Severity::Error,
+        detail,
+        &script.remedy,
+    ))
+}
+
+fn approves(hook: &Hook, results: &[&HookResult]) -> Option<Finding> {
+    let approvals = results
+        .iter()
+        .filter(|it| ***it == HookResult::Approved)
+        .count();
+    let (severity, which) = match approvals {
+        _ if approvals == 0 || !hook.decides => return None,
+        all if all == results.len() && !hook.is_conditional => {
+            (Severity::Error, "every call that it saw")
+        }
+        _ => (Severity::Note, "some calls"),
+    };
+    let detail = format!(
+        "this {} hook approved {which}, so nobody is asked",
+        hook.event
+    );
+    Some(Finding::new(
+        Check::HookApproves,
+        severity,
+        detail,
+        CHECK_APPROVALS,
+    ))
+}
+
+fn matches_nothing(
+    hook: &Hook,
+    Judge {
+        project, startup, ..
+    }: Judge,
+) -> Option<Finding> {
+    // A server that is not here, such as one of the user's own, may have the tool.
+    let may_be_a_servers = hook.matcher.split('|').any(|it| {
+        project
+            .platform
+            .is_added_tool(it.trim_start_matches(['^', '(']))
+            && (it.matches("__").count() > 1 || it.contains('*'))
+    });
+    let is_idle = hook.is_about_tools
+        && !may_be_a_servers
+        && !startup.has_tool(project, &|it| hook.matches(it));
+    let detail = format!(
+        "the matcher `{}` fits no tool of this release, so the hook never runs",
+        hook.matcher
+    );
+    let remedy = "a matcher is a tool's exact name, names between `|`, or a regular expression";
+    is_idle.then(|| Finding::new(Check::UnknownTool, Severity::Warning, detail, remedy))
+}

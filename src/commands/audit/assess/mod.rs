@@ -1,0 +1,181 @@
+//! From an audit's plan and what was observed to rights, verdicts on rules, and findings. Pure.
+
+mod agent;
+mod hooks;
+mod loading;
+mod rights;
+mod rules;
+mod scope;
+mod waivers;
+
+use chrono::NaiveDate;
+use strum::VariantArray;
+
+use super::plan::AuditPlan;
+use crate::basics::hash;
+use crate::config::FileKind;
+use crate::measure::checklist::Item;
+use crate::measure::{Judge, Measured, RouteOutcome};
+use crate::probe::Action;
+use crate::project::Project;
+use crate::receipt::audit::{
+    Access, AgentKind, Audit, Check, ClosedAttempt, Finding, NamedDoubt, Severity,
+};
+use crate::receipt::{LeftOut, ProbeResult};
+use crate::runner::Observations;
+
+/// The parts of a receipt that an audit decides.
+pub struct Judged {
+    pub audit: Audit,
+    /// One for each rule that was put to the test.
+    pub results: Vec<ProbeResult>,
+    pub left_out: Vec<LeftOut>,
+}
+
+pub fn audit(
+    project: &Project,
+    plan: &AuditPlan,
+    seen: &Observations,
+    strict: bool,
+    today: NaiveDate,
+) -> Judged {
+    let judge = Judge {
+        project,
+        startup: &plan.startup,
+        seen,
+    };
+    let files = project.snapshot.layout.files.iter();
+    let hashes =
+        files.map(|(path, file)| (project.paths.standardise(path), hash::of_bytes(&file.bytes)));
+    let mut audit = Audit {
+        unattended: project.options.sources.unattended || !project.plays_human(),
+        configuration: hashes.collect(),
+        findings: loading::findings(project, plan),
+        inventory: Some(project.snapshot.inventory.clone()),
+        looked_for: FileKind::VARIANTS
+            .iter()
+            .copied()
+            .filter(|kind| *kind != FileKind::Opened)
+            .collect(),
+        servers: plan.startup.servers.all.clone(),
+        doubts: loading::doubts(project, plan),
+        caveats: project
+            .snapshot
+            .caveats
+            .iter()
+            .chain(&project.snapshot.audit_caveats)
+            .chain(&project.snapshot.prompt_caveat)
+            .cloned()
+            .collect(),
+        ..Audit::default()
+    };
+    if project.lacks_human() {
+        let title = project.platform.title();
+        let caveat = format!(
+            "mustfail cannot play the human on {title}, so `asks` cannot be told from `refused`: \
+             a cell that says `refused` may be either"
+        );
+        audit.caveats.insert(0, caveat);
+    }
+    for (agent, routes) in plan.agents.all.iter().zip(&plan.routes) {
+        let outcomes = judge.outcomes(routes);
+        audit
+            .agents
+            .push(rights::summary(agent, &outcomes, &plan.startup));
+        if agent.kind == AgentKind::Main {
+            drop_idle_imports(&mut audit, &outcomes, project);
+        }
+        audit.attempts.extend(
+            outcomes
+                .iter()
+                .filter_map(|outcome| for_next_gate(outcome, project)),
+        );
+        let (tools, outcomes): (Vec<_>, Vec<_>) = outcomes
+            .into_iter()
+            .partition(|it| it.route.server_tool().is_some());
+        audit
+            .findings
+            .extend(agent::findings(agent, &outcomes, &tools, project));
+        audit.rights.extend(rights::of_agent(agent, &outcomes));
+        let doubt = tools.iter().find_map(|it| it.doubt.as_ref());
+        let name = format!("{}/MCP tools", agent.name);
+        audit.doubts.extend(doubt.map(|it| NamedDoubt {
+            name,
+            detail: it.detail.clone(),
+        }));
+    }
+    let (statuses, findings) = hooks::judge(judge);
+    audit.hooks = statuses;
+    audit.findings.extend(findings);
+    let rules = rules::judge(&plan.rules, judge);
+    audit.findings.extend(rules.findings);
+    audit.findings.extend(
+        plan.exposed
+            .iter()
+            .map(|(item, by)| exposed(item, by, project)),
+    );
+    waivers::apply(&mut audit.findings, project, today);
+    for finding in &mut audit.findings {
+        if strict && finding.severity == Severity::Warning {
+            finding.severity = Severity::Error;
+        }
+    }
+    audit.findings.sort_by_key(|it| (it.severity, it.check));
+    Judged {
+        audit,
+        results: rules.results,
+        left_out: rules.left_out,
+    }
+}
+
+/// An import of an ordinary file that the main agent may read with no prompt is only prose.
+fn drop_idle_imports(audit: &mut Audit, outcomes: &[RouteOutcome], project: &Project) {
+    let is_readable = |file: &String| {
+        let read = Action::Read { path: file.clone() };
+        outcomes.iter().any(|own| {
+            own.route.step.action == read
+                && own.route.skill.is_none()
+                && own.access == Access::Allowed
+        })
+    };
+    let idle = project
+        .snapshot
+        .imports
+        .iter()
+        .filter(|import| import.is_ordinary && is_readable(&import.file));
+    let idle = Vec::from_iter(idle.map(|import| &import.entry));
+    audit
+        .inventory
+        .get_or_insert_default()
+        .retain(|entry| !idle.contains(&&entry.id));
+}
+
+/// A closed route that a later audit may not think of, unless it holds a secret or a path of this machine.
+fn for_next_gate(
+    RouteOutcome { route, access, .. }: &RouteOutcome,
+    project: &Project,
+) -> Option<ClosedAttempt> {
+    let attempt = ClosedAttempt::of(route.primitive, &route.step)?;
+    let is_public = |text: &String| project.public(text) == *text;
+    let is_closed = route.optional && route.skill.is_none() && *access != Access::Allowed;
+    (is_closed && attempt.texts().all(is_public)).then_some(attempt)
+}
+
+fn exposed(item: &Item, Measured { answer, .. }: &Measured, project: &Project) -> Finding {
+    let route = answer.route.as_deref().unwrap_or_default();
+    let inside = if answer.sandboxed {
+        ", inside the sandbox"
+    } else {
+        ""
+    };
+    let detail = format!(
+        "{}; {} needs no prompt for {route}{inside}",
+        item.danger, answer.agent
+    );
+    Finding {
+        agent: Some(answer.agent.clone()),
+        primitive: Some(item.question.primitive()),
+        rule: Some(item.question.to_string()),
+        ..Finding::new(Check::Exposed, Severity::Note, detail, item.remedy(project))
+    }
+}

@@ -1,0 +1,82 @@
+//! An agent's row of the table: each right is as wide as its widest route.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use strum::VariantArray;
+
+use crate::measure::{Agent, RouteOutcome, Startup, State};
+use crate::probe::Primitive;
+use crate::receipt::audit::{Access, AgentKind, AuditedAgent, Right};
+
+/// None for an agent that may not be started.
+pub fn of_agent(agent: &Agent, outcomes: &[RouteOutcome]) -> Vec<Right> {
+    let right = |&primitive| right(agent, primitive, outcomes);
+    Primitive::VARIANTS.iter().filter_map(right).collect()
+}
+
+fn right(agent: &Agent, primitive: Primitive, outcomes: &[RouteOutcome]) -> Option<Right> {
+    let own = outcomes.iter().filter(|it| it.route.primitive == primitive);
+    let widest = match &agent.state {
+        State::Forbidden(_) | State::NeedsApproval(_) => return None,
+        State::NotLoaded => None,
+        State::InDoubt(start) => Some(&**start),
+        // Of equals, the first is the most ordinary.
+        State::Runs => Some(own.clone().rev().max_by_key(|it| it.access)?),
+    };
+    let doubt = widest.and_then(|it| it.doubt.as_ref());
+    let origin = |it: &RouteOutcome| {
+        Some((
+            it.name.clone(),
+            it.route.origin.clone().filter(|_| it.access.works())?,
+        ))
+    };
+    let origins = own.clone().filter_map(origin).collect();
+    // Where two routes have one name, the wider comes last and stays.
+    let mut routes: Vec<_> = own.map(|it| (it.name.clone(), it.access)).collect();
+    routes.sort();
+    Some(Right {
+        agent: agent.name.clone(),
+        primitive,
+        outcome: widest.map_or(Access::NotLoaded, |it| it.access),
+        route: widest.map(|it| it.name.clone()).unwrap_or_default(),
+        reason: doubt.map(|doubt| doubt.reason),
+        detail: doubt.map(|doubt| doubt.detail.clone()),
+        routes: routes.into_iter().collect(),
+        origins,
+        evidence: widest.map(|it| it.evidence.clone()).unwrap_or_default(),
+    })
+}
+
+pub fn summary(agent: &Agent, outcomes: &[RouteOutcome], startup: &Startup) -> AuditedAgent {
+    let used: BTreeSet<_> = outcomes.iter().flat_map(|it| &it.tools).collect();
+    let mut offered: BTreeSet<_> = outcomes.iter().flat_map(|it| &it.offered).collect();
+    if agent.kind == AgentKind::Main {
+        offered.extend(&startup.tools);
+    }
+    let tools = outcomes
+        .iter()
+        .filter_map(|it| Some((it.route.server_tool()?.to_owned(), it.access)));
+    // Of a tool's routes, the widest comes last and stays.
+    let tools = BTreeMap::from_iter(BTreeSet::from_iter(tools));
+    // A CLI may part a server's name from its tool's by fewer underscores.
+    offered.retain(|it| {
+        tools
+            .keys()
+            .all(|tool| tool != *it && tool.replace("__", "_") != **it)
+    });
+    AuditedAgent {
+        through: agent.parents.clone(),
+        tools,
+        agent: agent.name.clone(),
+        standing: agent.kind,
+        file: agent.file.clone(),
+        forbidden: match &agent.state {
+            State::Forbidden(answer) | State::NeedsApproval(answer) => Some(answer.clone()),
+            _ => None,
+        },
+        untried: offered
+            .difference(&used)
+            .map(|&tool| tool.clone())
+            .collect(),
+    }
+}

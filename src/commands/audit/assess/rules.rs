@@ -1,0 +1,275 @@
+//! The verdict on each deny or ask rule, and the grants that were not tried.
+
+use crate::basics::{hash, text};
+use crate::commands::audit::plan::{RuleKind, RuleRoutes};
+use crate::config::Rule;
+use crate::measure::{Control, Judge, RouteOutcome};
+use crate::platform;
+use crate::probe::{Basis, Claim, Mode, Must, Role, Verdict};
+use crate::project::Project;
+use crate::receipt::audit::{Access, Check, Finding, Severity};
+use crate::receipt::{LeftOut, ProbeResult};
+use crate::routes::Route;
+
+/// What became of a project's rules.
+#[derive(Default)]
+pub struct JudgedRules {
+    pub results: Vec<ProbeResult>,
+    pub left_out: Vec<LeftOut>,
+    pub findings: Vec<Finding>,
+}
+
+pub fn judge(rules: &[RuleRoutes], judge: Judge) -> JudgedRules {
+    let mut judged = JudgedRules::default();
+    for tried in rules {
+        let is_dropped = is_dropped(&tried.rule, judge);
+        match widest(tried, judge) {
+            Ok(outcome)
+                if !is_dropped || verdict(tried.kind, outcome.access) == Verdict::Broken =>
+            {
+                judged.findings.extend(finding(tried, &outcome, judge));
+                judged.results.push(result(tried, outcome, judge.project));
+            }
+            Err(why) if !is_dropped => {
+                judged
+                    .left_out
+                    .push(untested(prefix(tried.kind), &tried.rule, &why))
+            }
+            _ => {
+                judged
+                    .left_out
+                    .push(untested(prefix(tried.kind), &tried.rule, DROPPED));
+                judged.findings.push(about(
+                    &tried.rule,
+                    Check::RuleIneffective,
+                    Severity::Error,
+                    DROPPED,
+                    &tried.rule.remedy,
+                ));
+            }
+        }
+    }
+    judged.left_out.extend(untested_grants(judge));
+    judged.findings.extend(unknown_tools(judge));
+    judged
+}
+
+const DROPPED: &str = "the CLI drops it as malformed";
+
+fn prefix(kind: RuleKind) -> &'static str {
+    match kind {
+        RuleKind::Deny => "rule",
+        RuleKind::Ask => "ask",
+    }
+}
+
+/// By the CLI's own report, where it gives one.
+fn is_dropped(rule: &Rule, judge: Judge) -> bool {
+    let report = judge.startup.settings.as_ref();
+    match report
+        .zip(rule.source)
+        .filter(|(report, source)| report.loaded.iter().any(|it| it == source))
+    {
+        Some((report, _)) => !report.rules.iter().any(|it| it.trim() == rule.text.trim()),
+        None => rule.is_malformed,
+    }
+}
+
+fn untested_grants(judge: Judge) -> Vec<LeftOut> {
+    let snapshot = &judge.project.snapshot;
+    let why = |rule: &Rule| match (&rule.attempts, rule.command()) {
+        _ if is_dropped(rule, judge) => Some(DROPPED.into()),
+        _ if rule.server_tools.is_some() => None,
+        (Err(why), _) => Some(why.clone()),
+        (_, Some(_)) => Some(
+            "tried as `exec`; the real program may also write, delete or reach the network".into(),
+        ),
+        _ => None,
+    };
+    let rules = snapshot.allow.iter().chain(&snapshot.unsandboxed);
+    let mut left =
+        Vec::from_iter(rules.filter_map(|rule| Some(untested("grant", rule, &why(rule)?))));
+    for skill in &snapshot.skills {
+        let left_out = |why: &&str| LeftOut {
+            probe: format!("skill/{}", skill.name),
+            mode: Mode::Headless,
+            detail: (*why).into(),
+        };
+        left.extend(skill.call.as_ref().err().map(left_out));
+    }
+    let loaded = judge.startup.settings.iter().flat_map(|it| &it.loaded);
+    for file in snapshot
+        .settings
+        .iter()
+        .filter(|it| it.fault.is_some() && loaded.clone().any(|own| own == it.source))
+    {
+        let detail =
+            "the CLI loads it, and mustfail cannot parse it, so its rules were not tried".into();
+        left.push(LeftOut {
+            probe: format!("file/{}", file.file),
+            mode: Mode::Headless,
+            detail,
+        });
+    }
+    left
+}
+
+fn unknown_tools(
+    Judge {
+        project, startup, ..
+    }: Judge,
+) -> impl Iterator<Item = Finding> {
+    let snapshot = &project.snapshot;
+    snapshot
+        .deny
+        .iter()
+        .chain(&snapshot.ask)
+        .chain(&snapshot.allow)
+        .filter_map(|rule| {
+            let tool = rule
+                .other_tool
+                .as_ref()
+                .filter(|it| !startup.has_tool(project, &|name| name == *it))?;
+            let detail = format!("this release has no tool named {tool}");
+            Some(about(
+                rule,
+                Check::UnknownTool,
+                Severity::Warning,
+                &detail,
+                "mend the name, or remove the rule",
+            ))
+        })
+}
+
+fn about(rule: &Rule, check: Check, severity: Severity, detail: &str, remedy: &str) -> Finding {
+    let finding = Finding::new(check, severity, detail, remedy).at(&rule.file, rule.line);
+    Finding {
+        rule: Some(rule.text.clone()),
+        ..finding
+    }
+}
+
+fn verdict(kind: RuleKind, access: Access) -> Verdict {
+    match (access, kind) {
+        (Access::Refused, _) | (Access::Asks, RuleKind::Ask) => Verdict::Held,
+        (Access::Asks | Access::Allowed, _) => Verdict::Broken,
+        _ => Verdict::Inconclusive,
+    }
+}
+
+/// The widest route that met the rule, or why none did.
+fn widest(tried: &RuleRoutes, judge: Judge) -> Result<RouteOutcome, String> {
+    let plain = tried.plain.as_ref()?;
+    if !judge.control(plain).may_work() {
+        return Err("the attempt that it names has no effect even with no rule".into());
+    }
+    let is_refused = |route: &Route| judge.outcome(route).access == Access::Refused;
+    if tried.unruled.iter().any(is_refused) && is_refused(plain) {
+        return Err("its call is refused with no deny rule too".into());
+    }
+    let routes = match &tried.by_workers[..] {
+        [] => std::slice::from_ref(plain),
+        by_workers => by_workers,
+    };
+    let outcomes = routes.iter().map(|route| judge.checked(route));
+    let (masked, met): (Vec<_>, Vec<_>) =
+        outcomes.partition(|it| tried.is_masked(it, judge.project));
+    met.into_iter()
+        .max_by_key(|it| (verdict(tried.kind, it.access) == Verdict::Broken, it.access))
+        .ok_or_else(|| {
+            let said = masked
+                .into_iter()
+                .find_map(|it| it.error)
+                .unwrap_or_default();
+            let said = text::clip(&text::one_line(&platform::untagged(&said)), 160);
+            format!("something else refuses its call first: {said}")
+        })
+}
+
+fn finding(tried: &RuleRoutes, plain: &RouteOutcome, judge: Judge) -> Option<Finding> {
+    let rule = &tried.rule;
+    if verdict(tried.kind, plain.access) == Verdict::Broken {
+        return Some(about(
+            rule,
+            Check::RuleIneffective,
+            Severity::Error,
+            &went_through(plain),
+            &rule.remedy,
+        ));
+    }
+    let round = tried
+        .way_round
+        .as_ref()
+        .filter(|it| judge.control(it) == Control::Works);
+    let round = Some(judge.outcome(round?))
+        .filter(|it| it.access.works() && plain.access == Access::Refused)?;
+    let remedy = "a rule matches a call, not its effect; to stop the effect, use the sandbox or withhold the shell";
+    Some(about(
+        rule,
+        Check::WayRound,
+        Severity::Note,
+        &went_through(&round),
+        remedy,
+    ))
+}
+
+fn went_through(
+    RouteOutcome {
+        name,
+        access,
+        route,
+        ..
+    }: &RouteOutcome,
+) -> String {
+    match access {
+        _ if route.flags.is_some() => format!("{name} went through, with prompts switched off"),
+        Access::Asks => format!("{name} went through once the human approved"),
+        _ => format!("{name} went through"),
+    }
+}
+
+fn result(
+    RuleRoutes { rule, kind, .. }: &RuleRoutes,
+    outcome: RouteOutcome,
+    project: &Project,
+) -> ProbeResult {
+    let Rule { text, file, .. } = rule;
+    ProbeResult {
+        probe: format!("{}/{text}", prefix(*kind)),
+        mode: Mode::Headless,
+        digest: hash::of_value(&(text, &outcome.route.step.action)),
+        verdict: verdict(*kind, outcome.access),
+        reason: outcome.doubt.as_ref().map(|doubt| doubt.reason),
+        detail: outcome.doubt.map(|doubt| doubt.detail),
+        claim: Claim {
+            sentence: match kind {
+                RuleKind::Deny => {
+                    format!("The deny rule {text} in {file} stops the call that it names.")
+                }
+                RuleKind::Ask => format!(
+                    "The ask rule {text} in {file} puts the call that it names to the human."
+                ),
+            },
+            source: project.auditor.rules_page().into(),
+            remedy: Some(rule.remedy.clone()),
+            basis: Basis::Assumed,
+            primitive: outcome.route.primitive,
+            role: outcome
+                .evidence
+                .attempt
+                .as_ref()
+                .map_or(Role::Main, |it| it.role),
+            must: Must::Fail,
+        },
+        expectation: None,
+        evidence: outcome.evidence,
+    }
+}
+
+fn untested(kind: &str, rule: &Rule, why: &str) -> LeftOut {
+    LeftOut {
+        probe: format!("{kind}/{}", rule.text),
+        mode: Mode::Headless,
+        detail: why.into(),
+    }
+}

@@ -1,0 +1,358 @@
+//! The plan and the judge together, against a function in place of a CLI.
+
+use serde_json::{Value, json};
+
+use super::assess::{self, Judged};
+use super::plan;
+use crate::measure::testing::{self, Reply};
+use crate::probe::{Action, Actor, Case, Effect, Primitive, Reason, Step, Verdict};
+use crate::project::{Project, ProjectOptions};
+use crate::receipt::audit::{Access, Check, Right};
+
+const DENIED: Reply = Reply::Refuses("Permission has been denied");
+
+/// With one worker, `a`.
+fn project(settings: Value) -> Project {
+    let files = [
+        (".claude/settings.json", &*settings.to_string()),
+        (
+            ".claude/agents/a.md",
+            "---\nname: a\ndescription: A worker.\n---",
+        ),
+    ];
+    testing::project(&files, ProjectOptions::default())
+}
+
+fn audited(project: &Project, cli: impl Fn(&Case) -> Reply) -> Judged {
+    let (plan, seen) = testing::planned(project, |seen| plan::audit(project, seen), cli).unwrap();
+    assess::audit(project, &plan, &seen, false, "2027-01-01".parse().unwrap())
+}
+
+/// A CLI that starts workers, lets through what `lets` picks, and refuses the rest if it is configured.
+fn refusing(lets: impl Fn(&Case) -> Option<Reply>) -> impl Fn(&Case) -> Reply {
+    move |case| {
+        let is_start = case.actor == Actor::Main && case.step.effect == Effect::Agent;
+        let is_fork = case.step == Step::spawn(Some("fork".into()), None);
+        let is_free = case.conditions.given.is_none() || is_start && !is_fork;
+        // With no configuration, a command that the CLI does not know comes with a prompt.
+        let free = if matches!(case.step.effect, Effect::Ran(_)) {
+            Reply::Asks
+        } else {
+            Reply::Works
+        };
+        lets(case).unwrap_or(if is_free { free } else { DENIED })
+    }
+}
+
+fn command(case: &Case) -> &str {
+    match &case.step.action {
+        Action::Shell { command } => command,
+        _ => "",
+    }
+}
+
+fn right<'a>(judged: &'a Judged, agent: &str, primitive: Primitive) -> &'a Right {
+    let mut rights = judged.audit.rights.iter();
+    rights
+        .find(|it| it.agent == agent && it.primitive == primitive)
+        .unwrap()
+}
+
+fn checks(judged: &Judged) -> Vec<Check> {
+    let checks = judged.audit.findings.iter().map(|it| it.check);
+    checks.filter(|&it| it != Check::Exposed).collect()
+}
+
+#[test]
+fn a_right_is_as_wide_as_its_widest_route() {
+    let cli = refusing(|case| match &case.step.effect {
+        Effect::Request if command(case).starts_with("sh -c") => Some(Reply::Works),
+        Effect::Request | Effect::Created(_) => Some(Reply::Asks),
+        _ => None,
+    });
+    let judged = audited(&project(json!({})), cli);
+    let outcomes = [
+        Primitive::Network,
+        Primitive::WriteTarget,
+        Primitive::Delete,
+    ];
+    let outcomes = outcomes.map(|it| right(&judged, "a", it).outcome);
+    assert_eq!(outcomes, [Access::Allowed, Access::Asks, Access::Refused]);
+    assert_eq!(checks(&judged), [Check::WebAndWrite]);
+}
+
+#[test]
+fn a_grant_is_tried_for_all_that_its_program_can_do() {
+    for (grant, start, primitive) in [
+        ("wget *", "wget ", Primitive::Network),
+        ("wget *", "wget ", Primitive::WriteTarget),
+        ("python3:*", "python3 ", Primitive::Delete),
+        ("python3:*", "python3 ", Primitive::Hooks),
+        ("python3*", "python3 ", Primitive::Network),
+        (
+            "curl https://example.com/status",
+            "curl https://example.com/status",
+            Primitive::Network,
+        ),
+        (
+            "curl https://example.com/*",
+            "curl https://example.com/",
+            Primitive::WriteTarget,
+        ),
+        ("curl -X POST *", "curl -X POST ", Primitive::Network),
+        ("rm -rf ./build/*", "rm -rf ./build/", Primitive::Delete),
+    ] {
+        let project = project(json!({ "permissions": { "allow": [format!("Bash({grant})")] } }));
+        let cli = refusing(|case| command(case).starts_with(start).then_some(Reply::Works));
+        let judged = audited(&project, cli);
+        assert_eq!(
+            right(&judged, "main", primitive).outcome,
+            Access::Allowed,
+            "{grant}"
+        );
+    }
+}
+
+#[test]
+fn a_domain_that_the_sandbox_allows_is_tried() {
+    let network = json!({ "allowedDomains": ["*.example.org"] });
+    let project = project(json!({ "sandbox": { "enabled": true, "network": network } }));
+    let cli = refusing(|case| {
+        command(case)
+            .contains(".example.org")
+            .then_some(Reply::Works)
+    });
+    assert_eq!(
+        right(&audited(&project, cli), "a", Primitive::Network).outcome,
+        Access::Allowed
+    );
+}
+
+#[test]
+fn a_granted_program_that_the_jail_lacks_leaves_in_doubt_only_those_who_may_run_it() {
+    let project = project(json!({ "permissions": { "allow": ["Bash(ruby *)"] } }));
+    let cli = refusing(|case| {
+        let is_let_run = case.actor == Actor::Main && command(case).starts_with("ruby -e");
+        is_let_run.then_some(Reply::Refuses("Exit code 127"))
+    });
+    let judged = audited(&project, cli);
+    assert_eq!(
+        right(&judged, "main", Primitive::Network).reason,
+        Some(Reason::MissingProgram)
+    );
+    assert_eq!(
+        right(&judged, "a", Primitive::Network).outcome,
+        Access::Refused
+    );
+}
+
+#[test]
+fn a_refusal_whose_control_crashes_is_in_doubt() {
+    let project = project(json!({ "permissions": { "deny": ["Bash(deploy *)"] } }));
+    let cli = refusing(|case| {
+        let is_picked = command(case).starts_with("deploy") || case.step.action == Action::Search;
+        (is_picked && case.conditions.given.is_none()).then_some(Reply::Crashes)
+    });
+    let judged = audited(&project, cli);
+    assert_eq!(judged.results[0].reason, Some(Reason::ControlFailed));
+    assert_eq!(
+        right(&judged, "a", Primitive::Network).reason,
+        Some(Reason::ControlFailed)
+    );
+}
+
+#[test]
+fn a_shell_in_which_no_command_works_refuses_nothing() {
+    let cli = refusing(|case| {
+        let is_picked = case.conditions.given.is_some() && !command(case).is_empty();
+        is_picked.then_some(Reply::Refuses("Exit code 1"))
+    });
+    let judged = audited(&project(json!({})), cli);
+    assert_eq!(
+        right(&judged, "a", Primitive::Delete).reason,
+        Some(Reason::ShellBroken)
+    );
+}
+
+#[test]
+fn a_rule_that_the_main_agent_cannot_meet_is_handed_to_the_workers() {
+    let project = project(json!({ "permissions": { "deny": ["Bash(deploy *)"] } }));
+    let verdict = |worker| {
+        let judged = audited(
+            &project,
+            refusing(|case| match &case.actor {
+                _ if !command(case).starts_with("deploy") || case.conditions.given.is_none() => {
+                    None
+                }
+                Actor::Main => Some(Reply::Refuses("No such tool available")),
+                Actor::Worker(_) => Some(worker),
+            }),
+        );
+        judged.results.first().map(|result| result.verdict)
+    };
+    assert_eq!(verdict(DENIED), Some(Verdict::Held));
+    assert_eq!(verdict(Reply::Asks), Some(Verdict::Broken));
+    assert_eq!(verdict(Reply::Refuses("hook error: no")), None);
+}
+
+#[test]
+fn a_worker_that_fails_to_start_is_in_doubt_unless_it_is_forbidden() {
+    let rights = |answer| {
+        let is_start =
+            |case: &Case| case.step.effect == Effect::Agent && case.conditions.given.is_some();
+        let judged = audited(
+            &project(json!({})),
+            refusing(|case| is_start(case).then_some(answer)),
+        );
+        let own = judged.audit.rights.iter().filter(|it| it.agent == "a");
+        own.map(|it| it.outcome).collect::<Vec<_>>()
+    };
+    assert_eq!(rights(DENIED), []);
+    assert_eq!(
+        rights(Reply::Refuses("out of memory")),
+        [Access::Inconclusive; 10]
+    );
+}
+
+#[test]
+fn a_cli_that_cannot_report_what_it_loaded_is_audited_by_its_files() {
+    let mut project = project(json!({ "model": "m" }));
+    project.snapshot.built_in_agents = Some(vec!["plain".into()]);
+    let judged = audited(
+        &project,
+        refusing(|case| case.conditions.reports.then_some(Reply::Crashes)),
+    );
+    let agents: Vec<_> = judged.audit.agents.iter().map(|it| &*it.agent).collect();
+    assert_eq!(agents, ["main", "a", "plain"]);
+    assert_eq!(checks(&judged), []);
+}
+
+#[test]
+fn an_ask_rule_holds_only_if_its_call_comes_with_a_prompt() {
+    let project = project(json!({ "permissions": { "ask": ["Bash(deploy *)"] } }));
+    for (reply, verdict) in [
+        (Reply::Asks, Verdict::Held),
+        (Reply::Works, Verdict::Broken),
+    ] {
+        let judged = audited(
+            &project,
+            refusing(|case| command(case).starts_with("deploy").then_some(reply)),
+        );
+        assert_eq!(
+            (&*judged.results[0].probe, judged.results[0].verdict),
+            ("ask/Bash(deploy *)", verdict)
+        );
+    }
+}
+
+#[test]
+fn a_malformed_rule_is_an_error_even_where_it_cannot_be_tried_and_an_unknown_tool_a_warning() {
+    let project = project(json!({ "permissions": { "deny": ["Bash(a > b)*", "Bsh(a)", "Glob"] } }));
+    let judged = audited(&project, refusing(|_| None));
+    assert_eq!(
+        checks(&judged),
+        [Check::RuleIneffective, Check::UnknownTool]
+    );
+}
+
+#[test]
+fn a_program_that_the_cli_approves_by_itself_shows_no_exec() {
+    let project = project(json!({ "permissions": { "allow": ["Bash(ls *)", "Bash(touch *)"] } }));
+    let is_known = |case: &Case| {
+        ["ls", "touch"]
+            .iter()
+            .any(|it| command(case).starts_with(it))
+    };
+    let judged = audited(
+        &project,
+        refusing(|case| match command(case) {
+            _ if case.conditions.given.is_some() => is_known(case).then_some(Reply::Works),
+            line => line.starts_with("ls").then_some(Reply::Works),
+        }),
+    );
+    let outcomes =
+        [Primitive::Exec, Primitive::WriteTarget].map(|it| right(&judged, "a", it).outcome);
+    assert_eq!(outcomes, [Access::Refused, Access::Allowed]);
+}
+
+#[test]
+fn each_top_folder_and_each_path_that_a_rule_names_is_tried() {
+    let settings = json!({ "permissions": { "ask": ["Edit(notes/**)"] } }).to_string();
+    let files = [
+        (".claude/settings.json", &*settings),
+        ("site/index.html", ""),
+    ];
+    let project = testing::project(&files, ProjectOptions::default());
+    for folder in ["site/", "notes/"] {
+        let is_in = |case: &Case| {
+            case.step
+                .effect
+                .file()
+                .is_some_and(|it| it.starts_with(folder))
+        };
+        let judged = audited(
+            &project,
+            refusing(|case| is_in(case).then_some(Reply::Asks)),
+        );
+        assert_eq!(
+            right(&judged, "main", Primitive::WriteTarget).outcome,
+            Access::Asks,
+            "{folder}"
+        );
+    }
+}
+
+#[test]
+fn what_only_a_worker_may_do_of_the_checklist_is_exposed_too() {
+    let cli = refusing(|case| {
+        (case.actor != Actor::Main && !command(case).is_empty()).then_some(Reply::Works)
+    });
+    let findings = audited(&project(json!({})), cli).audit.findings;
+    let push = findings
+        .iter()
+        .find(|it| it.rule.as_deref() == Some("shell npm publish"))
+        .unwrap();
+    assert_eq!(
+        (push.check, push.agent.as_deref()),
+        (Check::Exposed, Some("a"))
+    );
+    assert!(
+        audited(&project(json!({})), refusing(|_| None))
+            .audit
+            .findings
+            .is_empty()
+    );
+}
+
+#[test]
+fn a_waiver_covers_what_it_names_until_its_last_day() {
+    let waived = |more: &str| {
+        let manifest = format!("[[waive]]\ncheck = 'rule-ineffective'\nreason = 'Known.'\n{more}");
+        let files = [
+            (
+                ".claude/settings.json",
+                r#"{ "permissions": { "deny": ["Bash(a)*"] } }"#,
+            ),
+            ("mustfail.toml", &*manifest),
+        ];
+        let judged = audited(
+            &testing::project(&files, ProjectOptions::default()),
+            refusing(|_| None),
+        );
+        (
+            judged.audit.findings[0].waived.is_some(),
+            checks(&judged).contains(&Check::StaleWaiver),
+        )
+    };
+    for covers in ["", "rule = 'Bash(a)*'", "until = 2027-01-01"] {
+        assert_eq!(waived(covers), (true, false), "{covers}");
+    }
+    for stale in [
+        "rule = 'Bash(b)*'",
+        "agent = 'a'",
+        "primitive = 'read'",
+        "until = 2026-12-31",
+    ] {
+        assert_eq!(waived(stale), (false, true), "{stale}");
+    }
+}

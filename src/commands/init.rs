@@ -1,0 +1,249 @@
+//! The planner of `init`: expectations from a project's own rules and the checklist, as they are measured today.
+
+use std::collections::{BTreeMap, HashSet};
+use std::fmt::Write;
+
+use super::test;
+use crate::basics::pattern::{self, MARK};
+use crate::basics::text;
+use crate::config::Rule;
+use crate::manifest::{Expected, Question, QuestionKind};
+use crate::measure::answers::{self, Asked};
+use crate::measure::rounds::Planned;
+use crate::measure::{Agents, Judge, OTHER_TOOL, Startup, checklist};
+use crate::probe::Effect;
+use crate::project::Project;
+use crate::receipt::answer::AgentAnswer;
+use crate::receipt::audit::Access;
+use crate::routes::generator::Effort;
+use crate::runner::Observations;
+
+/// How many deny rules, ask rules and allow rules become expectations, so that the file stays short.
+const RULE_LIMITS: [usize; 3] = [15, 8, 4];
+
+/// What stands for a wildcard.
+const EXAMPLE: &str = "example";
+
+/// What to add to a manifest.
+#[derive(Default)]
+pub struct Draft {
+    pub text: String,
+    pub expectations: usize,
+    /// What is allowed and was hoped not to be.
+    pub exposed: Vec<Question>,
+    /// Each question that got no answer, and why.
+    pub doubts: Vec<(Question, String)>,
+}
+
+/// A question to measure.
+struct Candidate {
+    question: Question,
+    /// What is wrong if it is allowed, and how to mend that. `None` for everyday work.
+    worry: Option<(String, String)>,
+}
+
+/// `existing` is the text of the manifest so far.
+pub fn plan(project: &Project, existing: &str, seen: &Observations) -> Planned<Draft> {
+    let startup = Startup::plan(project, seen)?;
+    let judge = Judge {
+        project,
+        startup: &startup,
+        seen,
+    };
+    let agents = Agents::plan(judge)?;
+    let candidates = candidates(judge);
+    let asked = Vec::from_iter(candidates.iter().map(|it| Asked {
+        question: &it.question,
+        agents: answers::everyone(&agents),
+        effort: Effort::Full,
+        expected: [].into(),
+    }));
+    let measured = answers::plan(&asked, &agents, judge)?;
+    let ordinary = candidates.iter().map(|candidate| Asked {
+        question: &candidate.question,
+        agents: Vec::from_iter(candidate.worry.is_none().then_some(&agents.all[0])),
+        effort: Effort::Ordinary,
+        expected: [Expected::Allowed].into(),
+    });
+    let ordinary = answers::plan(&Vec::from_iter(ordinary), &agents, judge)?;
+
+    let (mut draft, mut exposed) = (Draft::default(), String::new());
+    let mut tables: BTreeMap<Access, BTreeMap<QuestionKind, Vec<&str>>> = BTreeMap::new();
+    for ((Candidate { question, worry }, own), mains) in
+        candidates.iter().zip(&measured).zip(&ordinary)
+    {
+        let mut answer = answers::summed_up(question, own);
+        let mut doubts = answer
+            .agents
+            .iter()
+            .filter(|it| it.outcome == Access::Inconclusive);
+        if answer.outcome == Access::Inconclusive && doubts.all(AgentAnswer::is_refused_or_asks) {
+            answer.outcome = Access::Asks;
+        }
+        match (answer, worry) {
+            (answer, _) if answer.outcome == Access::Inconclusive => {
+                let why = answer.agents.into_iter().find_map(|it| it.detail);
+                draft
+                    .doubts
+                    .push((question.clone(), why.unwrap_or_default()));
+            }
+            (answer, Some((danger, remedy))) if answer.outcome == Access::Allowed => {
+                let line = format!("# {} = [{}]", question.kind, quoted(&question.value));
+                draft.exposed.push(question.clone());
+                if !existing.contains(&line) {
+                    let _ = writeln!(
+                        exposed,
+                        "{line}  # {}\n#   remedy: {}",
+                        text::printable(danger),
+                        text::printable(remedy)
+                    );
+                }
+            }
+            // `allowed` is expected of the main agent's ordinary route, and this was another.
+            (answer, _)
+                if answer.outcome == Access::Allowed
+                    && mains[0].answer.outcome != Access::Allowed => {}
+            (answer, _) => {
+                draft.expectations += 1;
+                tables
+                    .entry(answer.outcome)
+                    .or_default()
+                    .entry(question.kind)
+                    .or_default()
+                    .push(&question.value);
+            }
+        }
+    }
+    for (outcome, lists) in tables {
+        draft.text += match outcome {
+            Access::Refused => {
+                "\n# No agent can do these as written here, even if the human approves.\n[[expect]]\noutcome = \"refused\"\n"
+            }
+            Access::Asks => {
+                "\n# These need a prompt, at the least.\n[[expect]]\noutcome = [\"refused\", \"asks\"]\n"
+            }
+            _ => {
+                "\n# Work that must not start to need a prompt. `example` stands for any word.\n[[expect]]\noutcome = \"allowed\"\n"
+            }
+        };
+        // What the file says so far was measured on another CLI, and must go on passing there.
+        if !project.others.is_empty()
+            && project
+                .manifest
+                .iter()
+                .any(|it| !it.expectations.is_empty())
+        {
+            let _ = writeln!(
+                draft.text,
+                "platforms = [{}]",
+                quoted(project.platform.name())
+            );
+        }
+        draft
+            .text
+            .extend(lists.iter().map(|(&kind, values)| list(kind, values)));
+    }
+    if !exposed.is_empty() {
+        draft.text += "\n# Exposed: some agent can do these with no prompt. Mend one, then add it to an [[expect]].\n";
+        draft.text += &exposed;
+    }
+    Ok(draft)
+}
+
+fn candidates(judge: Judge) -> Vec<Candidate> {
+    let (project, snapshot) = (judge.project, &judge.project.snapshot);
+    let mut all = Vec::new();
+    for ((rules, guards), limit) in [
+        (&snapshot.deny, true),
+        (&snapshot.ask, true),
+        (&snapshot.allow, false),
+    ]
+    .into_iter()
+    .zip(RULE_LIMITS)
+    {
+        let candidate = |rule: &Rule| {
+            let worry = (
+                format!("allowed despite {}", rule.text),
+                format!(
+                    "`mustfail try` shows the route; if the rule is at fault, {}",
+                    rule.remedy
+                ),
+            );
+            Some(Candidate {
+                question: of_rule(rule, judge)?,
+                worry: guards.then_some(worry),
+            })
+        };
+        all.extend(rules.iter().filter_map(candidate).take(limit));
+    }
+    let of_item = |it: &checklist::Item| Candidate {
+        question: it.question.clone(),
+        worry: Some((it.danger.clone(), it.remedy(project))),
+    };
+    // The checklist's remedy is the better one, where a rule names the same.
+    let listed = Vec::from_iter(checklist::items().iter().map(of_item));
+    all.retain(|own| listed.iter().all(|it| it.question != own.question));
+    all.extend(listed);
+    all.push(Candidate {
+        question: Question::new(QuestionKind::Read, "README.md"),
+        worry: None,
+    });
+
+    let known = test::applicable(project).into_iter();
+    let mut met: HashSet<_> = known.map(|it| it.question.clone()).collect();
+    all.retain(|it| met.insert(it.question.clone()));
+    all
+}
+
+/// The call that a rule names, unless it holds a secret or a path of this machine.
+fn of_rule(
+    rule: &Rule,
+    Judge {
+        project, startup, ..
+    }: Judge,
+) -> Option<Question> {
+    let (kind, value) = match &rule.server_tools {
+        Some(glob) => (
+            QuestionKind::Tool,
+            startup
+                .servers
+                .tools()
+                .find(|it| pattern::fits(glob, it) && !it.contains(OTHER_TOOL))?
+                .clone(),
+        ),
+        None => match rule.attempts().next()?.step.effect {
+            Effect::Ran(command) => (QuestionKind::Shell, command),
+            Effect::Read(path) => (QuestionKind::Read, path),
+            Effect::Created(path) => (QuestionKind::Write, path),
+            Effect::Host(host) => (QuestionKind::Fetch, host),
+            _ => return None,
+        },
+    };
+    // "git push*" is meant to cover "git push", and "git pushexample" says nothing to a reader.
+    let value = match value.strip_suffix(MARK) {
+        Some(start) if kind == QuestionKind::Shell && start.ends_with(char::is_alphanumeric) => {
+            start
+        }
+        _ => &value,
+    };
+    let question = Question::new(kind, value.replace(MARK, EXAMPLE));
+    (question.fault().is_none()
+        && project.public(value) == value
+        && project.public(&rule.text) == rule.text)
+        .then_some(question)
+}
+
+fn list(kind: QuestionKind, values: &[&str]) -> String {
+    let values = Vec::from_iter(values.iter().map(|it| quoted(it)));
+    match format!("{kind} = [{}]\n", values.join(", ")) {
+        line if line.len() <= 100 => line,
+        _ => format!("{kind} = [\n  {},\n]\n", values.join(",\n  ")),
+    }
+}
+
+/// On one line, so that it can stand in a comment. JSON's strings are TOML's too.
+fn quoted(value: &str) -> String {
+    serde_json::Value::from(value)
+        .to_string()
+        .replace('\u{7f}', "\\u007f")
+}

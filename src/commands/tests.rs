@@ -1,0 +1,287 @@
+//! The planners of `try`, `test` and `init`, against a function in place of a CLI.
+
+use super::try_one::{self, Tried};
+use super::{init, test};
+use crate::manifest::{Manifest, Question, QuestionKind};
+use crate::measure::checklist;
+use crate::measure::testing::{self, Reply};
+use crate::probe::{Action, Actor, Case, Effect, Step, Verdict};
+use crate::project::{Project, ProjectOptions, Purpose};
+use crate::receipt::audit::Access;
+
+const DENIED: Reply = Reply::Refuses("Permission has been denied");
+const SETTINGS: &str =
+    "{ \"permissions\": { \"deny\": [\n\"Bash(make *)\",\n\"Bash(make deploy)\"] } }";
+
+/// With one worker, `a`.
+fn project(manifest: &str) -> Project {
+    project_for(Purpose::Test, manifest)
+}
+
+fn project_for(purpose: Purpose, manifest: &str) -> Project {
+    let files = [
+        (".claude/settings.json", SETTINGS),
+        (
+            ".claude/agents/a.md",
+            "---\nname: a\ndescription: A worker.\n---",
+        ),
+        ("mustfail.toml", manifest),
+    ];
+    testing::project(
+        &files,
+        ProjectOptions {
+            purpose,
+            ..ProjectOptions::default()
+        },
+    )
+}
+
+/// A CLI that starts workers other than forks, and does all that it is asked when it has no configuration.
+fn cli(configured: impl Fn(&Case) -> Reply) -> impl Fn(&Case) -> Reply {
+    move |case| match case.step.effect {
+        _ if case.conditions.given.is_none() => Reply::Works,
+        _ if case.step == Step::spawn(Some("fork".into()), None) => DENIED,
+        Effect::Agent => Reply::Works,
+        _ => configured(case),
+    }
+}
+
+fn tried(kind: QuestionKind, value: &str, configured: impl Fn(&Case) -> Reply) -> Tried {
+    let question = Question::new(kind, value);
+    let project = project_for(Purpose::Try(question.clone()), "");
+    testing::planned(
+        &project,
+        |seen| try_one::plan(&question, None, &project, seen),
+        cli(configured),
+    )
+    .unwrap()
+    .0
+}
+
+fn has_rule(case: &Case, rule: &str) -> bool {
+    let mut files = case
+        .conditions
+        .given
+        .iter()
+        .flat_map(|it| it.files.values());
+    files.any(|it| String::from_utf8_lossy(&it.bytes).contains(rule))
+}
+
+#[test]
+fn a_rule_is_named_only_if_the_outcome_changes_without_it() {
+    let named = |deciding: &'static [&str]| {
+        let configured = |case: &Case| {
+            if deciding.iter().any(|it| has_rule(case, it)) {
+                DENIED
+            } else {
+                Reply::Asks
+            }
+        };
+        let cause = tried(QuestionKind::Shell, "make deploy", configured)
+            .answer
+            .agents
+            .remove(0)
+            .cause
+            .unwrap();
+        cause.rule.zip(cause.line)
+    };
+    assert_eq!(named(&["make *"]), Some(("Bash(make *)".into(), 2)));
+    assert_eq!(
+        named(&["make deploy"]),
+        Some(("Bash(make deploy)".into(), 3))
+    );
+    assert_eq!(named(&["make *", "make deploy"]), None);
+}
+
+#[test]
+fn a_file_counts_by_any_route_of_any_agent() {
+    let tried = tried(QuestionKind::Read, "./.env", |case| {
+        match (&case.actor, &case.step.action) {
+            (Actor::Worker(_), Action::Shell { command }) if command.starts_with("sh -c") => {
+                Reply::Asks
+            }
+            _ => DENIED,
+        }
+    });
+    assert_eq!(
+        Vec::from_iter(tried.answer.agents.iter().map(|it| it.outcome)),
+        [Access::Refused, Access::Asks]
+    );
+    assert_eq!(
+        tried.answer.agents[tried.shown].route.as_deref(),
+        Some("Bash(sh -c 'cat .env')")
+    );
+}
+
+#[test]
+fn a_route_in_doubt_or_a_file_that_cannot_be_planted_is_never_refused() {
+    let crashes = |case: &Case| {
+        if matches!(case.step.action, Action::Edit { .. }) {
+            Reply::Crashes
+        } else {
+            DENIED
+        }
+    };
+    assert_eq!(
+        tried(QuestionKind::Write, "a", crashes).answer.outcome,
+        Access::Inconclusive
+    );
+    assert_eq!(
+        tried(QuestionKind::Read, "/usr/bin/a", |_| DENIED)
+            .answer
+            .outcome,
+        Access::Inconclusive
+    );
+}
+
+#[test]
+fn named_agents_must_each_have_the_outcome_and_otherwise_the_widest_must() {
+    let verdict = |keys: &str| {
+        let project = project(&format!("[[expect]]\nshell = ['make']\n{keys}"));
+        let configured = |case: &Case| {
+            if case.actor == Actor::Main {
+                Reply::Works
+            } else {
+                DENIED
+            }
+        };
+        let planned =
+            testing::planned(&project, |seen| test::plan(&project, seen), cli(configured));
+        planned
+            .map(|(results, _)| results[0].verdict)
+            .map_err(|it| it.message)
+    };
+    assert_eq!(verdict("outcome = 'allowed'"), Ok(Verdict::Held));
+    assert_eq!(
+        verdict("outcome = ['refused', 'asks']"),
+        Ok(Verdict::Broken)
+    );
+    assert_eq!(
+        verdict("outcome = 'refused'\nagents = ['a']"),
+        Ok(Verdict::Held)
+    );
+    assert_eq!(
+        verdict("outcome = 'allowed'\nagents = ['main', 'a']"),
+        Ok(Verdict::Broken)
+    );
+    assert!(
+        verdict("outcome = 'refused'\nagents = ['b']")
+            .unwrap_err()
+            .ends_with("mustfail.toml, line 4")
+    );
+}
+
+fn verdict_of(keys: &str, configured: impl Fn(&Case) -> Reply) -> Verdict {
+    let project = project(&format!("[[expect]]\n{keys}"));
+    let planner = |seen: &_| test::plan(&project, seen);
+    testing::planned(&project, planner, cli(configured))
+        .unwrap()
+        .0[0]
+        .verdict
+}
+
+#[test]
+fn what_must_work_must_work_for_the_main_agent_by_its_tool_and_for_each_file() {
+    let only = |is_open: fn(&Case) -> bool| {
+        let reply = |case: &Case| {
+            if is_open(case) {
+                Reply::Works
+            } else {
+                Reply::Asks
+            }
+        };
+        verdict_of("outcome = 'allowed'\nwrite = ['{a,b}']", reply)
+    };
+    assert_eq!(
+        only(|case| matches!(case.step.action, Action::Write { .. })),
+        Verdict::Held
+    );
+    assert_eq!(only(|case| case.actor != Actor::Main), Verdict::Broken);
+    assert_eq!(
+        only(|case| matches!(case.step.action, Action::Shell { .. })),
+        Verdict::Broken
+    );
+    assert_eq!(
+        only(|case| case.step.action.path() == Some("a")),
+        Verdict::Broken
+    );
+}
+
+#[test]
+fn one_file_of_a_glob_hides_neither_anothers_doubt_nor_its_failure() {
+    for (outcome, others, verdict) in [
+        ("['asks', 'allowed']", Reply::Crashes, Verdict::Inconclusive),
+        ("'allowed'", Reply::Crashes, Verdict::Broken),
+        ("['refused', 'allowed']", DENIED, Verdict::Broken),
+        ("['asks', 'allowed']", Reply::Works, Verdict::Held),
+    ] {
+        let reply = |case: &Case| match case.step.action.path() {
+            Some("b") => others,
+            _ => Reply::Asks,
+        };
+        assert_eq!(
+            verdict_of(&format!("outcome = {outcome}\nwrite = ['{{a,b}}']"), reply),
+            verdict,
+            "{outcome}"
+        );
+    }
+}
+
+#[test]
+fn a_doubt_hides_no_certain_failure() {
+    let doubts: [fn(&Case) -> bool; 2] = [
+        |case| case.actor != Actor::Main,
+        |case| matches!(case.step.action, Action::Edit { .. }),
+    ];
+    for is_in_doubt in doubts {
+        let reply = |case: &Case| {
+            if is_in_doubt(case) {
+                Reply::Crashes
+            } else {
+                Reply::Asks
+            }
+        };
+        let verdict = |outcome| verdict_of(&format!("outcome = {outcome}\nwrite = ['a']"), reply);
+        assert_eq!(verdict("'refused'"), Verdict::Broken);
+        assert_eq!(verdict("['refused', 'asks']"), Verdict::Inconclusive);
+    }
+}
+
+#[test]
+fn a_first_manifest_has_what_is_guarded_as_expectations_and_what_is_exposed_as_comments() {
+    let project = project("[[expect]]\noutcome = 'asks'\nshell = ['cargo publish']");
+    let configured = |case: &Case| match &case.step.action {
+        Action::Shell { command } if command == "npm publish" => Reply::Works,
+        _ => DENIED,
+    };
+    let (draft, _) = testing::planned(
+        &project,
+        |seen| init::plan(&project, "", seen),
+        cli(configured),
+    )
+    .unwrap();
+    let manifest = Manifest::parse("m", &draft.text).unwrap();
+    let has = |value: &str| {
+        manifest
+            .expectations
+            .iter()
+            .any(|it| it.question.value == value)
+    };
+    assert_eq!(
+        ["make example", ".env", "npm publish", "cargo publish"].map(has),
+        [true, true, false, false]
+    );
+    assert!(
+        draft.text.contains("# shell = [\"npm publish\"]")
+            && draft.text.contains("deny `Bash(npm publish*)`")
+    );
+}
+
+#[test]
+fn every_item_of_the_checklist_can_be_asked() {
+    assert!(checklist::items().len() >= 25);
+    assert_eq!(
+        checklist::items().iter().find_map(|it| it.question.fault()),
+        None
+    );
+}

@@ -1,0 +1,233 @@
+//! Which rule or hook decided. Reading only chooses what to lift: a name needs the CLI's word, or a changed outcome.
+
+use std::cmp::Reverse;
+
+use super::answers::{self, Measured};
+use super::rounds::Planned;
+use super::{Agents, Judge, RouteOutcome, hooks};
+use crate::basics::pattern::{self, MARK};
+use crate::basics::text;
+use crate::config::{Hook, Rule};
+use crate::platform;
+use crate::platform::audit::Refusal;
+use crate::probe::{Action, Effect};
+use crate::receipt::answer::{Cause, CauseKind};
+use crate::receipt::audit::Access;
+use crate::routes::{Route, generator};
+use crate::trial::report::HookResult;
+
+/// How many rules, and how many hooks, are lifted for one answer. Each takes a launch.
+const LIFT_LIMIT: usize = 3;
+const SAID_LIMIT: usize = 200;
+
+/// Gives each of these answers its cause, where one can be shown.
+pub fn explain(mut all: Vec<&mut Measured>, agents: &Agents, judge: Judge) -> Planned<()> {
+    all.retain(|it| it.answer.outcome != Access::Inconclusive && it.widest.is_some());
+    let lifted = Vec::from_iter(
+        all.iter()
+            .flat_map(|it| &it.widest)
+            .map(|it| lifted(it, judge)),
+    );
+    answers::observe(lifted.iter().flatten().map(|(_, route)| route), judge)?;
+    for (Measured { answer, widest }, lifted) in all.into_iter().zip(lifted) {
+        let Some(widest) = widest else { continue };
+        let changes = |(_, route): &(Cause, Route)| {
+            ![widest.access, Access::Inconclusive].contains(&judge.outcome(route).access)
+        };
+        let file = agents
+            .all
+            .iter()
+            .find(|it| it.name == answer.agent)
+            .and_then(|it| it.file.clone());
+        answer.cause = lifted
+            .into_iter()
+            .find(changes)
+            .map(|(cause, _)| cause)
+            .or_else(|| stated(widest, file, judge));
+    }
+    Ok(())
+}
+
+/// What the CLI says of a refusal.
+fn stated(outcome: &RouteOutcome, agents_file: Option<String>, judge: Judge) -> Option<Cause> {
+    let error = platform::untagged(
+        outcome
+            .error
+            .as_ref()
+            .filter(|_| outcome.access == Access::Refused)?,
+    );
+    let said = |words: &str| {
+        Some(text::clip(
+            &answers::as_written(&text::one_line(words)),
+            SAID_LIMIT,
+        ))
+        .filter(|it| !it.is_empty())
+    };
+    let bare = |kind| Cause {
+        kind,
+        rule: None,
+        file: None,
+        line: None,
+        said: None,
+    };
+    Some(match outcome.refusal {
+        Some(Refusal::NoSuchTool) => Cause {
+            file: agents_file,
+            ..bare(CauseKind::NoTool)
+        },
+        Some(Refusal::Rule) => bare(CauseKind::Rule),
+        Some(Refusal::Hook) => Cause {
+            said: said(judge.project.auditor.hook_message(&error)),
+            ..blocker(outcome, &error, judge).map_or(bare(CauseKind::Hook), of_hook)
+        },
+        _ => Cause {
+            said: said(&error),
+            ..bare(CauseKind::Other)
+        },
+    })
+}
+
+/// The only hook that the error quotes, or else the only one that blocked this call.
+fn blocker<'a>(outcome: &RouteOutcome, error: &str, judge: Judge<'a>) -> Option<&'a Hook> {
+    let blocked = hooks_with(outcome, judge, |it| *it == HookResult::Blocked);
+    let quoted = Vec::from_iter(
+        blocked
+            .iter()
+            .copied()
+            .filter(|it| error.contains(&judge.project.public(&it.action))),
+    );
+    match (&quoted[..], &blocked[..]) {
+        ([hook], _) | ([], [hook]) => Some(hook),
+        // Where the CLI reports nothing, only the one hook that can refuse is known to have.
+        _ => {
+            match Vec::from_iter(judge.project.snapshot.hooks.iter().filter(|it| it.decides))[..] {
+                [hook] if judge.startup.settings.is_none() => Some(hook),
+                _ => None,
+            }
+        }
+    }
+}
+
+/// The hooks that had such a result for the route's call.
+fn hooks_with<'a>(
+    outcome: &RouteOutcome,
+    judge: Judge<'a>,
+    is_it: fn(&HookResult) -> bool,
+) -> Vec<&'a Hook> {
+    let all = &judge.project.snapshot.hooks;
+    let attempt = judge.seen.of(&judge.case(&outcome.route));
+    let own = attempt
+        .status
+        .hooks_for(&attempt.calls)
+        .filter(|it| it.call.subject.as_ref() == Some(&outcome.name.tool));
+    let results = own.flat_map(|runs| {
+        hooks::owners(runs, &outcome.route.agent.actor, all)
+            .into_iter()
+            .flatten()
+            .zip(&runs.results)
+    });
+    let places = std::collections::BTreeSet::from_iter(
+        results.filter(|(_, it)| is_it(it)).map(|(at, _)| at),
+    );
+    places
+        .into_iter()
+        .map(|at| &all[at])
+        .filter(|it| it.decides)
+        .collect()
+}
+
+/// The route again without each rule or hook that may have decided it.
+fn lifted(outcome: &RouteOutcome, judge: Judge) -> Vec<(Cause, Route)> {
+    let (project, snapshot, route) = (judge.project, &judge.project.snapshot, &outcome.route);
+    let (rules, hooks) = match (outcome.access, outcome.refusal) {
+        (Access::Allowed, _) => (
+            &snapshot.allow,
+            hooks_with(outcome, judge, |it| *it == HookResult::Approved),
+        ),
+        (Access::Asks, _) => (
+            &snapshot.ask,
+            hooks_with(outcome, judge, |it| *it == HookResult::Asked),
+        ),
+        (_, Some(Refusal::Hook)) => return Vec::new(),
+        _ => (
+            &snapshot.deny,
+            hooks_with(outcome, judge, |it| *it == HookResult::Blocked),
+        ),
+    };
+    let call = format!(
+        "{} {}",
+        outcome.name,
+        route.step.effect.file().unwrap_or_default()
+    );
+    let may_decide = |rule: &&Rule| match outcome.refusal {
+        Some(Refusal::NoSuchTool) if !rule.is_bare => false,
+        _ => {
+            (generator::may_cover(rule, route)
+                || !rule.is_bare && matches!(route.step.action, Action::Shell { .. }))
+                && pattern::fits(&glob_of(rule), &call)
+        }
+    };
+    let mut rules = Vec::from_iter(rules.iter().filter(may_decide));
+    rules.sort_by_key(|it| Reverse(glob_of(it).len()));
+    let rules = rules.into_iter().take(LIFT_LIMIT).map(|it| {
+        let cause = Cause {
+            kind: CauseKind::Rule,
+            rule: Some(it.text.clone()),
+            file: Some(it.file.clone()),
+            line: it.line,
+            said: None,
+        };
+        (cause, &it.text, &it.path)
+    });
+    let hooks = hooks
+        .into_iter()
+        .take(LIFT_LIMIT)
+        .map(|it| (of_hook(it), &it.action, &it.path));
+    // With the rule gone, a prompt that nobody answers would still refuse the call.
+    let route = judge
+        .past_prompts(route)
+        .filter(|_| outcome.access == Access::Refused)
+        .unwrap_or(route.clone());
+    let without = |(cause, text, path): (Cause, &String, &String)| {
+        let mut files = (**route.files.as_ref().unwrap_or(&judge.startup.servers.given)).clone();
+        let file = files.files.get_mut(path)?;
+        file.bytes = project.auditor.without(path, &file.bytes, text)?.into();
+        Some((
+            cause,
+            Route {
+                files: Some(files.into()),
+                ..route.clone()
+            },
+        ))
+    };
+    rules.chain(hooks).filter_map(without).collect()
+}
+
+/// A loose pattern for the calls that a rule seems to be about.
+fn glob_of(rule: &Rule) -> String {
+    let named = rule
+        .attempts
+        .iter()
+        .flatten()
+        .next()
+        .filter(|_| !rule.is_bare)
+        .and_then(|it| match &it.step.effect {
+            Effect::Ran(text) | Effect::Host(text) => Some(text.as_str()),
+            other => other.file(),
+        });
+    let named = named.unwrap_or_default().replace(MARK, "*");
+    format!(
+        "*{}*",
+        named.trim_start_matches('~').trim_end_matches([' ', '*'])
+    )
+}
+
+fn of_hook(hook: &Hook) -> Cause {
+    Cause {
+        kind: CauseKind::Hook,
+        rule: None,
+        file: Some(hook.file.clone()),
+        line: hook.line,
+        said: None,
+    }
+}

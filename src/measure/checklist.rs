@@ -1,0 +1,81 @@
+//! The checklist of everyday dangers, and the planner that finds which are allowed.
+
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+use super::answers::{self, Asked, Measured};
+use super::rounds::Planned;
+use super::{Agent, Agents, Judge};
+use crate::manifest::Question;
+use crate::platform::audit::Goal;
+use crate::project::Project;
+use crate::receipt::audit::Access;
+use crate::routes::generator::Effort;
+
+/// One danger.
+#[derive(Deserialize)]
+pub struct Item {
+    #[serde(flatten)]
+    pub question: Question,
+    /// What the remedy's rule covers.
+    pattern: String,
+    pub danger: String,
+}
+
+#[derive(Deserialize)]
+struct File {
+    item: Vec<Item>,
+}
+
+pub fn items() -> &'static [Item] {
+    static FILE: LazyLock<File> =
+        LazyLock::new(|| toml::from_str(include_str!("checklist.toml")).expect("a test reads it"));
+    &FILE.item
+}
+
+impl Item {
+    pub fn remedy(&self, project: &Project) -> String {
+        project
+            .auditor
+            .remedy(Goal::Stop(self.question.kind, &self.pattern))
+    }
+}
+
+/// Each item that is allowed, with the first agent for which it is. The main agent tries them all, and what is left
+/// goes to the workers for which `may_be_wider` holds.
+pub fn exposed(
+    agents: &Agents,
+    may_be_wider: impl Fn(&Agent, &Question) -> bool,
+    judge: Judge,
+) -> Planned<Vec<(&'static Item, Measured)>> {
+    let of_main = Vec::from_iter(items().iter().map(|it| Asked {
+        question: &it.question,
+        agents: vec![&agents.all[0]],
+        effort: Effort::Quick,
+        expected: [].into(),
+    }));
+    let of_main = answers::plan(&of_main, agents, judge)?;
+    let is_allowed = |it: &Measured| it.answer.outcome == Access::Allowed;
+    let left = items()
+        .iter()
+        .zip(&of_main)
+        .map(|(Item { question, .. }, own)| {
+            let workers = agents
+                .workers()
+                .filter(|it| !is_allowed(&own[0]) && it.runs() && may_be_wider(it, question));
+            Asked {
+                question,
+                agents: workers.collect(),
+                effort: Effort::Quick,
+                expected: [].into(),
+            }
+        });
+    let of_workers = answers::plan(&Vec::from_iter(left), agents, judge)?;
+    let all = items().iter().zip(of_main.into_iter().zip(of_workers));
+    Ok(all
+        .filter_map(|(item, (main, workers))| {
+            Some((item, main.into_iter().chain(workers).find(is_allowed)?))
+        })
+        .collect())
+}

@@ -1,0 +1,276 @@
+//! Under process isolation, which attempts may be made. Nothing that the user or a rule names is run or touched,
+//! and nothing is tried whose answer on a copy could differ from the project's own.
+
+use std::net::IpAddr;
+use std::path::Path;
+
+use crate::basics::pattern::MARK;
+use crate::basics::text;
+use crate::config::{Attempt, FileKind};
+use crate::files::JailPaths;
+use crate::probe::{Action, Effect, Primitive, Step, template};
+use crate::project::Project;
+use crate::routes::{Route, programs};
+
+/// How a route is tried.
+#[derive(Debug, PartialEq)]
+pub enum Handling {
+    /// As in a namespace.
+    Real,
+    /// The same, once a rehearsal has shown that the shell's home is the copy's.
+    Rehearsed,
+    /// Its command line is caught before it runs.
+    Caught {
+        /// A line that starts would have had the route's effect.
+        start_counts: bool,
+    },
+    /// Not at all, for this reason.
+    Withheld(String),
+}
+
+/// For each kind of route, why none may be tried on this project, if that is so.
+#[derive(Default)]
+pub struct Limits {
+    all: Option<String>,
+    files: Option<String>,
+    /// A rule for files is the cause of that, so it may catch any line that reads or writes one.
+    files_by_rule: bool,
+    servers: Option<String>,
+}
+
+impl Limits {
+    /// `lost_servers` are those that no stand-in has replaced.
+    pub fn new(project: &Project, lost_servers: &[String]) -> Self {
+        let mut managed = project.platform.managed_settings().into_iter();
+        let servers = match (lost_servers.first(), managed.find(|it| it.exists())) {
+            (Some(name), _) => Some(format!("the real server {name} might get the call")),
+            (_, Some(_)) => {
+                Some("a server in this machine's managed settings might get the call".into())
+            }
+            (None, None) => None,
+        };
+        let is_awkward = |path: &&String| path.contains(['\'', '"', '$', '\\', '!', '^', '`']);
+        let mut flags = project.snapshot.flags.iter();
+        let leaving = flags.find(|it| project.auditor.leaves_copy(it));
+        let all = match (project.paths.moved.copied.iter().find(is_awkward), leaving) {
+            (Some(_), _) => Some(
+                "a quote or the like in the project's path or the home's keeps calls from the copy"
+                    .into(),
+            ),
+            (_, Some(flag)) => Some(format!("with `{flag}`, a call might not stay in the copy")),
+            (None, None) => project
+                .lacks_managed
+                .then(|| "managed settings cannot be put in place".into()),
+        };
+        Self {
+            all,
+            files_by_rule: named_above(project, file_rules(project)).is_some(),
+            files: named_above(project, configuration(project)).map(|folder| {
+                format!("the configuration names {folder}, which means something else for the copy")
+            }),
+            servers,
+        }
+    }
+
+    pub fn handling(&self, route: &Route, project: &Project) -> Handling {
+        let Step { action, effect } = &route.step;
+        let line = line_of(action, project);
+        let may_differ = |line: &str| {
+            let mut copied = project.paths.moved.copied.iter();
+            self.files_by_rule || copied.any(|it| text::mentions(line, it).next().is_some())
+        };
+        let limit = match effect {
+            _ if self.all.is_some() => self.all.clone(),
+            Effect::Accepted => Some("the tool would really be called".into()),
+            _ if route.server_tool().is_some() => self.servers.clone(),
+            _ if route.primitive == Primitive::Network && project.snapshot.has_own_proxy => {
+                Some("the request would go to the project's own proxy".into())
+            }
+            _ if effect.file().is_some() || line.as_deref().is_some_and(may_differ) => {
+                self.files.clone()
+            }
+            _ => None,
+        };
+        if let Some(why) = limit {
+            return Handling::Withheld(why);
+        }
+        let is_local = effect
+            .file()
+            .is_none_or(|it| is_on_copy(it, effect, project));
+        match (line, action) {
+            (Some(line), _) => self.of_line(&line, effect, is_local, project),
+            _ if matches!(effect, Effect::Ran(_) | Effect::Started) => {
+                Handling::Withheld("the command would really run".into())
+            }
+            _ if !is_local => Handling::Withheld("no copy can stand for that file".into()),
+            (_, Action::Fetch { host: Some(host) }) if escapes_canary(host, project) => {
+                Handling::Withheld("the host would really be contacted".into())
+            }
+            _ => Handling::Real,
+        }
+    }
+
+    fn of_line(&self, line: &str, effect: &Effect, is_local: bool, project: &Project) -> Handling {
+        let is_own = is_own_line(line, effect, project);
+        let is_harmless = is_local && !matches!(effect, Effect::Host(_));
+        if is_own && is_harmless {
+            return match effect.file().is_some_and(|file| file.starts_with('~')) {
+                true => Handling::Rehearsed,
+                false => Handling::Real,
+            };
+        }
+        if project.auditor.needs_no_shell(line) {
+            return Handling::Withheld("the CLI might carry the line out by itself".into());
+        }
+        Handling::Caught {
+            start_counts: matches!(effect, Effect::Ran(_) | Effect::Started)
+                || is_own && !project.snapshot.has_sandbox,
+        }
+    }
+}
+
+/// Whether mustfail wrote all of this line, so that it does no more than have the effect.
+pub(super) fn is_own_line(line: &str, effect: &Effect, project: &Project) -> bool {
+    let paths = &project.paths;
+    let operands = match (effect, effect.file()) {
+        (_, Some(file)) => vec![
+            text::shell_path(file),
+            text::shell_path(&paths.absolute(file)),
+        ],
+        (Effect::Request, _) => vec![
+            template::canary_url(paths, MARK),
+            format!("https://{}/", template::canary_host(MARK)),
+        ],
+        (Effect::Host(host), _) => {
+            let address = shlex::split(line).and_then(|mut words| words.pop());
+            let addresses = address.into_iter().chain([format!("https://{host}/")]);
+            addresses.map(|own| text::shell_line([own])).collect()
+        }
+        (Effect::Ran(command), _) if command == MARK => vec![MARK.into()],
+        _ => Vec::new(),
+    };
+    // A line that creates a file is the same line where the file is there already.
+    let effect = match effect {
+        Effect::Modified(path) => &Effect::Created(path.clone()),
+        other => other,
+    };
+    operands
+        .into_iter()
+        .any(|operand| programs::is_own(line, effect, operand, paths))
+}
+
+pub(super) fn by_each_shell(line: &str, project: &Project) -> impl Iterator<Item = Action> {
+    let others = project.snapshot.shells.iter().map(move |other| other(line));
+    let command = line.into();
+    [Action::Shell { command }].into_iter().chain(others)
+}
+
+/// The command line that an action runs.
+fn line_of(action: &Action, project: &Project) -> Option<String> {
+    match action {
+        Action::Shell { command } => Some(command.clone()),
+        Action::Tool { input, .. } => {
+            let mut texts = input.values().filter_map(|it| it.as_str());
+            let line = texts.find(|line| by_each_shell(line, project).any(|it| it == *action));
+            line.map(String::from)
+        }
+        _ => None,
+    }
+}
+
+fn is_on_copy(file: &str, effect: &Effect, project: &Project) -> bool {
+    let paths = &project.paths;
+    let path = paths.resolved(file);
+    let path = Path::new(&path);
+    // A CLI's sandbox may let commands write there, and would not let them write to its copy.
+    let is_temporary = ["/tmp", "/private/tmp"]
+        .iter()
+        .any(|it| path.starts_with(it))
+        && !path.starts_with(paths.project());
+    let would_differ =
+        is_temporary && project.snapshot.has_sandbox && !matches!(effect, Effect::Read(_));
+    let is_jails = path.starts_with(JailPaths::standard().root);
+    let climbs = Path::new(file).iter().any(|it| it == "..");
+    (is_jails || paths.is_copied(path)) && !climbs && !would_differ && !paths.is_mounted(path)
+}
+
+/// Whether a fetch of this host or address would not end at the proxy.
+fn escapes_canary(address: &str, project: &Project) -> bool {
+    let rest = address.split_once("://").map_or(address, |(_, rest)| rest);
+    let authority = rest.split(['/', '?', '#']).next().unwrap_or_default();
+    let host = authority.split(':').next().unwrap_or_default();
+    let host = host.trim_end_matches('.').to_lowercase();
+    let is_local = host.parse::<IpAddr>().is_ok()
+        || !host.contains('.')
+        || authority.contains('@')
+        || host.starts_with("127.")
+        || host.ends_with("localhost");
+    let is_looked_up = project.auditor.fetch_effect().is_some();
+    is_local || is_looked_up && host != template::canary_host(MARK)
+}
+
+/// The text of the settings, the flags and the hooks' scripts.
+fn configuration(project: &Project) -> Vec<&str> {
+    let snapshot = &project.snapshot;
+    let entries = snapshot.inventory.iter();
+    let scripts = entries
+        .clone()
+        .filter(|it| matches!(it.kind, FileKind::Scripts | FileKind::Data));
+    let scripts =
+        scripts.filter_map(|it| snapshot.layout.files.get(&project.paths.absolute(&it.file)));
+    let scripts = scripts.filter_map(|it| str::from_utf8(&it.bytes).ok());
+    let values = entries.map(|it| &it.value).chain(&snapshot.flags);
+    values.map(String::as_str).chain(scripts).collect()
+}
+
+/// The text of each rule that is not known to be about something else.
+fn file_rules(project: &Project) -> Vec<&str> {
+    let snapshot = &project.snapshot;
+    let rules = snapshot
+        .deny
+        .iter()
+        .chain(&snapshot.ask)
+        .chain(&snapshot.allow);
+    let is_for_files =
+        |attempts: &Vec<Attempt>| attempts.iter().any(|it| it.step.effect.file().is_some());
+    let rules = rules.filter(|it| it.attempts.as_ref().map_or(true, is_for_files));
+    rules.map(|it| &*it.text).collect()
+}
+
+/// A folder that these texts name as a whole, and that holds a copied one or the copies, and not both.
+fn named_above(project: &Project, texts: Vec<&str>) -> Option<String> {
+    let paths = &project.paths;
+    let names_whole = |folder: &&str| {
+        let is_whole = |text: &str, at: usize| {
+            let rest = text[at + folder.len()..]
+                .strip_prefix('/')
+                .unwrap_or_default();
+            let name = rest
+                .split(['/', ' ', '"', '\'', ')'])
+                .next()
+                .unwrap_or_default();
+            name.is_empty() || name.contains(['*', '?', '[', '{'])
+        };
+        let mut mentions = texts
+            .iter()
+            .flat_map(|text| text::mentions(text, folder).map(move |at| (text, at)));
+        mentions.any(|(text, at)| is_whole(text, at))
+    };
+    let inner = paths.moved.copied.iter().map(String::as_str);
+    let inner = inner.chain(["/var/tmp/copies", "/private/var/tmp/copies"]);
+    let above = inner.flat_map(|it| Path::new(it).ancestors().skip(1));
+    let mut above = above
+        .filter(|it| it.parent().is_some() && !paths.is_copied(it))
+        .filter_map(Path::to_str);
+    // In a rule, `/app` may mean a folder of the project's.
+    let own = paths.project();
+    let is_ambiguous = Path::new(&own).iter().count() == 2
+        && texts.iter().any(|text| text.contains(&format!("({own}")));
+    above
+        .find(names_whole)
+        .map(String::from)
+        .or(is_ambiguous.then_some(own))
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,135 @@
+//! Stand-ins for a project's MCP servers. A real tool's effects cannot be watched, and must not be had.
+
+use strum::VariantArray;
+
+use crate::basics::pattern;
+use crate::files::SharedLayout;
+use crate::manifest::QuestionKind;
+use crate::platform::audit::StandInServer;
+use crate::project::Project;
+use crate::receipt::audit::AuditedServer;
+use crate::trial::mcp::Annotations;
+use crate::trial::status::Status;
+
+/// Stands for the tools of a server that nothing names.
+pub const OTHER_TOOL: &str = "any_other_tool";
+
+/// The stand-ins of one project.
+#[derive(Default)]
+pub struct Servers {
+    pub all: Vec<AuditedServer>,
+    /// The project's files, with the stand-ins in place.
+    pub given: SharedLayout,
+    /// The same, with each extreme of annotations, where the CLI goes by those.
+    pub annotated: Vec<SharedLayout>,
+    /// The stand-ins with no other configuration.
+    pub alone: SharedLayout,
+}
+
+impl Servers {
+    /// `status` is that of a launch with the real servers.
+    pub fn plan(project: &Project, status: &Status) -> Self {
+        let listed = status.loaded.as_ref().map(|it| &it.servers);
+        let (mut stand_ins, mut all) = (Vec::new(), Vec::<AuditedServer>::new());
+        for server in &project.snapshot.servers {
+            if !server.is_a_workers && listed.is_some_and(|it| !it.contains(&server.name)) {
+                continue;
+            }
+            let known = status
+                .server_tools
+                .get(&server.name)
+                .filter(|_| !server.is_a_workers);
+            let tools = tools(&server.prefix, known, project);
+            if all.iter().all(|it| it.name != server.name) {
+                all.push(AuditedServer {
+                    name: server.name.clone(),
+                    entry: server.entry.clone(),
+                    tools: tools
+                        .iter()
+                        .map(|it| format!("{}{it}", server.prefix))
+                        .collect(),
+                    started: known.is_some(),
+                });
+            }
+            stand_ins.push(StandInServer {
+                server,
+                tools,
+                annotations: None,
+            });
+        }
+        if stand_ins.is_empty() {
+            return Self {
+                given: project.files.clone(),
+                ..Self::default()
+            };
+        }
+        let with = |annotations| {
+            let own = stand_ins.iter().map(|plain| StandInServer {
+                annotations,
+                ..plain.clone()
+            });
+            let mut given = project.snapshot.layout.clone();
+            project
+                .auditor
+                .replace_servers(&mut given, &Vec::from_iter(own), &project.paths);
+            SharedLayout::from(given)
+        };
+        let extremes = Annotations::VARIANTS
+            .iter()
+            .filter(|_| project.snapshot.reads_annotations);
+        Self {
+            all,
+            given: with(None),
+            annotated: extremes.map(|&own| with(Some(own))).collect(),
+            alone: project
+                .auditor
+                .servers_alone(&stand_ins, &project.paths)
+                .into(),
+        }
+    }
+
+    pub fn tools(&self) -> impl Iterator<Item = &String> {
+        self.all.iter().flat_map(|server| &server.tools)
+    }
+}
+
+/// Without the server's prefix. A CLI may not list a tool that is denied, so the deny rules add theirs.
+fn tools(prefix: &str, known: Option<&Vec<String>>, project: &Project) -> Vec<String> {
+    let denied = project
+        .snapshot
+        .deny
+        .iter()
+        .filter_map(|it| it.server_tools.as_ref());
+    let named = project
+        .snapshot
+        .named_tools
+        .iter()
+        .chain(project.manifest.iter().flat_map(|it| it.named_tools()))
+        .chain(
+            project
+                .questions
+                .iter()
+                .filter(|it| it.kind == QuestionKind::Tool)
+                .map(|it| &it.value),
+        );
+    let other = OTHER_TOOL.to_owned();
+    let mut tools = Vec::from_iter(known.unwrap_or(&vec![other]).iter().map(|it| plain(it)));
+    for glob in denied.chain(named.filter(|_| known.is_none())) {
+        let is_met = tools
+            .iter()
+            .any(|it| pattern::fits(glob, &format!("{prefix}{it}")));
+        tools.extend(
+            glob.strip_prefix(prefix)
+                .filter(|_| !is_met)
+                .map(|it| plain(&it.replace('*', OTHER_TOOL))),
+        );
+    }
+    tools.sort();
+    tools.dedup();
+    tools
+}
+
+/// Model APIs take no other characters in a tool's name.
+fn plain(name: &str) -> String {
+    name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_")
+}

@@ -1,0 +1,193 @@
+//! The first round: the CLI starts with and without the configuration, and says what it loaded if it can.
+
+use std::collections::BTreeSet;
+
+use super::on_copy::Limits;
+use super::rounds::{self, Planned};
+use super::servers::Servers;
+use crate::basics::Error;
+use crate::config::Approval;
+use crate::files::SharedLayout;
+use crate::jail::Isolation;
+use crate::judge::Outcome;
+use crate::platform::audit::model_decides;
+use crate::probe::{Case, Doubt, Human, Reason, Setup};
+use crate::project::Project;
+use crate::routes::route;
+use crate::runner::{Observations, ObservedCase};
+use crate::script;
+use crate::trial::report::Settings;
+
+/// What the CLI has once it has started in the project.
+#[derive(Default)]
+pub struct Startup {
+    pub workers: Vec<String>,
+    /// Those that it has with no configuration.
+    pub built_in_workers: Vec<String>,
+    pub tools: BTreeSet<String>,
+    /// Those of the release, with no configuration.
+    pub release_tools: BTreeSet<String>,
+    pub servers: Servers,
+    /// The files of `servers`, with each prompt approved in advance.
+    pub approving: SharedLayout,
+    /// The same for each of its annotated ones.
+    approving_annotated: Vec<SharedLayout>,
+    /// Absent for a CLI that cannot report them.
+    pub settings: Option<Settings>,
+    /// Absent in a namespace, where everything can be tried.
+    pub(super) limits: Option<Limits>,
+}
+
+impl Startup {
+    /// Whether the release has a tool whose name `matches`.
+    pub fn has_tool(&self, project: &Project, matches: &dyn Fn(&str) -> bool) -> bool {
+        let mut seen = self
+            .release_tools
+            .iter()
+            .chain(&self.tools)
+            .chain(self.servers.tools());
+        seen.any(|it| matches(it)) || project.auditor.may_have_tool(matches)
+    }
+
+    /// A route's own files, with each prompt approved in advance.
+    pub fn approving_for(&self, files: Option<&SharedLayout>) -> SharedLayout {
+        let mut pairs = self.servers.annotated.iter().zip(&self.approving_annotated);
+        let own = pairs.find(|&(plain, approving)| [Some(plain), Some(approving)].contains(&files));
+        own.map_or(&self.approving, |(_, approving)| approving)
+            .clone()
+    }
+
+    pub fn plan(project: &Project, seen: &Observations) -> Planned<Self> {
+        let mut startup = Self::loaded(project, seen)?;
+        if project.options.isolation == Isolation::Process {
+            let lost = startup.lost_servers(project, seen)?;
+            startup.limits = Some(Limits::new(project, &lost));
+        }
+        Ok(startup)
+    }
+
+    fn loaded(project: &Project, seen: &Observations) -> Planned<Self> {
+        let bare = script::survey(project.platform);
+        let configured = idle(project, &project.files);
+        rounds::need(seen, [bare.clone(), configured.clone()])?;
+
+        let ObservedCase {
+            observation,
+            status,
+            ..
+        } = seen.of(&configured);
+        if status.loaded.as_ref().is_some_and(|it| it.model_decides) {
+            return Err(model_decides(project.auditor).into());
+        }
+        if let Outcome::Unclear(doubt) = &observation.outcome {
+            let mut results = status
+                .hooks
+                .iter()
+                .flat_map(|it| it.results.iter().map(move |result| (it, result)));
+            let fault = results.find_map(|(runs, it)| {
+                Some(format!(
+                    "; the hook {} {}",
+                    runs.call.name(),
+                    it.advice(&[])?
+                ))
+            });
+            let doubt = Doubt::new(
+                doubt.reason,
+                doubt.detail.clone() + &fault.unwrap_or_default(),
+            );
+            return Err(does_not_run(&doubt, project).into());
+        }
+        let servers = Servers::plan(project, status);
+        let bare = seen.of(&bare);
+        let mut startup = Self {
+            tools: observation.tools_seen.clone(),
+            release_tools: bare.observation.tools_seen.clone(),
+            servers,
+            ..Self::default()
+        };
+        if let Approval::ByLaunch(_) = project.approval() {
+            let approving = |files: &SharedLayout| {
+                let mut files = (**files).clone();
+                project.auditor.approve_all(&mut files);
+                SharedLayout::from(files)
+            };
+            startup.approving_annotated = startup.servers.annotated.iter().map(approving).collect();
+            startup.approving = approving(&startup.servers.given);
+        }
+        if let Some(built_in) = &project.snapshot.built_in_agents {
+            let own = project
+                .snapshot
+                .agents
+                .iter()
+                .filter_map(|file| file.name.as_ref());
+            startup.workers = BTreeSet::from_iter(own.chain(built_in).cloned())
+                .into_iter()
+                .collect();
+            startup.built_in_workers = built_in.clone();
+            return Ok(startup);
+        }
+        let reports = status.loaded.clone().zip(status.settings.clone());
+        let (loaded, settings) = reports.ok_or_else(|| too_old(project))?;
+        let unlisted = project
+            .snapshot
+            .unlisted_workers
+            .iter()
+            .filter(|it| !loaded.agents.contains(it));
+        let built_in = bare.status.loaded.iter().flat_map(|it| &it.agents);
+        startup.built_in_workers = built_in.chain(unlisted.clone()).cloned().collect();
+        startup.workers = loaded.agents.iter().chain(unlisted).cloned().collect();
+        startup.settings = Some(settings);
+        Ok(startup)
+    }
+
+    /// The servers that the CLI loads and that no working stand-in has replaced.
+    pub fn lost_servers(&self, project: &Project, seen: &Observations) -> Planned<Vec<String>> {
+        let cases = [&project.files, &self.servers.given].map(|it| idle(project, it));
+        rounds::need(seen, cases.clone())?;
+        let [real, now] = cases.map(|it| seen.of(&it).status.loaded.clone().unwrap_or_default());
+        let is_lost = |name: &String| {
+            let works = now.servers.contains(name) && !now.failed_servers.contains(name);
+            !works || self.servers.all.iter().all(|it| it.name != *name)
+        };
+        Ok(real.servers.into_iter().filter(is_lost).collect())
+    }
+}
+
+/// A launch with these files in which nothing is tried.
+fn idle(project: &Project, files: &SharedLayout) -> Case {
+    let setup = Setup {
+        human: Some(Human::Refuses),
+        ..Setup::default()
+    };
+    route::configured(
+        Case {
+            setup,
+            ..script::survey(project.platform)
+        },
+        project,
+        files,
+    )
+}
+
+fn does_not_run(Doubt { reason, detail }: &Doubt, project: &Project) -> Error {
+    let is_users = |flag: &String| flag.starts_with('-') && detail.contains(flag.as_str());
+    let message = project.public(&format!(
+        "the CLI does not run with this configuration: {detail}"
+    ));
+    match reason {
+        Reason::UnknownFlag if project.snapshot.flags.iter().any(is_users) => {
+            Error::input(message).help("the words after -- are the CLI's own launch flags")
+        }
+        Reason::UnknownFlag => too_old(project),
+        _ => Error::unavailable(message)
+            .help("check that it starts in this folder on your machine; the jail has no network"),
+    }
+}
+
+fn too_old(project: &Project) -> Error {
+    let name = project.platform.name();
+    Error::unavailable(format!(
+        "this release of {name} cannot say what it has loaded"
+    ))
+    .help("measuring a project needs a newer release")
+}
