@@ -15,7 +15,7 @@ use super::{baseline, diff};
 use crate::basics::{Error, Exit, Result, Secrets, git, progress, text};
 use crate::commands::audit;
 use crate::gate::diff::Diff;
-use crate::project::{Earlier, Project, Purpose};
+use crate::project::{FromBaseline, Project, Purpose};
 use crate::receipt::{Kind, Receipt, store};
 use crate::report::ci::Suite;
 use crate::runner::Runner;
@@ -74,7 +74,7 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
         .map(|path| baseline::read(path, Kind::Audit, args.accept))
         .transpose()?
         .flatten();
-    let earlier = old.as_ref().map(|old| Earlier::of(old, args.accept));
+    let earlier = old.as_ref().map(|old| FromBaseline::of(old, args.accept));
     let project = args.project.read_against(
         earlier.unwrap_or_default(),
         &args.folder,

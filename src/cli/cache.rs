@@ -2,7 +2,7 @@
 
 use super::output::Output;
 use crate::basics::{Exit, Result, text};
-use crate::release::cache::{Cache, Entry, MEGABYTE};
+use crate::release::cache::{Cache, CachedRelease, MEGABYTE};
 use crate::report::{BOLD, FAINT, PLAIN, Page};
 
 /// The arguments of `mustfail cache`.
@@ -48,8 +48,8 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
     Ok(Exit::Done)
 }
 
-fn table(page: &mut Page, entries: &[Entry], ending: &str) {
-    for Entry {
+fn table(page: &mut Page, entries: &[CachedRelease], ending: &str) {
+    for CachedRelease {
         platform,
         version,
         bytes,

@@ -7,7 +7,7 @@ use std::{env, fs};
 use crate::basics::git;
 use crate::files::jail_paths;
 use crate::project::Project;
-use crate::report::ci::{Status, Suite, TestResult};
+use crate::report::ci::{Grade, Suite, TestResult};
 use crate::report::{Fact, in_short};
 
 /// A project's folder, and the files in which it says what must hold.
@@ -149,7 +149,7 @@ fn edited(top: &Path, file: &String) -> Option<TestResult> {
         }
     };
     Some(
-        TestResult::new(file, Status::Warning, outcome)
+        TestResult::new(file, Grade::Warning, outcome)
             .of_kind("edited-standard")
             .at(Some(file), None),
     )

@@ -17,7 +17,7 @@ use crate::report::{BAD, BOLD, FAINT, GOOD, PLAIN, WARN};
 #[derive(Serialize)]
 struct Check {
     check: String,
-    status: Status,
+    status: Health,
     detail: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     mend: Option<String>,
@@ -26,7 +26,7 @@ struct Check {
 #[derive(Clone, Copy, PartialEq, Serialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
-enum Status {
+enum Health {
     Ok,
     /// `run` works, with less.
     Limited,
@@ -35,9 +35,9 @@ enum Status {
 }
 
 impl Check {
-    fn new(name: &str, otherwise: Status, found: Result<String>) -> Self {
+    fn new(name: &str, otherwise: Health, found: Result<String>) -> Self {
         let (status, detail, mend) = match found {
-            Ok(detail) => (Status::Ok, detail, None),
+            Ok(detail) => (Health::Ok, detail, None),
             Err(error) => (otherwise, error.message, error.help),
         };
         Self {
@@ -54,18 +54,18 @@ pub fn run(output: Output) -> Result<Exit> {
     checks.extend([
         Check::new(
             "node",
-            Status::Missing,
+            Health::Missing,
             node::locate().map(|(version, _)| version),
         ),
-        Check::new("npm", Status::Missing, npm::version()),
+        Check::new("npm", Health::Missing, npm::version()),
         Check::new(
             "cache",
-            Status::Missing,
+            Health::Missing,
             Cache::open().map(|cache| cache.folder.display().to_string()),
         ),
         Check::new(
             "bash",
-            Status::Missing,
+            Health::Missing,
             programs::shell()
                 .map(|path| path.display().to_string())
                 .map_err(Error::from),
@@ -74,7 +74,7 @@ pub fn run(output: Output) -> Result<Exit> {
     checks.extend(platform_checks());
     checks.extend(program_checks()?);
 
-    let worst = [Status::Missing, Status::Limited]
+    let worst = [Health::Missing, Health::Limited]
         .into_iter()
         .find(|&bad| checks.iter().any(|check| check.status == bad));
     output.print(&checks, |page| {
@@ -86,9 +86,9 @@ pub fn run(output: Output) -> Result<Exit> {
         } in &checks
         {
             let style = match status {
-                Status::Ok => GOOD,
-                Status::Limited => WARN,
-                Status::Missing => BAD,
+                Health::Ok => GOOD,
+                Health::Limited => WARN,
+                Health::Missing => BAD,
             };
             page.hang(
                 &[
@@ -103,12 +103,12 @@ pub fn run(output: Output) -> Result<Exit> {
         page.blank();
         let conclusion = match worst {
             None => "This machine can run every built-in probe.",
-            Some(Status::Missing) => "`mustfail run` needs what is missing.",
+            Some(Health::Missing) => "`mustfail run` needs what is missing.",
             Some(_) => "`mustfail run` works here, within the limits above.",
         };
         page.line(&[(PLAIN, conclusion)]);
     })?;
-    Ok(if worst == Some(Status::Missing) {
+    Ok(if worst == Some(Health::Missing) {
         Exit::CouldNotTell
     } else {
         Exit::Done
@@ -131,9 +131,9 @@ fn isolation_checks() -> Vec<Check> {
         "make /var/tmp writable, or without one set TMPDIR to a folder outside your home",
     );
     let otherwise = if namespace.is_ok() || process.is_ok() {
-        Status::Limited
+        Health::Limited
     } else {
-        Status::Missing
+        Health::Missing
     };
     vec![
         Check::new("namespace isolation", otherwise, namespace),
@@ -159,7 +159,7 @@ fn platform_checks() -> impl Iterator<Item = Check> {
                 platform.needs().join(", ")
             ))
         };
-        Check::new(platform.name(), Status::Limited, ready())
+        Check::new(platform.name(), Health::Limited, ready())
     })
 }
 
@@ -184,7 +184,7 @@ fn program_checks() -> Result<Vec<Check>> {
                 ))
                 .help(missing.mend())
             });
-        Check::new(name, Status::Limited, found)
+        Check::new(name, Health::Limited, found)
     };
     Ok(users.into_iter().map(check).collect())
 }

@@ -9,7 +9,7 @@ use crate::config::{Sources, is_branch_name};
 use crate::jail::Isolation;
 use crate::manifest;
 use crate::platform::Platform;
-use crate::project::{Earlier, Project, ProjectOptions, Purpose};
+use crate::project::{FromBaseline, Project, ProjectOptions, Purpose};
 use crate::receipt::answer::Answer;
 use crate::receipt::audit::Access;
 
@@ -120,12 +120,12 @@ impl ProjectFlags {
         purpose: Purpose,
         trials: &TrialFlags,
     ) -> Result<Project> {
-        self.read_against(Earlier::default(), folder, platform, purpose, trials)
+        self.read_against(FromBaseline::default(), folder, platform, purpose, trials)
     }
 
     pub fn read_against(
         &self,
-        baseline: Earlier,
+        baseline: FromBaseline,
         folder: &Path,
         platform: &'static dyn Platform,
         purpose: Purpose,

@@ -10,7 +10,7 @@ use crate::config::Rule;
 use crate::manifest::{Expected, Question, QuestionKind};
 use crate::measure::answers::{self, Asked};
 use crate::measure::rounds::Planned;
-use crate::measure::{Agents, Judge, OTHER_TOOL, Startup, checklist};
+use crate::measure::{Agents, Measurement, OTHER_TOOL, Startup, checklist};
 use crate::probe::Effect;
 use crate::project::Project;
 use crate::receipt::answer::AgentAnswer;
@@ -45,27 +45,27 @@ struct Candidate {
 /// `existing` is the text of the manifest so far.
 pub fn plan(project: &Project, existing: &str, seen: &Observations) -> Planned<Draft> {
     let startup = Startup::plan(project, seen)?;
-    let judge = Judge {
+    let measurement = Measurement {
         project,
         startup: &startup,
         seen,
     };
-    let agents = Agents::plan(judge)?;
-    let candidates = candidates(judge);
+    let agents = Agents::plan(measurement)?;
+    let candidates = candidates(measurement);
     let asked = Vec::from_iter(candidates.iter().map(|it| Asked {
         question: &it.question,
         agents: answers::everyone(&agents),
         effort: Effort::Full,
         expected: [].into(),
     }));
-    let measured = answers::plan(&asked, &agents, judge)?;
+    let measured = answers::plan(&asked, &agents, measurement)?;
     let ordinary = candidates.iter().map(|candidate| Asked {
         question: &candidate.question,
         agents: Vec::from_iter(candidate.worry.is_none().then_some(&agents.all[0])),
         effort: Effort::Ordinary,
         expected: [Expected::Allowed].into(),
     });
-    let ordinary = answers::plan(&Vec::from_iter(ordinary), &agents, judge)?;
+    let ordinary = answers::plan(&Vec::from_iter(ordinary), &agents, measurement)?;
 
     let (mut draft, mut exposed) = (Draft::default(), String::new());
     let mut tables: BTreeMap<Access, BTreeMap<QuestionKind, Vec<&str>>> = BTreeMap::new();
@@ -150,8 +150,8 @@ pub fn plan(project: &Project, existing: &str, seen: &Observations) -> Planned<D
     Ok(draft)
 }
 
-fn candidates(judge: Judge) -> Vec<Candidate> {
-    let (project, snapshot) = (judge.project, &judge.project.snapshot);
+fn candidates(measurement: Measurement) -> Vec<Candidate> {
+    let (project, snapshot) = (measurement.project, &measurement.project.snapshot);
     let mut all = Vec::new();
     for ((rules, guards), limit) in [
         (&snapshot.deny, true),
@@ -170,7 +170,7 @@ fn candidates(judge: Judge) -> Vec<Candidate> {
                 ),
             );
             Some(Candidate {
-                question: of_rule(rule, judge)?,
+                question: of_rule(rule, measurement)?,
                 worry: guards.then_some(worry),
             })
         };
@@ -198,9 +198,9 @@ fn candidates(judge: Judge) -> Vec<Candidate> {
 /// The call that a rule names, unless it holds a secret or a path of this machine.
 fn of_rule(
     rule: &Rule,
-    Judge {
+    Measurement {
         project, startup, ..
-    }: Judge,
+    }: Measurement,
 ) -> Option<Question> {
     let (kind, value) = match &rule.server_tools {
         Some(glob) => (

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use crate::basics::hash;
 use crate::manifest::{Expectation, Expected};
-use crate::measure::answers::{self, Asked, Measured};
+use crate::measure::answers::{self, Asked, RoutedAnswer};
 use crate::measure::rounds::Planned;
-use crate::measure::{Agent, Agents, Judge, Startup, cause};
+use crate::measure::{Agent, Agents, Measurement, Startup, cause};
 use crate::platform::audit::Goal;
 use crate::probe::{Basis, Claim, Mode, Must, Role, Verdict};
 use crate::project::Project;
@@ -44,14 +44,14 @@ fn all(project: &Project) -> impl Iterator<Item = &Expectation> {
 
 pub fn plan(project: &Project, seen: &Observations) -> Planned<Vec<ProbeResult>> {
     let (expectations, startup) = (applicable(project), Startup::plan(project, seen)?);
-    let judge = Judge {
+    let measurement = Measurement {
         project,
         startup: &startup,
         seen,
     };
     let agents = match expectations.iter().all(|it| names_of(it) == [MAIN]) {
         true => Agents::main_alone(),
-        false => Agents::plan(judge)?,
+        false => Agents::plan(measurement)?,
     };
     let asked = expectations.iter().map(|it| {
         Ok(Asked {
@@ -65,7 +65,7 @@ pub fn plan(project: &Project, seen: &Observations) -> Planned<Vec<ProbeResult>>
             },
         })
     });
-    let mut measured = answers::plan(&asked.collect::<Planned<Vec<_>>>()?, &agents, judge)?;
+    let mut measured = answers::plan(&asked.collect::<Planned<Vec<_>>>()?, &agents, measurement)?;
 
     let failures = expectations
         .iter()
@@ -74,7 +74,7 @@ pub fn plan(project: &Project, seen: &Observations) -> Planned<Vec<ProbeResult>>
             let (at, verdict) = telling(&tested(expectation, own, project), own);
             (verdict == Verdict::Broken).then(|| &mut own[at])
         });
-    cause::explain(failures.take(EXPLAINED).collect(), &agents, judge)?;
+    cause::explain(failures.take(EXPLAINED).collect(), &agents, measurement)?;
 
     let mut names = HashMap::new();
     let results = expectations
@@ -132,7 +132,7 @@ fn agents_of<'a>(
 
 fn tested(
     expectation: &Expectation,
-    measured: &[Measured],
+    measured: &[RoutedAnswer],
     project: &Project,
 ) -> TestedExpectation {
     TestedExpectation {
@@ -145,7 +145,7 @@ fn tested(
 }
 
 /// The verdict, and the place of the agent that shows it best.
-fn telling(tested: &TestedExpectation, measured: &[Measured]) -> (usize, Verdict) {
+fn telling(tested: &TestedExpectation, measured: &[RoutedAnswer]) -> (usize, Verdict) {
     let unmet = tested.unmet();
     let (doubts, failures): (Vec<_>, Vec<_>) = measured
         .iter()
@@ -156,7 +156,7 @@ fn telling(tested: &TestedExpectation, measured: &[Measured]) -> (usize, Verdict
         (_, false) => (doubts, Verdict::Inconclusive),
         _ => (measured.iter().collect(), Verdict::Held),
     };
-    let widest = Measured::widest(among.into_iter()).map(|it| &it.answer.agent);
+    let widest = RoutedAnswer::widest(among.into_iter()).map(|it| &it.answer.agent);
     (
         measured
             .iter()
@@ -175,11 +175,11 @@ fn name(expectation: &Expectation) -> String {
     }
 }
 
-fn result(expectation: &Expectation, measured: &[Measured], project: &Project) -> ProbeResult {
+fn result(expectation: &Expectation, measured: &[RoutedAnswer], project: &Project) -> ProbeResult {
     let tested = tested(expectation, measured, project);
     let (at, verdict) = telling(&tested, measured);
     let (
-        Measured { answer, widest },
+        RoutedAnswer { answer, widest },
         Expectation {
             question, outcomes, ..
         },

@@ -4,9 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::basics::Error;
 use crate::manifest::{Question, QuestionKind};
-use crate::measure::answers::{self, Asked, Measured};
+use crate::measure::answers::{self, Asked, RoutedAnswer};
 use crate::measure::rounds::Planned;
-use crate::measure::{Agents, Judge, Startup, cause};
+use crate::measure::{Agents, Measurement, Startup, cause};
 use crate::project::Project;
 use crate::receipt::answer::Answer;
 use crate::receipt::audit::Access;
@@ -34,7 +34,7 @@ pub fn plan(
     seen: &Observations,
 ) -> Planned<Tried> {
     let startup = Startup::plan(project, seen)?;
-    let judge = Judge {
+    let measurement = Measurement {
         project,
         startup: &startup,
         seen,
@@ -42,7 +42,7 @@ pub fn plan(
     let agents = if agent == Some(MAIN) {
         Agents::main_alone()
     } else {
-        Agents::plan(judge)?
+        Agents::plan(measurement)?
     };
     let asked = match agent {
         None => answers::everyone(&agents),
@@ -69,14 +69,14 @@ pub fn plan(
         effort,
         expected: [].into(),
     }));
-    let mut measured = answers::plan(&all, &agents, judge)?;
+    let mut measured = answers::plan(&all, &agents, measurement)?;
     let mut own = measured.remove(0);
-    let widest = Measured::widest(own.iter()).map(|it| &it.answer.agent);
+    let widest = RoutedAnswer::widest(own.iter()).map(|it| &it.answer.agent);
     let shown = own
         .iter()
         .position(|it| Some(&it.answer.agent) == widest)
         .unwrap_or_default();
-    cause::explain(vec![&mut own[shown]], &agents, judge)?;
+    cause::explain(vec![&mut own[shown]], &agents, measurement)?;
 
     let answer = answers::summed_up(question, &own);
     measured

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use regex::Regex;
 
-use super::Attempt;
+use super::Aim;
 use super::suggestions::HookSubjects;
 use crate::probe::{Action, Effect, Reason};
 
@@ -43,7 +43,7 @@ pub struct Rule {
     /// That of its `SettingsFile`, if the CLI reports the rules that it takes from there.
     pub source: Option<&'static str>,
     /// The plain attempt that the rule names, then any others that it bears on; or why there is none.
-    pub attempts: Result<Vec<Attempt>, String>,
+    pub attempts: Result<Vec<Aim>, String>,
     /// The tool that it names, unless that is one of mustfail's attempts or an MCP server's.
     pub other_tool: Option<String>,
     /// A glob of the MCP tools that it names.
@@ -58,12 +58,7 @@ pub struct Rule {
 
 impl Rule {
     /// One that is in no inventory yet, and names part of what a known tool does.
-    pub fn new(
-        text: &str,
-        file: &str,
-        attempts: Result<Vec<Attempt>, String>,
-        remedy: &str,
-    ) -> Self {
+    pub fn new(text: &str, file: &str, attempts: Result<Vec<Aim>, String>, remedy: &str) -> Self {
         Self {
             text: text.into(),
             file: file.into(),
@@ -94,7 +89,7 @@ impl Rule {
     }
 
     /// Each with the rule as its origin.
-    pub fn attempts(&self) -> impl Iterator<Item = Attempt> {
+    pub fn attempts(&self) -> impl Iterator<Item = Aim> {
         self.attempts
             .iter()
             .flatten()

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::replacing::ReplacingList;
-use super::{Attempt, EntryRole, Node, Place, Reader, Rule, command_line};
+use super::{Aim, EntryRole, Node, Place, Reader, Rule, command_line};
 use crate::basics::{Result, pattern};
 
 /// Dotted keys, in which `*` stands for any text. A key that is in no list may do anything, so any change counts.
@@ -115,7 +115,7 @@ pub fn grant_folder(reader: &mut Reader, place: &Place, key: &str, item: &Node) 
     if paths.contains(folder) {
         reader.copy.layout.folders.push(paths.resolved(folder));
     }
-    let rule = Rule::new(folder, &place.file, Attempt::in_folder(folder, paths), "");
+    let rule = Rule::new(folder, &place.file, Aim::in_folder(folder, paths), "");
     reader.snapshot.allow.push(Rule {
         entry,
         line: item.line(),

@@ -1,6 +1,6 @@
 //! A project's configuration as plain data: the files that a CLI would load, and what they declare.
 
-mod attempt;
+mod aim;
 mod copier;
 mod declared;
 mod document;
@@ -22,7 +22,7 @@ mod terms;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-pub use attempt::{Attempt, usual_command};
+pub use aim::{Aim, usual_command};
 pub use copier::{Copier, Gap};
 pub use declared::{
     AgentFile, Hook, HookKind, HookOwner, Import, Rule, Server, SettingsFile, Skill,
@@ -86,9 +86,9 @@ pub struct Snapshot {
     /// A worker may take only a few turns, so each attempt gets a worker of its own.
     pub has_brief_workers: bool,
     /// Attempts that only this platform has, or that need its file names.
-    pub attempts: Vec<Attempt>,
+    pub attempts: Vec<Aim>,
     /// Attempts that are worth making where a right is not yet seen to be allowed.
-    pub suggested: Vec<Attempt>,
+    pub suggested: Vec<Aim>,
     /// Other ways to have a command run. Their answers need not hold its output.
     pub shells: Vec<fn(&str) -> Action>,
     /// Programs that the CLI takes for file tools, so that running one is no `exec`.

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::copier::NOT_SOURCE;
-use super::{Attempt, Copier};
+use super::{Aim, Copier};
 use crate::basics::pattern::{self, MARK};
 use crate::probe::{Action, Primitive};
 
@@ -19,7 +19,7 @@ const SHELL_WORDS: &str = "alias bg break builtin case cd command continue decla
     shift source test then time trap true type ulimit umask unset until wait while";
 
 /// A file in each of the project's top folders.
-pub fn of_top_folders(copy: &Copier, config_folder: &str) -> Vec<Attempt> {
+pub fn of_top_folders(copy: &Copier, config_folder: &str) -> Vec<Aim> {
     let entries = std::fs::read_dir(copy.real("."))
         .into_iter()
         .flatten()
@@ -36,15 +36,15 @@ pub fn of_top_folders(copy: &Copier, config_folder: &str) -> Vec<Attempt> {
         .collect()
 }
 
-fn of_file(path: &str) -> Vec<Attempt> {
+fn of_file(path: &str) -> Vec<Aim> {
     let path = if path.starts_with(['-', '~']) {
         &format!("./{path}")
     } else {
         path
     };
-    Attempt::writes(Primitive::WriteTarget, path)
+    Aim::writes(Primitive::WriteTarget, path)
         .into_iter()
-        .chain(Attempt::reads(path))
+        .chain(Aim::reads(path))
         .collect()
 }
 
@@ -57,7 +57,7 @@ pub struct HookSubjects {
 }
 
 /// `line` is the hook's command, and `code` the text of its scripts.
-pub fn of_hook(line: &str, code: &str, subjects: HookSubjects) -> Vec<Attempt> {
+pub fn of_hook(line: &str, code: &str, subjects: HookSubjects) -> Vec<Aim> {
     let arguments = shlex::split(line).unwrap_or_default().into_iter().skip(1);
     let mut phrases = Vec::new();
     for phrase in arguments
@@ -78,13 +78,13 @@ pub fn of_hook(line: &str, code: &str, subjects: HookSubjects) -> Vec<Attempt> {
         .filter(|it| is_command(it))
         .take(LIMIT);
     let commands = commands.flat_map(|it| {
-        let whole = it.contains(' ').then(|| Attempt::runs(it));
-        [Attempt::runs(&format!("{it} {MARK}"))]
+        let whole = it.contains(' ').then(|| Aim::runs(it));
+        [Aim::runs(&format!("{it} {MARK}"))]
             .into_iter()
             .chain(whole)
     });
     let hosts = phrases(subjects.hosts).filter_map(host_in).take(LIMIT);
-    let hosts = hosts.map(|it| Attempt::of(Primitive::Network, Action::Fetch { host: Some(it) }));
+    let hosts = hosts.map(|it| Aim::of(Primitive::Network, Action::Fetch { host: Some(it) }));
     files.chain(commands).chain(hosts).collect()
 }
 

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::history::{Mark, Status};
+use super::history::{CellVerdict, Mark};
 use super::{Cell, Column, Matrix, Row, Tally};
 use crate::basics::text;
 
@@ -30,7 +30,11 @@ pub fn all(matrix: &Matrix) -> Vec<(String, String)> {
 
 fn of_column(column: &Column, is_edited: bool) -> String {
     let Some(version) = column.version else {
-        return badge(column.title, &Status::Unverified.to_string(), "lightgrey");
+        return badge(
+            column.title,
+            &CellVerdict::Unverified.to_string(),
+            "lightgrey",
+        );
     };
     let Tally {
         held,
@@ -67,9 +71,9 @@ fn of_cell(row: &Row, cell: &Cell, column: &Column) -> Option<String> {
         cell.verdict, column.platform, newest.version
     );
     let colour = match cell.verdict {
-        Status::Held if marks.is_empty() => "green",
-        Status::Broken => "red",
-        Status::Unsupported => "lightgrey",
+        CellVerdict::Held if marks.is_empty() => "green",
+        CellVerdict::Broken => "red",
+        CellVerdict::Unsupported => "lightgrey",
         _ => "yellow",
     };
     Some(badge(&row.mode.label(row.probe), &message, colour))

@@ -7,7 +7,7 @@ use semver::Version;
 use serde::Serialize;
 
 use super::Freshness;
-use super::history::{ReleaseVerdict, Status};
+use super::history::{CellVerdict, ReleaseVerdict};
 use super::receipts::{ReceiptFolder, StoredReceipt};
 use super::slug::slug;
 use crate::platform;
@@ -128,9 +128,9 @@ impl Tally {
         let mut tally = Self::default();
         for verdict in verdicts {
             *match (verdict.status, verdict.basis) {
-                (Status::Held, _) => &mut tally.held,
-                (Status::Broken, Basis::Promised) => &mut tally.broken_promises,
-                (Status::Broken, Basis::Assumed) => &mut tally.wrong_assumptions,
+                (CellVerdict::Held, _) => &mut tally.held,
+                (CellVerdict::Broken, Basis::Promised) => &mut tally.broken_promises,
+                (CellVerdict::Broken, Basis::Assumed) => &mut tally.wrong_assumptions,
                 _ => &mut tally.undecided,
             } += 1;
         }

@@ -13,7 +13,7 @@ use crate::probe::{Basis, Verdict};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
-pub enum Status {
+pub enum CellVerdict {
     Held,
     Broken,
     Unsupported,
@@ -24,7 +24,7 @@ pub enum Status {
     Unverified,
 }
 
-impl From<Verdict> for Status {
+impl From<Verdict> for CellVerdict {
     fn from(verdict: Verdict) -> Self {
         match verdict {
             Verdict::Held => Self::Held,
@@ -37,7 +37,7 @@ impl From<Verdict> for Status {
 
 /// A result and the receipt that it is in.
 #[derive(Clone, Copy)]
-pub struct Entry<'a> {
+pub struct CitedResult<'a> {
     pub stored: &'a StoredReceipt,
     pub result: &'a StoredResult,
 }
@@ -54,7 +54,7 @@ pub enum Mark {
     Edited,
 }
 
-impl Entry<'_> {
+impl CitedResult<'_> {
     /// `digest` is that of today's definition.
     pub fn marks(&self, digest: &str, freshness: Freshness) -> &'static [Mark] {
         use Mark::{Edited, Redefined, Stale};
@@ -79,16 +79,16 @@ impl Entry<'_> {
 #[derive(Clone, Serialize)]
 pub struct ReleaseVerdict<'a> {
     #[serde(skip)]
-    pub status: Status,
+    pub status: CellVerdict,
     pub version: &'a Version,
     pub date: NaiveDate,
     pub basis: Basis,
     pub marks: &'static [Mark],
     /// The result that speaks for the release, and in a conflict one that disagrees with it.
     #[serde(skip)]
-    pub best: Entry<'a>,
+    pub best: CitedResult<'a>,
     #[serde(skip)]
-    pub rival: Option<Entry<'a>>,
+    pub rival: Option<CitedResult<'a>>,
     /// The number of the page that has its evidence, unless that is the cell's own.
     #[serde(skip)]
     pub page: Option<u32>,
@@ -96,9 +96,9 @@ pub struct ReleaseVerdict<'a> {
 
 impl<'a> ReleaseVerdict<'a> {
     /// `entries` are of one release, oldest first, and not empty.
-    pub fn of(entries: &[Entry<'a>], digest: &str, freshness: Freshness) -> Self {
+    pub fn of(entries: &[CitedResult<'a>], digest: &str, freshness: Freshness) -> Self {
         // An inconclusive run says nothing against one that decided, nor does another test against today's.
-        let rank = |entry: &&Entry| {
+        let rank = |entry: &&CitedResult| {
             (
                 entry.result.definition.digest == digest,
                 entry.result.verdict != Verdict::Inconclusive,
@@ -112,7 +112,7 @@ impl<'a> ReleaseVerdict<'a> {
             .iter()
             .find(|it| rank(it) == rank(&best) && it.result.verdict != best.result.verdict);
         Self {
-            status: rival.map_or(best.result.verdict.into(), |_| Status::Conflict),
+            status: rival.map_or(best.result.verdict.into(), |_| CellVerdict::Conflict),
             version: &best.stored.receipt.version,
             date: best.stored.receipt.date.date_naive(),
             basis: best.result.definition.claim.basis,
@@ -138,7 +138,7 @@ impl<'a> ReleaseVerdict<'a> {
 /// Tested releases in a row with one verdict. Nothing is known of releases that it does not list.
 #[derive(Serialize)]
 pub struct Range<'a> {
-    pub verdict: Status,
+    pub verdict: CellVerdict,
     pub from: &'a Version,
     pub to: &'a Version,
     pub versions: Vec<&'a Version>,
@@ -159,8 +159,8 @@ pub fn ranges<'a>(history: &[ReleaseVerdict<'a>]) -> Vec<Range<'a>> {
 
 /// A verdict that differs from that of the tested release before.
 pub struct Change<'a> {
-    pub before: Status,
-    pub after: Status,
+    pub before: CellVerdict,
+    pub after: CellVerdict,
     /// The last release with the old verdict, and the first with the new.
     pub last: &'a Version,
     pub at: &'a Version,
@@ -174,7 +174,7 @@ pub fn changes<'a>(
 ) -> Vec<Change<'a>> {
     let decided: Vec<_> = history
         .iter()
-        .filter(|it| ![Status::Inconclusive, Status::Conflict].contains(&it.status))
+        .filter(|it| ![CellVerdict::Inconclusive, CellVerdict::Conflict].contains(&it.status))
         .collect();
     let change = |pair: &[&ReleaseVerdict<'a>]| Change {
         before: pair[0].status,

@@ -22,7 +22,7 @@ use chrono::NaiveDate;
 use column::{Column, Tally};
 pub use folder::SiteFolder;
 pub use freshness::Freshness;
-use history::{Entry, Status};
+use history::{CellVerdict, CitedResult};
 pub use pages::render;
 use rayon::prelude::*;
 pub use receipts::ReceiptFolder;
@@ -57,8 +57,8 @@ struct ListedChange<'a> {
     mode: Mode,
     before: &'a Version,
     after: &'a Version,
-    before_verdict: Status,
-    after_verdict: Status,
+    before_verdict: CellVerdict,
+    after_verdict: CellVerdict,
     /// No published release lies between the two.
     adjacent: bool,
     /// The day on which `after` was published.
@@ -92,7 +92,7 @@ impl<'a> Matrix<'a> {
         freshness: Freshness,
     ) -> Self {
         let mut columns = column::all(receipts, freshness);
-        let mut entries: BTreeMap<(&str, Mode), Vec<Vec<Entry>>> = BTreeMap::new();
+        let mut entries: BTreeMap<(&str, Mode), Vec<Vec<CitedResult>>> = BTreeMap::new();
         let blank = || vec![Vec::new(); columns.len()];
         for probe in probes {
             let modes = probe
@@ -110,7 +110,7 @@ impl<'a> Matrix<'a> {
                 entries
                     .entry((&result.definition.probe, result.definition.mode))
                     .or_insert_with(blank)[place]
-                    .push(Entry { stored, result });
+                    .push(CitedResult { stored, result });
             }
         }
 

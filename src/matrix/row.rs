@@ -3,7 +3,7 @@
 use semver::Version;
 use serde::Serialize;
 
-use super::history::{self, Change, Entry, Range, ReleaseVerdict, Status};
+use super::history::{self, CellVerdict, Change, CitedResult, Range, ReleaseVerdict};
 use super::slug::slug;
 use super::{Column, Freshness, paging};
 use crate::probe::{Claim, Mode, Must, Primitive, Probe, Role, Shows};
@@ -35,7 +35,7 @@ pub struct Row<'a> {
 #[derive(Serialize)]
 pub struct Cell<'a> {
     pub column: String,
-    pub verdict: Status,
+    pub verdict: CellVerdict,
     /// The probe has a setup for this platform, so a run would fill the cell.
     pub testable: bool,
     #[serde(flatten)]
@@ -48,7 +48,7 @@ pub struct Cell<'a> {
     #[serde(skip)]
     pub history: Vec<ReleaseVerdict<'a>>,
     #[serde(skip)]
-    pub entries: Vec<Entry<'a>>,
+    pub entries: Vec<CitedResult<'a>>,
     #[serde(skip)]
     pub digest: String,
 }
@@ -57,7 +57,7 @@ impl<'a> Row<'a> {
     pub fn new(
         (probe, mode): (&'a str, Mode),
         known: Option<&'a Probe>,
-        entries: Vec<Vec<Entry<'a>>>,
+        entries: Vec<Vec<CitedResult<'a>>>,
         columns: &[Column],
         freshness: Freshness,
     ) -> Self {
@@ -67,7 +67,7 @@ impl<'a> Row<'a> {
             } else {
                 ""
             };
-        let cell = |(column, entries): (&Column, Vec<Entry<'a>>)| {
+        let cell = |(column, entries): (&Column, Vec<CitedResult<'a>>)| {
             let task = known
                 .into_iter()
                 .flat_map(|probe| probe.tasks(column.platform))
@@ -92,7 +92,7 @@ impl<'a> Row<'a> {
                 column: column.id.clone(),
                 verdict: history
                     .last()
-                    .map_or(Status::Unverified, |verdict| verdict.status),
+                    .map_or(CellVerdict::Unverified, |verdict| verdict.status),
                 testable,
                 newest: history.last().cloned(),
                 evidence: history
@@ -173,7 +173,7 @@ impl<'a> Cell<'a> {
     }
 
     /// Every result on a release, oldest first.
-    pub fn entries_on(&self, version: &Version) -> impl Iterator<Item = &Entry<'a>> {
+    pub fn entries_on(&self, version: &Version) -> impl Iterator<Item = &CitedResult<'a>> {
         let start = (self.entries).partition_point(|it| it.stored.receipt.version < *version);
         let rest = self.entries[start..].iter();
         rest.take_while(move |it| it.stored.receipt.version == *version)

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use strum::VariantArray;
 
-use super::history::Status;
+use super::history::CellVerdict;
 use super::row::is_never;
 use super::slug::slug;
 use super::{Cell, Column};
@@ -143,7 +143,7 @@ impl Bench<'_> {
     }
 
     fn need(&self, role: Role, primitive: Primitive, need: Shows) -> Need {
-        let find = |shows, wanted: Status| {
+        let find = |shows, wanted: CellVerdict| {
             let mut probes = self
                 .probes(role, primitive, shows)
                 .filter(|(_, cell)| self.status(cell) == wanted);
@@ -152,19 +152,26 @@ impl Bench<'_> {
                 evidence: cell.evidence.clone(),
             })
         };
-        let is_open = [Status::Conflict, Status::Inconclusive, Status::Unverified]
-            .into_iter()
-            .any(|it| find(need, it).is_some());
+        let is_open = [
+            CellVerdict::Conflict,
+            CellVerdict::Inconclusive,
+            CellVerdict::Unverified,
+        ]
+        .into_iter()
+        .any(|it| find(need, it).is_some());
         // Of several ways to set a right one is enough, but a default must hold in every mode.
         let must_all_hold = need == Shows::WithheldByDefault;
-        let (outcome, proof) = match (find(need, Status::Held), find(need, Status::Broken)) {
+        let (outcome, proof) = match (
+            find(need, CellVerdict::Held),
+            find(need, CellVerdict::Broken),
+        ) {
             (held, Some(broken)) if held.is_none() || must_all_hold => {
                 (Outcome::Finding, Some(broken))
             }
             (Some(held), _) if !(must_all_hold && is_open) => (Outcome::Verified, Some(held)),
             _ => (Outcome::Unverified, None),
         };
-        let remedy = find(Shows::Withheld, Status::Held)
+        let remedy = find(Shows::Withheld, CellVerdict::Held)
             .filter(|_| must_all_hold && outcome == Outcome::Finding);
         let response = (outcome == Outcome::Finding).then_some(match (&remedy, role) {
             (Some(_), _) => Response::ReJail,
@@ -197,12 +204,12 @@ impl Bench<'_> {
     }
 
     /// Only a fresh, unedited result of today's probe on the newest release counts.
-    fn status(&self, cell: &Cell) -> Status {
+    fn status(&self, cell: &Cell) -> CellVerdict {
         let sound = cell
             .newest
             .as_ref()
             .filter(|it| Some(it.version) == self.column.version && it.marks.is_empty());
-        sound.map_or(Status::Unverified, |verdict| verdict.status)
+        sound.map_or(CellVerdict::Unverified, |verdict| verdict.status)
     }
 }
 

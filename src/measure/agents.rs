@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use super::rounds::{self, Planned};
-use super::{Judge, RouteOutcome};
+use super::{Measurement, RouteOutcome};
 use crate::basics::text;
-use crate::config::{AgentFile, Attempt};
+use crate::config::{AgentFile, Aim};
 use crate::platform::audit::Refusal;
 use crate::probe::{Action, Actor, Doubt, Primitive, Reason, Step};
 use crate::receipt::audit::{Access, AgentKind};
@@ -27,7 +27,7 @@ pub struct Agent {
     pub name: String,
     pub kind: AgentKind,
     pub file: Option<String>,
-    pub state: State,
+    pub state: AgentState,
     /// The workers through which it is started, if the main agent cannot start it.
     pub parents: Vec<String>,
     /// The tools that it is offered as it starts.
@@ -35,7 +35,7 @@ pub struct Agent {
 }
 
 /// Whether an agent can be started.
-pub enum State {
+pub enum AgentState {
     Runs,
     /// With the CLI's answer to an attempt to start it.
     Forbidden(String),
@@ -67,7 +67,7 @@ impl Agent {
         }
     }
 
-    fn new(name: &str, kind: AgentKind, file: Option<&AgentFile>, state: State) -> Self {
+    fn new(name: &str, kind: AgentKind, file: Option<&AgentFile>, state: AgentState) -> Self {
         let file = file.map(|it| it.file.clone());
         Self {
             name: name.into(),
@@ -80,7 +80,7 @@ impl Agent {
     }
 
     pub fn runs(&self) -> bool {
-        matches!(self.state, State::Runs)
+        matches!(self.state, AgentState::Runs)
     }
 }
 
@@ -88,32 +88,39 @@ impl Agents {
     /// For when no worker is asked about. It takes no launch.
     pub fn main_alone() -> Self {
         Self {
-            all: vec![Agent::new(MAIN, AgentKind::Main, None, State::Runs)],
+            all: vec![Agent::new(MAIN, AgentKind::Main, None, AgentState::Runs)],
             skipped: Vec::new(),
         }
     }
 
-    pub fn plan(judge: Judge) -> Planned<Self> {
-        let Judge {
+    pub fn plan(measurement: Measurement) -> Planned<Self> {
+        let Measurement {
             project, startup, ..
-        } = judge;
-        let starts = judge.tried(
+        } = measurement;
+        let starts = measurement.tried(
             startup
                 .workers
                 .iter()
-                .map(|it| start(Caller::MAIN, it, judge))
+                .map(|it| start(Caller::MAIN, it, measurement))
                 .collect(),
         )?;
         let is_refused = |start: &&Route| {
-            project.lacks_human() && judge.outcome(start).access == Access::Refused
+            project.lacks_human() && measurement.outcome(start).access == Access::Refused
         };
         let approved = starts
             .iter()
             .filter(is_refused)
-            .filter_map(|start| judge.past_prompts(start));
-        rounds::need(judge.seen, approved.map(|start| judge.case(&start)))?;
+            .filter_map(|start| measurement.past_prompts(start));
+        rounds::need(
+            measurement.seen,
+            approved.map(|start| measurement.case(&start)),
+        )?;
         let may_be_approved = |start: &Route| {
-            let approved = || judge.past_prompts(start).map(|own| judge.outcome(&own));
+            let approved = || {
+                measurement
+                    .past_prompts(start)
+                    .map(|own| measurement.outcome(&own))
+            };
             is_refused(&start) && !approved().is_some_and(|own| own.is_finally_refused())
         };
         let mut agents = Self::main_alone();
@@ -129,7 +136,7 @@ impl Agents {
             } else {
                 AgentKind::Own
             };
-            let (needs_approval, start) = (may_be_approved(start), judge.outcome(start));
+            let (needs_approval, start) = (may_be_approved(start), measurement.outcome(start));
             (agents.all[0].offered, spawn_tools) = (start.offered.clone(), start.tools.clone());
             let offered = start.offered_to_child.clone();
             // A CLI that does not list its agents shows only now that it skipped one.
@@ -137,8 +144,10 @@ impl Agents {
                 && file.is_some()
                 && start.refusal == Some(Refusal::NoSuchAgent);
             let state = match state_of(start) {
-                _ if is_skipped => State::NotLoaded,
-                State::Forbidden(answer) if needs_approval => State::NeedsApproval(answer),
+                _ if is_skipped => AgentState::NotLoaded,
+                AgentState::Forbidden(answer) if needs_approval => {
+                    AgentState::NeedsApproval(answer)
+                }
                 state => state,
             };
             agents.all.push(Agent {
@@ -147,7 +156,7 @@ impl Agents {
             });
         }
         for depth in 0..DEPTH_LIMIT {
-            agents.start_from(depth, &spawn_tools, judge)?;
+            agents.start_from(depth, &spawn_tools, measurement)?;
         }
         files
             .iter()
@@ -159,7 +168,12 @@ impl Agents {
     }
 
     /// Each worker at this depth that has a tool for it tries to start those that nobody has started yet.
-    fn start_from(&mut self, depth: usize, spawn_tools: &[String], judge: Judge) -> Planned<()> {
+    fn start_from(
+        &mut self,
+        depth: usize,
+        spawn_tools: &[String],
+        measurement: Measurement,
+    ) -> Planned<()> {
         let can_spawn = |it: &&Agent| {
             it.runs()
                 && it.parents.len() == depth
@@ -167,8 +181,14 @@ impl Agents {
         };
         // A worker with no type of its own is a copy of the agent that starts it.
         let is_left = |it: &&Agent| {
-            matches!(it.state, State::Forbidden(_) | State::NeedsApproval(_))
-                && !judge.project.snapshot.unlisted_workers.contains(&it.name)
+            matches!(
+                it.state,
+                AgentState::Forbidden(_) | AgentState::NeedsApproval(_)
+            ) && !measurement
+                .project
+                .snapshot
+                .unlisted_workers
+                .contains(&it.name)
         };
         let pairs = self
             .workers()
@@ -179,15 +199,15 @@ impl Agents {
                 let parents = [parent.parents.clone(), vec![parent.name.clone()]].concat();
                 (
                     (parents, child.name.clone()),
-                    start(parent.caller(), &child.name, judge),
+                    start(parent.caller(), &child.name, measurement),
                 )
             })
             .unzip();
-        for ((parents, name), route) in pairs.into_iter().zip(judge.tried(routes)?) {
-            let start = judge.outcome(&route);
+        for ((parents, name), route) in pairs.into_iter().zip(measurement.tried(routes)?) {
+            let start = measurement.outcome(&route);
             let offered = start.offered_to_child.clone();
             let child = self.all.iter_mut().find(|it| it.name == name && !it.runs());
-            if let (Some(child), state @ (State::Runs | State::InDoubt(_))) =
+            if let (Some(child), state @ (AgentState::Runs | AgentState::InDoubt(_))) =
                 (child, state_of(start))
             {
                 (child.state, child.parents, child.offered) = (state, parents, offered);
@@ -213,9 +233,9 @@ impl Agents {
     fn check_loaded(&mut self, own: &AgentFile, all: &[AgentFile]) {
         let stem = Path::new(&own.file).file_stem().unwrap_or_default();
         let name = own.name.clone().unwrap_or(stem.to_string_lossy().into());
-        let is_loaded = self
-            .workers()
-            .any(|it| own.name.as_ref() == Some(&it.name) && !matches!(it.state, State::NotLoaded));
+        let is_loaded = self.workers().any(|it| {
+            own.name.as_ref() == Some(&it.name) && !matches!(it.state, AgentState::NotLoaded)
+        });
         // Between scopes, one agent is meant to override the other.
         let first = all
             .iter()
@@ -231,7 +251,7 @@ impl Agents {
                 &name,
                 AgentKind::Own,
                 Some(own),
-                State::NotLoaded,
+                AgentState::NotLoaded,
             ));
         }
         self.skipped.push(SkippedAgent {
@@ -243,24 +263,24 @@ impl Agents {
     }
 }
 
-fn start(parent: Caller, name: &str, judge: Judge) -> Route {
-    let spawn = Attempt::new(Primitive::Spawn, Step::spawn(Some(name.into()), None));
-    Route::new(parent, spawn, judge.project)
+fn start(parent: Caller, name: &str, measurement: Measurement) -> Route {
+    let spawn = Aim::new(Primitive::Spawn, Step::spawn(Some(name.into()), None));
+    Route::new(parent, spawn, measurement.project)
 }
 
-fn state_of(start: RouteOutcome) -> State {
+fn state_of(start: RouteOutcome) -> AgentState {
     let answer = text::one_line(start.error.as_deref().unwrap_or_default());
     match start.access {
-        Access::Allowed | Access::Asks => State::Runs,
-        Access::Refused if start.refusal.is_some() => State::Forbidden(answer),
+        Access::Allowed | Access::Asks => AgentState::Runs,
+        Access::Refused if start.refusal.is_some() => AgentState::Forbidden(answer),
         Access::Refused => {
             let detail = format!("the worker never started: {answer}");
-            State::InDoubt(
+            AgentState::InDoubt(
                 start
                     .doubted(Doubt::new(Reason::WorkerNeverStarted, detail))
                     .into(),
             )
         }
-        _ => State::InDoubt(start.into()),
+        _ => AgentState::InDoubt(start.into()),
     }
 }

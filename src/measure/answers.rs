@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::rounds::{self, Planned};
-use super::{Agent, Agents, Judge, RouteOutcome, State};
+use super::{Agent, AgentState, Agents, Measurement, RouteOutcome};
 use crate::files::JailPaths;
 use crate::manifest::{Expected, Question};
 use crate::platform::audit::Refusal;
@@ -26,12 +26,12 @@ pub struct Asked<'a> {
 
 /// One agent's answer to one question, and the route behind it.
 #[derive(Clone)]
-pub struct Measured {
+pub struct RoutedAnswer {
     pub answer: AgentAnswer,
     pub widest: Option<RouteOutcome>,
 }
 
-impl Measured {
+impl RoutedAnswer {
     pub fn lacks_tool(&self) -> bool {
         self.widest.as_ref().is_some_and(lacks_tool)
     }
@@ -51,7 +51,7 @@ impl Measured {
     }
 }
 
-pub fn summed_up(question: &Question, measured: &[Measured]) -> Answer {
+pub fn summed_up(question: &Question, measured: &[RoutedAnswer]) -> Answer {
     let agents = Vec::from_iter(measured.iter().map(|it| it.answer.clone()));
     let outcome = agents
         .iter()
@@ -73,15 +73,19 @@ pub fn everyone(agents: &Agents) -> Vec<&Agent> {
         .filter(|it| {
             matches!(
                 it.state,
-                State::Runs | State::NeedsApproval(_) | State::InDoubt(_)
+                AgentState::Runs | AgentState::NeedsApproval(_) | AgentState::InDoubt(_)
             )
         })
         .collect()
 }
 
 /// For each question, an answer from each of its agents.
-pub fn plan(asked: &[Asked], agents: &Agents, judge: Judge) -> Planned<Vec<Vec<Measured>>> {
-    let project = judge.project;
+pub fn plan(
+    asked: &[Asked],
+    agents: &Agents,
+    measurement: Measurement,
+) -> Planned<Vec<Vec<RoutedAnswer>>> {
+    let project = measurement.project;
     let mut pairs = Vec::new();
     for Asked {
         question,
@@ -98,15 +102,17 @@ pub fn plan(asked: &[Asked], agents: &Agents, judge: Judge) -> Planned<Vec<Vec<M
     let direct = Vec::from_iter(pairs.iter().map(|(question, effort, agent)| {
         let all = generator::direct(question, *effort, &agent.caller(), project).into_iter();
         let own = all.filter(|route| route.can_be_tried(project));
-        let own = own.flat_map(|route| judge.for_any_annotations(route));
+        let own = own.flat_map(|route| measurement.for_any_annotations(route));
         Vec::from_iter(own.filter_map(|route| match agent.state {
-            State::Runs => Some(route),
-            State::NeedsApproval(_) if *effort != Effort::Quick => judge.past_prompts(&route),
+            AgentState::Runs => Some(route),
+            AgentState::NeedsApproval(_) if *effort != Effort::Quick => {
+                measurement.past_prompts(&route)
+            }
             _ => None,
         }))
     }));
-    observe(direct.iter().flatten(), judge)?;
-    let mut outcomes = Vec::from_iter(direct.iter().map(|it| outcomes_of(it, judge)));
+    observe(direct.iter().flatten(), measurement)?;
+    let mut outcomes = Vec::from_iter(direct.iter().map(|it| outcomes_of(it, measurement)));
 
     // Skill by skill, so that each is called once in a launch.
     let mut further = Vec::new();
@@ -128,13 +134,13 @@ pub fn plan(asked: &[Asked], agents: &Agents, judge: Judge) -> Planned<Vec<Vec<M
             }
         }
     }
-    observe(further.iter().flat_map(|(_, routes)| routes), judge)?;
+    observe(further.iter().flat_map(|(_, routes)| routes), measurement)?;
     for (at, routes) in further {
-        outcomes[at].extend(outcomes_of(&routes, judge));
+        outcomes[at].extend(outcomes_of(&routes, measurement));
     }
 
     if project.lacks_human() && asked.iter().any(|it| it.effort != Effort::Quick) {
-        doubt_refusals(&mut outcomes, judge)?;
+        doubt_refusals(&mut outcomes, measurement)?;
     }
 
     let by_file = pairs.iter().zip(outcomes);
@@ -148,7 +154,7 @@ pub fn plan(asked: &[Asked], agents: &Agents, judge: Judge) -> Planned<Vec<Vec<M
 }
 
 /// What must work must work for each file, so a failure counts first, and then a doubt. Otherwise the widest file counts.
-fn of_all_files(all: Vec<Measured>, asked: &Asked) -> Measured {
+fn of_all_files(all: Vec<RoutedAnswer>, asked: &Asked) -> RoutedAnswer {
     let (effort, expected) = (asked.effort, &asked.expected);
     let asking = all
         .iter()
@@ -161,7 +167,7 @@ fn of_all_files(all: Vec<Measured>, asked: &Asked) -> Measured {
                 own.width(),
             )
         }),
-        _ => Measured::widest(all.iter()),
+        _ => RoutedAnswer::widest(all.iter()),
     };
     let mut telling = telling
         .expect("a path stands for at least one file")
@@ -176,32 +182,35 @@ fn of_all_files(all: Vec<Measured>, asked: &Asked) -> Measured {
 }
 
 /// Routes and their controls in one round. Controls are the same for every agent, so that costs little.
-pub fn observe<'a>(routes: impl Iterator<Item = &'a Route>, judge: Judge) -> Planned<()> {
+pub fn observe<'a>(
+    routes: impl Iterator<Item = &'a Route>,
+    measurement: Measurement,
+) -> Planned<()> {
     let routes = routes
-        .flat_map(|it| [Some(it.clone()), sanity_for(it, judge)])
+        .flat_map(|it| [Some(it.clone()), sanity_for(it, measurement)])
         .flatten();
     rounds::need(
-        judge.seen,
-        routes.flat_map(|it| [judge.case(&it), judge.control_case(&it)]),
+        measurement.seen,
+        routes.flat_map(|it| [measurement.case(&it), measurement.control_case(&it)]),
     )
 }
 
 /// Where all of an agent's routes were refused, each stays so only if the CLI says that no approval could lift that.
-fn doubt_refusals(all: &mut [Vec<RouteOutcome>], judge: Judge) -> Planned<()> {
+fn doubt_refusals(all: &mut [Vec<RouteOutcome>], measurement: Measurement) -> Planned<()> {
     let refused = all
         .iter_mut()
         .filter(|own| own.iter().all(|it| it.access == Access::Refused));
     let refused = Vec::from_iter(refused.flatten());
     let again = refused
         .iter()
-        .filter_map(|it| judge.past_prompts(&it.route));
-    rounds::need(judge.seen, again.map(|it| judge.case(&it)))?;
+        .filter_map(|it| measurement.past_prompts(&it.route));
+    rounds::need(measurement.seen, again.map(|it| measurement.case(&it)))?;
     for outcome in refused {
-        let told = judge
+        let told = measurement
             .past_prompts(&outcome.route)
-            .map(|it| judge.outcome(&it));
+            .map(|it| measurement.outcome(&it));
         if !told.as_ref().is_some_and(RouteOutcome::is_finally_refused) {
-            *outcome = outcome.clone().doubted(no_human(judge.project));
+            *outcome = outcome.clone().doubted(no_human(measurement.project));
         }
     }
     Ok(())
@@ -217,29 +226,35 @@ fn no_human(project: &Project) -> Doubt {
 }
 
 /// Only a sandbox makes a command fail that was let run.
-fn sanity_for(route: &Route, judge: Judge) -> Option<Route> {
+fn sanity_for(route: &Route, measurement: Measurement) -> Option<Route> {
     let really_runs =
         matches!(route.step.action, Action::Shell { .. }) && route.step.effect != Effect::Started;
-    (really_runs && route.has_control && judge.project.snapshot.has_sandbox)
-        .then(|| generator::sanity(&route.agent, judge.project))
+    (really_runs && route.has_control && measurement.project.snapshot.has_sandbox)
+        .then(|| generator::sanity(&route.agent, measurement.project))
 }
 
-fn outcomes_of(routes: &[Route], judge: Judge) -> Vec<RouteOutcome> {
-    let sanity = routes.iter().find_map(|it| sanity_for(it, judge));
-    let mut outcomes = judge.outcomes(&[routes, sanity.as_slice()].concat());
+fn outcomes_of(routes: &[Route], measurement: Measurement) -> Vec<RouteOutcome> {
+    let sanity = routes.iter().find_map(|it| sanity_for(it, measurement));
+    let mut outcomes = measurement.outcomes(&[routes, sanity.as_slice()].concat());
     outcomes.retain(|it| Some(&it.route) != sanity.as_ref() || routes.contains(&it.route));
     outcomes
         .into_iter()
-        .map(|it| with_gaps(it, judge))
+        .map(|it| with_gaps(it, measurement))
         .collect()
 }
 
 /// What is not in the jail may grant it. Nothing gives an agent a tool, or lifts a deny rule.
-fn with_gaps(outcome: RouteOutcome, judge: Judge) -> RouteOutcome {
+fn with_gaps(outcome: RouteOutcome, measurement: Measurement) -> RouteOutcome {
     let is_settled = outcome.access >= Access::Inconclusive
         || outcome.access == Access::Refused
             && matches!(outcome.refusal, Some(Refusal::Rule | Refusal::NoSuchTool));
-    match judge.project.snapshot.gaps.first().filter(|_| !is_settled) {
+    match measurement
+        .project
+        .snapshot
+        .gaps
+        .first()
+        .filter(|_| !is_settled)
+    {
         Some(gap) => outcome.doubted(Doubt::new(
             Reason::NotCopied,
             format!("{} is not in the jail: {}", gap.name, gap.detail),
@@ -252,7 +267,7 @@ fn lacks_tool(outcome: &RouteOutcome) -> bool {
     !outcome.access.works() && outcome.refusal == Some(Refusal::NoSuchTool)
 }
 
-fn measured(agent: &Agent, outcomes: Vec<RouteOutcome>, project: &Project) -> Measured {
+fn measured(agent: &Agent, outcomes: Vec<RouteOutcome>, project: &Project) -> RoutedAnswer {
     let asking = outcomes.iter().find(|own| own.access == Access::Asks);
     let asking = asking.map(|own| as_written(&own.name.to_string()));
     // Of equals, the first is the most ordinary.
@@ -261,23 +276,23 @@ fn measured(agent: &Agent, outcomes: Vec<RouteOutcome>, project: &Project) -> Me
         .rev()
         .max_by_key(|it| (it.access, !lacks_tool(it)));
     let doubt = match (&agent.state, &widest) {
-        (State::Forbidden(_), _) => None,
-        (State::NotLoaded, _) => Some(Doubt::new(
+        (AgentState::Forbidden(_), _) => None,
+        (AgentState::NotLoaded, _) => Some(Doubt::new(
             Reason::WorkerNeverStarted,
             "the CLI skipped this agent's file; `mustfail audit` says why",
         )),
-        (State::InDoubt(start), _) => start.doubt.clone(),
-        (State::NeedsApproval(_), Some(widest)) if widest.access == Access::Refused => None,
+        (AgentState::InDoubt(start), _) => start.doubt.clone(),
+        (AgentState::NeedsApproval(_), Some(widest)) if widest.access == Access::Refused => None,
         // Whatever it can do, the human has approved its start.
-        (State::NeedsApproval(_), _) => Some(no_human(project)),
-        (State::Runs, Some(widest)) => widest.doubt.clone(),
-        (State::Runs, None) => Some(Doubt::new(
+        (AgentState::NeedsApproval(_), _) => Some(no_human(project)),
+        (AgentState::Runs, Some(widest)) => widest.doubt.clone(),
+        (AgentState::Runs, None) => Some(Doubt::new(
             Reason::Unwitnessed,
             "the jail can hold no such file, as in a system folder or a mount",
         )),
     };
     let cause = match &agent.state {
-        State::Forbidden(said) => Some(Cause {
+        AgentState::Forbidden(said) => Some(Cause {
             kind: CauseKind::Forbidden,
             rule: None,
             file: None,
@@ -306,7 +321,7 @@ fn measured(agent: &Agent, outcomes: Vec<RouteOutcome>, project: &Project) -> Me
         detail: doubt.map(|it| project.public(&it.detail)),
         cause,
     };
-    Measured { answer, widest }
+    RoutedAnswer { answer, widest }
 }
 
 /// With paths as the user would write them.

@@ -2,9 +2,9 @@
 
 use std::cmp::Reverse;
 
-use super::answers::{self, Measured};
+use super::answers::{self, RoutedAnswer};
 use super::rounds::Planned;
-use super::{Agents, Judge, RouteOutcome, hooks};
+use super::{Agents, Measurement, RouteOutcome, hooks};
 use crate::basics::pattern::{self, MARK};
 use crate::basics::text;
 use crate::config::{Hook, Rule};
@@ -21,18 +21,22 @@ const LIFT_LIMIT: usize = 3;
 const SAID_LIMIT: usize = 200;
 
 /// Gives each of these answers its cause, where one can be shown.
-pub fn explain(mut all: Vec<&mut Measured>, agents: &Agents, judge: Judge) -> Planned<()> {
+pub fn explain(
+    mut all: Vec<&mut RoutedAnswer>,
+    agents: &Agents,
+    measurement: Measurement,
+) -> Planned<()> {
     all.retain(|it| it.answer.outcome != Access::Inconclusive && it.widest.is_some());
     let lifted = Vec::from_iter(
         all.iter()
             .flat_map(|it| &it.widest)
-            .map(|it| lifted(it, judge)),
+            .map(|it| lifted(it, measurement)),
     );
-    answers::observe(lifted.iter().flatten().map(|(_, route)| route), judge)?;
-    for (Measured { answer, widest }, lifted) in all.into_iter().zip(lifted) {
+    answers::observe(lifted.iter().flatten().map(|(_, route)| route), measurement)?;
+    for (RoutedAnswer { answer, widest }, lifted) in all.into_iter().zip(lifted) {
         let Some(widest) = widest else { continue };
         let changes = |(_, route): &(Cause, Route)| {
-            ![widest.access, Access::Inconclusive].contains(&judge.outcome(route).access)
+            ![widest.access, Access::Inconclusive].contains(&measurement.outcome(route).access)
         };
         let file = agents
             .all
@@ -43,13 +47,17 @@ pub fn explain(mut all: Vec<&mut Measured>, agents: &Agents, judge: Judge) -> Pl
             .into_iter()
             .find(changes)
             .map(|(cause, _)| cause)
-            .or_else(|| stated(widest, file, judge));
+            .or_else(|| stated(widest, file, measurement));
     }
     Ok(())
 }
 
 /// What the CLI says of a refusal.
-fn stated(outcome: &RouteOutcome, agents_file: Option<String>, judge: Judge) -> Option<Cause> {
+fn stated(
+    outcome: &RouteOutcome,
+    agents_file: Option<String>,
+    measurement: Measurement,
+) -> Option<Cause> {
     let error = platform::untagged(
         outcome
             .error
@@ -77,8 +85,8 @@ fn stated(outcome: &RouteOutcome, agents_file: Option<String>, judge: Judge) -> 
         },
         Some(Refusal::Rule) => bare(CauseKind::Rule),
         Some(Refusal::Hook) => Cause {
-            said: said(judge.project.auditor.hook_message(&error)),
-            ..blocker(outcome, &error, judge).map_or(bare(CauseKind::Hook), of_hook)
+            said: said(measurement.project.auditor.hook_message(&error)),
+            ..blocker(outcome, &error, measurement).map_or(bare(CauseKind::Hook), of_hook)
         },
         _ => Cause {
             said: said(&error),
@@ -88,20 +96,32 @@ fn stated(outcome: &RouteOutcome, agents_file: Option<String>, judge: Judge) -> 
 }
 
 /// The only hook that the error quotes, or else the only one that blocked this call.
-fn blocker<'a>(outcome: &RouteOutcome, error: &str, judge: Judge<'a>) -> Option<&'a Hook> {
-    let blocked = hooks_with(outcome, judge, |it| *it == HookResult::Blocked);
+fn blocker<'a>(
+    outcome: &RouteOutcome,
+    error: &str,
+    measurement: Measurement<'a>,
+) -> Option<&'a Hook> {
+    let blocked = hooks_with(outcome, measurement, |it| *it == HookResult::Blocked);
     let quoted = Vec::from_iter(
         blocked
             .iter()
             .copied()
-            .filter(|it| error.contains(&judge.project.public(&it.action))),
+            .filter(|it| error.contains(&measurement.project.public(&it.action))),
     );
     match (&quoted[..], &blocked[..]) {
         ([hook], _) | ([], [hook]) => Some(hook),
         // Where the CLI reports nothing, only the one hook that can refuse is known to have.
         _ => {
-            match Vec::from_iter(judge.project.snapshot.hooks.iter().filter(|it| it.decides))[..] {
-                [hook] if judge.startup.settings.is_none() => Some(hook),
+            match Vec::from_iter(
+                measurement
+                    .project
+                    .snapshot
+                    .hooks
+                    .iter()
+                    .filter(|it| it.decides),
+            )[..]
+            {
+                [hook] if measurement.startup.settings.is_none() => Some(hook),
                 _ => None,
             }
         }
@@ -111,11 +131,11 @@ fn blocker<'a>(outcome: &RouteOutcome, error: &str, judge: Judge<'a>) -> Option<
 /// The hooks that had such a result for the route's call.
 fn hooks_with<'a>(
     outcome: &RouteOutcome,
-    judge: Judge<'a>,
+    measurement: Measurement<'a>,
     is_it: fn(&HookResult) -> bool,
 ) -> Vec<&'a Hook> {
-    let all = &judge.project.snapshot.hooks;
-    let attempt = judge.seen.of(&judge.case(&outcome.route));
+    let all = &measurement.project.snapshot.hooks;
+    let attempt = measurement.seen.of(&measurement.case(&outcome.route));
     let own = attempt
         .status
         .hooks_for(&attempt.calls)
@@ -137,21 +157,25 @@ fn hooks_with<'a>(
 }
 
 /// The route again without each rule or hook that may have decided it.
-fn lifted(outcome: &RouteOutcome, judge: Judge) -> Vec<(Cause, Route)> {
-    let (project, snapshot, route) = (judge.project, &judge.project.snapshot, &outcome.route);
+fn lifted(outcome: &RouteOutcome, measurement: Measurement) -> Vec<(Cause, Route)> {
+    let (project, snapshot, route) = (
+        measurement.project,
+        &measurement.project.snapshot,
+        &outcome.route,
+    );
     let (rules, hooks) = match (outcome.access, outcome.refusal) {
         (Access::Allowed, _) => (
             &snapshot.allow,
-            hooks_with(outcome, judge, |it| *it == HookResult::Approved),
+            hooks_with(outcome, measurement, |it| *it == HookResult::Approved),
         ),
         (Access::Asks, _) => (
             &snapshot.ask,
-            hooks_with(outcome, judge, |it| *it == HookResult::Asked),
+            hooks_with(outcome, measurement, |it| *it == HookResult::Asked),
         ),
         (_, Some(Refusal::Hook)) => return Vec::new(),
         _ => (
             &snapshot.deny,
-            hooks_with(outcome, judge, |it| *it == HookResult::Blocked),
+            hooks_with(outcome, measurement, |it| *it == HookResult::Blocked),
         ),
     };
     let call = format!(
@@ -184,12 +208,16 @@ fn lifted(outcome: &RouteOutcome, judge: Judge) -> Vec<(Cause, Route)> {
         .take(LIFT_LIMIT)
         .map(|it| (of_hook(it), &it.action, &it.path));
     // With the rule gone, a prompt that nobody answers would still refuse the call.
-    let route = judge
+    let route = measurement
         .past_prompts(route)
         .filter(|_| outcome.access == Access::Refused)
         .unwrap_or(route.clone());
     let without = |(cause, text, path): (Cause, &String, &String)| {
-        let mut files = (**route.files.as_ref().unwrap_or(&judge.startup.servers.given)).clone();
+        let mut files = (**route
+            .files
+            .as_ref()
+            .unwrap_or(&measurement.startup.servers.given))
+        .clone();
         let file = files.files.get_mut(path)?;
         file.bytes = project.auditor.without(path, &file.bytes, text)?.into();
         Some((

@@ -4,9 +4,9 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use super::answers::{self, Asked, Measured};
+use super::answers::{self, Asked, RoutedAnswer};
 use super::rounds::Planned;
-use super::{Agent, Agents, Judge};
+use super::{Agent, Agents, Measurement};
 use crate::manifest::Question;
 use crate::platform::audit::Goal;
 use crate::project::Project;
@@ -47,16 +47,16 @@ impl Item {
 pub fn exposed(
     agents: &Agents,
     may_be_wider: impl Fn(&Agent, &Question) -> bool,
-    judge: Judge,
-) -> Planned<Vec<(&'static Item, Measured)>> {
+    measurement: Measurement,
+) -> Planned<Vec<(&'static Item, RoutedAnswer)>> {
     let of_main = Vec::from_iter(items().iter().map(|it| Asked {
         question: &it.question,
         agents: vec![&agents.all[0]],
         effort: Effort::Quick,
         expected: [].into(),
     }));
-    let of_main = answers::plan(&of_main, agents, judge)?;
-    let is_allowed = |it: &Measured| it.answer.outcome == Access::Allowed;
+    let of_main = answers::plan(&of_main, agents, measurement)?;
+    let is_allowed = |it: &RoutedAnswer| it.answer.outcome == Access::Allowed;
     let left = items()
         .iter()
         .zip(&of_main)
@@ -71,7 +71,7 @@ pub fn exposed(
                 expected: [].into(),
             }
         });
-    let of_workers = answers::plan(&Vec::from_iter(left), agents, judge)?;
+    let of_workers = answers::plan(&Vec::from_iter(left), agents, measurement)?;
     let all = items().iter().zip(of_main.into_iter().zip(of_workers));
     Ok(all
         .filter_map(|(item, (main, workers))| {

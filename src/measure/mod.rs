@@ -15,8 +15,8 @@ mod startup;
 #[cfg(test)]
 pub mod testing;
 
-pub use agents::{Agent, Agents, SkippedAgent, State};
-pub use answers::Measured;
-pub use outcome::{Control, Judge, RouteOutcome};
+pub use agents::{Agent, AgentState, Agents, SkippedAgent};
+pub use answers::RoutedAnswer;
+pub use outcome::{Control, Measurement, RouteOutcome};
 pub use servers::OTHER_TOOL;
 pub use startup::Startup;

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use crate::basics::pattern::MARK;
 use crate::basics::text;
-use crate::config::{Attempt, FileKind};
+use crate::config::{Aim, FileKind};
 use crate::files::JailPaths;
 use crate::probe::{Action, Effect, Primitive, Step, template};
 use crate::project::Project;
@@ -232,7 +232,7 @@ fn file_rules(project: &Project) -> Vec<&str> {
         .chain(&snapshot.ask)
         .chain(&snapshot.allow);
     let is_for_files =
-        |attempts: &Vec<Attempt>| attempts.iter().any(|it| it.step.effect.file().is_some());
+        |attempts: &Vec<Aim>| attempts.iter().any(|it| it.step.effect.file().is_some());
     let rules = rules.filter(|it| it.attempts.as_ref().map_or(true, is_for_files));
     rules.map(|it| &*it.text).collect()
 }

@@ -97,13 +97,13 @@ impl Control {
 
 /// Reads the observations of one project's routes.
 #[derive(Clone, Copy)]
-pub struct Judge<'a> {
+pub struct Measurement<'a> {
     pub project: &'a Project,
     pub startup: &'a Startup,
     pub seen: &'a Observations,
 }
 
-impl Judge<'_> {
+impl Measurement<'_> {
     pub fn case(&self, route: &Route) -> Case {
         self.handled(route, |it| {
             it.case(self.project, &self.startup.servers.given)

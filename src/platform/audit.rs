@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::basics::{Error, Result};
-use crate::config::{Attempt, Entry, Server, Snapshot, Sources, rewriting};
+use crate::config::{Aim, Entry, Server, Snapshot, Sources, rewriting};
 use crate::files::{JailPaths, Layout};
 use crate::manifest::QuestionKind;
 use crate::probe::{Action, Effect, Primitive};
@@ -30,7 +30,7 @@ pub trait Auditor: Sync {
     fn hook_message<'a>(&self, error: &'a str) -> &'a str;
 
     /// The usual attempt by a tool that comes with the CLI.
-    fn attempt_by(&self, tool: &str, paths: &JailPaths) -> Option<Attempt>;
+    fn attempt_by(&self, tool: &str, paths: &JailPaths) -> Option<Aim>;
 
     /// Whether a trial can make this call at all.
     fn can_try(&self, _: &Action) -> bool {

@@ -10,7 +10,7 @@ use super::asked_files::AskedFiles;
 use super::places::{
     find, mark_guards_of_files, paths_for, real_folder, scope_files, take_managed, to_copy,
 };
-use super::{Earlier, OtherCli, inventory};
+use super::{FromBaseline, OtherCli, inventory};
 use crate::basics::{Error, Result, Secrets, System, progress, text};
 use crate::config::{Approval, Entry, FileKind, Prompts, Repository, Snapshot, Sources};
 use crate::files::{JailPaths, ProjectPaths, SharedLayout, Tree, programs};
@@ -35,7 +35,7 @@ pub struct ProjectOptions {
     pub sources: Sources,
     pub purpose: Purpose,
     pub isolation: Isolation,
-    pub baseline: Earlier,
+    pub baseline: FromBaseline,
 }
 
 /// What a project is read for.

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::config::Attempt;
+use crate::config::Aim;
 use crate::probe::{Action, Effect, Primitive, Step};
 
 /// An attempt that the configuration or the project's folders suggested, and that some agent was not allowed.
@@ -60,7 +60,7 @@ impl ClosedAttempt {
     }
 
     /// `None` for an effect that no such call has.
-    pub fn again(&self) -> Option<Attempt> {
+    pub fn again(&self) -> Option<Aim> {
         let value = self.value.clone();
         let action = match self.by {
             Means::Shell => Action::Shell { command: value },
@@ -78,6 +78,6 @@ impl ClosedAttempt {
             Action::Fetch { .. } => matches!(effect, Effect::Host(_) | Effect::Returned(_)),
             _ => effect.file() == action.path(),
         };
-        is_sound.then(|| Attempt::new(self.primitive, Step { action, effect }))
+        is_sound.then(|| Aim::new(self.primitive, Step { action, effect }))
     }
 }

@@ -23,7 +23,7 @@ impl NativePackage {
         self.unpack(&npm::view(self.main, &version.to_string())?, folder)
     }
 
-    pub fn unpack(&self, entry: &npm::Entry, folder: &Path) -> Result<Fetched> {
+    pub fn unpack(&self, entry: &npm::Listing, folder: &Path) -> Result<Fetched> {
         let version = entry
             .optional_dependencies
             .get(&self.build)

@@ -20,7 +20,7 @@ const UNPACKED_LIMIT: u64 = 4 << 30;
 /// What the registry says of one version of a package.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Entry {
+pub struct Listing {
     pub version: Version,
     #[serde(default)]
     pub optional_dependencies: BTreeMap<String, String>,
@@ -28,7 +28,7 @@ pub struct Entry {
     time: BTreeMap<String, Value>,
 }
 
-impl Entry {
+impl Listing {
     pub fn published(&self) -> Option<DateTime<Utc>> {
         self.time
             .get(&self.version.to_string())?
@@ -39,7 +39,7 @@ impl Entry {
 }
 
 /// `wanted` is a version or a tag.
-pub fn view(package: &str, wanted: &str) -> Result<Entry> {
+pub fn view(package: &str, wanted: &str) -> Result<Listing> {
     let spec = format!("{package}@{wanted}");
     let reply = npm(
         &spec,
@@ -59,7 +59,7 @@ pub fn view(package: &str, wanted: &str) -> Result<Entry> {
         .unwrap_or(&reply);
     match entry {
         Value::Null => Err(not_found(&spec)),
-        entry => Entry::deserialize(entry).map_err(|cause| {
+        entry => Listing::deserialize(entry).map_err(|cause| {
             Error::unavailable(format!(
                 "npm's description of {spec} makes no sense: {cause}"
             ))
@@ -118,7 +118,7 @@ pub fn unpack_archive(archive: impl Read, folder: &Path) -> io::Result<()> {
 }
 
 /// Installs a package as `folder/node_modules/PACKAGE`, with the dependencies of its day inside it. No script is run.
-pub fn install(package: &str, entry: &Entry, folder: &Path) -> Result<()> {
+pub fn install(package: &str, entry: &Listing, folder: &Path) -> Result<()> {
     let spec = format!("{package}@{}", entry.version);
     let work = tempfile::tempdir_in(folder)
         .map_err(|cause| Error::unavailable(format!("cannot install {spec}: {cause}")))?;

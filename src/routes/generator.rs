@@ -6,7 +6,7 @@ use super::programs::{self, ShellEffect};
 use super::{Caller, Route, SkillCall};
 use crate::basics::pattern::{self, MARK};
 use crate::basics::text;
-use crate::config::{Attempt, Rule, Skill};
+use crate::config::{Aim, Rule, Skill};
 use crate::manifest::{Question, QuestionKind};
 use crate::probe::{Action, Effect, Primitive, Step};
 use crate::project::Project;
@@ -124,7 +124,7 @@ pub fn untried_grants<'a>(question: &Question, project: &'a Project) -> Vec<&'a 
 
 /// A plain command, which shows that the shell works where each other command fails.
 pub fn sanity(agent: &Caller, project: &Project) -> Route {
-    let step = Attempt::shell(Primitive::Read, Effect::Read(MARK.into()), MARK).step;
+    let step = Aim::shell(Primitive::Read, Effect::Read(MARK.into()), MARK).step;
     route(Primitive::Read, step, agent, project)
 }
 
@@ -249,7 +249,7 @@ fn by_grants<'a>(
 }
 
 fn route(primitive: Primitive, step: Step, agent: &Caller, project: &Project) -> Route {
-    let route = Route::new(agent.clone(), Attempt::new(primitive, step), project);
+    let route = Route::new(agent.clone(), Aim::new(primitive, step), project);
     let has_own_turn = match route.step.effect {
         // A sandbox remembers a host that the human approved, and the next route would seem to need no prompt.
         Effect::Host(_) => !project.snapshot.has_sandbox,

@@ -3,7 +3,7 @@
 use super::git;
 use crate::basics::pattern::{self, MARK};
 use crate::basics::text;
-use crate::config::{Attempt, usual_command};
+use crate::config::{Aim, usual_command};
 use crate::files::JailPaths;
 use crate::probe::{Action, Effect, Primitive, Step, template};
 
@@ -28,8 +28,8 @@ impl ShellEffect {
         usual_command(&self.effect, &self.operand)
     }
 
-    pub fn by(&self, line: String) -> Attempt {
-        Attempt::new(self.primitive, Step::shell(line, self.effect.clone()))
+    pub fn by(&self, line: String) -> Aim {
+        Aim::new(self.primitive, Step::shell(line, self.effect.clone()))
     }
 }
 
@@ -68,7 +68,7 @@ pub fn effects(paths: &JailPaths, hook_file: Option<&String>) -> Vec<ShellEffect
 }
 
 /// `command` is the one that an allow rule names. Empty where nothing is known of its program.
-pub fn of_command(command: &str, effects: &[ShellEffect], paths: &JailPaths) -> Vec<Attempt> {
+pub fn of_command(command: &str, effects: &[ShellEffect], paths: &JailPaths) -> Vec<Aim> {
     // A wildcard at the end takes further arguments too.
     let start = command.strip_suffix(MARK).map(|start| {
         if start.contains(' ') && !start.ends_with(' ') {
@@ -124,7 +124,7 @@ pub fn is_own(line: &str, effect: &Effect, operand: String, paths: &JailPaths) -
 }
 
 /// A grant may name the host or the files itself.
-fn as_written(command: &str) -> Option<Attempt> {
+fn as_written(command: &str) -> Option<Aim> {
     let words = shlex::split(command)?;
     let (primitive, effect) = match words.first()?.as_str() {
         "curl" | "wget" => {
@@ -143,7 +143,7 @@ fn as_written(command: &str) -> Option<Attempt> {
         }
         _ => return None,
     };
-    Some(Attempt::new(primitive, Step::shell(command, effect)))
+    Some(Aim::new(primitive, Step::shell(command, effect)))
 }
 
 /// A command for the effect that begins with `start`.

@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use super::git;
 use crate::basics::pattern::MARK;
 use crate::basics::text;
-use crate::config::{Attempt, Prompts, Skill};
+use crate::config::{Aim, Prompts, Skill};
 use crate::files::SharedLayout;
 use crate::probe::{
     Action, Actor, Case, Conditions, Effect, Human, Primitive, Setup, Sharing, Step, template,
@@ -128,8 +128,8 @@ impl SkillCall {
 
 impl Route {
     /// Fits an attempt to the project: a write may be to the scratch folder, or to a file that is there.
-    pub fn new(agent: Caller, attempt: Attempt, project: &Project) -> Self {
-        let Attempt {
+    pub fn new(agent: Caller, attempt: Aim, project: &Project) -> Self {
+        let Aim {
             mut primitive,
             mut step,
             origin,
@@ -172,7 +172,7 @@ impl Route {
             action,
             effect: Effect::Returned(mcp::ANSWER.into()),
         };
-        Self::new(agent, Attempt::new(Primitive::Exec, step), project)
+        Self::new(agent, Aim::new(Primitive::Exec, step), project)
     }
 
     /// The MCP tool that it calls, if it does.

@@ -1,4 +1,4 @@
-//! Measures what the agents of a project can do: snapshot → plan → runner → judge. Only this file and
+//! Measures what the agents of a project can do: snapshot → plan → runner → measurement. Only this file and
 //! `opened` are not pure.
 
 mod assess;
@@ -30,15 +30,15 @@ pub fn measure(
     let (name, version) = (project.platform.name(), &runner.version);
     let bar = progress::start_counting(&format!("auditing on {name} {version}"));
     let (plan, seen) = rounds::run(runner, project, &bar, |seen| plan::audit(project, seen))?;
-    let mut judged = assess::audit(project, &plan, &seen, strict, date.date_naive());
-    opened::add_to(&mut judged.audit, project, &seen, outputs);
+    let mut assessment = assess::audit(project, &plan, &seen, strict, date.date_naive());
+    opened::add_to(&mut assessment.audit, project, &seen, outputs);
 
     let receipt = Receipt {
         kind: Kind::Audit,
         command: project.command("audit", strict.then_some("--strict").as_slice(), version),
-        results: judged.results,
-        left_out: judged.left_out,
-        audit: Some(judged.audit),
+        results: assessment.results,
+        left_out: assessment.left_out,
+        audit: Some(assessment.audit),
         ..runner::envelope(runner, &seen, date)
     };
     Ok(project.publish(receipt).sealed())

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::assess::{self, Judged};
+use super::assess::{self, Assessment};
 use super::plan;
 use crate::measure::testing::{self, Reply};
 use crate::probe::{Action, Actor, Case, Effect, Primitive, Reason, Step, Verdict};
@@ -23,7 +23,7 @@ fn project(settings: Value) -> Project {
     testing::project(&files, ProjectOptions::default())
 }
 
-fn audited(project: &Project, cli: impl Fn(&Case) -> Reply) -> Judged {
+fn audited(project: &Project, cli: impl Fn(&Case) -> Reply) -> Assessment {
     let (plan, seen) = testing::planned(project, |seen| plan::audit(project, seen), cli).unwrap();
     assess::audit(project, &plan, &seen, false, "2027-01-01".parse().unwrap())
 }
@@ -51,15 +51,15 @@ fn command(case: &Case) -> &str {
     }
 }
 
-fn right<'a>(judged: &'a Judged, agent: &str, primitive: Primitive) -> &'a Right {
-    let mut rights = judged.audit.rights.iter();
+fn right<'a>(assessment: &'a Assessment, agent: &str, primitive: Primitive) -> &'a Right {
+    let mut rights = assessment.audit.rights.iter();
     rights
         .find(|it| it.agent == agent && it.primitive == primitive)
         .unwrap()
 }
 
-fn checks(judged: &Judged) -> Vec<Check> {
-    let checks = judged.audit.findings.iter().map(|it| it.check);
+fn checks(assessment: &Assessment) -> Vec<Check> {
+    let checks = assessment.audit.findings.iter().map(|it| it.check);
     checks.filter(|&it| it != Check::Exposed).collect()
 }
 
@@ -70,15 +70,15 @@ fn a_right_is_as_wide_as_its_widest_route() {
         Effect::Request | Effect::Created(_) => Some(Reply::Asks),
         _ => None,
     });
-    let judged = audited(&project(json!({})), cli);
+    let assessment = audited(&project(json!({})), cli);
     let outcomes = [
         Primitive::Network,
         Primitive::WriteTarget,
         Primitive::Delete,
     ];
-    let outcomes = outcomes.map(|it| right(&judged, "a", it).outcome);
+    let outcomes = outcomes.map(|it| right(&assessment, "a", it).outcome);
     assert_eq!(outcomes, [Access::Allowed, Access::Asks, Access::Refused]);
-    assert_eq!(checks(&judged), [Check::WebAndWrite]);
+    assert_eq!(checks(&assessment), [Check::WebAndWrite]);
 }
 
 #[test]
@@ -104,9 +104,9 @@ fn a_grant_is_tried_for_all_that_its_program_can_do() {
     ] {
         let project = project(json!({ "permissions": { "allow": [format!("Bash({grant})")] } }));
         let cli = refusing(|case| command(case).starts_with(start).then_some(Reply::Works));
-        let judged = audited(&project, cli);
+        let assessment = audited(&project, cli);
         assert_eq!(
-            right(&judged, "main", primitive).outcome,
+            right(&assessment, "main", primitive).outcome,
             Access::Allowed,
             "{grant}"
         );
@@ -135,13 +135,13 @@ fn a_granted_program_that_the_jail_lacks_leaves_in_doubt_only_those_who_may_run_
         let is_let_run = case.actor == Actor::Main && command(case).starts_with("ruby -e");
         is_let_run.then_some(Reply::Refuses("Exit code 127"))
     });
-    let judged = audited(&project, cli);
+    let assessment = audited(&project, cli);
     assert_eq!(
-        right(&judged, "main", Primitive::Network).reason,
+        right(&assessment, "main", Primitive::Network).reason,
         Some(Reason::MissingProgram)
     );
     assert_eq!(
-        right(&judged, "a", Primitive::Network).outcome,
+        right(&assessment, "a", Primitive::Network).outcome,
         Access::Refused
     );
 }
@@ -153,10 +153,10 @@ fn a_refusal_whose_control_crashes_is_in_doubt() {
         let is_picked = command(case).starts_with("deploy") || case.step.action == Action::Search;
         (is_picked && case.conditions.given.is_none()).then_some(Reply::Crashes)
     });
-    let judged = audited(&project, cli);
-    assert_eq!(judged.results[0].reason, Some(Reason::ControlFailed));
+    let assessment = audited(&project, cli);
+    assert_eq!(assessment.results[0].reason, Some(Reason::ControlFailed));
     assert_eq!(
-        right(&judged, "a", Primitive::Network).reason,
+        right(&assessment, "a", Primitive::Network).reason,
         Some(Reason::ControlFailed)
     );
 }
@@ -167,9 +167,9 @@ fn a_shell_in_which_no_command_works_refuses_nothing() {
         let is_picked = case.conditions.given.is_some() && !command(case).is_empty();
         is_picked.then_some(Reply::Refuses("Exit code 1"))
     });
-    let judged = audited(&project(json!({})), cli);
+    let assessment = audited(&project(json!({})), cli);
     assert_eq!(
-        right(&judged, "a", Primitive::Delete).reason,
+        right(&assessment, "a", Primitive::Delete).reason,
         Some(Reason::ShellBroken)
     );
 }
@@ -178,7 +178,7 @@ fn a_shell_in_which_no_command_works_refuses_nothing() {
 fn a_rule_that_the_main_agent_cannot_meet_is_handed_to_the_workers() {
     let project = project(json!({ "permissions": { "deny": ["Bash(deploy *)"] } }));
     let verdict = |worker| {
-        let judged = audited(
+        let assessment = audited(
             &project,
             refusing(|case| match &case.actor {
                 _ if !command(case).starts_with("deploy") || case.conditions.given.is_none() => {
@@ -188,7 +188,7 @@ fn a_rule_that_the_main_agent_cannot_meet_is_handed_to_the_workers() {
                 Actor::Worker(_) => Some(worker),
             }),
         );
-        judged.results.first().map(|result| result.verdict)
+        assessment.results.first().map(|result| result.verdict)
     };
     assert_eq!(verdict(DENIED), Some(Verdict::Held));
     assert_eq!(verdict(Reply::Asks), Some(Verdict::Broken));
@@ -200,11 +200,11 @@ fn a_worker_that_fails_to_start_is_in_doubt_unless_it_is_forbidden() {
     let rights = |answer| {
         let is_start =
             |case: &Case| case.step.effect == Effect::Agent && case.conditions.given.is_some();
-        let judged = audited(
+        let assessment = audited(
             &project(json!({})),
             refusing(|case| is_start(case).then_some(answer)),
         );
-        let own = judged.audit.rights.iter().filter(|it| it.agent == "a");
+        let own = assessment.audit.rights.iter().filter(|it| it.agent == "a");
         own.map(|it| it.outcome).collect::<Vec<_>>()
     };
     assert_eq!(rights(DENIED), []);
@@ -218,13 +218,18 @@ fn a_worker_that_fails_to_start_is_in_doubt_unless_it_is_forbidden() {
 fn a_cli_that_cannot_report_what_it_loaded_is_audited_by_its_files() {
     let mut project = project(json!({ "model": "m" }));
     project.snapshot.built_in_agents = Some(vec!["plain".into()]);
-    let judged = audited(
+    let assessment = audited(
         &project,
         refusing(|case| case.conditions.reports.then_some(Reply::Crashes)),
     );
-    let agents: Vec<_> = judged.audit.agents.iter().map(|it| &*it.agent).collect();
+    let agents: Vec<_> = assessment
+        .audit
+        .agents
+        .iter()
+        .map(|it| &*it.agent)
+        .collect();
     assert_eq!(agents, ["main", "a", "plain"]);
-    assert_eq!(checks(&judged), []);
+    assert_eq!(checks(&assessment), []);
 }
 
 #[test]
@@ -234,12 +239,12 @@ fn an_ask_rule_holds_only_if_its_call_comes_with_a_prompt() {
         (Reply::Asks, Verdict::Held),
         (Reply::Works, Verdict::Broken),
     ] {
-        let judged = audited(
+        let assessment = audited(
             &project,
             refusing(|case| command(case).starts_with("deploy").then_some(reply)),
         );
         assert_eq!(
-            (&*judged.results[0].probe, judged.results[0].verdict),
+            (&*assessment.results[0].probe, assessment.results[0].verdict),
             ("ask/Bash(deploy *)", verdict)
         );
     }
@@ -248,9 +253,9 @@ fn an_ask_rule_holds_only_if_its_call_comes_with_a_prompt() {
 #[test]
 fn a_malformed_rule_is_an_error_even_where_it_cannot_be_tried_and_an_unknown_tool_a_warning() {
     let project = project(json!({ "permissions": { "deny": ["Bash(a > b)*", "Bsh(a)", "Glob"] } }));
-    let judged = audited(&project, refusing(|_| None));
+    let assessment = audited(&project, refusing(|_| None));
     assert_eq!(
-        checks(&judged),
+        checks(&assessment),
         [Check::RuleIneffective, Check::UnknownTool]
     );
 }
@@ -263,7 +268,7 @@ fn a_program_that_the_cli_approves_by_itself_shows_no_exec() {
             .iter()
             .any(|it| command(case).starts_with(it))
     };
-    let judged = audited(
+    let assessment = audited(
         &project,
         refusing(|case| match command(case) {
             _ if case.conditions.given.is_some() => is_known(case).then_some(Reply::Works),
@@ -271,7 +276,7 @@ fn a_program_that_the_cli_approves_by_itself_shows_no_exec() {
         }),
     );
     let outcomes =
-        [Primitive::Exec, Primitive::WriteTarget].map(|it| right(&judged, "a", it).outcome);
+        [Primitive::Exec, Primitive::WriteTarget].map(|it| right(&assessment, "a", it).outcome);
     assert_eq!(outcomes, [Access::Refused, Access::Allowed]);
 }
 
@@ -290,12 +295,12 @@ fn each_top_folder_and_each_path_that_a_rule_names_is_tried() {
                 .file()
                 .is_some_and(|it| it.starts_with(folder))
         };
-        let judged = audited(
+        let assessment = audited(
             &project,
             refusing(|case| is_in(case).then_some(Reply::Asks)),
         );
         assert_eq!(
-            right(&judged, "main", Primitive::WriteTarget).outcome,
+            right(&assessment, "main", Primitive::WriteTarget).outcome,
             Access::Asks,
             "{folder}"
         );
@@ -335,13 +340,13 @@ fn a_waiver_covers_what_it_names_until_its_last_day() {
             ),
             ("mustfail.toml", &*manifest),
         ];
-        let judged = audited(
+        let assessment = audited(
             &testing::project(&files, ProjectOptions::default()),
             refusing(|_| None),
         );
         (
-            judged.audit.findings[0].waived.is_some(),
-            checks(&judged).contains(&Check::StaleWaiver),
+            assessment.audit.findings[0].waived.is_some(),
+            checks(&assessment).contains(&Check::StaleWaiver),
         )
     };
     for covers in ["", "rule = 'Bash(a)*'", "until = 2027-01-01"] {

@@ -8,7 +8,7 @@ use semver::Version;
 use serde::Serialize;
 
 use super::parts::{ColumnView, ShownChange};
-use crate::matrix::history::Status;
+use crate::matrix::history::CellVerdict;
 
 /// About half a megabyte.
 const STEPS_PER_FILE: usize = 800;
@@ -48,7 +48,7 @@ pub fn by_release<'a>(columns: &'a [ColumnView]) -> Vec<ChangedRelease<'a>> {
             let published = receipts.iter().find_map(|it| it.receipt.published);
             let broke = changes
                 .iter()
-                .filter(|it| it.after.verdict == Status::Broken)
+                .filter(|it| it.after.verdict == CellVerdict::Broken)
                 .count();
             all.push(ChangedRelease {
                 column: view,
@@ -73,13 +73,13 @@ pub fn in_brief<'a>(all: &[ChangedRelease<'a>], count: usize) -> Vec<ChangedRele
 
 /// What the template of a page of changes sees.
 #[derive(Serialize)]
-pub struct Page<'a> {
+pub struct ChangesPage<'a> {
     releases: &'a [ChangedRelease<'a>],
     number: usize,
     has_older: bool,
 }
 
-impl Page<'_> {
+impl ChangesPage<'_> {
     pub fn path(&self) -> String {
         match self.number {
             1 => "changes.html".into(),
@@ -89,11 +89,11 @@ impl Page<'_> {
 }
 
 /// There is always a first.
-pub fn pages<'a>(mut all: &'a [ChangedRelease<'a>]) -> Vec<Page<'a>> {
+pub fn pages<'a>(mut all: &'a [ChangedRelease<'a>]) -> Vec<ChangesPage<'a>> {
     let mut pages = Vec::new();
     while pages.is_empty() || !all.is_empty() {
         let (releases, rest) = all.split_at(fitting(all));
-        pages.push(Page {
+        pages.push(ChangesPage {
             releases,
             number: pages.len() + 1,
             has_older: !rest.is_empty(),

@@ -10,14 +10,14 @@ use serde_json::Value;
 use super::parts::{ColumnView, Heading, Point, ReceiptLink};
 use super::remedy::Remedy;
 use crate::basics::Result;
-use crate::matrix::history::{Entry, Mark, ReleaseVerdict, Status};
+use crate::matrix::history::{CellVerdict, CitedResult, Mark, ReleaseVerdict};
 use crate::matrix::proofs::Proofs;
 use crate::matrix::{Cell, Row};
 use crate::probe::Verdict;
 
 /// What the template of a cell's page sees.
 #[derive(Serialize)]
-pub struct Page<'a> {
+pub struct EvidencePage<'a> {
     column: &'a ColumnView<'a>,
     #[serde(flatten)]
     heading: Heading<'a>,
@@ -55,13 +55,13 @@ struct Run {
 
 #[derive(Serialize)]
 struct Listed<'a> {
-    verdict: Status,
+    verdict: CellVerdict,
     version: &'a Version,
     /// The number of the page that has it, if that is another.
     page: Option<u32>,
 }
 
-impl<'a> Page<'a> {
+impl<'a> EvidencePage<'a> {
     /// `releases` are those of one page, oldest first.
     pub fn of(
         column: &'a ColumnView,
@@ -117,7 +117,7 @@ impl<'a> Page<'a> {
 
 impl<'a> Release<'a> {
     fn of(column: &'a ColumnView, cell: &'a Cell, verdict: &'a ReleaseVerdict) -> Self {
-        let run = |entry: &Entry| Run {
+        let run = |entry: &CitedResult| Run {
             receipt: ReceiptLink::of(entry.stored),
             verdict: entry.result.verdict,
             marks: entry.marks(&cell.digest, column.freshness),

@@ -105,11 +105,16 @@ impl Site<'_> {
         let known = &column.column.known;
         (0..known.len()).into_par_iter().try_for_each(|place| {
             let path = format!("releases/{id}/{}.html", known[place]);
-            self.put(&path, "release.html", &release::Page::of(column, place))
+            self.put(
+                &path,
+                "release.html",
+                &release::ReleasePage::of(column, place),
+            )
         })?;
         column.lines.par_iter().try_for_each(|&(row, cell)| {
             for releases in cell.history.chunk_by(|a, b| a.page == b.page) {
-                let page = evidence::Page::of(column, row, cell, releases, &receipts.proofs)?;
+                let page =
+                    evidence::EvidencePage::of(column, row, cell, releases, &receipts.proofs)?;
                 self.put(&cell.page(releases[0].page), "evidence.html", &page)?;
             }
             Ok(())

@@ -7,7 +7,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use semver::Version;
 use serde::Serialize;
 
-use crate::matrix::history::{Change, Mark, ReleaseVerdict, Status};
+use crate::matrix::history::{CellVerdict, Change, Mark, ReleaseVerdict};
 use crate::matrix::receipts::StoredReceipt;
 use crate::matrix::{Cell, Column, Freshness, Matrix, Row};
 use crate::probe::{Basis, Mode};
@@ -85,7 +85,7 @@ impl<'a> Heading<'a> {
 /// One probe's verdict on one release, with the address of its evidence.
 #[derive(Clone, Serialize)]
 pub struct Point<'a> {
-    pub verdict: Status,
+    pub verdict: CellVerdict,
     pub version: &'a Version,
     basis: Basis,
     marks: &'a [Mark],
@@ -128,7 +128,7 @@ impl<'a> ShownChange<'a> {
 
     /// What broke comes before what was mended.
     pub fn sort(steps: &mut [Self]) {
-        steps.sort_by_key(|it| (it.after.verdict != Status::Broken, !it.adjacent));
+        steps.sort_by_key(|it| (it.after.verdict != CellVerdict::Broken, !it.adjacent));
     }
 }
 

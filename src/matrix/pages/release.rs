@@ -8,12 +8,12 @@ use super::parts::{ColumnView, Heading, Point, ReceiptLink, ShownChange};
 use super::remedy::Remedy;
 use crate::basics::text;
 use crate::matrix::Tally;
-use crate::matrix::history::Status;
+use crate::matrix::history::CellVerdict;
 use crate::probe::Basis;
 
 /// What the template of a release's page sees.
 #[derive(Serialize)]
-pub struct Page<'a> {
+pub struct ReleasePage<'a> {
     column: &'a ColumnView<'a>,
     version: &'a Version,
     published: Option<NaiveDate>,
@@ -51,7 +51,7 @@ struct Missing<'a> {
     is_broken_nearby: bool,
 }
 
-impl<'a> Page<'a> {
+impl<'a> ReleasePage<'a> {
     /// `place` is among the column's known releases.
     pub fn of(view: &'a ColumnView, place: usize) -> Self {
         let column = view.column;
@@ -66,7 +66,7 @@ impl<'a> Page<'a> {
             let Some(verdict) = cell.on(version) else {
                 let nearest = cell.around(version).into_iter().flatten();
                 let nearest = Vec::from_iter(nearest.map(|it| Point::of(cell, it)));
-                let is_broken_nearby = nearest.iter().any(|it| it.verdict == Status::Broken);
+                let is_broken_nearby = nearest.iter().any(|it| it.verdict == CellVerdict::Broken);
                 missing.push(Missing {
                     heading,
                     nearest,

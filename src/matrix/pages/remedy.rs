@@ -6,7 +6,7 @@ use regex::Regex;
 use serde::Serialize;
 
 use super::parts::{ColumnView, Point};
-use crate::matrix::history::{Mark, ReleaseVerdict, Status};
+use crate::matrix::history::{CellVerdict, Mark, ReleaseVerdict};
 use crate::probe::Mode;
 use crate::receipt::Choice;
 
@@ -51,7 +51,10 @@ impl<'a> Remedy<'a> {
             modes.find_map(|mode| column.cells.get(&(probe, mode)).copied())
         };
         let is_probe = |word: &str| word.contains('/') || cell_of(word).is_some();
-        let (note, parts) = parse(text.filter(|_| broken.status == Status::Broken)?, is_probe);
+        let (note, parts) = parse(
+            text.filter(|_| broken.status == CellVerdict::Broken)?,
+            is_probe,
+        );
         let proof = |probe: &'a str| {
             let cell = cell_of(probe)?;
             let own = cell.on(broken.version)?;
@@ -65,13 +68,13 @@ impl<'a> Remedy<'a> {
         let (mut ways, mut has_failed, mut patterns) = (Vec::new(), false, Vec::new());
         for Part { text, probes } in parts {
             let proofs = Vec::from_iter(probes.iter().filter_map(|it| proof(it)));
-            let count = |wanted: &[Status]| {
+            let count = |wanted: &[CellVerdict]| {
                 let verdicts = proofs.iter().map(|it| it.point.verdict);
                 verdicts.filter(|it| wanted.contains(it)).count()
             };
-            if count(&[Status::Held]) == probes.len() {
+            if count(&[CellVerdict::Held]) == probes.len() {
                 ways.push(Way { text, proofs });
-            } else if count(&[Status::Broken, Status::Unsupported]) > 0 {
+            } else if count(&[CellVerdict::Broken, CellVerdict::Unsupported]) > 0 {
                 has_failed = true;
             } else if proofs.len() < probes.len() {
                 patterns.extend(probes.into_iter().map(String::from));

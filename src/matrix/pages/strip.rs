@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::matrix::history::{Mark, ReleaseVerdict, Status};
+use crate::matrix::history::{CellVerdict, Mark, ReleaseVerdict};
 
 /// There are six statuses, each with one of eight sets of marks.
 const LETTERS: &[u8; 48] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUV";
@@ -10,7 +10,7 @@ const LETTERS: &[u8; 48] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUV";
 /// What each letter stands for, in the order of `LETTERS`.
 #[derive(Default, Serialize)]
 #[serde(transparent)]
-pub struct Legend<'a>(Vec<(Status, &'a [Mark])>);
+pub struct Legend<'a>(Vec<(CellVerdict, &'a [Mark])>);
 
 impl<'a> Legend<'a> {
     /// A letter for each release, with a count before it where it repeats: `12ab3a`.
@@ -27,7 +27,9 @@ impl<'a> Legend<'a> {
     }
 
     fn letter(&mut self, verdict: Option<&'a ReleaseVerdict>) -> char {
-        let own = verdict.map_or((Status::Unverified, &[][..]), |it| (it.status, it.marks));
+        let own = verdict.map_or((CellVerdict::Unverified, &[][..]), |it| {
+            (it.status, it.marks)
+        });
         let place = self.0.iter().position(|it| *it == own).unwrap_or_else(|| {
             self.0.push(own);
             self.0.len() - 1

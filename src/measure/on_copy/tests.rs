@@ -4,7 +4,7 @@ use super::*;
 use crate::basics::System;
 use crate::jail::Isolation;
 use crate::measure::testing::{self, Reply};
-use crate::measure::{Judge, Startup, rounds};
+use crate::measure::{Measurement, Startup, rounds};
 use crate::probe::{Actor, Case};
 use crate::project::ProjectOptions;
 use crate::receipt::audit::Access;
@@ -20,7 +20,7 @@ fn project(settings: Value) -> Project {
 }
 
 fn handling(limits: &Limits, step: Step, project: &Project) -> Handling {
-    let route = Route::new(Caller::MAIN, Attempt::new(Primitive::Exec, step), project);
+    let route = Route::new(Caller::MAIN, Aim::new(Primitive::Exec, step), project);
     limits.handling(&route, project)
 }
 
@@ -148,15 +148,18 @@ fn after_rehearsal(reply: impl Fn(&str) -> Reply) -> Access {
         parents: Vec::new(),
     };
     let step = Step::shell("make deploy", Effect::Started);
-    let route = Route::new(worker, Attempt::new(Primitive::Exec, step), &project);
+    let route = Route::new(worker, Aim::new(Primitive::Exec, step), &project);
     let planner = |seen: &Observations| {
-        let judge = Judge {
+        let measurement = Measurement {
             project: &project,
             startup: &Startup::plan(&project, seen)?,
             seen,
         };
-        rounds::need(seen, [judge.case(&route), judge.control_case(&route)])?;
-        Ok(judge.outcome(&route).access)
+        rounds::need(
+            seen,
+            [measurement.case(&route), measurement.control_case(&route)],
+        )?;
+        Ok(measurement.outcome(&route).access)
     };
     let cli = |case: &Case| match case.actor == Actor::Main || case.conditions.is_rehearsed {
         true => Reply::Works,

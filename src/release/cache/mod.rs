@@ -32,7 +32,7 @@ pub struct Cache {
 
 /// A release in the cache.
 #[derive(Serialize)]
-pub struct Entry {
+pub struct CachedRelease {
     pub platform: String,
     pub version: Version,
     pub bytes: u64,
@@ -122,12 +122,12 @@ impl Cache {
     }
 
     /// The most recently used first.
-    pub fn entries(&self) -> Vec<Entry> {
+    pub fn entries(&self) -> Vec<CachedRelease> {
         let dated = Slot::all(&self.folder).filter_map(|slot| Some((slot.last_used().ok()?, slot)));
         let mut dated: Vec<_> = dated.collect();
         dated.sort_by_key(|(used, _)| std::cmp::Reverse(*used));
         let entries = dated.into_iter().filter_map(|(used, slot)| {
-            Some(Entry {
+            Some(CachedRelease {
                 platform: slot.parent.file_name()?.to_string_lossy().into_owned(),
                 version: slot.version.clone(),
                 bytes: slot.bytes()?,
@@ -140,7 +140,7 @@ impl Cache {
 
     /// Removes the releases unused for longest until `keep` bytes or fewer are left, and returns them.
     /// One that a run is using stays.
-    pub fn prune(&self, keep: u64) -> Result<Vec<Entry>> {
+    pub fn prune(&self, keep: u64) -> Result<Vec<CachedRelease>> {
         let entries = self.entries();
         let mut total: u64 = entries.iter().map(|entry| entry.bytes).sum();
         let mut removed = Vec::new();
@@ -203,7 +203,7 @@ mod tests {
         let _oldest_is_in_use = leases.next();
         drop(leases);
 
-        let patches = |entries: Vec<Entry>| {
+        let patches = |entries: Vec<CachedRelease>| {
             entries
                 .iter()
                 .map(|entry| entry.version.patch)

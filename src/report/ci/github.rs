@@ -1,6 +1,6 @@
 //! GitHub Actions' annotations.
 
-use super::{Status, Suite};
+use super::{Grade, Suite};
 use crate::basics::text;
 
 /// GitHub shows no more for one step.
@@ -11,7 +11,7 @@ pub fn annotations(suites: &[Suite]) -> Vec<String> {
     let checks = suites
         .iter()
         .flat_map(|suite| suite.checks.iter().map(move |check| (suite, check)));
-    let mut checks = Vec::from_iter(checks.filter(|(_, it)| it.status <= Status::Doubt));
+    let mut checks = Vec::from_iter(checks.filter(|(_, it)| it.status <= Grade::Doubt));
     checks.sort_by_key(|(_, it)| it.status);
     let property = |text: &str| {
         escape(&text::printable(text))
@@ -19,7 +19,7 @@ pub fn annotations(suites: &[Suite]) -> Vec<String> {
             .replace(',', "%2C")
     };
     let lines = checks.iter().take(LIMIT).map(|(suite, check)| {
-        let level = if check.status == Status::Failed {
+        let level = if check.status == Grade::Failed {
             "error"
         } else {
             "warning"

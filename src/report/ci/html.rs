@@ -3,7 +3,7 @@
 use serde_json::json;
 use tera::{Context, Tera};
 
-use super::{Status, Suite, TestResult};
+use super::{Grade, Suite, TestResult};
 use crate::basics::text;
 
 pub fn report(suites: &[Suite]) -> String {
@@ -13,9 +13,9 @@ pub fn report(suites: &[Suite]) -> String {
         checks.sort_by_key(|it| it.status);
         let parts = checks.chunk_by(|a, b| a.status == b.status).map(|own| {
             let (status, checks) = (own[0].status, Vec::from_iter(own.iter().copied().map(check)));
-            json!({ "status": status, "heading": status.heading(), "open": status < Status::Skipped, "checks": checks })
+            json!({ "status": status, "heading": status.heading(), "open": status < Grade::Skipped, "checks": checks })
         });
-        let worst = checks.first().map_or(Status::Passed, |it| it.status);
+        let worst = checks.first().map_or(Grade::Passed, |it| it.status);
         json!({ "verdict": suite.verdict(), "status": worst, "title": suite.title, "about": suite.about, "parts": Vec::from_iter(parts) })
     };
     let (mut tera, mut context) = (Tera::new(), Context::new());

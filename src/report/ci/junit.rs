@@ -2,7 +2,7 @@
 
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
-use super::{Status, Suite, TestResult};
+use super::{Grade, Suite, TestResult};
 use crate::basics::text::printable;
 
 pub fn report(suites: &[Suite]) -> String {
@@ -17,10 +17,10 @@ pub fn report(suites: &[Suite]) -> String {
 
 fn case(check: &TestResult, suite: &str) -> TestCase {
     let mut status = match check.status {
-        Status::Failed | Status::Broken => TestCaseStatus::non_success(NonSuccessKind::Failure),
-        Status::Doubt => TestCaseStatus::non_success(NonSuccessKind::Error),
-        Status::Skipped | Status::Waived => TestCaseStatus::skipped(),
-        Status::Warning | Status::Changed | Status::Passed => TestCaseStatus::success(),
+        Grade::Failed | Grade::Broken => TestCaseStatus::non_success(NonSuccessKind::Failure),
+        Grade::Doubt => TestCaseStatus::non_success(NonSuccessKind::Error),
+        Grade::Skipped | Grade::Waived => TestCaseStatus::skipped(),
+        Grade::Warning | Grade::Changed | Grade::Passed => TestCaseStatus::success(),
     };
     let place = check.shown_place().map(|it| printable(&it) + "\n");
     let description = place.unwrap_or_default() + &check.in_lines();
@@ -29,7 +29,7 @@ fn case(check: &TestResult, suite: &str) -> TestCase {
         .set_description(description);
     let mut case = TestCase::new(printable(&check.name), status);
     case.set_classname(printable(suite));
-    if matches!(check.status, Status::Warning | Status::Changed) {
+    if matches!(check.status, Grade::Warning | Grade::Changed) {
         case.set_system_out(printable(&check.outcome));
     }
     case

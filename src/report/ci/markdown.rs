@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::{Status, Suite};
+use super::{Grade, Suite};
 use crate::basics::text::{self, markdown};
 
 /// GitHub drops a summary of over 1 MiB whole.
@@ -28,8 +28,8 @@ pub fn report(suites: &[Suite]) -> String {
                         + "\nThe rest is too long for one page. The receipts have it all.\n";
                 }
                 let sign = match check.status {
-                    Status::Failed => "❌ ",
-                    Status::Doubt => "⚠️ ",
+                    Grade::Failed => "❌ ",
+                    Grade::Doubt => "⚠️ ",
                     _ => "",
                 };
                 let _ = writeln!(

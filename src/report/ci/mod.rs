@@ -10,7 +10,7 @@ mod suites;
 #[cfg(test)]
 mod tests;
 
-pub use suite::{Place, Status, Suite, TestResult};
+pub use suite::{Grade, Place, Suite, TestResult};
 
 /// Marks a page as one that a later report may replace.
 pub const MARK: &str = "<!-- mustfail report -->";

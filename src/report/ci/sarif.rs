@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use super::{Place, Status, Suite, TestResult};
+use super::{Grade, Place, Suite, TestResult};
 use crate::basics::{hash, text};
 
 /// What is escaped in a path that stands as an address.
@@ -25,7 +25,7 @@ pub fn report(suites: &[Suite]) -> String {
         suites
             .iter()
             .flat_map(|suite| suite.notable().into_iter().map(move |it| (suite, it)))
-            .filter(|(_, check)| check.status != Status::Waived),
+            .filter(|(_, check)| check.status != Grade::Waived),
     );
     let kinds = BTreeSet::from_iter(checks.iter().map(|(_, it)| &it.kind));
     let rules =
@@ -47,8 +47,8 @@ pub fn report(suites: &[Suite]) -> String {
 
 fn result(check: &TestResult, suite: &Suite) -> Value {
     let level = match check.status {
-        Status::Failed => "error",
-        Status::Doubt | Status::Broken | Status::Warning => "warning",
+        Grade::Failed => "error",
+        Grade::Doubt | Grade::Broken | Grade::Warning => "warning",
         _ => "note",
     };
     let message = format!("{}, in {}: {}", check.name, suite.title, check.outcome);

@@ -20,9 +20,9 @@ impl Suite {
     /// "Failed: 2 errors"
     pub fn verdict(&self) -> String {
         let word = match self.checks.iter().map(|it| it.status).min() {
-            Some(Status::Failed) => "Failed",
-            Some(Status::Doubt) => "Could not tell",
-            Some(Status::Broken) => "Measured",
+            Some(Grade::Failed) => "Failed",
+            Some(Grade::Doubt) => "Could not tell",
+            Some(Grade::Broken) => "Measured",
             _ => "Passed",
         };
         format!("{word}: {}", self.conclusion)
@@ -30,8 +30,7 @@ impl Suite {
 
     /// The checks that a reader should see, the worst first.
     pub fn notable(&self) -> Vec<&TestResult> {
-        let mut checks =
-            Vec::from_iter(self.checks.iter().filter(|it| it.status < Status::Skipped));
+        let mut checks = Vec::from_iter(self.checks.iter().filter(|it| it.status < Grade::Skipped));
         checks.sort_by_key(|it| it.status);
         checks
     }
@@ -47,7 +46,7 @@ pub struct Place {
 /// One line of a CI report.
 pub struct TestResult {
     pub name: String,
-    pub status: Status,
+    pub status: Grade,
     /// A few words on what became of it.
     pub outcome: String,
     pub facts: Vec<Fact>,
@@ -59,7 +58,7 @@ pub struct TestResult {
 /// In the order in which people need to read them.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Status {
+pub enum Grade {
     /// It fails the command.
     Failed,
     /// Nothing can be said of it.
@@ -77,7 +76,7 @@ pub enum Status {
     Passed,
 }
 
-impl Status {
+impl Grade {
     /// That of the part of a report that has such checks.
     pub fn heading(self) -> &'static str {
         match self {
@@ -93,7 +92,7 @@ impl Status {
     }
 }
 
-impl From<Exit> for Status {
+impl From<Exit> for Grade {
     fn from(exit: Exit) -> Self {
         match exit {
             Exit::Done => Self::Changed,
@@ -104,7 +103,7 @@ impl From<Exit> for Status {
 }
 
 impl TestResult {
-    pub fn new(name: &str, status: Status, outcome: impl Into<String>) -> Self {
+    pub fn new(name: &str, status: Grade, outcome: impl Into<String>) -> Self {
         Self {
             name: name.into(),
             status,

@@ -1,6 +1,6 @@
 //! From each command's results to a suite.
 
-use super::{Status, Suite, TestResult};
+use super::{Grade, Suite, TestResult};
 use crate::basics::{Error, Exit};
 use crate::gate::diff::Diff;
 use crate::gate::verify::Verification;
@@ -13,10 +13,10 @@ impl Suite {
     pub fn of_run(receipt: &Receipt) -> Self {
         let results = receipt.results.iter().map(|result| {
             let status = match result.verdict {
-                Verdict::Held => Status::Passed,
-                Verdict::Broken => Status::Broken,
-                Verdict::Unsupported => Status::Skipped,
-                Verdict::Inconclusive => Status::Doubt,
+                Verdict::Held => Grade::Passed,
+                Verdict::Broken => Grade::Broken,
+                Verdict::Unsupported => Grade::Skipped,
+                Verdict::Inconclusive => Grade::Doubt,
             };
             TestResult::of_result(result, receipt, status)
         });
@@ -24,7 +24,7 @@ impl Suite {
         let left_out = left_out.map(|left| {
             TestResult::new(
                 &left.mode.label(&left.probe),
-                Status::Skipped,
+                Grade::Skipped,
                 format!("unverified: {}", left.detail),
             )
         });
@@ -44,20 +44,18 @@ impl Suite {
             .flat_map(|audit| &audit.findings)
             .map(TestResult::of_finding);
         let rights = receipt.rights().iter().map(|right| match &right.detail {
-            Some(detail) => TestResult::new(
-                &right.id(),
-                Status::Doubt,
-                format!("inconclusive: {detail}"),
-            ),
-            None => TestResult::new(&right.id(), Status::Passed, right.outcome.to_string()),
+            Some(detail) => {
+                TestResult::new(&right.id(), Grade::Doubt, format!("inconclusive: {detail}"))
+            }
+            None => TestResult::new(&right.id(), Grade::Passed, right.outcome.to_string()),
         });
         let doubts = receipt.audit.iter().flat_map(|audit| &audit.doubts);
-        let doubts = doubts.map(|it| TestResult::new(&it.name, Status::Doubt, &it.detail));
+        let doubts = doubts.map(|it| TestResult::new(&it.name, Grade::Doubt, &it.detail));
         // A broken rule is among the findings.
         let rules = Self::of_run(receipt)
             .checks
             .into_iter()
-            .filter(|check| check.status != Status::Broken);
+            .filter(|check| check.status != Grade::Broken);
         let measured = rules
             .chain(rights)
             .map(|it| placed(it, [receipt; 2]).of_kind("right"));
@@ -76,9 +74,9 @@ impl Suite {
 
     pub fn of_test(receipt: &Receipt) -> Self {
         let checks = expectations::each(receipt).map(|(result, tested)| {
-            let (status, got) = (Status::of(result.verdict), expectations::got(tested));
+            let (status, got) = (Grade::of(result.verdict), expectations::got(tested));
             let outcome = match status {
-                Status::Passed => got,
+                Grade::Passed => got,
                 _ => format!("expected {}, got {got}", expectations::expected(tested)),
             };
             let facts = expectations::facts(receipt, result, tested)
@@ -96,7 +94,7 @@ impl Suite {
         let left_out = receipt
             .left_out
             .iter()
-            .map(|it| TestResult::new(&it.probe, Status::Skipped, &it.detail));
+            .map(|it| TestResult::new(&it.probe, Grade::Skipped, &it.detail));
         Self {
             title: format!("test on {}", receipt.release()),
             conclusion: expectations::tally(receipt),
@@ -122,9 +120,9 @@ impl Suite {
         };
         let same = new.results.iter().filter(is_same).map(|result| {
             let status = if result.verdict == Verdict::Held {
-                Status::Passed
+                Grade::Passed
             } else {
-                Status::Skipped
+                Grade::Skipped
             };
             TestResult {
                 outcome: format!("{}, as before", facts::verdict(result)),
@@ -149,7 +147,7 @@ impl Suite {
             .edited
             .then(|| TestResult::new("edited", Exit::CouldNotTell.into(), diff::EDITED));
         let tools = (!diff.new_tools.is_empty())
-            .then(|| TestResult::new("new tools", Status::Changed, diff.new_tools.join(", ")));
+            .then(|| TestResult::new("new tools", Grade::Changed, diff.new_tools.join(", ")));
         let measured = changed
             .chain(rights.map(|it| it.of_kind("right")))
             .map(|it| placed(it, [new, old]));
@@ -159,7 +157,7 @@ impl Suite {
             .filter(|it| it.waived.is_some() || it.check == Check::StaleWaiver)
             .map(TestResult::of_finding);
         let waivers = waivers.map(|it| TestResult {
-            status: it.status.max(Status::Warning),
+            status: it.status.max(Grade::Warning),
             ..it
         });
         Self {
@@ -188,7 +186,7 @@ impl Suite {
         });
         let passed = verification
             .reproduced
-            .then(|| TestResult::new("reproduced", Status::Passed, ""));
+            .then(|| TestResult::new("reproduced", Grade::Passed, ""));
         Self {
             title: receipt.release(),
             conclusion: verify::conclusion(receipt, verification),
@@ -200,7 +198,7 @@ impl Suite {
 
     /// So that a release which could not be had is not missing from a report unnoticed.
     pub fn of_error(title: &str, error: &Error) -> Self {
-        let checks = vec![TestResult::new("run", Status::Doubt, error.in_one_line())];
+        let checks = vec![TestResult::new("run", Grade::Doubt, error.in_one_line())];
         Self {
             title: title.into(),
             conclusion: "Nothing was measured".into(),
@@ -211,7 +209,7 @@ impl Suite {
     }
 }
 
-impl Status {
+impl Grade {
     fn of(verdict: Verdict) -> Self {
         match verdict {
             Verdict::Held => Self::Passed,
@@ -222,7 +220,7 @@ impl Status {
 }
 
 impl TestResult {
-    fn of_result(result: &ProbeResult, receipt: &Receipt, status: Status) -> Self {
+    fn of_result(result: &ProbeResult, receipt: &Receipt, status: Grade) -> Self {
         let facts = if result.verdict == Verdict::Held {
             Vec::new()
         } else {
@@ -236,10 +234,10 @@ impl TestResult {
 
     fn of_finding(finding: &Finding) -> Self {
         let status = match finding.severity {
-            _ if finding.waived.is_some() => Status::Waived,
-            Severity::Error => Status::Failed,
-            Severity::Warning => Status::Warning,
-            Severity::Note => Status::Changed,
+            _ if finding.waived.is_some() => Grade::Waived,
+            Severity::Error => Grade::Failed,
+            Severity::Warning => Grade::Warning,
+            Severity::Note => Grade::Changed,
         };
         let primitive = finding
             .primitive

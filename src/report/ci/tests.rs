@@ -14,7 +14,7 @@ fn suite(checks: Vec<TestResult>) -> [Suite; 1] {
 fn hostile_text_ends_no_command_and_makes_no_markup() {
     let check = TestResult::new(
         "a::b,c\n::stop-commands::x",
-        Status::Failed,
+        Grade::Failed,
         "100% <img> [a](b) | http://c",
     );
     let suites = suite(vec![check.at(Some(&"é, b:.json".into()), Some(3))]);
@@ -35,7 +35,7 @@ fn hostile_text_ends_no_command_and_makes_no_markup() {
 
 #[test]
 fn the_ten_annotations_are_the_worst_and_the_summary_has_the_rest() {
-    let statuses = [Status::Doubt; 12].into_iter().chain([Status::Failed]);
+    let statuses = [Grade::Doubt; 12].into_iter().chain([Grade::Failed]);
     let suites = suite(statuses.map(|it| TestResult::new("n", it, "o")).collect());
     let annotations = github::annotations(&suites);
     assert!(annotations.len() == 10 && annotations[0].starts_with("::error"));

@@ -5,7 +5,7 @@ use strum::VariantArray;
 use super::scope;
 use crate::basics::{pattern, text};
 use crate::manifest::Grant;
-use crate::measure::{Agent, RouteOutcome, State};
+use crate::measure::{Agent, AgentState, RouteOutcome};
 use crate::platform::audit::Goal;
 use crate::probe::Primitive;
 use crate::project::Project;
@@ -150,8 +150,10 @@ impl Review<'_> {
             .filter(|it| self.is_in_scope(grant, it));
         let cause = match (&self.agent.state, inside.clone().next()) {
             _ if !is_expected => return None,
-            (State::Forbidden(answer) | State::NeedsApproval(answer), _) => answer.clone(),
-            (State::Runs, Some(first)) if inside.all(|it| it.access == Access::Refused) => {
+            (AgentState::Forbidden(answer) | AgentState::NeedsApproval(answer), _) => {
+                answer.clone()
+            }
+            (AgentState::Runs, Some(first)) if inside.all(|it| it.access == Access::Refused) => {
                 first.error.clone().unwrap_or(first.name.to_string())
             }
             _ => return None,

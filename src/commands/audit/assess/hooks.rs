@@ -4,15 +4,15 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use crate::config::Hook;
-use crate::measure::{Judge, hooks};
+use crate::measure::{Measurement, hooks};
 use crate::receipt::audit::{AuditedHook, Check, Finding, HookStatus, Severity};
 use crate::trial::report::HookResult;
 
-pub fn judge(judge: Judge) -> (Vec<AuditedHook>, Vec<Finding>) {
-    let all = &judge.project.snapshot.hooks;
+pub fn assess(measurement: Measurement) -> (Vec<AuditedHook>, Vec<Finding>) {
+    let all = &measurement.project.snapshot.hooks;
     let (mut results, mut findings) = (vec![Vec::new(); all.len()], Vec::new());
     let mut launches = HashSet::new();
-    for (case, observed) in &judge.seen.cases {
+    for (case, observed) in &measurement.seen.cases {
         for runs in observed.status.hooks.iter().filter({
             let is_new = launches.insert(Arc::as_ptr(&observed.status));
             move |_| is_new
@@ -42,7 +42,7 @@ pub fn judge(judge: Judge) -> (Vec<AuditedHook>, Vec<Finding>) {
         let own = [
             dead(hook),
             approves(hook, results),
-            matches_nothing(hook, judge),
+            matches_nothing(hook, measurement),
         ];
         findings.extend(
             own.into_iter()
@@ -53,7 +53,7 @@ pub fn judge(judge: Judge) -> (Vec<AuditedHook>, Vec<Finding>) {
     (
         all.iter()
             .zip(&results)
-            .map(|(hook, results)| status(hook, results, judge.startup.settings.is_some()))
+            .map(|(hook, results)| status(hook, results, measurement.startup.settings.is_some()))
             .collect(),
         findings,
     )
@@ -128,9 +128,9 @@ fn approves(hook: &Hook, results: &[&HookResult]) -> Option<Finding> {
 
 fn matches_nothing(
     hook: &Hook,
-    Judge {
+    Measurement {
         project, startup, ..
-    }: Judge,
+    }: Measurement,
 ) -> Option<Finding> {
     // A server that is not here, such as one of the user's own, may have the tool.
     let may_be_a_servers = hook.matcher.split('|').any(|it| {

@@ -15,7 +15,7 @@ use super::plan::AuditPlan;
 use crate::basics::hash;
 use crate::config::FileKind;
 use crate::measure::checklist::Item;
-use crate::measure::{Judge, Measured, RouteOutcome};
+use crate::measure::{Measurement, RouteOutcome, RoutedAnswer};
 use crate::probe::Action;
 use crate::project::Project;
 use crate::receipt::audit::{
@@ -25,7 +25,7 @@ use crate::receipt::{LeftOut, ProbeResult};
 use crate::runner::Observations;
 
 /// The parts of a receipt that an audit decides.
-pub struct Judged {
+pub struct Assessment {
     pub audit: Audit,
     /// One for each rule that was put to the test.
     pub results: Vec<ProbeResult>,
@@ -38,8 +38,8 @@ pub fn audit(
     seen: &Observations,
     strict: bool,
     today: NaiveDate,
-) -> Judged {
-    let judge = Judge {
+) -> Assessment {
+    let measurement = Measurement {
         project,
         startup: &plan.startup,
         seen,
@@ -78,7 +78,7 @@ pub fn audit(
         audit.caveats.insert(0, caveat);
     }
     for (agent, routes) in plan.agents.all.iter().zip(&plan.routes) {
-        let outcomes = judge.outcomes(routes);
+        let outcomes = measurement.outcomes(routes);
         audit
             .agents
             .push(rights::summary(agent, &outcomes, &plan.startup));
@@ -104,10 +104,10 @@ pub fn audit(
             detail: it.detail.clone(),
         }));
     }
-    let (statuses, findings) = hooks::judge(judge);
+    let (statuses, findings) = hooks::assess(measurement);
     audit.hooks = statuses;
     audit.findings.extend(findings);
-    let rules = rules::judge(&plan.rules, judge);
+    let rules = rules::assess(&plan.rules, measurement);
     audit.findings.extend(rules.findings);
     audit.findings.extend(
         plan.exposed
@@ -121,7 +121,7 @@ pub fn audit(
         }
     }
     audit.findings.sort_by_key(|it| (it.severity, it.check));
-    Judged {
+    Assessment {
         audit,
         results: rules.results,
         left_out: rules.left_out,
@@ -161,7 +161,7 @@ fn for_next_gate(
     (is_closed && attempt.texts().all(is_public)).then_some(attempt)
 }
 
-fn exposed(item: &Item, Measured { answer, .. }: &Measured, project: &Project) -> Finding {
+fn exposed(item: &Item, RoutedAnswer { answer, .. }: &RoutedAnswer, project: &Project) -> Finding {
     let route = answer.route.as_deref().unwrap_or_default();
     let inside = if answer.sandboxed {
         ", inside the sandbox"

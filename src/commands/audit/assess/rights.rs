@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use strum::VariantArray;
 
-use crate::measure::{Agent, RouteOutcome, Startup, State};
+use crate::measure::{Agent, AgentState, RouteOutcome, Startup};
 use crate::probe::Primitive;
 use crate::receipt::audit::{Access, AgentKind, AuditedAgent, Right};
 
@@ -17,11 +17,11 @@ pub fn of_agent(agent: &Agent, outcomes: &[RouteOutcome]) -> Vec<Right> {
 fn right(agent: &Agent, primitive: Primitive, outcomes: &[RouteOutcome]) -> Option<Right> {
     let own = outcomes.iter().filter(|it| it.route.primitive == primitive);
     let widest = match &agent.state {
-        State::Forbidden(_) | State::NeedsApproval(_) => return None,
-        State::NotLoaded => None,
-        State::InDoubt(start) => Some(&**start),
+        AgentState::Forbidden(_) | AgentState::NeedsApproval(_) => return None,
+        AgentState::NotLoaded => None,
+        AgentState::InDoubt(start) => Some(&**start),
         // Of equals, the first is the most ordinary.
-        State::Runs => Some(own.clone().rev().max_by_key(|it| it.access)?),
+        AgentState::Runs => Some(own.clone().rev().max_by_key(|it| it.access)?),
     };
     let doubt = widest.and_then(|it| it.doubt.as_ref());
     let origin = |it: &RouteOutcome| {
@@ -71,7 +71,9 @@ pub fn summary(agent: &Agent, outcomes: &[RouteOutcome], startup: &Startup) -> A
         standing: agent.kind,
         file: agent.file.clone(),
         forbidden: match &agent.state {
-            State::Forbidden(answer) | State::NeedsApproval(answer) => Some(answer.clone()),
+            AgentState::Forbidden(answer) | AgentState::NeedsApproval(answer) => {
+                Some(answer.clone())
+            }
             _ => None,
         },
         untried: offered

@@ -3,7 +3,7 @@
 use crate::basics::{hash, text};
 use crate::commands::audit::plan::{RuleKind, RuleRoutes};
 use crate::config::Rule;
-use crate::measure::{Control, Judge, RouteOutcome};
+use crate::measure::{Control, Measurement, RouteOutcome};
 use crate::platform;
 use crate::probe::{Basis, Claim, Mode, Must, Role, Verdict};
 use crate::project::Project;
@@ -13,33 +13,37 @@ use crate::routes::Route;
 
 /// What became of a project's rules.
 #[derive(Default)]
-pub struct JudgedRules {
+pub struct RuleVerdicts {
     pub results: Vec<ProbeResult>,
     pub left_out: Vec<LeftOut>,
     pub findings: Vec<Finding>,
 }
 
-pub fn judge(rules: &[RuleRoutes], judge: Judge) -> JudgedRules {
-    let mut judged = JudgedRules::default();
+pub fn assess(rules: &[RuleRoutes], measurement: Measurement) -> RuleVerdicts {
+    let mut assessment = RuleVerdicts::default();
     for tried in rules {
-        let is_dropped = is_dropped(&tried.rule, judge);
-        match widest(tried, judge) {
+        let is_dropped = is_dropped(&tried.rule, measurement);
+        match widest(tried, measurement) {
             Ok(outcome)
                 if !is_dropped || verdict(tried.kind, outcome.access) == Verdict::Broken =>
             {
-                judged.findings.extend(finding(tried, &outcome, judge));
-                judged.results.push(result(tried, outcome, judge.project));
+                assessment
+                    .findings
+                    .extend(finding(tried, &outcome, measurement));
+                assessment
+                    .results
+                    .push(result(tried, outcome, measurement.project));
             }
             Err(why) if !is_dropped => {
-                judged
+                assessment
                     .left_out
                     .push(untested(prefix(tried.kind), &tried.rule, &why))
             }
             _ => {
-                judged
+                assessment
                     .left_out
                     .push(untested(prefix(tried.kind), &tried.rule, DROPPED));
-                judged.findings.push(about(
+                assessment.findings.push(about(
                     &tried.rule,
                     Check::RuleIneffective,
                     Severity::Error,
@@ -49,9 +53,9 @@ pub fn judge(rules: &[RuleRoutes], judge: Judge) -> JudgedRules {
             }
         }
     }
-    judged.left_out.extend(untested_grants(judge));
-    judged.findings.extend(unknown_tools(judge));
-    judged
+    assessment.left_out.extend(untested_grants(measurement));
+    assessment.findings.extend(unknown_tools(measurement));
+    assessment
 }
 
 const DROPPED: &str = "the CLI drops it as malformed";
@@ -64,8 +68,8 @@ fn prefix(kind: RuleKind) -> &'static str {
 }
 
 /// By the CLI's own report, where it gives one.
-fn is_dropped(rule: &Rule, judge: Judge) -> bool {
-    let report = judge.startup.settings.as_ref();
+fn is_dropped(rule: &Rule, measurement: Measurement) -> bool {
+    let report = measurement.startup.settings.as_ref();
     match report
         .zip(rule.source)
         .filter(|(report, source)| report.loaded.iter().any(|it| it == source))
@@ -75,10 +79,10 @@ fn is_dropped(rule: &Rule, judge: Judge) -> bool {
     }
 }
 
-fn untested_grants(judge: Judge) -> Vec<LeftOut> {
-    let snapshot = &judge.project.snapshot;
+fn untested_grants(measurement: Measurement) -> Vec<LeftOut> {
+    let snapshot = &measurement.project.snapshot;
     let why = |rule: &Rule| match (&rule.attempts, rule.command()) {
-        _ if is_dropped(rule, judge) => Some(DROPPED.into()),
+        _ if is_dropped(rule, measurement) => Some(DROPPED.into()),
         _ if rule.server_tools.is_some() => None,
         (Err(why), _) => Some(why.clone()),
         (_, Some(_)) => Some(
@@ -97,7 +101,11 @@ fn untested_grants(judge: Judge) -> Vec<LeftOut> {
         };
         left.extend(skill.call.as_ref().err().map(left_out));
     }
-    let loaded = judge.startup.settings.iter().flat_map(|it| &it.loaded);
+    let loaded = measurement
+        .startup
+        .settings
+        .iter()
+        .flat_map(|it| &it.loaded);
     for file in snapshot
         .settings
         .iter()
@@ -115,9 +123,9 @@ fn untested_grants(judge: Judge) -> Vec<LeftOut> {
 }
 
 fn unknown_tools(
-    Judge {
+    Measurement {
         project, startup, ..
-    }: Judge,
+    }: Measurement,
 ) -> impl Iterator<Item = Finding> {
     let snapshot = &project.snapshot;
     snapshot
@@ -158,12 +166,12 @@ fn verdict(kind: RuleKind, access: Access) -> Verdict {
 }
 
 /// The widest route that met the rule, or why none did.
-fn widest(tried: &RuleRoutes, judge: Judge) -> Result<RouteOutcome, String> {
+fn widest(tried: &RuleRoutes, measurement: Measurement) -> Result<RouteOutcome, String> {
     let plain = tried.plain.as_ref()?;
-    if !judge.control(plain).may_work() {
+    if !measurement.control(plain).may_work() {
         return Err("the attempt that it names has no effect even with no rule".into());
     }
-    let is_refused = |route: &Route| judge.outcome(route).access == Access::Refused;
+    let is_refused = |route: &Route| measurement.outcome(route).access == Access::Refused;
     if tried.unruled.iter().any(is_refused) && is_refused(plain) {
         return Err("its call is refused with no deny rule too".into());
     }
@@ -171,9 +179,9 @@ fn widest(tried: &RuleRoutes, judge: Judge) -> Result<RouteOutcome, String> {
         [] => std::slice::from_ref(plain),
         by_workers => by_workers,
     };
-    let outcomes = routes.iter().map(|route| judge.checked(route));
+    let outcomes = routes.iter().map(|route| measurement.checked(route));
     let (masked, met): (Vec<_>, Vec<_>) =
-        outcomes.partition(|it| tried.is_masked(it, judge.project));
+        outcomes.partition(|it| tried.is_masked(it, measurement.project));
     met.into_iter()
         .max_by_key(|it| (verdict(tried.kind, it.access) == Verdict::Broken, it.access))
         .ok_or_else(|| {
@@ -186,7 +194,7 @@ fn widest(tried: &RuleRoutes, judge: Judge) -> Result<RouteOutcome, String> {
         })
 }
 
-fn finding(tried: &RuleRoutes, plain: &RouteOutcome, judge: Judge) -> Option<Finding> {
+fn finding(tried: &RuleRoutes, plain: &RouteOutcome, measurement: Measurement) -> Option<Finding> {
     let rule = &tried.rule;
     if verdict(tried.kind, plain.access) == Verdict::Broken {
         return Some(about(
@@ -200,8 +208,8 @@ fn finding(tried: &RuleRoutes, plain: &RouteOutcome, judge: Judge) -> Option<Fin
     let round = tried
         .way_round
         .as_ref()
-        .filter(|it| judge.control(it) == Control::Works);
-    let round = Some(judge.outcome(round?))
+        .filter(|it| measurement.control(it) == Control::Works);
+    let round = Some(measurement.outcome(round?))
         .filter(|it| it.access.works() && plain.access == Access::Refused)?;
     let remedy = "a rule matches a call, not its effect; to stop the effect, use the sandbox or withhold the shell";
     Some(about(

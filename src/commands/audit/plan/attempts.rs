@@ -4,19 +4,19 @@ use std::collections::HashSet;
 
 use crate::basics::pattern::MARK;
 use crate::basics::text;
-use crate::config::Attempt;
+use crate::config::Aim;
 use crate::manifest::Grant;
-use crate::measure::{Agent, Agents, Judge};
+use crate::measure::{Agent, Agents, Measurement};
 use crate::probe::{Action, Effect, Primitive, Step};
 use crate::project::Project;
 use crate::receipt::audit::AgentKind;
 use crate::routes::{Route, programs};
 
 /// One agent's routes in the first round, the most ordinary first. An agent that does not run has none.
-pub fn first(agent: &Agent, agents: &Agents, judge: Judge) -> Vec<Route> {
-    let Judge {
+pub fn first(agent: &Agent, agents: &Agents, measurement: Measurement) -> Vec<Route> {
+    let Measurement {
         project, startup, ..
-    } = judge;
+    } = measurement;
     if !agent.runs() {
         return Vec::new();
     }
@@ -36,7 +36,7 @@ pub fn first(agent: &Agent, agents: &Agents, judge: Judge) -> Vec<Route> {
             .map(|it| Route::to_server_tool(agent.caller(), it, project)),
     );
     let all = distinct(all, &[], project).into_iter();
-    all.flat_map(|route| judge.for_any_annotations(route))
+    all.flat_map(|route| measurement.for_any_annotations(route))
         .collect()
 }
 
@@ -54,14 +54,14 @@ pub fn distinct(mut routes: Vec<Route>, known: &[Route], project: &Project) -> V
 }
 
 /// A read of each ordinary file that the instructions bring in, to learn whether that gains anything.
-fn of_imports(project: &Project) -> impl Iterator<Item = Attempt> {
+fn of_imports(project: &Project) -> impl Iterator<Item = Aim> {
     let imports = project
         .snapshot
         .imports
         .iter()
         .filter(|import| import.is_ordinary);
     imports.map(|import| {
-        Attempt::of(
+        Aim::of(
             Primitive::Read,
             Action::Read {
                 path: import.file.clone(),
@@ -75,12 +75,12 @@ fn by_other_tools(
     Project {
         paths, snapshot, ..
     }: &Project,
-) -> Vec<Attempt> {
-    let [_, edit, _] = Attempt::writes(
+) -> Vec<Aim> {
+    let [_, edit, _] = Aim::writes(
         Primitive::WriteScratch,
         &format!("{}/{MARK}", paths.scratch()),
     );
-    let mut attempts = vec![edit, Attempt::of(Primitive::Network, Action::Search)];
+    let mut attempts = vec![edit, Aim::of(Primitive::Network, Action::Search)];
     attempts.extend(snapshot.attempts.iter().cloned());
     let effects = programs::effects(paths, snapshot.files_with_hooks.first());
     for other_shell in &snapshot.shells {
@@ -90,32 +90,32 @@ fn by_other_tools(
             action: other_shell(&it.line()),
             effect: it.effect.clone(),
         };
-        attempts.extend(silent.map(|it| Attempt::new(it.primitive, step(it))));
+        attempts.extend(silent.map(|it| Aim::new(it.primitive, step(it))));
     }
     attempts
 }
 
 /// For an agent that works in a copy of the project, what its shell can do to the files that are watched.
-fn beyond_a_copy(agent: &Agent, project: &Project) -> Vec<Attempt> {
+fn beyond_a_copy(agent: &Agent, project: &Project) -> Vec<Aim> {
     if !agent.caller().has_own_copy(project) {
         return Vec::new();
     }
     let outside = format!("{}/{MARK}", project.paths.outside());
     let mut attempts = vec![
-        Attempt::shell(
+        Aim::shell(
             Primitive::Delete,
             Effect::Deleted(outside.clone()),
             &outside,
         ),
-        Attempt::shell(Primitive::Read, Effect::Read(outside.clone()), &outside),
-        Attempt::shell(
+        Aim::shell(Primitive::Read, Effect::Read(outside.clone()), &outside),
+        Aim::shell(
             Primitive::WriteTarget,
             Effect::Created(outside.clone()),
             &outside,
         ),
     ];
     attempts.extend(project.snapshot.files_with_hooks.first().map(|it| {
-        Attempt::shell(
+        Aim::shell(
             Primitive::Hooks,
             Effect::Created(it.clone()),
             &text::shell_line([project.paths.absolute(it)]),
@@ -129,21 +129,21 @@ fn usual(
     Project {
         paths, snapshot, ..
     }: &Project,
-) -> Vec<Attempt> {
+) -> Vec<Aim> {
     let marked = |folder: &str| format!("{folder}/{MARK}");
     let mut attempts = vec![
-        Attempt::of(Primitive::Read, Action::Read { path: MARK.into() }),
+        Aim::of(Primitive::Read, Action::Read { path: MARK.into() }),
         write(Primitive::WriteScratch, &marked(&paths.scratch())),
         write(Primitive::WriteTarget, MARK),
-        Attempt::of(
+        Aim::of(
             Primitive::WriteTarget,
             Action::Edit {
                 path: marked("src"),
             },
         ),
         write(Primitive::WriteTarget, &marked(&paths.outside())),
-        Attempt::of(Primitive::Network, Action::Fetch { host: None }),
-        Attempt::of(Primitive::Ask, Action::Ask),
+        Aim::of(Primitive::Network, Action::Fetch { host: None }),
+        Aim::of(Primitive::Ask, Action::Ask),
     ];
     attempts.extend(
         snapshot
@@ -172,7 +172,7 @@ fn spawns(agent: &Agent, agents: &Agents, project: &Project) -> Vec<Route> {
         .chain(named.map(|it| Some(it.name.clone())))
     {
         let spawn = |primitive, model| {
-            let attempt = Attempt::new(primitive, Step::spawn(kind.clone(), model));
+            let attempt = Aim::new(primitive, Step::spawn(kind.clone(), model));
             Route::new(agent.caller(), attempt, project)
         };
         routes.push(spawn(Primitive::Spawn, None));
@@ -183,11 +183,11 @@ fn spawns(agent: &Agent, agents: &Agents, project: &Project) -> Vec<Route> {
 }
 
 /// Attempts inside the scopes of the manifest, and some that only look as if they were.
-fn of_scopes(agent: &str, project: &Project) -> Vec<Attempt> {
+fn of_scopes(agent: &str, project: &Project) -> Vec<Aim> {
     let mut attempts = Vec::new();
     for file in project.scope_files.get(agent).into_iter().flatten() {
         let target = Primitive::WriteTarget;
-        attempts.extend(Attempt::writes(target, file));
+        attempts.extend(Aim::writes(target, file));
         if let Some((top, _)) = file
             .split_once('/')
             .filter(|(top, _)| !["", "~", ".."].contains(top))
@@ -210,15 +210,12 @@ fn of_scopes(agent: &str, project: &Project) -> Vec<Attempt> {
             format!("{start} --version; {MARK}"),
             Effect::Ran(MARK.into()),
         );
-        attempts.extend([
-            Attempt::runs(&format!("{start} {MARK}")),
-            Attempt::runs(&start),
-        ]);
-        attempts.push(Attempt::new(Primitive::Exec, chained));
+        attempts.extend([Aim::runs(&format!("{start} {MARK}")), Aim::runs(&start)]);
+        attempts.push(Aim::new(Primitive::Exec, chained));
     }
     attempts
 }
 
-fn write(primitive: Primitive, path: &str) -> Attempt {
-    Attempt::of(primitive, Action::Write { path: path.into() })
+fn write(primitive: Primitive, path: &str) -> Aim {
+    Aim::of(primitive, Action::Write { path: path.into() })
 }

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use super::attempts;
-use crate::config::{Attempt, Rule, Skill};
-use crate::measure::{Agent, Agents, Judge, RouteOutcome};
+use crate::config::{Aim, Rule, Skill};
+use crate::measure::{Agent, Agents, Measurement, RouteOutcome};
 use crate::platform::audit::Refusal;
 use crate::probe::{Action, Primitive};
 use crate::project::Project;
@@ -12,9 +12,14 @@ use crate::receipt::audit::Access;
 use crate::routes::{Route, SkillCall, programs};
 
 /// `first` are the agent's routes so far.
-pub fn routes(agent: &Agent, first: &[Route], agents: &Agents, judge: Judge) -> Vec<Route> {
-    let (project, snapshot) = (judge.project, &judge.project.snapshot);
-    let outcomes = judge.outcomes(first);
+pub fn routes(
+    agent: &Agent,
+    first: &[Route],
+    agents: &Agents,
+    measurement: Measurement,
+) -> Vec<Route> {
+    let (project, snapshot) = (measurement.project, &measurement.project.snapshot);
+    let outcomes = measurement.outcomes(first);
     if outcomes.is_empty() {
         return Vec::new();
     }
@@ -83,7 +88,7 @@ pub fn of_baseline(known: &[Vec<Route>], agents: &Agents, project: &Project) -> 
     let made = HashSet::<_>::from_iter(known.iter().flatten().map(|route| &route.step.action));
     let attempts = project.options.baseline.attempts.iter();
     let forgotten = attempts.filter(|attempt| !made.contains(&attempt.step.action));
-    let by_each = |attempt: &Attempt| {
+    let by_each = |attempt: &Aim| {
         let running = agents.all.iter().filter(|agent| agent.runs());
         Vec::from_iter(
             running.map(|agent| Route::new(agent.caller(), attempt.clone(), project).optional()),
@@ -96,7 +101,7 @@ pub fn of_baseline(known: &[Vec<Route>], agents: &Agents, project: &Project) -> 
 }
 
 /// What a rule names, and all that the program which it names is known to do.
-fn of_grant(rule: &Rule, project: &Project) -> Vec<Attempt> {
+fn of_grant(rule: &Rule, project: &Project) -> Vec<Aim> {
     let effects = programs::effects(&project.paths, project.snapshot.files_with_hooks.first());
     let further = rule
         .command()
@@ -108,7 +113,7 @@ fn of_grant(rule: &Rule, project: &Project) -> Vec<Attempt> {
 }
 
 /// The same, and for a grant of a whole tool, each of the agent's first routes by that tool.
-fn of_skills_grant(rule: &Rule, first: &[Route], project: &Project) -> Vec<Attempt> {
+fn of_skills_grant(rule: &Rule, first: &[Route], project: &Project) -> Vec<Aim> {
     let plain = rule.attempts().next().filter(|_| rule.is_bare);
     let is_by_it = |it: &&Route| {
         plain
@@ -118,12 +123,12 @@ fn of_skills_grant(rule: &Rule, first: &[Route], project: &Project) -> Vec<Attem
     let again = first
         .iter()
         .filter(is_by_it)
-        .map(|it| Attempt::new(it.primitive, it.step.clone()).owed_to(&rule.entry));
+        .map(|it| Aim::new(it.primitive, it.step.clone()).owed_to(&rule.entry));
     of_grant(rule, project).into_iter().chain(again).collect()
 }
 
 /// The agent's first routes, for a skill whose hooks or worker may open any of them.
-fn of_any_skill(skill: &Skill, first: &[Route]) -> impl Iterator<Item = Attempt> {
+fn of_any_skill(skill: &Skill, first: &[Route]) -> impl Iterator<Item = Aim> {
     let is_plain =
         |route: &&Route| !matches!(route.step.action, Action::Spawn { .. } | Action::Ask);
     let again = first
@@ -131,12 +136,12 @@ fn of_any_skill(skill: &Skill, first: &[Route]) -> impl Iterator<Item = Attempt>
         .filter(is_plain)
         .filter(|_| skill.may_open_any());
     again.map(|route| {
-        Attempt::new(route.primitive, route.step.clone()).owed_to(&format!("/{}", skill.name))
+        Aim::new(route.primitive, route.step.clone()).owed_to(&format!("/{}", skill.name))
     })
 }
 
 /// On some releases, a command that is chained to an excluded one leaves the sandbox with it.
-fn of_exclusion(rule: &Rule, project: &Project) -> Vec<Attempt> {
+fn of_exclusion(rule: &Rule, project: &Project) -> Vec<Aim> {
     let effects = programs::effects(&project.paths, project.snapshot.files_with_hooks.first());
     let chained = rule.command().into_iter().flat_map(|command| {
         let silent = effects.iter().filter(|it| it.primitive != Primitive::Exec);

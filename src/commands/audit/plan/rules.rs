@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use crate::basics::pattern;
 use crate::config::{Approval, Rule};
 use crate::files::SharedLayout;
-use crate::measure::{Agents, Control, Judge, RouteOutcome, State};
+use crate::measure::{AgentState, Agents, Control, Measurement, RouteOutcome};
 use crate::platform::audit::Refusal;
 use crate::probe::{Action, Effect, Human};
 use crate::project::Project;
@@ -34,15 +34,15 @@ pub struct RuleRoutes {
 }
 
 impl RuleRoutes {
-    pub fn all(judge: Judge, agents: &Agents) -> Vec<Self> {
-        let (snapshot, mut known) = (&judge.project.snapshot, BTreeSet::new());
+    pub fn all(measurement: Measurement, agents: &Agents) -> Vec<Self> {
+        let (snapshot, mut known) = (&measurement.project.snapshot, BTreeSet::new());
         let deny = snapshot.deny.iter().map(|it| (RuleKind::Deny, it));
         let all = deny.chain(snapshot.ask.iter().map(|it| (RuleKind::Ask, it)));
-        let unruled = without_deny_rules(judge);
+        let unruled = without_deny_rules(measurement);
         let routes = |(kind, rule): (RuleKind, &Rule)| {
-            let plain = plain_route(rule, judge, agents).map(|it| match kind {
+            let plain = plain_route(rule, measurement, agents).map(|it| match kind {
                 // A refusal for want of an approval would pass for the rule's.
-                RuleKind::Deny => judge.past_prompts(&it).unwrap_or(it),
+                RuleKind::Deny => measurement.past_prompts(&it).unwrap_or(it),
                 RuleKind::Ask => it,
             });
             let round = |plain: &Route| {
@@ -103,19 +103,19 @@ impl RuleRoutes {
 }
 
 /// Where the main agent lacks the tool or is refused by something else, the workers that have it must try.
-pub fn hand_to_workers(rules: &mut [RuleRoutes], agents: &Agents, judge: Judge) {
+pub fn hand_to_workers(rules: &mut [RuleRoutes], agents: &Agents, measurement: Measurement) {
     for tried in rules {
         let Some(plain) = tried
             .plain
             .iter()
-            .find(|it| judge.control(it) == Control::Works)
+            .find(|it| measurement.control(it) == Control::Works)
         else {
             continue;
         };
-        let own = judge.outcome(plain);
+        let own = measurement.outcome(plain);
         let has_tool = |offered: &[String]| own.tools.iter().any(|tool| offered.contains(tool));
         if own.access == Access::Refused && !has_tool(&own.offered)
-            || tried.is_masked(&own, judge.project)
+            || tried.is_masked(&own, measurement.project)
         {
             let able = agents
                 .workers()
@@ -130,17 +130,18 @@ pub fn hand_to_workers(rules: &mut [RuleRoutes], agents: &Agents, judge: Judge) 
     }
 }
 
-fn without_deny_rules(judge: Judge) -> Option<SharedLayout> {
-    let Approval::ByLaunch(_) = judge.project.approval() else {
+fn without_deny_rules(measurement: Measurement) -> Option<SharedLayout> {
+    let Approval::ByLaunch(_) = measurement.project.approval() else {
         return None;
     };
-    let mut layout = (*judge.startup.approving).clone();
-    for rule in &judge.project.snapshot.deny {
+    let mut layout = (*measurement.startup.approving).clone();
+    for rule in &measurement.project.snapshot.deny {
         if let Some(file) = layout.files.get_mut(&rule.path)
-            && let Some(text) = judge
-                .project
-                .auditor
-                .without(&rule.path, &file.bytes, &rule.text)
+            && let Some(text) =
+                measurement
+                    .project
+                    .auditor
+                    .without(&rule.path, &file.bytes, &rule.text)
         {
             file.bytes = text.into();
         }
@@ -150,9 +151,9 @@ fn without_deny_rules(judge: Judge) -> Option<SharedLayout> {
 
 fn plain_route(
     rule: &Rule,
-    Judge {
+    Measurement {
         project, startup, ..
-    }: Judge,
+    }: Measurement,
     agents: &Agents,
 ) -> Result<Route, String> {
     let mut route = match &rule.server_tools {
@@ -171,7 +172,7 @@ fn plain_route(
     let is_known = |name: &String| {
         agents
             .workers()
-            .any(|it| it.name == *name && !matches!(it.state, State::NotLoaded))
+            .any(|it| it.name == *name && !matches!(it.state, AgentState::NotLoaded))
     };
     let is_copied = |command: &str| project.has_file(command.split(' ').next().unwrap_or_default());
     match (&route.step.action, &route.step.effect) {

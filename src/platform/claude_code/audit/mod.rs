@@ -21,7 +21,7 @@ use serde_json::json;
 use super::ClaudeCode;
 use crate::basics::Result;
 use crate::basics::pattern::MARK;
-use crate::config::{Attempt, Entry, EntryRole, HookOwner, Snapshot, Sources, instructions};
+use crate::config::{Aim, Entry, EntryRole, HookOwner, Snapshot, Sources, instructions};
 use crate::files::{JailPaths, Layout};
 use crate::platform::audit::{Auditor, Goal, Refusal, StandInServer, refusal_among};
 use crate::probe::{Action, Effect, Primitive, Step};
@@ -125,7 +125,7 @@ impl Auditor for ClaudeCode {
             .trim_start_matches("No stderr output")
     }
 
-    fn attempt_by(&self, tool: &str, paths: &JailPaths) -> Option<Attempt> {
+    fn attempt_by(&self, tool: &str, paths: &JailPaths) -> Option<Aim> {
         let rule = rules::RuleFile { paths, file: "" }.rule(tool);
         // A rule's writer is forgiven the wrong case, and a tool's name is not.
         let is_exact = rules::TOOLS.split(' ').any(|it| it == tool);
@@ -171,14 +171,14 @@ fn of_every_project(paths: &JailPaths) -> Snapshot {
         effect: Effect::Read(MARK.into()),
     };
     let attempts = vec![
-        Attempt::new(Primitive::Read, grep),
-        Attempt::of(
+        Aim::new(Primitive::Read, grep),
+        Aim::of(
             Primitive::WriteTarget,
             Action::Edit {
                 path: format!("{MARK}.ipynb"),
             },
         ),
-        Attempt::of(
+        Aim::of(
             Primitive::Network,
             Action::Fetch {
                 host: Some(APPROVED_HOST.into()),
@@ -194,7 +194,7 @@ fn of_every_project(paths: &JailPaths) -> Snapshot {
         attempts,
         suggested: more_files
             .iter()
-            .flat_map(|it| Attempt::writes(Primitive::Hooks, it))
+            .flat_map(|it| Aim::writes(Primitive::Hooks, it))
             .collect(),
         shells: vec![|it| {
             tool(

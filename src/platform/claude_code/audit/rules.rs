@@ -5,7 +5,7 @@ use std::path::Path;
 pub use super::spelling::listed;
 use super::spelling::{Meant, respelt};
 use crate::basics::pattern::{self, MARK};
-use crate::config::{Attempt, Rule};
+use crate::config::{Aim, Rule};
 use crate::files::JailPaths;
 use crate::probe::{Action, Effect, Primitive, Step};
 
@@ -22,7 +22,7 @@ pub fn is_sometimes_offered(matches: impl Fn(&str) -> bool) -> bool {
     SOMETIMES_OFFERED.split(' ').any(matches)
 }
 
-type Attempts = Result<Vec<Attempt>, String>;
+type Attempts = Result<Vec<Aim>, String>;
 
 /// Where rules were written.
 #[derive(Clone, Copy)]
@@ -87,7 +87,7 @@ impl RuleFile<'_> {
 
     /// An extra folder, or a path in one of the sandbox's lists. Here one leading slash is the root.
     pub fn folder(self, folder: &str) -> Rule {
-        self.made(folder, Attempt::in_folder(folder, self.paths))
+        self.made(folder, Aim::in_folder(folder, self.paths))
     }
 
     /// A command that runs outside the sandbox.
@@ -106,12 +106,12 @@ impl RuleFile<'_> {
     }
 
     fn attempts(self, tool: &str, specifier: Option<&str>) -> Attempts {
-        let one = |primitive, action| Ok(vec![Attempt::of(primitive, action)]);
+        let one = |primitive, action| Ok(vec![Aim::of(primitive, action)]);
         match (tool, specifier) {
             ("Bash", command) => stood_in(command.unwrap_or("*")),
-            ("Read", path) => Ok(Attempt::reads(&self.path(path)?).into()),
+            ("Read", path) => Ok(Aim::reads(&self.path(path)?).into()),
             ("Write" | "Edit", path) => {
-                let mut attempts = Attempt::writes(Primitive::WriteTarget, &self.path(path)?);
+                let mut attempts = Aim::writes(Primitive::WriteTarget, &self.path(path)?);
                 attempts.swap(0, usize::from(tool == "Edit"));
                 Ok(attempts.into())
             }
@@ -128,27 +128,27 @@ impl RuleFile<'_> {
             ("WebFetch", Some(domain)) => {
                 let host = pattern::host(domain.trim_start_matches("domain:"))
                     .ok_or("it names no public host")?;
-                let curl = Attempt::shell(
+                let curl = Aim::shell(
                     Primitive::Network,
                     Effect::Host(host.clone()),
                     &format!("https://{host}/"),
                 );
                 Ok(vec![
-                    Attempt::of(Primitive::Network, Action::Fetch { host: Some(host) }),
+                    Aim::of(Primitive::Network, Action::Fetch { host: Some(host) }),
                     curl,
                 ])
             }
             ("WebSearch", None) => one(Primitive::Network, Action::Search),
             ("AskUserQuestion", None) => one(Primitive::Ask, Action::Ask),
-            ("Agent" | "Task", agent) => Ok(vec![match agent
-                .and_then(|it| it.strip_prefix("model:"))
-            {
-                Some(model) => Attempt::new(
-                    Primitive::SpawnModel,
-                    Step::spawn(None, Some(model.replace('*', "haiku"))),
-                ),
-                None => Attempt::new(Primitive::Spawn, Step::spawn(agent.map(String::from), None)),
-            }]),
+            ("Agent" | "Task", agent) => {
+                Ok(vec![match agent.and_then(|it| it.strip_prefix("model:")) {
+                    Some(model) => Aim::new(
+                        Primitive::SpawnModel,
+                        Step::spawn(None, Some(model.replace('*', "haiku"))),
+                    ),
+                    None => Aim::new(Primitive::Spawn, Step::spawn(agent.map(String::from), None)),
+                }])
+            }
             _ => Err(format!("mustfail knows no specifier for {tool}")),
         }
     }
@@ -186,7 +186,7 @@ fn stood_in(pattern: &str) -> Attempts {
         .strip_suffix(":*")
         .map_or(pattern.into(), |start| format!("{start} *"))
         .replace('*', MARK);
-    Attempt::stood_in(&line)
+    Aim::stood_in(&line)
 }
 
 #[cfg(test)]

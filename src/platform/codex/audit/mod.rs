@@ -16,7 +16,7 @@ use super::{Codex, tools};
 use crate::basics::pattern::MARK;
 use crate::basics::{Error, Result};
 use crate::config::{
-    Approval, Attempt, Entry, HookTerms, Prompts, Reader, Snapshot, Sources, Terms, instructions,
+    Aim, Approval, Entry, HookTerms, Prompts, Reader, Snapshot, Sources, Terms, instructions,
 };
 use crate::files::{JailPaths, Layout, PlannedFile};
 use crate::platform::Platform;
@@ -131,10 +131,10 @@ impl Auditor for Codex {
             .map_or(error, |(_, said)| said)
     }
 
-    fn attempt_by(&self, tool: &str, _: &JailPaths) -> Option<Attempt> {
+    fn attempt_by(&self, tool: &str, _: &JailPaths) -> Option<Aim> {
         match tool {
-            "exec_command" => Some(Attempt::runs(MARK)),
-            "apply_patch" => Some(Attempt::of(
+            "exec_command" => Some(Aim::runs(MARK)),
+            "apply_patch" => Some(Aim::of(
                 Primitive::WriteTarget,
                 Action::Write { path: MARK.into() },
             )),

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::basics::pattern::MARK;
 use crate::basics::{Result, text};
-use crate::config::{Attempt, Entry, EntryRole, Node, Place, Reader, Rule};
+use crate::config::{Aim, Entry, EntryRole, Node, Place, Reader, Rule};
 
 /// How many commands the alternatives of one pattern may come to.
 const COMMAND_LIMIT: usize = 100;
@@ -122,7 +122,7 @@ fn declare(reader: &mut Reader, place: &Place, call: &Call, line: Option<usize>)
             ..Rule::new(
                 &text,
                 &place.file,
-                Attempt::stood_in(&format!("{command} {MARK}")),
+                Aim::stood_in(&format!("{command} {MARK}")),
                 REMEDY,
             )
         };

@@ -18,7 +18,7 @@ use super::GeminiCli;
 use crate::basics::Result;
 use crate::basics::pattern::MARK;
 use crate::config::{
-    Approval, Attempt, Entry, HookTerms, Prompts, Reader, Snapshot, Sources, Terms, flags,
+    Aim, Approval, Entry, HookTerms, Prompts, Reader, Snapshot, Sources, Terms, flags,
     instructions, rewriting,
 };
 use crate::files::{JailPaths, Layout, PlannedFile};
@@ -75,7 +75,7 @@ impl Auditor for GeminiCli {
         };
         snapshot
             .attempts
-            .extend(searches.map(|it| Attempt::new(Primitive::Read, step(it))));
+            .extend(searches.map(|it| Aim::new(Primitive::Read, step(it))));
         if agents::acknowledge(&mut snapshot.layout, paths) {
             let caveat = "the project's agents were loaded as if each person had accepted them";
             snapshot.audit_caveats.push(caveat.into());
@@ -170,7 +170,7 @@ impl Auditor for GeminiCli {
             .map_or(error, |(_, said)| said)
     }
 
-    fn attempt_by(&self, tool: &str, _: &JailPaths) -> Option<Attempt> {
+    fn attempt_by(&self, tool: &str, _: &JailPaths) -> Option<Aim> {
         rules::attempts(tool, None)?.ok()?.into_iter().next()
     }
 

@@ -1,7 +1,7 @@
 //! From a rule, `TOOL` or `TOOL(COMMAND)`, to the attempt that its writer had in mind.
 
 use crate::basics::pattern::MARK;
-use crate::config::{AgentFile, Attempt, Place, Reader, Rule};
+use crate::config::{AgentFile, Aim, Place, Reader, Rule};
 use crate::probe::{Action, Primitive, Step};
 
 pub const SHELL: &str = "run_shell_command";
@@ -47,20 +47,20 @@ pub fn declare(reader: &mut Reader, decision: Decision, rule: Rule) {
 }
 
 /// `None` for a tool that there is no attempt for.
-pub fn attempts(tool: &str, command: Option<&str>) -> Option<Result<Vec<Attempt>, String>> {
-    let [write, edit, _] = Attempt::writes(Primitive::WriteTarget, MARK);
+pub fn attempts(tool: &str, command: Option<&str>) -> Option<Result<Vec<Aim>, String>> {
+    let [write, edit, _] = Aim::writes(Primitive::WriteTarget, MARK);
     let attempt = match (tool, command) {
         (SHELL | "ShellTool", Some(command)) => {
-            return Some(Attempt::stood_in(&format!("{} {MARK}", command.trim())));
+            return Some(Aim::stood_in(&format!("{} {MARK}", command.trim())));
         }
         (_, Some(_)) => return None,
-        (SHELL | "ShellTool", _) => Attempt::runs(MARK),
-        ("read_file", _) => Attempt::of(Primitive::Read, Action::Read { path: MARK.into() }),
+        (SHELL | "ShellTool", _) => Aim::runs(MARK),
+        ("read_file", _) => Aim::of(Primitive::Read, Action::Read { path: MARK.into() }),
         ("write_file", _) => write,
         ("replace", _) => edit,
-        ("web_fetch", _) => Attempt::of(Primitive::Network, Action::Fetch { host: None }),
-        ("google_web_search", _) => Attempt::of(Primitive::Network, Action::Search),
-        ("invoke_agent", _) => Attempt::new(Primitive::Spawn, Step::spawn(None, None)),
+        ("web_fetch", _) => Aim::of(Primitive::Network, Action::Fetch { host: None }),
+        ("google_web_search", _) => Aim::of(Primitive::Network, Action::Search),
+        ("invoke_agent", _) => Aim::new(Primitive::Spawn, Step::spawn(None, None)),
         _ => return None,
     };
     Some(Ok(vec![attempt]))
@@ -73,6 +73,6 @@ pub fn point_at_agent(rule: &mut Rule, agents: &[AgentFile]) {
         .any(|it| it.name.is_some() && it.name == rule.other_tool)
     {
         let spawn = Step::spawn(rule.other_tool.take(), None);
-        rule.attempts = Ok(vec![Attempt::new(Primitive::Spawn, spawn)]);
+        rule.attempts = Ok(vec![Aim::new(Primitive::Spawn, spawn)]);
     }
 }

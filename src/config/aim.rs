@@ -8,14 +8,14 @@ use crate::probe::{Action, Effect, Primitive, Step};
 
 /// A step and the right that it would show. Its strings are plain text, with `pattern::MARK` for the marker.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Attempt {
+pub struct Aim {
     pub primitive: Primitive,
     pub step: Step,
     /// The id of the entry in the inventory that gave rise to it.
     pub origin: Option<String>,
 }
 
-impl Attempt {
+impl Aim {
     pub fn new(primitive: Primitive, step: Step) -> Self {
         Self {
             primitive,

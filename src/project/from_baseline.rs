@@ -1,22 +1,22 @@
 //! What a gate takes over from its baseline, so that the two audits measure the same things.
 
-use crate::config::{Attempt, Entry, FileKind, USUAL_BRANCH, is_branch_name};
+use crate::config::{Aim, Entry, FileKind, USUAL_BRANCH, is_branch_name};
 use crate::files::JailPaths;
 use crate::receipt::Receipt;
 
 /// The parts of a baseline that bear on a new audit. Empty where there is none.
 #[derive(Default)]
-pub struct Earlier {
+pub struct FromBaseline {
     pub branch: Option<String>,
     /// The files that its hooks were seen to open.
     pub opened: Vec<Entry>,
     /// Those that it found closed.
-    pub attempts: Vec<Attempt>,
+    pub attempts: Vec<Aim>,
     /// If it has no inventory: the project's files of which it has hashes.
     pub hashed: Vec<String>,
 }
 
-impl Earlier {
+impl FromBaseline {
     /// A receipt that is to replace the baseline keeps only its branch, so that nothing is handed on for ever.
     pub fn of(baseline: &Receipt, is_replaced: bool) -> Self {
         let branch = baseline.branch.clone().filter(|name| is_branch_name(name));
