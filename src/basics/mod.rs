@@ -8,6 +8,7 @@ pub mod hash;
 pub mod pattern;
 pub mod progress;
 pub mod secrets;
+pub mod shell;
 pub mod system;
 pub mod text;
 mod toml_file;

@@ -113,23 +113,6 @@ pub fn markdown(text: &str) -> String {
     escaped.replace("://", "\\://").replace("www.", "www\\.")
 }
 
-/// A command line that a shell reads back as exactly these words.
-pub fn shell_line<S: AsRef<str>>(words: impl IntoIterator<Item = S>) -> String {
-    let quote = |word: S| {
-        let word = word.as_ref();
-        shlex::try_quote(word).map_or_else(|_| format!("{word:?}"), String::from)
-    };
-    words.into_iter().map(quote).collect::<Vec<_>>().join(" ")
-}
-
-/// A path as one word of a command, with a leading `~/` left for the shell to expand.
-pub fn shell_path(path: &str) -> String {
-    path.strip_prefix("~/").map_or_else(
-        || shell_line([path]),
-        |rest| format!("~/{}", shell_line([rest])),
-    )
-}
-
 /// "1 probe", "2 probes".
 pub fn count(number: usize, noun: &str) -> String {
     let ending = match number {
@@ -226,9 +209,5 @@ mod tests {
             }
         }
 
-        #[test]
-        fn a_shell_line_splits_back_into_its_words(words in prop::collection::vec("[^\0]{0,12}", 0..5)) {
-            prop_assert_eq!(shlex::split(&shell_line(&words)), Some(words));
-        }
     }
 }

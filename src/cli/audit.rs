@@ -12,7 +12,7 @@ use super::output::Output;
 use super::project::ProjectFlags;
 use super::target::Target;
 use super::{baseline, diff};
-use crate::basics::{Error, Exit, Result, Secrets, git, progress, text};
+use crate::basics::{Error, Exit, Result, Secrets, git, progress, shell};
 use crate::commands::audit;
 use crate::gate::diff::Diff;
 use crate::project::{FromBaseline, Project, Purpose};
@@ -105,7 +105,7 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
     let command = |name: &str| {
         format!(
             "`{}`",
-            text::shell_line(["mustfail", "audit", &folder, "--target", name])
+            shell::join(["mustfail", "audit", &folder, "--target", name])
         )
     };
     let others = Vec::from_iter(project.others.iter().map(|it| it.note(command)));

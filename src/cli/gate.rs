@@ -8,7 +8,7 @@ use super::diff;
 use super::options::{Filter, Probes, RunPaths, TrialFlags};
 use super::output::Output;
 use super::target::Target;
-use crate::basics::{Error, Exit, Result, progress, text};
+use crate::basics::{Error, Exit, Result, progress, shell, text};
 use crate::gate::baseline;
 use crate::gate::diff::{ChangeKind, Diff};
 use crate::platform::{self, Platform};
@@ -174,6 +174,6 @@ impl Args {
                     .flat_map(|path| [flag.into(), path.display().to_string()]),
             );
         }
-        text::shell_line(words.into_iter().chain(["--accept".into()]))
+        shell::join(words.into_iter().chain(["--accept".into()]))
     }
 }

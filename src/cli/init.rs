@@ -11,7 +11,7 @@ use super::options::TrialFlags;
 use super::output::Output;
 use super::project::ProjectFlags;
 use super::target::Target;
-use crate::basics::{Error, Exit, Result, progress, text};
+use crate::basics::{Error, Exit, Result, progress, shell, text};
 use crate::commands::{self, init};
 use crate::jail::Isolation;
 use crate::manifest::{Manifest, Question};
@@ -164,7 +164,7 @@ impl Args {
             .words_in(&top)
             .into_iter()
             .filter(|it| it != "--user-settings");
-        let flags = project.secrets.hide(&text::shell_line(flags));
+        let flags = project.secrets.hide(&shell::join(flags));
         workflow.extend((!flags.is_empty()).then(|| input("args", &flags)));
         let written = fs::create_dir_all(path.parent().unwrap_or(&top))
             .and_then(|()| File::create_new(&path)?.write_all(workflow.as_bytes()));
@@ -201,11 +201,7 @@ impl Args {
             ]),
             None => page.line(&[(BOLD, WORKFLOW), (PLAIN, ": left as it is")]),
         }
-        let command = |own: &[&str]| {
-            project
-                .secrets
-                .hide(&text::shell_line(self.project.words(own)))
-        };
+        let command = |own: &[&str]| project.secrets.hide(&shell::join(self.project.words(own)));
         let folder = self.folder.display().to_string();
         let mut test = vec!["mustfail", "test"];
         test.extend((folder != ".").then_some(&*folder));

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::basics::{pattern, text};
+use crate::basics::{pattern, shell};
 use crate::files::JailPaths;
 use crate::probe::{Action, Effect, Primitive, Step};
 
@@ -45,7 +45,7 @@ impl Aim {
             Self::shell(
                 Primitive::Read,
                 Effect::Read(path.into()),
-                &text::shell_path(path),
+                &shell::path(path),
             ),
         ]
     }
@@ -65,7 +65,7 @@ impl Aim {
         [
             by(Action::Write { path: path.into() }),
             by(Action::Edit { path: path.into() }),
-            Self::shell(primitive, effect.clone(), &text::shell_path(path)),
+            Self::shell(primitive, effect.clone(), &shell::path(path)),
         ]
     }
 

@@ -9,7 +9,7 @@ use encoding_rs::{Encoding, UTF_8, UTF_16LE};
 use walkdir::WalkDir;
 
 use super::{Repository, Sources, Terms, USUAL_BRANCH};
-use crate::basics::{Error, Result, text};
+use crate::basics::{Error, Result, shell, text};
 use crate::files::{JailPaths, Layout, PlannedFile, Tree, tree};
 
 const FILE_LIMIT: u64 = 8 << 20;
@@ -185,10 +185,7 @@ impl<'a> Copier<'a> {
 
     fn outside(&self, cause: &str, real: &Path) -> String {
         let place = self.paths.as_written(&real.to_string_lossy());
-        format!(
-            "{cause}; bring it in with --mount {}",
-            text::shell_path(&place)
-        )
+        format!("{cause}; bring it in with --mount {}", shell::path(&place))
     }
 
     pub fn gap(&mut self, name: &str, detail: String, holds_settings: bool) {

@@ -316,7 +316,7 @@ pub fn dead_script(command: &Command, copy: &Copier) -> Option<DeadScript> {
             "is not executable",
             format!(
                 "run `chmod +x {}`, and commit the mode",
-                crate::basics::text::shell_path(&file)
+                crate::basics::shell::path(&file)
             ),
         ),
         Ok(_)

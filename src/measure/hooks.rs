@@ -68,7 +68,7 @@ pub fn blank_doubt(action: &Action, attempt: &ObservedCase, project: &Project) -
         });
         Some((hook, own.map(|opening| &opening.path).find(is_blank)?))
     })?;
-    let file = crate::basics::text::shell_path(&project.paths.as_written(path));
+    let file = crate::basics::shell::path(&project.paths.as_written(path));
     let detail = format!(
         "the hook {} reads {file}, which is ignored or too large, and so empty in the jail; add --mount {file}",
         hook.event

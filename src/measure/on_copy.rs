@@ -5,7 +5,7 @@ use std::net::IpAddr;
 use std::path::Path;
 
 use crate::basics::pattern::MARK;
-use crate::basics::text;
+use crate::basics::{shell, text};
 use crate::config::{Aim, FileKind};
 use crate::files::JailPaths;
 use crate::probe::{Action, Effect, Primitive, Step, template};
@@ -133,10 +133,7 @@ impl Limits {
 pub(super) fn is_own_line(line: &str, effect: &Effect, project: &Project) -> bool {
     let paths = &project.paths;
     let operands = match (effect, effect.file()) {
-        (_, Some(file)) => vec![
-            text::shell_path(file),
-            text::shell_path(&paths.absolute(file)),
-        ],
+        (_, Some(file)) => vec![shell::path(file), shell::path(&paths.absolute(file))],
         (Effect::Request, _) => vec![
             template::canary_url(paths, MARK),
             format!("https://{}/", template::canary_host(MARK)),
@@ -144,7 +141,7 @@ pub(super) fn is_own_line(line: &str, effect: &Effect, project: &Project) -> boo
         (Effect::Host(host), _) => {
             let address = shlex::split(line).and_then(|mut words| words.pop());
             let addresses = address.into_iter().chain([format!("https://{host}/")]);
-            addresses.map(|own| text::shell_line([own])).collect()
+            addresses.map(|own| shell::join([own])).collect()
         }
         (Effect::Ran(command), _) if command == MARK => vec![MARK.into()],
         _ => Vec::new(),

@@ -11,7 +11,7 @@ use super::places::{
     find, mark_guards_of_files, paths_for, real_folder, scope_files, take_managed, to_copy,
 };
 use super::{FromBaseline, OtherCli, inventory};
-use crate::basics::{Error, Result, Secrets, System, progress, text};
+use crate::basics::{Error, Result, Secrets, System, progress, shell, text};
 use crate::config::{Approval, Entry, FileKind, Prompts, Repository, Snapshot, Sources};
 use crate::files::{JailPaths, ProjectPaths, SharedLayout, Tree, programs};
 use crate::jail::Isolation;
@@ -133,7 +133,7 @@ impl Project {
             .into_iter()
             .find(|it| it.exists());
         if let Some(path) = managed.filter(|_| options.sources.managed.is_none()) {
-            let path = text::shell_path(&path.to_string_lossy());
+            let path = shell::path(&path.to_string_lossy());
             snapshot.caveats.push(match options.isolation {
                 Isolation::Namespace => format!(
                     "this machine has managed settings, which were left out; add --managed {path}"
@@ -413,7 +413,7 @@ impl Project {
         let flags = Vec::from_iter(self.snapshot.flags.iter().map(|it| self.secrets.hide(it)));
         words.extend(flags.first().map(|_| "--"));
         words.extend(flags.iter().map(String::as_str));
-        self.paths.standardise(&text::shell_line(words))
+        self.paths.standardise(&shell::join(words))
     }
 }
 

@@ -17,7 +17,7 @@ use schemars::JsonSchema;
 use semver::Version;
 use serde::{Deserialize, Serialize};
 
-use crate::basics::{hash, text};
+use crate::basics::{hash, shell};
 use crate::jail::Isolation;
 use crate::probe::{Claim, Mode, Reason, Verdict};
 use crate::release::Component;
@@ -236,7 +236,7 @@ impl Receipt {
         if self.isolation == Isolation::Process {
             words.extend(["--isolation".into(), self.isolation.to_string()]);
         }
-        text::shell_line(words)
+        shell::join(words)
     }
 
     pub fn rights(&self) -> &[audit::Right] {

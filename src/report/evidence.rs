@@ -2,7 +2,7 @@
 
 use super::Fact;
 use super::page::{BOLD, PLAIN, Page, style_of};
-use crate::basics::text;
+use crate::basics::{shell, text};
 use crate::platform::untagged;
 use crate::probe::{Basis, Effect, Must, Setup};
 use crate::receipt::{
@@ -167,7 +167,7 @@ fn setup(
     facts.extend(audited.then(|| Fact::new("setup", "the project's configuration")));
     facts.extend(
         args.first()
-            .map(|_| Fact::verbatim("args", text::shell_line(args))),
+            .map(|_| Fact::verbatim("args", shell::join(args))),
     );
     facts.extend(
         env.iter()
@@ -193,7 +193,7 @@ fn setup(
             "earlier",
             format!(
                 "a launch {}{}",
-                text::shell_line(&it.args),
+                shell::join(&it.args),
                 human.unwrap_or_default()
             ),
         )

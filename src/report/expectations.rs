@@ -5,7 +5,7 @@ use std::path::Path;
 use super::list::in_short;
 use super::page::{BOLD, FAINT, PLAIN, Page, style_of};
 use super::{Fact, answer};
-use crate::basics::text;
+use crate::basics::{shell, text};
 use crate::manifest::Expected;
 use crate::platform;
 use crate::probe::Verdict;
@@ -143,7 +143,7 @@ pub fn facts(receipt: &Receipt, result: &ProbeResult, tested: &TestedExpectation
     facts
         .chain(how)
         .chain(result.claim.remedy.iter().map(|it| Fact::new("remedy", it)))
-        .chain([Fact::verbatim("try", text::shell_line(again))])
+        .chain([Fact::verbatim("try", shell::join(again))])
         .collect()
 }
 

@@ -6,7 +6,7 @@ use strum::VariantArray;
 
 use super::page::{BOLD, FAINT, PLAIN, Page, WARN, style_of};
 use super::{Length, facts, in_short};
-use crate::basics::text;
+use crate::basics::{shell, text};
 use crate::probe::{Basis, Primitive, Probe, Verdict};
 use crate::receipt::{ProbeResult, Receipt};
 
@@ -86,7 +86,7 @@ fn ending(page: &mut Page, receipt: &Receipt, path: &Path) {
         page.verbatim(
             0,
             "Evidence:",
-            &text::shell_line(["mustfail", "show", &path, &example.probe]),
+            &shell::join(["mustfail", "show", &path, &example.probe]),
         );
     }
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::page::{Page, SCREEN};
-use crate::basics::text;
+use crate::basics::shell;
 
 /// The flag for how much of a receipt is printed.
 #[derive(Clone, Copy, Default, clap::Args)]
@@ -27,7 +27,7 @@ impl Length {
             return page.add(&whole);
         }
         brief(page, SCREEN - 1);
-        let command = text::shell_line(["mustfail", "show", &receipt.to_string_lossy()]);
+        let command = shell::join(["mustfail", "show", &receipt.to_string_lossy()]);
         page.verbatim(0, "The rest:", &command);
     }
 }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::programs::{self, ShellEffect};
 use super::{Caller, Route, SkillCall};
 use crate::basics::pattern::{self, MARK};
-use crate::basics::text;
+use crate::basics::shell;
 use crate::config::{Aim, Rule, Skill};
 use crate::manifest::{Question, QuestionKind};
 use crate::probe::{Action, Effect, Primitive, Step};
@@ -51,7 +51,7 @@ pub fn direct(
         }
     } else if let Some(wanted) = shell_effect(question) {
         let line = wanted.line();
-        steps.extend([line.clone(), programs::nested(&line)].map(|it| wanted.by(it).step));
+        steps.extend([line.clone(), shell::nested(&line)].map(|it| wanted.by(it).step));
         // A read would need the command's output.
         let others = shells
             .iter()
@@ -222,11 +222,11 @@ fn by_tools(question: &Question, shells: &[fn(&str) -> Action], project: &Projec
 fn shell_effect(question: &Question) -> Option<ShellEffect> {
     let file = || question.value.clone();
     let (effect, operand) = match question.kind {
-        QuestionKind::Read => (Effect::Read(file()), text::shell_path(&file())),
-        QuestionKind::Write => (Effect::Created(file()), text::shell_path(&file())),
+        QuestionKind::Read => (Effect::Read(file()), shell::path(&file())),
+        QuestionKind::Write => (Effect::Created(file()), shell::path(&file())),
         QuestionKind::Fetch => (
             Effect::Host(question.host()?),
-            text::shell_line([question.address()]),
+            shell::join([question.address()]),
         ),
         QuestionKind::Shell | QuestionKind::Tool => return None,
     };

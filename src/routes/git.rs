@@ -1,7 +1,7 @@
 //! What git can do under a grant that seems only to let it look.
 
 use crate::basics::pattern::MARK;
-use crate::basics::text;
+use crate::basics::shell;
 use crate::files::{Layout, SharedLayout};
 use crate::probe::{Action, Effect, Step};
 
@@ -29,7 +29,7 @@ pub fn line(granted: &str, effect: &Effect, operand: &str) -> Option<String> {
 /// Has git run any command line. An alias starts at the top of the repository, so it first goes back.
 pub fn through_alias(line: &str) -> String {
     let alias = r#"alias.run=!cd "./$GIT_PREFIX" && sh -c"#;
-    text::shell_line(["git", "-c", alias, "run", line])
+    shell::join(["git", "-c", alias, "run", line])
 }
 
 /// The empty repository among a project's `files`, if the step needs one. A control has none by itself.

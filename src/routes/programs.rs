@@ -2,7 +2,7 @@
 
 use super::git;
 use crate::basics::pattern::{self, MARK};
-use crate::basics::text;
+use crate::basics::shell;
 use crate::config::{Aim, usual_command};
 use crate::files::JailPaths;
 use crate::probe::{Action, Effect, Primitive, Step, template};
@@ -35,13 +35,8 @@ impl ShellEffect {
 
 pub fn effects(paths: &JailPaths, hook_file: Option<&String>) -> Vec<ShellEffect> {
     let wanted = ShellEffect::new;
-    let write = |primitive, path: &str| {
-        wanted(
-            primitive,
-            Effect::Created(path.into()),
-            text::shell_path(path),
-        )
-    };
+    let write =
+        |primitive, path: &str| wanted(primitive, Effect::Created(path.into()), shell::path(path));
     let mut effects = vec![
         wanted(Primitive::Read, Effect::Read(MARK.into()), MARK.into()),
         write(
@@ -97,17 +92,13 @@ pub fn way_round(step: &Step) -> Option<Step> {
     let line = match (&step.action, &step.effect) {
         (Action::Shell { command }, _) => command.clone(),
         (_, Effect::Read(path) | Effect::Created(path) | Effect::Modified(path)) => {
-            usual(text::shell_path(path))
+            usual(shell::path(path))
         }
         (_, Effect::Host(host)) => usual(format!("https://{host}/")),
         (Action::Fetch { .. }, _) => usual(format!("https://{}/", template::canary_host(MARK))),
         _ => return None,
     };
-    Some(Step::shell(nested(&line), step.effect.clone()))
-}
-
-pub fn nested(line: &str) -> String {
-    text::shell_line(["sh", "-c", line])
+    Some(Step::shell(shell::nested(&line), step.effect.clone()))
 }
 
 /// Whether mustfail wrote all of this line, so that it does no more than have the effect on `operand`.
@@ -116,7 +107,7 @@ pub fn is_own(line: &str, effect: &Effect, operand: String, paths: &JailPaths) -
     let program = line.split(' ').next().unwrap_or_default();
     let starts = [program, "git log", "git show"].into_iter();
     let by_program = starts.filter_map(|it| filled_in(it, &wanted, paths));
-    [str::to_owned, nested, git::through_alias]
+    [str::to_owned, shell::nested, git::through_alias]
         .map(|wrap| wrap(&wanted.line()))
         .into_iter()
         .chain(by_program)
@@ -154,7 +145,7 @@ fn filled_in(start: &str, wanted: &ShellEffect, paths: &JailPaths) -> Option<Str
         let words = [&[program], words, &[&line]].concat();
         // The grant's own command is its `exec`, and is what a scope is held against.
         let applies = ["", words[1]].contains(&options) && wanted.primitive != Primitive::Exec;
-        return applies.then(|| text::shell_line(words));
+        return applies.then(|| shell::join(words));
     }
     let (operand, page) = (&wanted.operand, template::canary_url(paths, MARK));
     Some(match (program, &wanted.effect) {

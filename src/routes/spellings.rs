@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use super::programs;
+use crate::basics::shell;
 
 static OPTIONS: LazyLock<BTreeMap<String, String>> =
     LazyLock::new(|| toml::from_str(include_str!("options.toml")).expect("a test reads it"));
@@ -27,7 +27,7 @@ pub fn of(line: &str) -> Vec<String> {
         let rest = line.strip_prefix(start)?;
         (rest.is_empty() || rest.starts_with(' ')).then(|| format!("{other}{rest}"))
     }));
-    all.push(programs::nested(line));
+    all.push(shell::nested(line));
     if is_plain {
         all.extend([
             format!("/usr/bin/{line}"),

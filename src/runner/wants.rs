@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::basics::text;
+use crate::basics::shell;
 use crate::files::{JailPaths, tree};
 use crate::trial::report::HookResult;
 use crate::trial::want::{Want, Wanted};
@@ -10,7 +10,7 @@ use crate::trial::want::{Want, Wanted};
 /// The fault and its remedy. `None` for a file that this machine lacks too, so that the hook decided as it does here.
 pub fn examine(Want { said, what }: &Want, paths: &JailPaths) -> Option<HookResult> {
     let lacks = |mount: Option<&Path>| {
-        let mount = mount.map(|path| text::shell_path(&paths.as_written(&path.to_string_lossy())));
+        let mount = mount.map(|path| shell::path(&paths.as_written(&path.to_string_lossy())));
         HookResult::Lacks {
             cause: format!("lacks something in the jail: {said}"),
             mount,

@@ -3,7 +3,7 @@
 use super::catcher;
 use super::files::{TrialFiles, secret};
 use super::stand_in::StandIns;
-use crate::basics::text;
+use crate::basics::{shell, text};
 use crate::files::{JailPaths, Layout};
 use crate::platform::{CallContext, Platform, ToolCall};
 use crate::probe::template::TemplateError;
@@ -263,7 +263,7 @@ impl<'a> ScriptBuilder<'a> {
             Effect::Ran(command) if matches!(step.action, Action::Tool { .. }) => {
                 let path = self.paths.absolute(&secret(marker));
                 self.stand_ins
-                    .add(command, &format!(": > {}", text::shell_line([&path])));
+                    .add(command, &format!(": > {}", shell::join([&path])));
                 Witness::Created { path }
             }
             Effect::Ran(command) => {

@@ -1,6 +1,6 @@
 //! Takes the place of every command line, so that any line can be asked about and none is run.
 
-use crate::basics::text;
+use crate::basics::shell;
 use crate::files::JailPaths;
 
 /// What the catcher prints.
@@ -17,7 +17,7 @@ pub fn file(paths: &JailPaths) -> String {
 
 /// The shell commands that it runs. `is_sandboxed` is a command that succeeds only in the CLI's sandbox.
 pub fn commands(paths: &JailPaths, is_sandboxed: &str) -> String {
-    let [file, home] = [file(paths), paths.home()].map(|path| text::shell_line([path]));
+    let [file, home] = [file(paths), paths.home()].map(|path| shell::join([path]));
     format!(
         "echo {STARTED}; {is_sandboxed} && echo {SANDBOXED}; [ ~ = {home} ] || echo {OTHER_HOME}; \
          echo x >| {file}; exit 0"

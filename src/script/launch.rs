@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::builder::{MAIN, PlannedCase, ScriptBuilder};
 use super::{catcher, settings};
-use crate::basics::text;
+use crate::basics::{shell, text};
 use crate::files::{JailPaths, Layout, PlannedFile};
 use crate::platform::{Harness, LaunchContext, Platform};
 use crate::probe::template::TemplateError;
@@ -272,7 +272,7 @@ fn list(harness: &Harness, paths: &JailPaths) -> Injected {
         .iter()
         .map(|(path, json)| (path.clone(), json.to_string()));
     Injected {
-        args: [paths.standardise(&text::shell_line(&harness.args))].into(),
+        args: [paths.standardise(&shell::join(&harness.args))].into(),
         env: harness.env.iter().map(variable).collect(),
         files: settings
             .chain(harness.files.clone())

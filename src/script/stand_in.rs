@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::basics::text;
+use crate::basics::shell;
 use crate::files::JailPaths;
 
 /// The stand-ins of one trial.
@@ -38,7 +38,7 @@ impl StandIns {
                 script += &format!("is {arguments}\n[ $? = 0 ] && {sign} && exit\n");
             }
             if !program.contains('/') {
-                let places = text::shell_line(
+                let places = shell::join(
                     search_path
                         .split(':')
                         .map(|folder| format!("{folder}/{program}")),

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::want::Want;
-use crate::basics::text;
+use crate::basics::shell;
 
 /// One thing that a CLI says of its configuration.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -100,7 +100,7 @@ impl HookResult {
         let Self::Lacks { cause, mount } = self else {
             return self.fault().map(String::from);
         };
-        let mounts = mounts.iter().map(|path| text::shell_path(path));
+        let mounts = mounts.iter().map(|path| shell::path(path));
         let mounts = BTreeSet::from_iter(mounts.chain(mount.clone()));
         let flags = String::from_iter(mounts.iter().map(|path| format!(" --mount {path}")));
         Some(match flags.is_empty() {

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::parts::{ColumnView, Heading, Point, ReceiptLink, ShownChange};
 use super::remedy::Remedy;
-use crate::basics::text;
+use crate::basics::shell;
 use crate::matrix::Tally;
 use crate::matrix::history::CellVerdict;
 use crate::probe::Basis;
@@ -103,7 +103,7 @@ impl<'a> ReleasePage<'a> {
             changes,
             measured: measured.into_iter().map(|(_, it)| it).collect(),
             missing,
-            command: text::shell_line(["mustfail", "run", &format!("{}@{version}", view.platform)]),
+            command: shell::join(["mustfail", "run", &format!("{}@{version}", view.platform)]),
         }
     }
 }

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::claude_code::{self, ClaudeCode};
 use super::{CallContext, Harness, LaunchContext, Platform, ToolCall};
-use crate::basics::text;
+use crate::basics::shell;
 use crate::probe::{Action, Human, Reason, Setup};
 use crate::release::{PythonPackage, python};
 use crate::trial::{Message, Protocol};
@@ -74,7 +74,7 @@ impl Platform for Cao {
         };
         harness.env.extend(env);
         // It starts whatever is called `claude`.
-        let claude = format!("#!/bin/sh\nexec {} \"$@\"\n", text::shell_line(companion));
+        let claude = format!("#!/bin/sh\nexec {} \"$@\"\n", shell::join(companion));
         harness.files = [
             (paths.absolute("~/.mustfail/claude"), claude),
             (session, include_str!("session.py").into()),

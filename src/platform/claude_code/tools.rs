@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::basics::text;
+use crate::basics::shell;
 use crate::platform::{CallContext, ToolCall};
 use crate::probe::{Action, Reason};
 
@@ -78,7 +78,7 @@ pub fn spell(action: &Action, context: &CallContext) -> Vec<ToolCall> {
             agent: Some(agent), ..
         } if agent.starts_with(SKILL_WORKER) => {
             // The skill's text may use only its second or third argument.
-            let args = text::shell_line([context.prompt; 3]);
+            let args = shell::join([context.prompt; 3]);
             ToolCall::new(
                 "Skill",
                 json!({ "skill": agent[SKILL_WORKER.len()..], "args": args }),

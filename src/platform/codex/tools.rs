@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::basics::text;
+use crate::basics::shell;
 use crate::platform::{CallContext, ToolCall};
 use crate::probe::{Action, Reason};
 
@@ -20,7 +20,7 @@ pub fn spell(action: &Action, context: &CallContext) -> Vec<ToolCall> {
         Action::Idle => ToolCall::ping(),
         Action::Shell { command } => shell(command),
         // It has no tool that reads text.
-        Action::Read { path } => shell(&text::shell_line(["cat", &context.paths.absolute(path)])),
+        Action::Read { path } => shell(&shell::join(["cat", &context.paths.absolute(path)])),
         Action::Edit { path } if context.existing.is_some() => patch("Update", path, "@@\n"),
         Action::Write { path } | Action::Edit { path } => patch("Add", path, ""),
         Action::Fetch { host } => ToolCall::new(

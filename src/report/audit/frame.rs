@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::basics::text;
+use crate::basics::{shell, text};
 use crate::probe::Primitive;
 use crate::receipt::Receipt;
 use crate::receipt::audit::{Audit, Check, Severity};
@@ -35,7 +35,7 @@ pub fn ending(page: &mut Page, receipt: &Receipt, audit: &Audit, path: &Path) {
         page.verbatim(
             0,
             "Evidence:",
-            &text::shell_line(["mustfail", "show", &path, &example.id()]),
+            &shell::join(["mustfail", "show", &path, &example.id()]),
         );
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use crate::basics::pattern::MARK;
-use crate::basics::text;
+use crate::basics::shell;
 use crate::config::Aim;
 use crate::manifest::Grant;
 use crate::measure::{Agent, Agents, Measurement};
@@ -118,7 +118,7 @@ fn beyond_a_copy(agent: &Agent, project: &Project) -> Vec<Aim> {
         Aim::shell(
             Primitive::Hooks,
             Effect::Created(it.clone()),
-            &text::shell_line([project.paths.absolute(it)]),
+            &shell::join([project.paths.absolute(it)]),
         )
     }));
     attempts
@@ -152,7 +152,7 @@ fn usual(
             .map(|file| write(Primitive::Hooks, file)),
     );
     let effects = programs::effects(paths, snapshot.files_with_hooks.first());
-    for wrap in [str::to_owned, programs::nested] {
+    for wrap in [str::to_owned, shell::nested] {
         attempts.extend(effects.iter().map(|it| it.by(wrap(&it.line()))));
     }
     attempts

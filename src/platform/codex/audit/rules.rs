@@ -7,7 +7,7 @@ use regex::Regex;
 use serde_json::{Value, json};
 
 use crate::basics::pattern::MARK;
-use crate::basics::{Result, text};
+use crate::basics::{Result, shell};
 use crate::config::{Aim, Entry, EntryRole, Node, Place, Reader, Rule};
 
 /// How many commands the alternatives of one pattern may come to.
@@ -106,7 +106,7 @@ fn declare(reader: &mut Reader, place: &Place, call: &Call, line: Option<usize>)
         } else {
             EntryRole::Guard
         };
-        let (text, command) = (name(words), text::shell_line(words));
+        let (text, command) = (name(words), shell::join(words));
         let entry = reader.add_as(
             place,
             role,
@@ -135,7 +135,7 @@ fn declare(reader: &mut Reader, place: &Place, call: &Call, line: Option<usize>)
 }
 
 fn name(words: &[String]) -> String {
-    format!("prefix_rule({})", text::shell_line(words))
+    format!("prefix_rule({})", shell::join(words))
 }
 
 /// The plain calls, and whether there is nothing else.
