@@ -36,20 +36,9 @@ pub const SUBCOMMAND: &str = "__jail";
 const GRACE: Duration = Duration::from_secs(60);
 
 /// How the CLI is kept from this machine.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    JsonSchema,
-    clap::ValueEnum,
-    strum::Display,
-)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
+#[derive(clap::ValueEnum, strum::Display)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Isolation {
     /// Own user, mount, pid and network namespaces (Linux)

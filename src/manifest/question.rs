@@ -24,21 +24,10 @@ pub struct Question {
 
 /// What a question's value is.
 #[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    Serialize,
-    Deserialize,
-    JsonSchema,
-    clap::ValueEnum,
-    strum::Display,
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
 )]
 #[serde(rename_all = "kebab-case")]
+#[derive(clap::ValueEnum, strum::Display)]
 #[strum(serialize_all = "kebab-case")]
 pub enum QuestionKind {
     /// A command line
