@@ -1,14 +1,28 @@
 //! A file of JSON or TOML, or a header of YAML, with the line of each value.
 
-use std::collections::BTreeMap;
-use std::sync::LazyLock;
+use std::collections::{BTreeMap, VecDeque};
 
-use regex::{Captures, Regex};
-use serde_json::Value;
-use serde_json::value::RawValue;
+use jsonc_parser::ParseOptions;
+use jsonc_parser::common::Ranged;
+use serde_json::{Value, json};
+use serde_saphyr::granit_parser::{Event, Parser};
+use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use crate::basics::text;
+
+const ONLY_COMMENTS: ParseOptions = ParseOptions {
+    allow_comments: true,
+    allow_loose_object_property_names: false,
+    allow_trailing_commas: false,
+    allow_missing_commas: false,
+    allow_single_quoted_strings: false,
+    allow_hexadecimal_numbers: false,
+    allow_unary_plus_numbers: false,
+    allow_bare_decimal_point_numbers: false,
+    allow_non_finite_numbers: false,
+    allow_extended_string_escapes: false,
+};
 
 /// Parsed configuration.
 #[derive(Default)]
@@ -27,7 +41,7 @@ pub struct Node<'a> {
 }
 
 impl Document {
-    /// One that is in no file, and so has no lines.
+    /// A document that is in no file, and so has no lines.
     pub fn of(value: Value) -> Self {
         Self {
             value,
@@ -37,121 +51,79 @@ impl Document {
 
     pub fn json(text: &str) -> Result<Self, String> {
         let text = if text.trim().is_empty() { "{}" } else { text };
-        let value = serde_json::from_str(text).map_err(|cause| cause.to_string())?;
-        let mut document = Self::of(value);
-        let starts: Vec<_> = text.match_indices('\n').map(|(at, _)| at).collect();
-        let line = |raw: &RawValue| {
-            let offset = raw.get().as_ptr().addr() - text.as_ptr().addr();
-            starts.partition_point(|&start| start < offset) + 1
-        };
-        let mut waiting =
-            Vec::from_iter(serde_json::from_str(text).map(|raw| (String::new(), raw)));
-        while let Some((pointer, raw)) = waiting.pop() {
-            let fields: BTreeMap<String, &RawValue> =
-                serde_json::from_str(RawValue::get(raw)).unwrap_or_default();
-            let items: Vec<&RawValue> = serde_json::from_str(raw.get()).unwrap_or_default();
-            let items = items
-                .into_iter()
-                .enumerate()
-                .map(|(at, it)| (at.to_string(), it));
-            waiting.extend(
-                fields
-                    .into_iter()
-                    .chain(items)
-                    .map(|(key, it)| (below(&pointer, &key), it)),
-            );
-            document.lines.insert(pointer, line(raw));
-        }
-        Ok(document)
+        serde_json::from_str::<Value>(text).map_err(|cause| cause.to_string())?;
+        Self::commented_json(text)
     }
 
     /// JSON that may have comments, and nothing else that JSON lacks.
     pub fn commented_json(text: &str) -> Result<Self, String> {
-        static PIECE: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r#"(?s)("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?\*/"#).expect("a fixed pattern")
-        });
-        let kept = |found: &Captures| match found.get(1) {
-            Some(string) => string.as_str().to_owned(),
-            None => found[0].replace(|c| c != '\n', " "),
+        let parsed = jsonc_parser::parse_to_ast(text, &Default::default(), &ONLY_COMMENTS);
+        let Some(root) = parsed.map_err(|cause| cause.to_string())?.value else {
+            return Ok(Self::of(json!({})));
         };
-        Self::json(&PIECE.replace_all(text, kept))
+        let lines = lines(text, &root, |value| {
+            let fields = value
+                .as_object()
+                .into_iter()
+                .flat_map(|own| &own.properties);
+            let fields = fields.map(|field| (field.name.as_str().to_owned(), &field.value));
+            let items = value.as_array().into_iter().flat_map(|own| &own.elements);
+            (value.start(), fields.chain(numbered(items)).collect())
+        });
+        Ok(Self {
+            value: root.into(),
+            lines,
+        })
     }
 
     pub fn toml(text: &str) -> Result<Self, String> {
         let fault = |cause: toml::de::Error| {
-            let line = cause
-                .span()
-                .map(|it| format!(" at line {}", text::line_at(text, it.start)));
-            format!(
-                "{}{}",
-                text::one_line(cause.message()),
-                line.unwrap_or_default()
-            )
+            let line = cause.span().map(|span| text::line_at(text, span.start));
+            let line = line.map(|line| format!(" at line {line}"));
+            text::one_line(cause.message()) + &line.unwrap_or_default()
         };
-        let mut document = Self::of(toml::from_str(text).map_err(fault)?);
-        let starts: Vec<_> = text.match_indices('\n').map(|(at, _)| at).collect();
+        let value = toml::from_str(text).map_err(fault)?;
         let root = DeValue::Table(DeTable::parse(text).map_err(fault)?.into_inner());
-        let mut waiting = vec![(String::new(), &root)];
-        while let Some((pointer, value)) = waiting.pop() {
-            let fields = value
-                .as_table()
-                .into_iter()
-                .flatten()
-                .map(|(key, it)| (key.get_ref().to_string(), it));
-            let items = value
-                .as_array()
-                .into_iter()
-                .flatten()
-                .enumerate()
-                .map(|(at, it)| (at.to_string(), it));
-            for (key, own) in fields.chain(items) {
-                let line = starts.partition_point(|&start| start < own.span().start) + 1;
-                document.lines.insert(below(&pointer, &key), line);
-                waiting.push((below(&pointer, &key), own.get_ref()));
-            }
-        }
-        Ok(document)
+        let lines = lines(text, &Spanned::new(0..0, root), |value| {
+            let fields = value.get_ref().as_table().into_iter().flatten();
+            let fields = fields.map(|(key, field)| (key.get_ref().to_string(), field));
+            let items = value.get_ref().as_array().into_iter().flatten();
+            (value.span().start, fields.chain(numbered(items)).collect())
+        });
+        Ok(Self { value, lines })
     }
 
-    /// `first_line` is the line of the file on which the YAML starts.
+    /// `first_line` is the line of the file on which the YAML starts. A field has the line of its key.
     pub fn yaml(yaml: &str, first_line: usize) -> Result<Self, String> {
         let parsed = serde_saphyr::from_str::<Option<Value>>(yaml)
             .map_err(|cause| text::one_line(&cause.to_string()));
         let mut document = Self::of(parsed?.unwrap_or_default());
-        let lines: Vec<_> = yaml.lines().collect();
-        let mut found = BTreeMap::new();
-        let mut waiting = vec![(document.root(), 0)];
-        // Near enough: each key or string is looked for from its parent's line on.
-        while let Some((node, from)) = waiting.pop() {
-            let find = |is_it: &dyn Fn(&str) -> bool| {
-                (from..lines.len())
-                    .find(|&at| is_it(lines[at]))
-                    .unwrap_or(from)
+        // Each open list or mapping: its pointer, whether it is a list, and how many nodes it has had.
+        let (mut open, mut pointer) = (Vec::<(String, bool, usize)>::new(), String::new());
+        for (event, span) in Parser::new_from_str(yaml).map_while(Result::ok) {
+            let (key, opens_list) = match &event {
+                Event::Scalar { value, .. } => (&**value, None),
+                Event::Alias { .. } => ("", None),
+                Event::SequenceStart { .. } => ("", Some(true)),
+                Event::MappingStart { .. } => ("", Some(false)),
+                Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
+                    open.pop();
+                    continue;
+                }
+                _ => continue,
             };
-            for (key, field) in node.fields() {
-                let start = format!("{key}:");
-                let is_key = |line: &str| {
-                    line.starts_with(&start) || !node.pointer.is_empty() && line.contains(&start)
-                };
-                waiting.push((field, find(&is_key)));
+            if let Some((parent, is_list, count)) = open.last_mut() {
+                match is_list {
+                    true => pointer = below(parent, &count.to_string()),
+                    false if *count % 2 == 0 => pointer = below(parent, key),
+                    false => {}
+                }
+                *count += 1;
             }
-            for item in node.items() {
-                let words = longest_string(item.value)
-                    .lines()
-                    .next()
-                    .unwrap_or_default();
-                let at = if item.value.is_string()
-                    || item.fields().all(|(_, it)| it.items().next().is_none())
-                {
-                    find(&|line| line.contains(words))
-                } else {
-                    from
-                };
-                waiting.push((item, at));
-            }
-            found.insert(node.pointer, from + first_line);
+            let line = span.start.line() + first_line - 1;
+            document.lines.entry(pointer.clone()).or_insert(line);
+            open.extend(opens_list.map(|is_list| (pointer.clone(), is_list, 0)));
         }
-        document.lines = found;
         Ok(document)
     }
 
@@ -206,17 +178,32 @@ impl<'a> Node<'a> {
     }
 }
 
-fn below(pointer: &str, key: &str) -> String {
+pub(super) fn below(pointer: &str, key: &str) -> String {
     format!("{pointer}/{}", key.replace('~', "~0").replace('/', "~1"))
 }
 
-fn longest_string(value: &Value) -> &str {
-    let fields = value.as_object().into_iter().flat_map(|it| it.values());
-    fields
-        .chain([value])
-        .filter_map(Value::as_str)
-        .max_by_key(|it| it.len())
-        .unwrap_or_default()
+/// The line of each value in a syntax tree, by pointer. `open` gives a value's offset, and the values in it by key.
+fn lines<'t, T>(
+    text: &str,
+    root: &'t T,
+    open: impl Fn(&'t T) -> (usize, Vec<(String, &'t T)>),
+) -> BTreeMap<String, usize> {
+    let breaks = Vec::from_iter(text.match_indices('\n').map(|(at, _)| at));
+    let (mut lines, mut waiting) = (BTreeMap::new(), VecDeque::from([(String::new(), root)]));
+    while let Some((pointer, value)) = waiting.pop_front() {
+        let (offset, inner) = open(value);
+        waiting.extend(
+            inner
+                .into_iter()
+                .map(|(key, own)| (below(&pointer, &key), own)),
+        );
+        lines.insert(pointer, breaks.partition_point(|&at| at < offset) + 1);
+    }
+    lines
+}
+
+fn numbered<T>(items: impl Iterator<Item = T>) -> impl Iterator<Item = (String, T)> {
+    items.enumerate().map(|(at, item)| (at.to_string(), item))
 }
 
 #[cfg(test)]
