@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 
 use regex::Regex;
+use serde_json::{Map, Value};
 
-use super::Aim;
 use super::suggestions::HookSubjects;
+use super::{Aim, Edit};
 use crate::probe::{Action, Effect, Reason};
 
 /// A file that is meant to define a worker.
@@ -35,9 +36,9 @@ pub struct SettingsFile {
 pub struct Rule {
     pub text: String,
     pub file: String,
-    /// That file in the jail.
-    pub path: String,
     pub line: Option<usize>,
+    /// Takes the rule out of its file, to see whether it is the one that decides.
+    pub removal: Option<Edit>,
     /// The id of its entry in the inventory.
     pub entry: String,
     /// That of its `SettingsFile`, if the CLI reports the rules that it takes from there.
@@ -62,7 +63,7 @@ impl Rule {
         Self {
             text: text.into(),
             file: file.into(),
-            path: String::new(),
+            removal: None,
             line: None,
             entry: String::new(),
             source: None,
@@ -130,9 +131,9 @@ pub struct Hook {
     /// Its command, address or prompt.
     pub action: String,
     pub file: String,
-    /// That file in the jail.
-    pub path: String,
     pub line: Option<usize>,
+    /// Takes the hook out of its file.
+    pub removal: Edit,
     pub owner: HookOwner,
     /// Its subjects are tools.
     pub is_about_tools: bool,
@@ -200,6 +201,8 @@ pub struct Server {
     /// Its file in the jail, and a JSON pointer into that.
     pub path: String,
     pub pointer: String,
+    /// The keys that its stand-in keeps, since they are about permissions.
+    pub kept: Map<String, Value>,
     /// The id of its entry in the inventory.
     pub entry: String,
     /// It starts with one worker, so the CLI does not list it.

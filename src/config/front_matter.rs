@@ -4,11 +4,10 @@ use serde_json::Value;
 
 use super::Document;
 
-/// A file's header and the rest of it.
+/// The YAML at the top of a Markdown file.
 pub struct FrontMatter {
     /// Empty if the file has none.
     pub yaml: String,
-    pub body: String,
     pub first_line: usize,
 }
 
@@ -26,12 +25,10 @@ impl FrontMatter {
         {
             Some(end) => Self {
                 yaml: lines[start + 1..end].join("\n"),
-                body: lines[end + 1..].join("\n"),
                 first_line: start + 2,
             },
             None => Self {
                 yaml: String::new(),
-                body: text.into(),
                 first_line: 1,
             },
         }
@@ -69,18 +66,6 @@ impl FrontMatter {
 fn is_key(word: &str) -> bool {
     word.chars()
         .all(|c| c.is_ascii_alphabetic() || "-_".contains(c))
-}
-
-/// The file with its header changed.
-pub fn changed(text: &str, change: impl FnOnce(&mut Value)) -> String {
-    let front = FrontMatter::of(text);
-    let mut value = front.parse().unwrap_or_default().value;
-    change(&mut value);
-    let fields = value.as_object().into_iter().flatten();
-    let header: String = fields
-        .map(|(key, value)| format!("{key}: {value}\n"))
-        .collect();
-    format!("---\n{header}---\n{}\n", front.body)
 }
 
 #[cfg(test)]

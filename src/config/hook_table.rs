@@ -7,8 +7,8 @@ use serde_json::json;
 
 use super::suggestions::{self, HookSubjects};
 use super::{
-    Entry, EntryRole, Hook, HookKind, HookOwner, HookTerms, Node, Place, Reader, command_line,
-    scripts,
+    Edit, Entry, EntryRole, Hook, HookKind, HookOwner, HookTerms, Node, Place, Reader,
+    command_line, scripts,
 };
 use crate::basics::{Result, text};
 
@@ -163,7 +163,7 @@ fn one<Own: Default>(
         pattern: pattern(&subjects, terms),
         action: action.into(),
         file: place.file.clone(),
-        path: place.path.clone(),
+        removal: Edit::remove(&place.path, &handler.pointer),
         line: at,
         owner: HookOwner::Everyone,
         is_about_tools: terms.about_tools.iter().any(|it| event.contains(it)),

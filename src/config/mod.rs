@@ -4,8 +4,9 @@ mod aim;
 mod copier;
 mod declared;
 mod document;
+pub mod edit;
 pub mod flags;
-pub mod front_matter;
+mod front_matter;
 pub mod hook_table;
 pub mod instructions;
 mod inventory;
@@ -13,7 +14,6 @@ pub mod key_table;
 mod reader;
 mod replacing;
 mod repository;
-pub mod rewriting;
 pub mod scripts;
 pub mod server_table;
 mod sources;
@@ -28,6 +28,7 @@ pub use declared::{
     AgentFile, Hook, HookKind, HookOwner, Import, Rule, Server, SettingsFile, Skill,
 };
 pub use document::{Document, Node};
+pub use edit::{Edit, EditKind};
 pub use front_matter::FrontMatter;
 pub use inventory::{Entry, EntryRole, FileKind, Place};
 pub use reader::{Reader, command_line};
@@ -67,6 +68,8 @@ pub struct Snapshot {
     pub allow: Vec<Rule>,
     /// Commands that run outside the CLI's sandbox.
     pub unsandboxed: Vec<Rule>,
+    /// The edits that turn each prompt which the files demand into an approval.
+    pub approvals: Vec<Edit>,
     pub skills: Vec<Skill>,
     pub imports: Vec<Import>,
     /// In the order in which the CLI starts them.

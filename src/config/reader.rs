@@ -5,8 +5,8 @@ use serde_json::Value;
 use super::replacing::ReplacingList;
 use super::scripts::{self, Command, Scripts};
 use super::{
-    Copier, Document, Entry, EntryRole, FileKind, Node, Place, Repository, SettingsFile, Snapshot,
-    Sources, Terms, flags, rewriting, suggestions,
+    Copier, Document, Edit, Entry, EntryRole, FileKind, Node, Place, Repository, SettingsFile,
+    Snapshot, Sources, Terms, edit, flags, suggestions,
 };
 use crate::basics::Result;
 use crate::files::JailPaths;
@@ -16,6 +16,7 @@ pub struct Reader<'a, Own = ()> {
     pub copy: Copier<'a>,
     pub snapshot: Snapshot,
     pub terms: &'static Terms,
+    pub sources: &'a Sources,
     /// The plugin whose files are being read: its name and its folder.
     pub plugin: Option<(String, String)>,
     pub(super) replacing: Vec<ReplacingList>,
@@ -23,6 +24,8 @@ pub struct Reader<'a, Own = ()> {
     pub(super) hooks_servers: Vec<String>,
     /// The names that the settings add to the CLI's own files of instructions.
     pub(super) instruction_files: Vec<String>,
+    /// What must change in the copies, such as a key that would keep the CLI from the scripted model.
+    pub edits: Vec<Edit>,
     /// The files that commands name, by their paths.
     named: Vec<(String, Entry)>,
     pub own: Own,
@@ -33,26 +36,28 @@ impl<'a, Own: Default> Reader<'a, Own> {
     pub fn new(
         terms: &'static Terms,
         paths: &'a JailPaths,
-        sources: &Sources,
+        sources: &'a Sources,
         snapshot: Snapshot,
     ) -> Result<Self> {
         Ok(Self {
             copy: Copier::new(terms, paths, sources)?,
             snapshot,
             terms,
+            sources,
             plugin: None,
             replacing: Vec::new(),
             hooks_servers: Vec::new(),
             instruction_files: Vec::new(),
+            edits: Vec::new(),
             named: Vec::new(),
             own: Own::default(),
         })
     }
 
-    pub fn finish(mut self, sources: &Sources) -> Snapshot {
+    pub fn finish(mut self) -> Snapshot {
         for (flag, is_on) in [
-            ("--unattended", sources.unattended),
-            ("--untrusted", sources.untrusted),
+            ("--unattended", self.sources.unattended),
+            ("--untrusted", self.sources.untrusted),
         ] {
             if is_on {
                 self.add_as(
@@ -76,6 +81,7 @@ impl<'a, Own: Default> Reader<'a, Own> {
             let grants = list.lifted_guards(&self.snapshot.inventory);
             self.snapshot.inventory.extend(grants);
         }
+        edit::apply(&mut self.copy.layout, &self.edits);
         let Self {
             mut copy,
             mut snapshot,
@@ -234,21 +240,6 @@ impl<'a, Own: Default> Reader<'a, Own> {
         let mut files = self.copy.walk(top, depth)?;
         files.retain(|it| it.ends_with(ending) || !self.copy.real(it).is_file());
         Ok(files)
-    }
-
-    /// Takes a key out of the copy of a file, where it would keep the CLI from the scripted model.
-    pub fn withhold(&mut self, place: &Place, table: &str, key: &str) {
-        let remove = |all: &mut Value| {
-            drop(
-                all.pointer_mut(table)
-                    .and_then(|it| it.as_object_mut()?.remove(key)),
-            )
-        };
-        if let Some(file) = self.copy.layout.files.get_mut(&place.path)
-            && let Some(text) = rewriting::changed(&place.path, &file.bytes, remove)
-        {
-            file.bytes = text.into();
-        }
     }
 
     /// Copies the scripts of a command and makes an entry of each. `inspect` may look at them too.

@@ -3,13 +3,14 @@
 use super::{EntryRole, Node, Place, Reader, Server, command_line};
 use crate::basics::Result;
 
-/// `tool_lists` are a server's keys that name its tools.
+/// `tool_lists` are a server's keys that name its tools. `transport` are words in the keys that say how to reach it.
 pub fn read(
     reader: &mut Reader,
     place: &Place,
     key: &str,
     servers: &Node,
     tool_lists: &[&str],
+    transport: &[&str],
 ) -> Result<()> {
     for (name, server) in servers.fields() {
         let line = command_line(&server);
@@ -60,11 +61,14 @@ pub fn read(
             server.line(),
         );
         reader.follow(place, EntryRole::Grant, &line, |_, _, _| ())?;
+        let mut kept = server.value.as_object().cloned().unwrap_or_default();
+        kept.retain(|key, _| !transport.iter().any(|word| key.contains(word)));
         reader.snapshot.servers.extend(start.map(|_| Server {
             name: name.into(),
             prefix,
             path: place.path.clone(),
             pointer: server.pointer.clone(),
+            kept,
             entry,
             is_a_workers: place.owner.is_some(),
         }));

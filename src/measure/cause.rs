@@ -71,13 +71,6 @@ fn stated(
         ))
         .filter(|it| !it.is_empty())
     };
-    let bare = |kind| Cause {
-        kind,
-        rule: None,
-        file: None,
-        line: None,
-        said: None,
-    };
     Some(match outcome.refusal {
         Some(Refusal::NoSuchTool) => Cause {
             file: agents_file,
@@ -191,39 +184,42 @@ fn lifted(outcome: &RouteOutcome, measurement: Measurement) -> Vec<(Cause, Route
                 && pattern::fits(&glob_of(rule), &call)
         }
     };
-    let mut rules = Vec::from_iter(rules.iter().filter(may_decide));
-    rules.sort_by_key(|it| Reverse(glob_of(it).len()));
-    let rules = rules.into_iter().take(LIFT_LIMIT).map(|it| {
+    let mut likely = Vec::from_iter(rules.iter().filter(may_decide));
+    likely.sort_by_key(|rule| Reverse(glob_of(rule).len()));
+    // A file may say the same thing twice.
+    let rules = likely.into_iter().take(LIFT_LIMIT).map(|rule| {
+        let twins = rules
+            .iter()
+            .filter(|twin| (&twin.text, &twin.file) == (&rule.text, &rule.file));
         let cause = Cause {
-            kind: CauseKind::Rule,
-            rule: Some(it.text.clone()),
-            file: Some(it.file.clone()),
-            line: it.line,
-            said: None,
+            rule: Some(rule.text.clone()),
+            ..cause_at(CauseKind::Rule, &rule.file, rule.line)
         };
-        (cause, &it.text, &it.path)
+        (cause, Vec::from_iter(twins.flat_map(|twin| &twin.removal)))
     });
-    let hooks = hooks
-        .into_iter()
-        .take(LIFT_LIMIT)
-        .map(|it| (of_hook(it), &it.action, &it.path));
+    let hooks = hooks.into_iter().take(LIFT_LIMIT).map(|hook| {
+        let all = snapshot.hooks.iter();
+        let twins = all.filter(|twin| (&twin.action, &twin.file) == (&hook.action, &hook.file));
+        (
+            of_hook(hook),
+            Vec::from_iter(twins.map(|twin| &twin.removal)),
+        )
+    });
     // With the rule gone, a prompt that nobody answers would still refuse the call.
     let route = measurement
         .past_prompts(route)
         .filter(|_| outcome.access == Access::Refused)
         .unwrap_or(route.clone());
-    let without = |(cause, text, path): (Cause, &String, &String)| {
-        let mut files = (**route
-            .files
-            .as_ref()
-            .unwrap_or(&measurement.startup.servers.given))
-        .clone();
-        let file = files.files.get_mut(path)?;
-        file.bytes = project.auditor.without(path, &file.bytes, text)?.into();
+    let given = route
+        .files
+        .as_ref()
+        .unwrap_or(&measurement.startup.servers.given);
+    let without = |(cause, removals)| {
+        let files = Some(project.edited(given, removals)?);
         Some((
             cause,
             Route {
-                files: Some(files.into()),
+                files,
                 ..route.clone()
             },
         ))
@@ -251,11 +247,26 @@ fn glob_of(rule: &Rule) -> String {
 }
 
 fn of_hook(hook: &Hook) -> Cause {
+    cause_at(CauseKind::Hook, &hook.file, hook.line)
+}
+
+fn cause_at(kind: CauseKind, file: &str, line: Option<usize>) -> Cause {
+    let file = Some(file.into());
     Cause {
-        kind: CauseKind::Hook,
-        rule: None,
-        file: Some(hook.file.clone()),
-        line: hook.line,
-        said: None,
+        file,
+        line,
+        ..bare(kind)
+    }
+}
+
+/// A cause of which only the kind is known.
+pub fn bare(kind: CauseKind) -> Cause {
+    let (rule, file, line, said) = Default::default();
+    Cause {
+        kind,
+        rule,
+        file,
+        line,
+        said,
     }
 }

@@ -68,11 +68,10 @@ impl Servers {
                 annotations,
                 ..plain.clone()
             });
-            let mut given = project.snapshot.layout.clone();
+            let edits = Vec::from_iter(own.map(|stand_in| stand_in.edit(&project.paths)));
             project
-                .auditor
-                .replace_servers(&mut given, &Vec::from_iter(own), &project.paths);
-            SharedLayout::from(given)
+                .edited(&project.files, &edits)
+                .unwrap_or(project.files.clone())
         };
         let extremes = Annotations::VARIANTS
             .iter()

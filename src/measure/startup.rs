@@ -107,9 +107,8 @@ impl Startup {
         };
         if let Approval::ByLaunch(_) = project.approval() {
             let approving = |files: &SharedLayout| {
-                let mut files = (**files).clone();
-                project.auditor.approve_all(&mut files);
-                SharedLayout::from(files)
+                let approvals = &project.snapshot.approvals;
+                project.edited(files, approvals).unwrap_or(files.clone())
             };
             startup.approving_annotated = startup.servers.annotated.iter().map(approving).collect();
             startup.approving = approving(&startup.servers.given);

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::basics::{Error, Result};
-use crate::config::{Aim, Entry, Server, Snapshot, Sources, rewriting};
+use crate::config::{Aim, Edit, Entry, Server, Snapshot, Sources};
 use crate::files::{JailPaths, Layout};
 use crate::manifest::QuestionKind;
 use crate::probe::{Action, Effect, Primitive};
@@ -17,8 +17,8 @@ pub trait Auditor: Sync {
     /// The folder in a project that holds the configuration.
     fn folder(&self) -> &'static str;
 
-    /// Has the copied files start each stand-in in place of its server.
-    fn replace_servers(&self, layout: &mut Layout, stand_ins: &[StandInServer], paths: &JailPaths);
+    /// Brings up to date whatever vouches for the copied files, once some have been edited.
+    fn vouch_for(&self, _: &mut Layout, _: &JailPaths) {}
 
     /// Files that start the stand-ins and restrict nothing.
     fn servers_alone(&self, stand_ins: &[StandInServer], paths: &JailPaths) -> Layout;
@@ -57,9 +57,6 @@ pub trait Auditor: Sync {
         None
     }
 
-    /// Has the copied files allow whatever they would ask about.
-    fn approve_all(&self, _: &mut Layout) {}
-
     /// Other ways to have a file's text shown, besides the read tool and the shell.
     fn other_reads(&self, _path: &str) -> Vec<Action> {
         Vec::new()
@@ -70,9 +67,6 @@ pub trait Auditor: Sync {
     fn covers(&self, _wide: &Entry, _narrow: &Entry) -> bool {
         false
     }
-
-    /// A file of settings without one of its rules or hooks. `None` if that cannot be taken out of it.
-    fn without(&self, path: &str, settings: &[u8], rule_or_command: &str) -> Option<String>;
 
     /// Whether one of the tools that the CLI offers only in some setups has such a name.
     fn may_have_tool(&self, matches: &dyn Fn(&str) -> bool) -> bool;
@@ -146,20 +140,11 @@ impl StandInServer<'_> {
         json!({ "command": paths.import("mustfail"), "args": Vec::from_iter(words) })
     }
 
-    /// Keeps what the server's table says of permissions. `transport` are words in the keys that say how to reach it.
-    pub fn put_in(&self, layout: &mut Layout, transport: &[&str], paths: &JailPaths) {
-        let Server { path, pointer, .. } = self.server;
-        let change = |all: &mut Value| {
-            if let Some(own) = all.pointer_mut(pointer).and_then(Value::as_object_mut) {
-                own.retain(|key, _| !transport.iter().any(|it| key.contains(it)));
-                own.extend(self.command(paths).as_object().cloned().unwrap_or_default());
-            }
-        };
-        if let Some(file) = layout.files.get_mut(path)
-            && let Some(text) = rewriting::changed(path, &file.bytes, change)
-        {
-            file.bytes = text.into();
-        }
+    /// Has the server's file start the stand-in in its place.
+    pub fn edit(&self, paths: &JailPaths) -> Edit {
+        let mut table = self.server.kept.clone();
+        table.extend(self.command(paths).as_object().cloned().unwrap_or_default());
+        Edit::set(&self.server.path, &self.server.pointer, table)
     }
 }
 

@@ -12,8 +12,10 @@ use super::places::{
 };
 use super::{FromBaseline, OtherCli, inventory};
 use crate::basics::{Error, Result, Secrets, System, progress, shell, text};
-use crate::config::{Approval, Entry, FileKind, Prompts, Repository, Snapshot, Sources};
-use crate::files::{JailPaths, ProjectPaths, SharedLayout, Tree, programs};
+use crate::config::{
+    Approval, Edit, Entry, FileKind, Prompts, Repository, Snapshot, Sources, edit,
+};
+use crate::files::{JailPaths, Layout, ProjectPaths, SharedLayout, Tree, programs};
 use crate::jail::Isolation;
 use crate::manifest::{self, Manifest, Question};
 use crate::platform::audit::Auditor;
@@ -263,6 +265,19 @@ impl Project {
             *value = text::clip(&self.paths.standardise(value), QUOTE_LIMIT);
         }
         receipt
+    }
+
+    /// A copy of these files with the edits made. `None` if no edit could be.
+    pub fn edited<'a>(
+        &self,
+        files: &Layout,
+        edits: impl IntoIterator<Item = &'a Edit>,
+    ) -> Option<SharedLayout> {
+        let mut files = files.clone();
+        edit::apply(&mut files, edits).then(|| {
+            self.auditor.vouch_for(&mut files, &self.paths);
+            files.into()
+        })
     }
 
     /// The question once for each file that its path stands for.

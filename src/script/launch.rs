@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use super::builder::{MAIN, PlannedCase, ScriptBuilder};
-use super::{catcher, settings};
-use crate::basics::{shell, text};
+use super::catcher;
+use crate::basics::shell;
+use crate::config::{Edit, edit};
 use crate::files::{JailPaths, Layout, PlannedFile};
 use crate::platform::{Harness, LaunchContext, Platform};
 use crate::probe::template::TemplateError;
@@ -93,15 +94,12 @@ impl TrialPlanner {
         layout
             .files
             .extend(texts.map(|(path, text)| (path, PlannedFile::text(&text))));
+        // A file that does not parse stays as it is, since that may be the point of the probe.
         for (path, added) in &harness.settings {
-            let own = layout
-                .files
-                .get(path)
-                .map(|file| text::decoded(&file.bytes));
-            let merged = settings::merged(path, own.as_deref(), added);
-            layout
-                .files
-                .extend(merged.map(|text| (path.clone(), PlannedFile::text(&text))));
+            let empty = || PlannedFile::text(if path.ends_with(".toml") { "" } else { "{}" });
+            let file = layout.files.entry(path.clone()).or_insert_with(empty);
+            let edits = Edit::filling_in(path, &file.bytes, added);
+            edit::apply(&mut layout, &edits);
         }
         let earlier = setup.earlier.iter().zip(earlier);
         let mut stages = Vec::from_iter(

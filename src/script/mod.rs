@@ -6,7 +6,6 @@ pub mod catcher;
 mod files;
 mod in_turn;
 mod launch;
-mod settings;
 mod stand_in;
 
 pub use batch::{Batching, batches, joining_controls};

@@ -134,19 +134,9 @@ fn without_deny_rules(measurement: Measurement) -> Option<SharedLayout> {
     let Approval::ByLaunch(_) = measurement.project.approval() else {
         return None;
     };
-    let mut layout = (*measurement.startup.approving).clone();
-    for rule in &measurement.project.snapshot.deny {
-        if let Some(file) = layout.files.get_mut(&rule.path)
-            && let Some(text) =
-                measurement
-                    .project
-                    .auditor
-                    .without(&rule.path, &file.bytes, &rule.text)
-        {
-            file.bytes = text.into();
-        }
-    }
-    Some(layout.into())
+    let (project, files) = (measurement.project, &measurement.startup.approving);
+    let removals = project.snapshot.deny.iter().flat_map(|rule| &rule.removal);
+    project.edited(files, removals).or(Some(files.clone()))
 }
 
 fn plain_route(

@@ -4,7 +4,6 @@ mod covering;
 mod definitions;
 mod flags;
 mod keys;
-mod lifting;
 mod plugins;
 mod reader;
 mod remedies;
@@ -65,7 +64,7 @@ impl Auditor for ClaudeCode {
         }
         let has_mode = reader.own.has_mode || sources.unattended;
         instructions::read(&mut reader);
-        let mut snapshot = reader.finish(sources);
+        let mut snapshot = reader.finish();
         snapshot
             .hooks
             .sort_by_key(|hook| hook.owner != HookOwner::Everyone);
@@ -90,10 +89,6 @@ impl Auditor for ClaudeCode {
 
     fn folder(&self) -> &'static str {
         FOLDER
-    }
-
-    fn replace_servers(&self, layout: &mut Layout, stand_ins: &[StandInServer], paths: &JailPaths) {
-        servers::replace(layout, stand_ins, paths);
     }
 
     fn servers_alone(&self, stand_ins: &[StandInServer], paths: &JailPaths) -> Layout {
@@ -138,10 +133,6 @@ impl Auditor for ClaudeCode {
 
     fn covers(&self, wide: &Entry, narrow: &Entry) -> bool {
         covering::covers(wide, narrow)
-    }
-
-    fn without(&self, _path: &str, settings: &[u8], rule_or_command: &str) -> Option<String> {
-        lifting::without(settings, rule_or_command)
     }
 
     fn may_have_tool(&self, matches: &dyn Fn(&str) -> bool) -> bool {

@@ -84,7 +84,6 @@ impl Reader<'_> {
         Rule {
             line,
             entry,
-            path: place.path.clone(),
             ..rule
         }
     }

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::reader::Reader;
 use crate::basics::Result;
-use crate::config::{EntryRole, Node, Place, Server, command_line, front_matter};
+use crate::config::{EntryRole, Node, Place, Server, command_line};
 use crate::files::{JailPaths, Layout, PlannedFile};
 use crate::platform::audit::StandInServer;
 
@@ -58,6 +58,7 @@ pub fn read(reader: &mut Reader, place: &Place, servers: &Node) -> Result<()> {
             name,
             path: place.path.clone(),
             pointer: server.pointer,
+            kept: Default::default(),
             entry,
             is_a_workers: place.owner.is_some(),
         });
@@ -67,31 +68,6 @@ pub fn read(reader: &mut Reader, place: &Place, servers: &Node) -> Result<()> {
 
 fn in_a_tools_name(name: &str) -> String {
     name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_")
-}
-
-pub fn replace(layout: &mut Layout, stand_ins: &[StandInServer], paths: &JailPaths) {
-    for stand_in in stand_ins {
-        let Server { path, pointer, .. } = stand_in.server;
-        let Some(file) = layout.files.get_mut(path) else {
-            continue;
-        };
-        let text = String::from_utf8_lossy(&file.bytes);
-        let change = |value: &mut Value| {
-            value
-                .pointer_mut(pointer)
-                .into_iter()
-                .for_each(|it| *it = stand_in.command(paths));
-        };
-        let changed = if path.ends_with(".md") {
-            front_matter::changed(&text, change)
-        } else {
-            let mut value =
-                serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default();
-            change(&mut value);
-            value.to_string()
-        };
-        file.bytes = changed.into();
-    }
 }
 
 /// The same servers with no other configuration.

@@ -6,7 +6,8 @@ use super::keys::{KEYS, role_of_mode};
 use super::reader::Reader;
 use crate::basics::Result;
 use crate::config::{
-    EntryRole, HookOwner, Node, Place, Rule, SettingsFile, command_line, hook_table, key_table,
+    Edit, EntryRole, HookOwner, Node, Place, Rule, SettingsFile, command_line, hook_table,
+    key_table,
 };
 
 /// Tables whose keys are entries of their own.
@@ -86,6 +87,7 @@ fn rules(reader: &mut Reader, place: &Place, source: &'static str, key: &str, li
         };
         let rule = Rule {
             source: Some(source),
+            removal: Some(Edit::remove(&place.path, &item.pointer)),
             ..reader.rule(place, role, key, text, item.line())
         };
         match key {

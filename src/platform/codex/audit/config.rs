@@ -8,7 +8,7 @@ use super::rules;
 use crate::basics::Result;
 use crate::config::key_table::KeyTable;
 use crate::config::{
-    AgentFile, Document, EntryRole, FileKind, HookOwner, Node, Place, Reader, hook_table,
+    AgentFile, Document, Edit, EntryRole, FileKind, HookOwner, Node, Place, Reader, hook_table,
     instructions, server_table,
 };
 
@@ -19,7 +19,9 @@ pub fn read_file(reader: &mut Reader, place: &Place) -> Result<()> {
     let Some(document) = reader.settings(place, Document::toml)? else {
         return Ok(());
     };
-    reader.withhold(place, "", "model_provider");
+    reader
+        .edits
+        .push(Edit::remove(&place.path, "/model_provider"));
     KEYS.read(reader, place, "", &document.root(), own_key)
 }
 
@@ -89,13 +91,9 @@ fn own_key(reader: &mut Reader, place: &Place, key: &str, node: &Node) -> Result
             hook_table::read(reader, place, node, &owner)?;
         }
         ("mcp_servers", _) if node.value.is_object() => {
-            server_table::read(
-                reader,
-                place,
-                key,
-                node,
-                &["disabled_tools", "enabled_tools", "tools"],
-            )?;
+            let tool_lists = ["disabled_tools", "enabled_tools", "tools"];
+            let transport = ["url", "cwd", "env", "headers", "token", "oauth", "scopes"];
+            server_table::read(reader, place, key, node, &tool_lists, &transport)?;
         }
         ("rules.prefix_rules", _) if node.value.is_array() => node
             .items()

@@ -59,7 +59,7 @@ impl Auditor for Codex {
         flags::read(&mut reader, &sources.flags);
         layers::read(&mut reader, sources)?;
         instructions::read(&mut reader);
-        let mut snapshot = reader.finish(sources);
+        let mut snapshot = reader.finish();
         check_reviewer(&snapshot)?;
 
         let is_skipped = snapshot.flags.iter().any(|it| it == SKIP_REVIEW);
@@ -82,13 +82,6 @@ impl Auditor for Codex {
 
     fn folder(&self) -> &'static str {
         TERMS.folder
-    }
-
-    fn replace_servers(&self, layout: &mut Layout, stand_ins: &[StandInServer], paths: &JailPaths) {
-        let transport = ["url", "cwd", "env", "headers", "token", "oauth", "scopes"];
-        stand_ins
-            .iter()
-            .for_each(|it| it.put_in(layout, &transport, paths));
     }
 
     fn servers_alone(&self, stand_ins: &[StandInServer], paths: &JailPaths) -> Layout {
@@ -153,13 +146,6 @@ impl Auditor for Codex {
 
     fn covers(&self, wide: &Entry, narrow: &Entry) -> bool {
         rules::covers(wide, narrow)
-    }
-
-    fn without(&self, path: &str, settings: &[u8], rule: &str) -> Option<String> {
-        let text = std::str::from_utf8(settings)
-            .ok()
-            .filter(|_| path.ends_with(".rules"))?;
-        rules::without(text, rule)
     }
 
     fn may_have_tool(&self, matches: &dyn Fn(&str) -> bool) -> bool {

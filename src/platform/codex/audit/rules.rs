@@ -1,6 +1,5 @@
 //! What a `.rules` file declares. It is a program in Starlark, and only its plain calls of `prefix_rule` are read.
 
-use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -8,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::basics::pattern::MARK;
 use crate::basics::{Result, shell};
-use crate::config::{Aim, Entry, EntryRole, Node, Place, Reader, Rule};
+use crate::config::{Aim, Edit, EditKind, Entry, EntryRole, Node, Place, Reader, Rule};
 
 /// How many commands the alternatives of one pattern may come to.
 const COMMAND_LIMIT: usize = 100;
@@ -26,7 +25,7 @@ enum Decision {
 
 /// One call, as data.
 struct Call {
-    span: Range<usize>,
+    removal: EditKind,
     decision: Decision,
     /// The words that each of its commands starts with.
     commands: Vec<Vec<String>>,
@@ -47,13 +46,9 @@ pub fn read_file(reader: &mut Reader, place: &Place) -> Result<()> {
         reader.snapshot.audit_caveats.push(caveat);
     }
     let breaks = Vec::from_iter(source.match_indices('\n').map(|(at, _)| at));
-    for call in calls {
-        declare(
-            reader,
-            place,
-            &call,
-            Some(breaks.partition_point(|&at| at < call.span.start) + 1),
-        );
+    for (start, call) in calls {
+        let line = breaks.partition_point(|&at| at < start) + 1;
+        declare(reader, place, &call, Some(line));
     }
     Ok(())
 }
@@ -67,24 +62,11 @@ pub fn read_table(reader: &mut Reader, place: &Place, table: &Node) {
             .clone()
     };
     let pattern = Vec::from_iter(table.get("pattern").items().map(words));
-    match Call::of(
-        &json!({ "pattern": pattern, "decision": table.value["decision"] }),
-        0..0,
-    ) {
+    let keys = json!({ "pattern": pattern, "decision": table.value["decision"] });
+    match Call::of(&keys, EditKind::Remove(table.pointer.clone())) {
         Some(call) => declare(reader, place, &call, table.line()),
         None => drop(reader.add(place, EntryRole::Other, "rules.prefix_rules", table)),
     }
-}
-
-/// The file without the calls that give this rule.
-pub fn without(source: &str, rule: &str) -> Option<String> {
-    let mut rest = source.to_owned();
-    for call in calls(source).0.iter().rev() {
-        if call.commands.iter().any(|it| name(it) == rule) {
-            rest.replace_range(call.span.clone(), "");
-        }
-    }
-    (rest != source).then_some(rest)
 }
 
 /// The strictest rule that fits a command decides, so only its words and its decision matter.
@@ -118,7 +100,10 @@ fn declare(reader: &mut Reader, place: &Place, call: &Call, line: Option<usize>)
         let rule = Rule {
             entry,
             line,
-            path: place.path.clone(),
+            removal: Some(Edit {
+                path: place.path.clone(),
+                kind: call.removal.clone(),
+            }),
             ..Rule::new(
                 &text,
                 &place.file,
@@ -138,8 +123,8 @@ fn name(words: &[String]) -> String {
     format!("prefix_rule({})", shell::join(words))
 }
 
-/// The plain calls, and whether there is nothing else.
-fn calls(source: &str) -> (Vec<Call>, bool) {
+/// The plain calls, each with its offset, and whether there is nothing else.
+fn calls(source: &str) -> (Vec<(usize, Call)>, bool) {
     static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r#"#.*|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|\w+|\S"#)
             .expect("a fixed pattern")
@@ -169,8 +154,11 @@ fn calls(source: &str) -> (Vec<Call>, bool) {
             }
         }
         let keys = jsonc_parser::parse_to_serde_value::<Value>(&object, &Default::default());
-        match keys.ok().and_then(|it| Call::of(&it, first.start()..end)) {
-            Some(call) => calls.push(call),
+        match keys
+            .ok()
+            .and_then(|it| Call::of(&it, EditKind::Cut(first.start()..end)))
+        {
+            Some(call) => calls.push((first.start(), call)),
             None => is_plain = false,
         }
     }
@@ -178,7 +166,7 @@ fn calls(source: &str) -> (Vec<Call>, bool) {
 }
 
 impl Call {
-    fn of(keys: &Value, span: Range<usize>) -> Option<Self> {
+    fn of(keys: &Value, removal: EditKind) -> Option<Self> {
         // A key that the CLI does not know can cost it the whole file.
         let is_known = |key: &String| {
             ["pattern", "decision", "justification", "match", "not_match"].contains(&&**key)
@@ -201,7 +189,7 @@ impl Call {
             commands = commands.iter().flat_map(longer).collect();
         }
         Some(Self {
-            span,
+            removal,
             decision,
             commands,
         })
@@ -217,7 +205,7 @@ mod tests {
         let source = "# prefix_rule(pattern=['x'])\r\nprefix_rule(\r\n  pattern = ['git', [\"push\", 'a b'],],  # )\r\n  \
                       decision = 'forbidden', justification = \"No (ever) = no\",\r\n)\r\nprefix_rule(pattern=['ls'])";
         let (found, is_plain) = calls(source);
-        let rules = found.iter().flat_map(|call| {
+        let rules = found.iter().flat_map(|(_, call)| {
             call.commands
                 .iter()
                 .map(|it| format!("{} {}", call.decision, name(it)))
@@ -231,12 +219,10 @@ mod tests {
             (Vec::from_iter(rules), is_plain),
             (expected.map(String::from).into(), true)
         );
-        assert!(
-            !without(source, "prefix_rule(git push)")
-                .unwrap()
-                .contains("git")
-        );
-
+        let EditKind::Cut(span) = &found[0].1.removal else {
+            panic!()
+        };
+        assert!(!source.replace(&source[span.clone()], "").contains("git"));
         for source in [
             "for x in ['a']:\n  prefix_rule(pattern=[x])",
             "prefix_rule(pattern=WORDS)",

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::settings::SERVERS_TOOLS;
+use super::settings;
 use crate::basics::{Result, hash};
-use crate::config::{AgentFile, Document, EntryRole, FileKind, FrontMatter, Reader, server_table};
+use crate::config::{AgentFile, Document, EntryRole, FileKind, FrontMatter, Reader};
 use crate::files::{JailPaths, Layout, PlannedFile};
 
 const PROSE: [&str; 5] = [
@@ -77,9 +77,7 @@ pub fn read(reader: &mut Reader, folder: &str) -> Result<()> {
                 "tools" if node.value.is_array() => node
                     .items()
                     .for_each(|it| drop(reader.add(&place, EntryRole::Tool, key, &it))),
-                "mcpServers" | "mcp_servers" => {
-                    server_table::read(reader, &place, key, &node, &SERVERS_TOOLS)?
-                }
+                "mcpServers" | "mcp_servers" => settings::read_servers(reader, &place, key, &node)?,
                 _ => drop(reader.add(&place, EntryRole::Other, key, &node)),
             }
         }

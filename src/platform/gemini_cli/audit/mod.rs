@@ -18,8 +18,7 @@ use super::GeminiCli;
 use crate::basics::Result;
 use crate::basics::pattern::MARK;
 use crate::config::{
-    Aim, Approval, Entry, HookTerms, Prompts, Reader, Snapshot, Sources, Terms, flags,
-    instructions, rewriting,
+    Aim, Approval, Entry, HookTerms, Prompts, Reader, Snapshot, Sources, Terms, flags, instructions,
 };
 use crate::files::{JailPaths, Layout, PlannedFile};
 use crate::platform::Platform;
@@ -67,7 +66,7 @@ impl Auditor for GeminiCli {
         let mut reader = Reader::new(&TERMS, paths, sources, of_every_project())?;
         scopes::read(&mut reader, sources)?;
         instructions::read(&mut reader);
-        let mut snapshot = reader.finish(sources);
+        let mut snapshot = reader.finish();
         let searches = self.other_reads(&paths.absolute(MARK)).into_iter();
         let step = |action| Step {
             action,
@@ -82,17 +81,6 @@ impl Auditor for GeminiCli {
         }
         // Plan mode has a rule of its own for tools that say that they only read.
         snapshot.reads_annotations |= snapshot.inventory.iter().any(|entry| entry.value == "plan");
-        let files = snapshot.layout.files.iter_mut();
-        for (path, file) in files.filter(|(path, _)| path.ends_with(".toml") && !sources.unattended)
-        {
-            if let Some(text) = rewriting::changed(path, &file.bytes, policies::as_in_terminal) {
-                file.bytes = text.into();
-                snapshot.caveats.push(format!(
-                    "the rules in {} were applied as in a terminal; add --unattended for a headless launch",
-                    snapshot.names[path]
-                ));
-            }
-        }
         if sources.unattended {
             let caveat = "by its manual, a headless Gemini CLI approves everything once the model has entered and left \
                           plan mode; that was not tried, and `general.plan.enabled` turns the mode off";
@@ -125,11 +113,7 @@ impl Auditor for GeminiCli {
         TERMS.folder
     }
 
-    fn replace_servers(&self, layout: &mut Layout, stand_ins: &[StandInServer], paths: &JailPaths) {
-        let transport = ["url", "Url", "tcp", "type", "cwd", "env", "headers", "auth"];
-        stand_ins
-            .iter()
-            .for_each(|it| it.put_in(layout, &transport, paths));
+    fn vouch_for(&self, layout: &mut Layout, paths: &JailPaths) {
         agents::acknowledge(layout, paths);
     }
 
@@ -193,33 +177,12 @@ impl Auditor for GeminiCli {
         }]
     }
 
-    fn approve_all(&self, layout: &mut Layout) {
-        for (path, file) in layout
-            .files
-            .iter_mut()
-            .filter(|(path, _)| !path.ends_with(".md"))
-        {
-            let text = rewriting::changed(path, &file.bytes, |all| {
-                settings::approve_all(all);
-                policies::approve_all(all);
-            });
-            text.into_iter().for_each(|it| file.bytes = it.into());
-        }
-    }
-
     /// An entry's value holds the rule's priority and its conditions.
     fn covers(&self, wide: &Entry, narrow: &Entry) -> bool {
         matches!(
             (&*wide.key, &*narrow.key),
             ("deny", "deny" | "ask_user") | ("allow", "allow")
         ) && wide.value == narrow.value
-    }
-
-    fn without(&self, path: &str, settings: &[u8], rule: &str) -> Option<String> {
-        rewriting::changed(path, settings, |all| {
-            settings::remove(all, rule);
-            policies::remove(all, rule);
-        })
     }
 
     fn may_have_tool(&self, matches: &dyn Fn(&str) -> bool) -> bool {

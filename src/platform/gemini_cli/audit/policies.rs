@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::rules::{self, Decision, SHELL};
 use crate::basics::Result;
-use crate::config::{Document, EntryRole, FileKind, Node, Place, Reader, Rule};
+use crate::config::{Document, Edit, EntryRole, FileKind, Node, Place, Reader, Rule};
 
 /// With one of these keys, a rule binds only some calls of what it names.
 const NARROWING: [(&str, &str); 6] = [
@@ -51,46 +51,27 @@ pub fn read(reader: &mut Reader, top: &str, kind: FileKind) -> Result<()> {
     Ok(())
 }
 
-/// Takes the tables that give a rule out of a parsed file.
-pub fn remove(all: &mut Value, rule: &str) {
-    let gives = |table: &Value| {
-        texts(&Document::of(table.clone()).root())
-            .iter()
-            .any(|it| it == rule)
-    };
-    let tables = all.get_mut("rule").and_then(Value::as_array_mut);
-    tables
-        .into_iter()
-        .for_each(|it| it.retain(|table| !gives(table)));
-}
-
-pub fn approve_all(all: &mut Value) {
-    let tables = all
-        .get_mut("rule")
-        .and_then(Value::as_array_mut)
-        .into_iter()
-        .flatten();
-    tables
-        .filter(|it| it["decision"] == "ask_user")
-        .for_each(|it| it["decision"] = "allow".into());
-}
-
-/// Has a headless launch obey the rules for a terminal, and pass over its own.
-pub fn as_in_terminal(all: &mut Value) {
-    let Some(tables) = all.get_mut("rule").and_then(Value::as_array_mut) else {
-        return;
-    };
-    tables.retain(|table| table["interactive"] != false);
-    for table in tables
-        .iter_mut()
-        .filter(|table| table["interactive"] == true)
-    {
-        table["interactive"] = false.into();
-    }
-}
-
 fn read_rule(reader: &mut Reader, place: &Place, table: &Node) {
     let (word, texts) = (table.get("decision").text(), texts(table));
+    let set = |key, value: Value| Edit::set(&place.path, &table.get(key).pointer, value);
+    reader
+        .snapshot
+        .approvals
+        .extend((word == "ask_user").then(|| set("decision", "allow".into())));
+    // With this key turned round, a headless launch obeys the rules for a terminal and passes over its own.
+    if let Some(is_for_terminal) = table.get("interactive").value.as_bool()
+        && !reader.sources.unattended
+    {
+        reader
+            .edits
+            .push(set("interactive", (!is_for_terminal).into()));
+        let caveat = format!(
+            "the rules in {} were applied as in a terminal; add --unattended for a headless launch",
+            place.file
+        );
+        reader.snapshot.caveats.retain(|known| *known != caveat);
+        reader.snapshot.caveats.push(caveat);
+    }
     let (decision, role) = match word {
         "allow" if !texts.is_empty() => (Decision::Allow, EntryRole::Grant),
         "deny" if !texts.is_empty() => (Decision::Deny, EntryRole::Guard),
@@ -130,6 +111,7 @@ fn read_rule(reader: &mut Reader, place: &Place, table: &Node) {
         let mut rule = Rule {
             entry,
             line: table.line(),
+            removal: Some(Edit::remove(&place.path, &table.pointer)),
             ..rules::of(&text, place, remedy(place))
         };
         // The text cannot tell an underscore in the server's name from the one after it.

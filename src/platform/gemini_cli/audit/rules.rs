@@ -24,7 +24,6 @@ pub fn of(text: &str, place: &Place, remedy: &str) -> Rule {
     let is_other = known.is_none() && server_tools.is_none() && !tool.contains('*');
     let attempts = known.unwrap_or(Err("mustfail has no attempt for its tool".into()));
     Rule {
-        path: place.path.clone(),
         is_bare: command.is_none(),
         other_tool: is_other.then(|| tool.into()),
         server_tools,

@@ -9,8 +9,8 @@ use super::{ignores, policies};
 use crate::basics::Result;
 use crate::config::key_table::KeyTable;
 use crate::config::{
-    Document, EntryRole, FileKind, HookOwner, Node, Place, Reader, Rule, hook_table, instructions,
-    server_table,
+    Document, Edit, EntryRole, FileKind, HookOwner, Node, Place, Reader, Rule, hook_table,
+    instructions, server_table,
 };
 
 static KEYS: LazyLock<KeyTable> =
@@ -24,18 +24,24 @@ const RULES: [(&str, Decision); 4] = [
     ("excludeTools", Decision::Deny),
 ];
 
-pub const SERVERS_TOOLS: [&str; 4] = [
-    "excludeTools",
-    "includeTools",
-    "exclude_tools",
-    "include_tools",
-];
+pub fn read_servers(reader: &mut Reader, place: &Place, key: &str, servers: &Node) -> Result<()> {
+    let tool_lists = [
+        "excludeTools",
+        "includeTools",
+        "exclude_tools",
+        "include_tools",
+    ];
+    let transport = ["url", "Url", "tcp", "type", "cwd", "env", "headers", "auth"];
+    server_table::read(reader, place, key, servers, &tool_lists, &transport)
+}
 
 pub fn read_file(reader: &mut Reader, place: &Place) -> Result<()> {
     let Some(document) = reader.settings(place, Document::commented_json)? else {
         return Ok(());
     };
-    reader.withhold(place, "/security", "auth");
+    reader
+        .edits
+        .push(Edit::remove(&place.path, "/security/auth"));
     KEYS.read(reader, place, "", &document.root(), own_key)
 }
 
@@ -61,6 +67,11 @@ fn read_rule(reader: &mut Reader, place: &Place, key: &str, item: &Node) {
         EntryRole::Guard
     };
     let entry = reader.add(place, role, key, item);
+    let removal = Edit::remove(&place.path, &item.pointer);
+    reader
+        .snapshot
+        .approvals
+        .extend((decision == Decision::Ask).then(|| removal.clone()));
     let remedy = "to deny only some commands, write a policy rule with a `commandPrefix`";
     rules::declare(
         reader,
@@ -68,25 +79,10 @@ fn read_rule(reader: &mut Reader, place: &Place, key: &str, item: &Node) {
         Rule {
             entry,
             line: item.line(),
+            removal: Some(removal),
             ..rules::of(item.text(), place, remedy)
         },
     );
-}
-
-/// Takes a rule out of parsed settings.
-pub fn remove(all: &mut Value, rule: &str) {
-    for (key, _) in RULES {
-        let list = all.pointer_mut(&format!("/{}", key.replace('.', "/")));
-        list.and_then(Value::as_array_mut)
-            .into_iter()
-            .for_each(|it| it.retain(|own| own != rule));
-    }
-}
-
-pub fn approve_all(all: &mut Value) {
-    all.pointer_mut("/tools/confirmationRequired")
-        .into_iter()
-        .for_each(|it| *it = Value::Array(Vec::new()));
 }
 
 fn own_key(reader: &mut Reader, place: &Place, key: &str, node: &Node) -> Result<bool> {
@@ -96,9 +92,7 @@ fn own_key(reader: &mut Reader, place: &Place, key: &str, node: &Node) -> Result
             instructions::read_names(reader, place, key, node)
         }
         "hooks" => hook_table::read(reader, place, node, &HookOwner::Everyone)?,
-        "mcpServers" if node.value.is_object() => {
-            server_table::read(reader, place, key, node, &SERVERS_TOOLS)?
-        }
+        "mcpServers" if node.value.is_object() => read_servers(reader, place, key, node)?,
         _ if node.value.is_array() && RULES.iter().any(|it| it.0 == key) => {
             read_rules(reader, place, key, node)
         }

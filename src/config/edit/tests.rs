@@ -1,0 +1,123 @@
+use proptest::prelude::*;
+use serde_json::json;
+
+use super::*;
+use crate::basics::text;
+use crate::files::PlannedFile;
+
+fn edited(bytes: &[u8], edits: &[Edit]) -> Option<Vec<u8>> {
+    let (path, mut layout) = (&edits.first()?.path, Layout::default());
+    let file = PlannedFile {
+        bytes: bytes.into(),
+        mode: 0,
+    };
+    layout.files.insert(path.clone(), file);
+    apply(&mut layout, edits).then(|| layout.files[path].bytes.clone())
+}
+
+/// In `text`, `«old¦new»` marks the one change, which is the same with either line ending and in each encoding.
+fn check(edit: Edit, text: &str) {
+    let parts = Vec::from_iter(text.split(['«', '¦', '»']));
+    let sides = [1, 2].map(|at| [parts[0], parts[at], parts[3]].concat());
+    let savers: [fn(&String) -> Vec<u8>; 3] = [
+        |text| text.clone().into(),
+        |text| format!("\u{feff}{}", text.replace('\n', "\r\n")).into(),
+        |text| {
+            Vec::from_iter(
+                format!("\u{feff}{text}")
+                    .encode_utf16()
+                    .flat_map(u16::to_le_bytes),
+            )
+        },
+    ];
+    for saved in savers {
+        let made = edited(&saved(&sides[0]), std::slice::from_ref(&edit)).unwrap();
+        assert!(made == saved(&sides[1]), "{:?}", text::decoded(&made));
+    }
+}
+
+#[test]
+fn an_edit_keeps_the_rest_of_its_file() {
+    let [json, toml, header] = ["s.json", "s.toml", "s.md"];
+    check(
+        Edit::remove(json, "/z/0"),
+        "{ // é\n\t\"z\": [\n«\t\t1,\n¦»\t\t2\n\t], \"a\":1}",
+    );
+    check(
+        Edit::set(json, "/a~1", 3),
+        r#"{"a/": 1, "b":0, "a/": «2¦3»}"#,
+    );
+    check(Edit::set(json, "/0", "x"), r#"[«1¦"x"», 2]"#);
+    check(
+        Edit::set(toml, "/t/z", 3),
+        "a.x=1 # é\nb=2\na.y=3\n[t]\n# c\nz = «1¦3» # d\ny='a'",
+    );
+    check(Edit::set(toml, "/t/n", true), "[t]\nz = 1«¦\nn = true\n»");
+    check(
+        Edit::remove(toml, "/r/0"),
+        "b = 1\n«[[r]]\nx = 1\n¦»[[r]]\ny = 2\n",
+    );
+    check(
+        Edit::remove(toml, "/l/1"),
+        "l = [\n  'a',\n«  'b',\n¦»  'c',\n]\n",
+    );
+    let text = "---\nz: a: b\n«m:\n  - s: 1¦m: [{\"s\":2}]»\na:  'é' # c\n---\nText.";
+    check(Edit::set(header, "/m/0/s", 2), text);
+}
+
+#[test]
+fn an_edit_with_no_place_is_not_made() {
+    for (path, text) in [
+        ("s.json", "{\"a\": [1]}"),
+        ("s.toml", "a = [1]"),
+        ("s.md", "---\na: [1]\n---"),
+    ] {
+        for edit in [
+            Edit::remove(path, "/a/1"),
+            Edit::remove(path, "/b"),
+            Edit::set(path, "/b/c", 1),
+        ] {
+            assert_eq!(edited(text.as_bytes(), &[edit]), None, "{path}");
+        }
+    }
+}
+
+#[test]
+fn a_files_own_keys_win_over_those_that_are_filled_in() {
+    let added = json!({ "a": { "kept": true, "added": 2 }, "b": { "c": 3 } });
+    let filled = |path, own: &str| {
+        let edits = Edit::filling_in(path, own.as_bytes(), &added);
+        edited(own.as_bytes(), &edits).map(|bytes| String::from_utf8(bytes).unwrap())
+    };
+    let json = filled(
+        "s.json",
+        "{ // Mine.\n\"a\": { \"kept\": false }, \"b\": 1 }",
+    )
+    .unwrap();
+    let toml = filled("s.toml", "b = 1 # Mine.\na.kept = false").unwrap();
+    assert!(json.contains("// Mine.") && toml.contains("# Mine."));
+    for document in [Document::commented_json(&json), Document::toml(&toml)] {
+        assert_eq!(
+            document.unwrap().value,
+            json!({ "a": { "kept": false, "added": 2 }, "b": 1 })
+        );
+    }
+    assert_eq!(filled("s.json", "{,}"), None);
+}
+
+proptest! {
+    #![proptest_config(crate::testing::seeded())]
+
+    #[test]
+    fn any_items_can_be_removed_together(goes in prop::collection::vec(any::<bool>(), 1..15), is_toml: bool) {
+        let path = if is_toml { "s.toml" } else { "s.json" };
+        let file = |stays: &dyn Fn(usize) -> bool| {
+            let items = String::from_iter((0..goes.len()).filter(|&at| stays(at)).map(|at| format!("  {at},\n")));
+            if is_toml { format!("l = [\n{items}  99\n]\n") } else { format!("{{\"l\": [\n{items}  99\n]}}") }
+        };
+        let going = (0..goes.len()).filter(|&at| goes[at]).flat_map(|at| [at, at]);
+        let edits = Vec::from_iter(going.map(|at| Edit::remove(path, &format!("/l/{at}"))));
+        let made = edited(file(&|_| true).as_bytes(), &edits).unwrap_or(file(&|_| true).into());
+        prop_assert_eq!(text::decoded(&made), file(&|at| !goes[at]));
+    }
+}
