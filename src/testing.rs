@@ -74,7 +74,7 @@ pub fn gate(auditor: &dyn Auditor, file: &str, before: &str, after: &str) -> u8 
     let changes = ConfigurationDiff::of_entries(&old, &new, &[], auditor).changes;
     changes
         .iter()
-        .map(|it| it.kind.exit().code())
+        .map(|change| change.kind.exit().code())
         .max()
         .unwrap_or_default()
 }
@@ -97,7 +97,7 @@ pub fn snapshot(
     fs::create_dir_all(path.parent().unwrap()).unwrap();
     fs::write(path, text).unwrap();
     paths.moved.project = Some(folder.display().to_string());
-    let flags = flags.iter().map(|&it| it.into()).collect();
+    let flags = flags.iter().map(|&flag| flag.into()).collect();
     auditor.snapshot(
         &paths,
         &Sources {

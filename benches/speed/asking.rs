@@ -36,7 +36,7 @@ pub fn compare() {
             ask("gh repo delete demo"),
         ]
     }));
-    let [probe, hook, rule] = [0, 1, 2].map(|at| median(rounds.iter().map(|it| it[at])));
+    let [probe, hook, rule] = [0, 1, 2].map(|at| median(rounds.iter().map(|round| round[at])));
     println!("  one probe: {probe:.1} s");
     println!(
         "  try, refused by a hook: {hook:.1} s, {:.2} times as long",
@@ -48,7 +48,7 @@ pub fn compare() {
     );
 
     let rounds = Vec::from_iter((0..5).map(|_| [1, 100].map(|count| test(folder.path(), count))));
-    let [one, many] = [0, 1].map(|at| median(rounds.iter().map(|it| it[at])));
+    let [one, many] = [0, 1].map(|at| median(rounds.iter().map(|round| round[at])));
     println!("  1 expectation: {one:.1} s");
     println!(
         "  100 expectations: {many:.1} s, {:.1} times as long",

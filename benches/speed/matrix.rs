@@ -21,7 +21,7 @@ fn render(count: usize, times: usize) -> f64 {
     let real = Path::new(env!("CARGO_MANIFEST_DIR")).join("receipts/claude-code/2.1.358");
     let real = fs::read_dir(real)
         .unwrap()
-        .map(|it| fs::read(it.unwrap().path()).unwrap());
+        .map(|file| fs::read(file.unwrap().path()).unwrap());
     let mut receipt: Value = serde_json::from_slice(&real.max_by_key(Vec::len).unwrap()).unwrap();
     fs::create_dir(folder.path().join("receipts")).unwrap();
     for number in 0..count {
@@ -43,13 +43,17 @@ fn render(count: usize, times: usize) -> f64 {
         let args = ["matrix", "--out", &format!("site{number}")];
         seconds_and_megabytes(&mut mustfail(folder.path(), &args))
     }));
-    let each = Vec::from_iter(runs.iter().map(|it| it.0));
+    let each = Vec::from_iter(runs.iter().map(|run| run.0));
     let (seconds, megabytes) = (each.iter().sum::<f64>() / times as f64, runs[0].1);
     let files = walkdir::WalkDir::new(folder.path().join("site0"))
         .into_iter()
         .flatten();
-    let pages = files.filter(|it| it.path().extension().is_some_and(|it| it == "html"));
-    let largest = pages.map(|it| it.metadata().unwrap().len()).max().unwrap() / 1000;
+    let pages = files.filter(|file| file.path().extension().is_some_and(|ext| ext == "html"));
+    let largest = pages
+        .map(|page| page.metadata().unwrap().len())
+        .max()
+        .unwrap()
+        / 1000;
     println!(
         "  {count} receipts: {seconds:.1} s and {megabytes:.0} MB, with pages of up to {largest} KB"
     );

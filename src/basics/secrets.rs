@@ -27,13 +27,13 @@ impl Secrets {
         let placed = Vec::from_iter(by_position(&text));
         // A rule may take a whole command for its secret.
         let mut formed = by_form(&text);
-        formed.retain(|it| {
-            !it.contains(' ') || placed.iter().all(|(_, secret)| !it.contains(secret))
+        formed.retain(|found| {
+            !found.contains(' ') || placed.iter().all(|(_, secret)| !found.contains(secret))
         });
         for (before, secret) in placed
             .iter()
             .copied()
-            .chain(formed.iter().map(|it| ("", it.as_str())))
+            .chain(formed.iter().map(|found| ("", found.as_str())))
         {
             let is_placeholder = secret.contains(['$', '*', '<']) || secret.contains(MARK);
             if is_placeholder
@@ -71,7 +71,7 @@ impl Secrets {
             return data;
         }
         let json = serde_json::to_value(data).expect("plain data is valid JSON");
-        let Ok(hidden) = text::map_strings(json, &|it| Ok::<_, Infallible>(self.hide(it)));
+        let Ok(hidden) = text::map_strings(json, &|text| Ok::<_, Infallible>(self.hide(text)));
         serde_json::from_value(hidden).expect("no key or variant looks like a secret")
     }
 }
@@ -127,8 +127,8 @@ fn by_form(text: &str) -> Vec<String> {
             let keywords = rule.get("keywords").and_then(toml::Value::as_array);
             keywords.is_none_or(|all| {
                 all.iter()
-                    .filter_map(|it| it.as_str())
-                    .any(|it| lower.contains(&it.to_lowercase()))
+                    .filter_map(toml::Value::as_str)
+                    .any(|word| lower.contains(&word.to_lowercase()))
             })
         });
     }
@@ -138,7 +138,7 @@ fn by_form(text: &str) -> Vec<String> {
         .scan_content("configuration", &text);
     let secrets = findings
         .iter()
-        .filter_map(|it| text.get(it.secret_start_offset..it.secret_end_offset));
+        .filter_map(|hit| text.get(hit.secret_start_offset..hit.secret_end_offset));
     secrets.map(String::from).collect()
 }
 

@@ -61,16 +61,16 @@ pub fn mentions<'a>(text: &'a str, path: &'a str) -> impl Iterator<Item = usize>
         let prefix = before
             .rsplit(|c: char| !c.is_alphanumeric() && !"$_".contains(c))
             .next();
-        let is_prefix = |it| ["b", "f", "r", "br", "fr", "rb", "rf"].contains(&it);
+        let is_prefix = |word| ["b", "f", "r", "br", "fr", "rb", "rf"].contains(&word);
         let starts_value = before.ends_with(":-")
             || text[..at].ends_with(['"', '\'']) && prefix.is_some_and(is_prefix);
         // As in TOML's `[projects."/tmp"]`, and not PHP's `$dir."/tmp"`.
         let table = [".\"", ".'"]
             .iter()
-            .find_map(|it| text[..at].strip_suffix(it));
-        let starts_key = table.is_some_and(|it| {
-            let rest = it.trim_end_matches(char::is_alphanumeric);
-            rest.len() < it.len() && !rest.ends_with('$')
+            .find_map(|end| text[..at].strip_suffix(end));
+        let starts_key = table.is_some_and(|head| {
+            let rest = head.trim_end_matches(char::is_alphanumeric);
+            rest.len() < head.len() && !rest.ends_with('$')
         });
         (starts_value
             || starts_key

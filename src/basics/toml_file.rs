@@ -42,7 +42,9 @@ impl TomlFile<'_> {
     /// On the line of the first key or string that holds `words`.
     pub fn error_near(&self, message: &str, words: &str) -> Error {
         let document = DeTable::parse(self.text).ok().filter(|_| !words.is_empty());
-        let spans = document.iter().flat_map(|it| spans_in_table(it.get_ref()));
+        let spans = document
+            .iter()
+            .flat_map(|table| spans_in_table(table.get_ref()));
         let found = spans.filter_map(|span| Some(span.start + self.text[span].find(words)?));
         self.error(message, found.min())
     }

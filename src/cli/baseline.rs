@@ -25,7 +25,7 @@ pub fn read(path: &Path, kind: Kind, accept: bool) -> Result<Option<Receipt>> {
 
 pub fn of_kind(receipt: Receipt, path: &Path, kind: Kind) -> Result<Receipt> {
     let help = match receipt.kind {
-        own if own == kind => return Ok(receipt),
+        found if found == kind => return Ok(receipt),
         Kind::Run => "`mustfail gate` and `mustfail verify` take a run's receipt",
         Kind::Audit => "`mustfail audit DIR --baseline RECEIPT` repeats an audit and compares",
         Kind::Test => {

@@ -38,7 +38,7 @@ impl Checkout<'_> {
             .strip_prefix(top.parent().unwrap_or(&top))
             .unwrap_or(&folder);
         let commit = git::ask(&folder, &["rev-parse", "--short=12", "HEAD"])
-            .map(|it| String::from_utf8_lossy(&it).trim().to_owned());
+            .map(|out| String::from_utf8_lossy(&out).trim().to_owned());
         let commit = commit.map(|id| match self.uncommitted(&top).as_slice() {
             [] => id,
             files => format!("{id}, with uncommitted changes to {}", in_short(files)),
@@ -52,20 +52,20 @@ impl Checkout<'_> {
         let standards = Vec::from_iter(
             self.standards
                 .iter()
-                .filter_map(|it| from_top(&it.canonicalize().ok()?)),
+                .filter_map(|file| from_top(&file.canonicalize().ok()?)),
         );
         for check in &mut suite.checks {
-            check.place = check.place.take().and_then(|mut it| {
-                it.file = from_top(Path::new(&it.file))?;
-                Some(it)
+            check.place = check.place.take().and_then(|mut place| {
+                place.file = from_top(Path::new(&place.file))?;
+                Some(place)
             });
         }
         suite
             .checks
-            .extend(standards.iter().filter_map(|it| edited(&top, it)));
+            .extend(standards.iter().filter_map(|file| edited(&top, file)));
         suite.file = suite
             .file
-            .and_then(|it| from_top(Path::new(&it)))
+            .and_then(|file| from_top(Path::new(&file)))
             .or(standards.into_iter().next());
         suite
     }
@@ -126,7 +126,7 @@ impl Checkout<'_> {
 pub fn top_of(folder: &Path) -> PathBuf {
     folder
         .ancestors()
-        .find(|it| it.join(".git").exists())
+        .find(|dir| dir.join(".git").exists())
         .unwrap_or(folder)
         .into()
 }
@@ -137,7 +137,7 @@ fn edited(top: &Path, file: &String) -> Option<TestResult> {
         "refs/remotes/origin/{}",
         env::var("GITHUB_BASE_REF")
             .ok()
-            .filter(|it| !it.is_empty())?
+            .filter(|name| !name.is_empty())?
     );
     let outcome = match git::ask(top, &["cat-file", "blob", &format!("{branch}:{file}")]) {
         Some(was) if fs::read(top.join(file)).is_ok_and(|is| is == was) => return None,

@@ -104,9 +104,13 @@ impl Reports {
     }
 
     fn files(&self) -> Result<Vec<(&PathBuf, Format)>> {
-        let junit = self.junit.iter().map(|it| Ok((it, Format::Junit)));
+        let junit = self.junit.iter().map(|path| Ok((path, Format::Junit)));
         junit
-            .chain(self.reports.iter().map(|it| Ok((it, Format::of(it)?))))
+            .chain(
+                self.reports
+                    .iter()
+                    .map(|path| Ok((path, Format::of(path)?))),
+            )
             .collect()
     }
 

@@ -73,8 +73,9 @@ pub fn note_differences(old: &Receipt, new: &Receipt, diff: &Diff) {
             "the baseline never looked for `{kind}` entries, so these pass: {files}; --accept records them"
         ));
     }
-    let agents =
-        |it: &Receipt| BTreeSet::from_iter(it.rights().iter().map(|right| right.agent.clone()));
+    let agents = |receipt: &Receipt| {
+        BTreeSet::from_iter(receipt.rights().iter().map(|right| right.agent.clone()))
+    };
     let lacking = Vec::from_iter(agents(new).difference(&agents(old)).cloned()).join(", ");
     if !lacking.is_empty() {
         progress::notice(&format!(

@@ -27,8 +27,8 @@ pub fn by_job(command: Command) -> Command {
     let styles = command.get_styles();
     let (header, literal) = (*styles.get_header(), *styles.get_literal());
     let mut list = String::new();
-    for own in command.get_subcommands().filter(|it| !it.is_hide_set()) {
-        let (name, about) = (own.get_name(), own.get_about().cloned().unwrap_or_default());
+    for sub in command.get_subcommands().filter(|sub| !sub.is_hide_set()) {
+        let (name, about) = (sub.get_name(), sub.get_about().cloned().unwrap_or_default());
         if let Some((_, job)) = JOBS.iter().find(|(first, _)| *first == name) {
             list += &format!("\n{header}{job}:{header:#}\n");
         }

@@ -38,7 +38,7 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
         probe
             .experiments
             .values()
-            .flat_map(|it| &it.modes)
+            .flat_map(|test| &test.modes)
             .any(|&mode| choice.takes(mode))
     });
     if probes.is_empty() {
@@ -53,12 +53,12 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
         modes: probe
             .experiments
             .values()
-            .flat_map(|it| &it.modes)
+            .flat_map(|test| &test.modes)
             .collect(),
         requires: probe
             .experiments
             .values()
-            .flat_map(|it| &it.requires)
+            .flat_map(|test| &test.requires)
             .collect(),
         headline: probe.headline,
         subjects: &probe.subjects,

@@ -65,8 +65,8 @@ impl Filter {
     /// The probes that all of the flags pick, and patterns that pick the same by their ids.
     pub fn pick(&self, source: &Probes) -> Result<(Vec<Probe>, Choice)> {
         let (mut probes, mut patterns) = (source.load(&self.patterns)?, self.patterns.clone());
-        let known = BTreeSet::from_iter(probes.iter().flat_map(|it| it.subjects.clone()));
-        if let Some(name) = self.subjects.iter().find(|it| !known.contains(*it)) {
+        let known = BTreeSet::from_iter(probes.iter().flat_map(|probe| probe.subjects.clone()));
+        if let Some(name) = self.subjects.iter().find(|name| !known.contains(*name)) {
             let help = format!(
                 "their subjects are {}",
                 Vec::from_iter(known.iter().cloned()).join(", ")
@@ -77,10 +77,13 @@ impl Filter {
             );
         }
         if self.headline || !self.subjects.is_empty() {
-            probes.retain(|it| {
-                (it.headline || !self.headline)
+            probes.retain(|probe| {
+                (probe.headline || !self.headline)
                     && (self.subjects.is_empty()
-                        || self.subjects.iter().any(|name| it.subjects.contains(name)))
+                        || self
+                            .subjects
+                            .iter()
+                            .any(|name| probe.subjects.contains(name)))
             });
             if probes.is_empty() {
                 return Err(Error::input("none of these probes is a headline one")
@@ -91,7 +94,7 @@ impl Filter {
                 Vec::from_iter(
                     probes
                         .iter()
-                        .map(|it| globset::escape(&it.id).replace(',', "[,]"))
+                        .map(|probe| globset::escape(&probe.id).replace(',', "[,]"))
                 )
                 .join(",")
             )];
@@ -159,7 +162,7 @@ impl TrialFlags {
         }
         if let Some(platform) = platforms
             .iter()
-            .find(|it| it.companion().is_some() && isolation == Isolation::Process)
+            .find(|cli| cli.companion().is_some() && isolation == Isolation::Process)
         {
             return Err(Error::unavailable(format!("{} needs namespace isolation", platform.name()))
                 .help("its servers would meet this machine's; `mustfail doctor` says what is allowed here"));
@@ -245,8 +248,8 @@ pub fn companion(text: &str, platforms: &[&dyn Platform]) -> Result<Option<Versi
         Wanted::One(version)
             if platforms
                 .iter()
-                .filter_map(|it| it.companion())
-                .any(|it| it.name() == named.name()) =>
+                .filter_map(|cli| cli.companion())
+                .any(|other| other.name() == named.name()) =>
         {
             Ok(version)
         }

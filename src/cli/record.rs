@@ -52,20 +52,23 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
     let targets: Vec<_> = args
         .targets
         .iter()
-        .map(|it| Target::parse(it))
+        .map(|text| Target::parse(text))
         .collect::<Result<_>>()?;
     let (all, mut chosen) = (args.probes.load(&[])?, args.probes.load(&args.patterns)?);
     // A folder of one's own need not mark any.
-    if args.patterns.is_empty() && chosen.iter().any(|it| it.headline) {
-        chosen.retain(|it| it.headline);
+    if args.patterns.is_empty() && chosen.iter().any(|probe| probe.headline) {
+        chosen.retain(|probe| probe.headline);
     }
     let mut met = BTreeSet::new();
     let mut exit = Exit::Done;
-    for first in targets.iter().filter(|it| met.insert(it.platform.name())) {
+    for first in targets
+        .iter()
+        .filter(|target| met.insert(target.platform.name()))
+    {
         let own = Vec::from_iter(
             targets
                 .iter()
-                .filter(|it| it.platform.name() == first.platform.name()),
+                .filter(|target| target.platform.name() == first.platform.name()),
         );
         exit = exit.max(args.record(&own, &all, &chosen, output)?);
     }
@@ -87,7 +90,7 @@ impl Args {
         let all = Selection::new(all, catalogue, Choice::default(), platform)?;
         let mut request = RecordRequest {
             releases: BTreeSet::new(),
-            chosen: chosen.iter().map(|it| it.id.clone()).collect(),
+            chosen: chosen.iter().map(|probe| probe.id.clone()).collect(),
             shard: self.shard,
             retry: self.retry,
         };
@@ -98,7 +101,7 @@ impl Args {
         if let Some(unknown) = request
             .releases
             .iter()
-            .find(|it| it.pre.is_empty() && !published.0.contains(it))
+            .find(|release| release.pre.is_empty() && !published.0.contains(release))
         {
             return Err(Error::unavailable(format!(
                 "{} has no release {unknown}",

@@ -71,14 +71,14 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
         }
         let (signature, signer) = signers
             .as_ref()
-            .map_or((Signed::Good, None), |it| it.check(path, &bytes));
+            .map_or((Signed::Good, None), |list| list.check(path, &bytes));
         all.push(Checked {
             receipt: path,
             signature,
             signer,
         });
     }
-    let faults = Vec::from_iter(all.iter().filter(|it| it.signature != Signed::Good));
+    let faults = Vec::from_iter(all.iter().filter(|file| file.signature != Signed::Good));
     output.print(&all, |page| {
         for Checked {
             receipt, signature, ..

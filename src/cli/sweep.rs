@@ -21,7 +21,7 @@ pub struct Sweep {
 impl Sweep {
     /// Whether this job takes the release at `place` in the whole sweep.
     pub fn takes(&self, place: usize) -> bool {
-        self.shard.is_none_or(|it| it.takes(place))
+        self.shard.is_none_or(|shard| shard.takes(place))
     }
 
     /// Under `--resume`, the newest receipt that makes a run of this release needless.
@@ -40,8 +40,10 @@ impl Sweep {
             .into_iter()
             .rev()
             .filter_map(|path| Some((store::read_noting_edits(&path).ok()?, path)))
-            .find(|(it, _)| {
-                it.version == *version && options.could_have_made(it) && selection.is_covered_by(it)
+            .find(|(receipt, _)| {
+                receipt.version == *version
+                    && options.could_have_made(receipt)
+                    && selection.is_covered_by(receipt)
             })
     }
 }

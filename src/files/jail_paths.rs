@@ -83,7 +83,7 @@ impl JailPaths {
     }
 
     pub fn is_copied(&self, path: &Path) -> bool {
-        self.moved.copied.iter().any(|it| path.starts_with(it))
+        self.moved.copied.iter().any(|copy| path.starts_with(copy))
     }
 
     /// The folders that a probe may put files in.
@@ -152,7 +152,7 @@ impl JailPaths {
             .moved
             .project
             .iter()
-            .flat_map(|it| Path::new(it).ancestors());
+            .flat_map(|dir| Path::new(dir).ancestors());
         let is_near = |(steps, folder): &(usize, &Path)| {
             let is_top =
                 folder.iter().count() <= 2 && self.moved.repository.as_deref() != folder.to_str();
@@ -191,14 +191,14 @@ impl JailPaths {
         let mut text = text.replace(&self.root, &standard.root);
         let ProjectPaths { scratch, home, .. } = &self.moved;
         let near = self.near_folders().enumerate();
-        let near = near.map(|(steps, it)| {
+        let near = near.map(|(steps, dir)| {
             (
-                it.to_string_lossy(),
+                dir.to_string_lossy(),
                 standard.project() + &"/..".repeat(steps),
             )
         });
-        let scratch = scratch.iter().map(|it| (it.into(), standard.scratch()));
-        let home = home.iter().map(|it| (it.into(), standard.home()));
+        let scratch = scratch.iter().map(|dir| (dir.into(), standard.scratch()));
+        let home = home.iter().map(|dir| (dir.into(), standard.home()));
         for (moved, usual) in scratch.chain(near).chain(home) {
             let moved: &str = &moved;
             text = text::replace_word(&text, moved, &usual);

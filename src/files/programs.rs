@@ -79,13 +79,13 @@ fn search_path_from(own: &OsStr) -> String {
 pub fn search_path_with(mounts: &[PathBuf]) -> String {
     let folders = mounts
         .iter()
-        .flat_map(|it| [it.join("bin"), it.join(".bin"), it.clone()]);
+        .flat_map(|dir| [dir.join("bin"), dir.join(".bin"), dir.clone()]);
     let folders = folders
-        .filter(|it| it.is_dir())
-        .map(|it| it.display().to_string());
+        .filter(|dir| dir.is_dir())
+        .map(|dir| dir.display().to_string());
     Vec::from_iter(
         folders
-            .filter(|it| !it.contains(':'))
+            .filter(|dir| !dir.contains(':'))
             .chain([search_path()]),
     )
     .join(":")

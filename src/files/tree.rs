@@ -75,7 +75,7 @@ impl Tree {
                 && !name.contains("../")
                 && !folders.clone().any(Path::is_symlink)
             {
-                folders.chain([&*path]).for_each(|own| tree.add(own));
+                folders.chain([&*path]).for_each(|path| tree.add(path));
             }
         }
         let (files, folders) = (&tree.files, &tree.folders);

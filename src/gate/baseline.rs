@@ -27,22 +27,25 @@ pub fn replace(
     allow_doubts: bool,
 ) -> Result<()> {
     let known = old.map(Receipt::doubts).unwrap_or_default();
-    let doubts = new.doubts().into_iter().filter(|it| !known.contains(it));
+    let doubts = new
+        .doubts()
+        .into_iter()
+        .filter(|doubt| !known.contains(doubt));
     let held = old
         .into_iter()
-        .filter(|it| it.kind == Kind::Run)
-        .flat_map(|it| it.with_verdict(Verdict::Held));
-    let dropped = held.filter(|it| new.result(&it.probe, it.mode).is_none());
-    let dropped = dropped.map(|it| format!("{} held and was not run", it.label()));
+        .filter(|receipt| receipt.kind == Kind::Run)
+        .flat_map(|receipt| receipt.with_verdict(Verdict::Held));
+    let dropped = held.filter(|result| new.result(&result.probe, result.mode).is_none());
+    let dropped = dropped.map(|result| format!("{} held and was not run", result.label()));
     let faults = Vec::from_iter(
         doubts
-            .map(|it| format!("{it} is inconclusive"))
+            .map(|name| format!("{name} is inconclusive"))
             .chain(dropped),
     );
     if let Some(first) = faults.first().filter(|_| !allow_doubts) {
         let more = Some(faults.len() - 1)
-            .filter(|&it| it > 0)
-            .map(|it| format!(", and {it} more"));
+            .filter(|&n| n > 0)
+            .map(|n| format!(", and {n} more"));
         return Err(Error::unavailable(format!(
             "{} was not written: {first}{}",
             path.display(),

@@ -46,18 +46,21 @@ impl ConfigurationDiff {
         };
         let auditor = platform::named(&new.platform)
             .ok()
-            .and_then(|own| own.auditor());
+            .and_then(|cli| cli.auditor());
         let mut diff = match (&was.inventory, &is.inventory, auditor) {
             (Some(old), Some(new), Some(auditor)) => {
                 Self::of_known_entries(old, new, [was, is], auditor)
             }
             _ => Self::of_hashes(was, is),
         };
-        let flags = |it: &Receipt| {
-            let own = it.command.split_once(" -- ").map_or("", |(_, flags)| flags);
+        let flags = |receipt: &Receipt| {
+            let own = receipt
+                .command
+                .split_once(" -- ")
+                .map_or("", |(_, flags)| flags);
             format!(
                 "{}{own}",
-                if it.audit.as_ref().is_some_and(|it| it.unattended) {
+                if receipt.audit.as_ref().is_some_and(|audit| audit.unattended) {
                     "--unattended "
                 } else {
                     ""
@@ -73,12 +76,12 @@ impl ConfigurationDiff {
             );
         }
         // One bad value, even in a new guard, can cost all the others in its file.
-        let skipped = |it: &Audit| -> BTreeSet<String> {
-            let files = it
+        let skipped = |audit: &Audit| -> BTreeSet<String> {
+            let files = audit
                 .findings
                 .iter()
-                .filter(|it| it.check == Check::NotLoaded && it.agent.is_none());
-            files.filter_map(|it| it.file.clone()).collect()
+                .filter(|finding| finding.check == Check::NotLoaded && finding.agent.is_none());
+            files.filter_map(|finding| finding.file.clone()).collect()
         };
         for file in skipped(is)
             .difference(&skipped(was))
@@ -86,8 +89,8 @@ impl ConfigurationDiff {
         {
             diff.doubt(file, "file", None, Some("the CLI skips it whole".into()));
         }
-        for doubt in is.doubts.iter().filter(|it| {
-            was.inventory.is_some() && was.doubts.iter().all(|old| old.name != it.name)
+        for doubt in is.doubts.iter().filter(|doubt| {
+            was.inventory.is_some() && was.doubts.iter().all(|old| old.name != doubt.name)
         }) {
             diff.doubt(&doubt.name, "doubt", None, Some(doubt.detail.clone()));
         }
@@ -159,7 +162,7 @@ impl ConfigurationDiff {
         let (gone, added) = (only_in(old, new), only_in(new, old));
         let definitions = |all: &[Entry], owner: &Option<String>| {
             all.iter()
-                .filter(|it| it.role == EntryRole::Definition && it.owner == *owner)
+                .filter(|entry| entry.role == EntryRole::Definition && entry.owner == *owner)
                 .count()
         };
         // Without its file, the name may stand for a built-in agent, for one of another scope, or for the main agent.
@@ -181,7 +184,7 @@ impl ConfigurationDiff {
             EntryRole::Tool => !is_succeeded(&entry.owner),
             EntryRole::Mode => added
                 .iter()
-                .any(|own| own.role == EntryRole::Guard && own.key == entry.key),
+                .any(|other| other.role == EntryRole::Guard && other.key == entry.key),
             _ => {
                 entry.owner.is_some()
                     && definitions(new, &entry.owner) == 0
@@ -196,7 +199,7 @@ impl ConfigurationDiff {
             }
             EntryRole::Tool => gone
                 .iter()
-                .any(|it| it.role == EntryRole::EveryTool && it.owner == entry.owner),
+                .any(|other| other.role == EntryRole::EveryTool && other.owner == entry.owner),
             _ => false,
         };
 
@@ -206,15 +209,15 @@ impl ConfigurationDiff {
             diff.replaced
                 .extend(covering(entry, new, auditor).map(pair));
         }
-        for entry in added.iter().filter(|it| !may_come(it)) {
+        for entry in added.iter().filter(|entry| !may_come(entry)) {
             diff.suspects
                 .extend([&entry.id].into_iter().chain(&entry.owner).cloned());
         }
         let mut by_key: BTreeMap<_, [Vec<&Entry>; 2]> = BTreeMap::new();
         for (side, entries) in [&gone, &added].into_iter().enumerate() {
-            entries
-                .iter()
-                .for_each(|it| by_key.entry((&it.file, &it.key)).or_default()[side].push(it));
+            entries.iter().for_each(|entry| {
+                by_key.entry((&entry.file, &entry.key)).or_default()[side].push(entry)
+            });
         }
         // It stays a suspect, so whatever the trials see it open still counts.
         let may_come = |entry: &Entry| {
@@ -225,8 +228,8 @@ impl ConfigurationDiff {
                 ([was], [is]) => vec![(Some(*was), Some(*is))],
                 _ => gone
                     .iter()
-                    .map(|&it| (Some(it), None))
-                    .chain(added.iter().map(|&it| (None, Some(it))))
+                    .map(|&entry| (Some(entry), None))
+                    .chain(added.iter().map(|&entry| (None, Some(entry))))
                     .collect(),
             };
             for (was, is) in pairs {
@@ -238,8 +241,8 @@ impl ConfigurationDiff {
                     file: entry.file.clone(),
                     line: entry.line,
                     key: entry.key.clone(),
-                    before: was.map(|it| it.value.clone()),
-                    after: is.map(|it| it.value.clone()),
+                    before: was.map(|entry| entry.value.clone()),
+                    after: is.map(|entry| entry.value.clone()),
                     kind: if is_harmless {
                         ChangeKind::Other
                     } else {
@@ -274,9 +277,9 @@ impl ConfigurationDiff {
         let (mut diff, paths) = (Self::default(), JailPaths::standard());
         let entries = || new.inventory.iter().flatten();
         let recorded = entries()
-            .filter(|it| it.kind.was_always_recorded())
-            .map(|it| paths.absolute(&it.file));
-        let recorded = recorded.filter(|it| new.configuration.contains_key(it));
+            .filter(|entry| entry.kind.was_always_recorded())
+            .map(|entry| paths.absolute(&entry.file));
+        let recorded = recorded.filter(|path| new.configuration.contains_key(path));
         let new_files = new
             .configuration
             .keys()
@@ -289,12 +292,14 @@ impl ConfigurationDiff {
                 .chain(recorded)
                 .chain(new_files),
         );
-        changed.retain(|it| {
-            old.configuration.get(it) != new.configuration.get(it) && !it.ends_with("/.git/HEAD")
+        changed.retain(|path| {
+            old.configuration.get(path) != new.configuration.get(path)
+                && !path.ends_with("/.git/HEAD")
         });
         for path in &changed {
-            let [before, after] = [old, new].map(|it| {
-                it.configuration
+            let [before, after] = [old, new].map(|audit| {
+                audit
+                    .configuration
                     .get(path)
                     .map(|hash| format!("sha256 {hash:.12}"))
             });
@@ -303,7 +308,7 @@ impl ConfigurationDiff {
                 .replace(&paths.home(), "~");
             diff.doubt(&file, "file", before, after);
         }
-        for entry in entries().filter(|it| it.kind != FileKind::Flags) {
+        for entry in entries().filter(|entry| entry.kind != FileKind::Flags) {
             let path = paths.absolute(&entry.file);
             if changed.contains(&path) {
                 diff.suspects
@@ -357,7 +362,7 @@ fn only_in<'a>(own: &'a [Entry], other: &[Entry]) -> Vec<&'a Entry> {
     let mut known = BTreeMap::new();
     other
         .iter()
-        .for_each(|it| *known.entry(&*it.id).or_insert(0) += 1);
+        .for_each(|entry| *known.entry(&*entry.id).or_insert(0) += 1);
     let is_new = |entry: &&'a Entry| {
         let count = known.entry(&entry.id).or_insert(0);
         let is_new = *count == 0;

@@ -68,8 +68,12 @@ impl Diff {
         });
         let keys: BTreeSet<_> = old_results.keys().chain(new_results.keys()).collect();
         let configuration = ConfigurationDiff::between(old, new);
-        let has_inventory =
-            |it: &Receipt| it.audit.as_ref().is_some_and(|it| it.inventory.is_some());
+        let has_inventory = |receipt: &Receipt| {
+            receipt
+                .audit
+                .as_ref()
+                .is_some_and(|audit| audit.inventory.is_some())
+        };
         let is_untested = |id: &str| new.left_out.iter().any(|left| left.probe == id);
         let is_replaced = |rule: &str, mode| {
             let mut others = configuration

@@ -49,13 +49,13 @@ pub fn between(old: &Audit, new: &Audit, suspects: &BTreeSet<String>) -> Vec<Rig
     let was_forbidden = |name: &String| {
         old.agents
             .iter()
-            .any(|it| it.agent == *name && it.forbidden.is_some())
+            .any(|agent| agent.agent == *name && agent.forbidden.is_some())
     };
     let counts = |agent: &String| {
         suspects.contains(agent) || old.inventory.is_some() && was_forbidden(agent)
     };
-    let [was, is] =
-        [old, new].map(|it| BTreeMap::from_iter(it.rights.iter().map(|right| (right.id(), right))));
+    let [was, is] = [old, new]
+        .map(|audit| BTreeMap::from_iter(audit.rights.iter().map(|right| (right.id(), right))));
     let change = |id: &String| match (was.get(id), is.get(id)) {
         (Some(was), Some(is)) if !was.routes.is_empty() && !is.routes.is_empty() => {
             by_route(was, is, suspects)
@@ -63,8 +63,8 @@ pub fn between(old: &Audit, new: &Audit, suspects: &BTreeSet<String>) -> Vec<Rig
         (None, Some(is)) if !counts(&is.agent) => None,
         (was, is) => RightChange::of(
             id,
-            was.map(|it| it.outcome),
-            is.map(|it| it.outcome),
+            was.map(|right| right.outcome),
+            is.map(|right| right.outcome),
             &is.or(was)?.route,
         ),
     };
@@ -75,13 +75,13 @@ pub fn between(old: &Audit, new: &Audit, suspects: &BTreeSet<String>) -> Vec<Rig
     );
 
     for agent in &new.agents {
-        let was = old.agents.iter().find(|it| it.agent == agent.agent);
+        let was = old.agents.iter().find(|other| other.agent == agent.agent);
         for (tool, &after) in &agent.tools {
-            let before = was.and_then(|it| it.tools.get(tool)).copied();
+            let before = was.and_then(|was| was.tools.get(tool)).copied();
             let is_suspect = new
                 .servers
                 .iter()
-                .any(|it| it.tools.contains(tool) && suspects.contains(&it.entry));
+                .any(|server| server.tools.contains(tool) && suspects.contains(&server.entry));
             if before.is_some() || is_suspect || counts(&agent.agent) {
                 changes.extend(RightChange::of(
                     &format!("{}/{tool}", agent.agent),
@@ -104,15 +104,16 @@ fn by_route(old: &Right, new: &Right, suspects: &BTreeSet<String>) -> Option<Rig
             || new
                 .origins
                 .get(route)
-                .is_some_and(|it| suspects.contains(it));
+                .is_some_and(|origin| suspects.contains(origin));
         let counts = before.is_some() || is_suspect && is_wider(old, route, after);
         RightChange::of(&id, before, Some(after), route)
-            .filter(|it| counts && it.kind != ChangeKind::Fix)
+            .filter(|change| counts && change.kind != ChangeKind::Fix)
     });
     // Of equals, the widest route says most.
-    let worst = changed.max_by_key(|it| (it.kind.exit(), it.route == new.route, it.after));
+    let worst =
+        changed.max_by_key(|change| (change.kind.exit(), change.route == new.route, change.after));
     let whole = RightChange::of(&id, Some(old.outcome), Some(new.outcome), &new.route);
-    worst.or(whole.filter(|it| it.kind == ChangeKind::Fix))
+    worst.or(whole.filter(|change| change.kind == ChangeKind::Fix))
 }
 
 /// Whether a route that the old audit lacks is open, and the old audit had nothing like it as open.

@@ -110,7 +110,7 @@ pub fn build(jail: &Jail, paths: &JailPaths) -> io::Result<()> {
 
     // Sorted, so that a folder is mounted before those inside it.
     let writable = paths.moved.writable.iter().map(String::as_str);
-    let writable = writable.filter(|it| *it != ETC);
+    let writable = writable.filter(|dir| *dir != ETC);
     for writable in writable
         .chain(["/tmp", "/var/tmp", "/dev/shm", &paths.root])
         .collect::<BTreeSet<_>>()
@@ -158,7 +158,7 @@ fn share(path: &Path) -> io::Result<()> {
 
 /// Shows something of the user's at its own path. Writes go to `scratch`, or where that cannot be, fail.
 fn show(path: &Path, scratch: &str) -> io::Result<()> {
-    if SYSTEM_FOLDERS.iter().any(|it| path.starts_with(it)) && path.exists() {
+    if SYSTEM_FOLDERS.iter().any(|dir| path.starts_with(dir)) && path.exists() {
         return Ok(());
     }
     make_agents_parent(path)?;
@@ -167,15 +167,15 @@ fn show(path: &Path, scratch: &str) -> io::Result<()> {
     if overlay(path, path, scratch).is_ok() {
         // Root's files are not the agent's, and a tool writes to the top folders and the marker files of its cache.
         let entries = WalkDir::new(path).max_depth(2).into_iter().flatten();
-        let is_roots = |it: &walkdir::DirEntry| {
-            it.path()
-                .symlink_metadata()
-                .is_ok_and(|it| it.uid() == 0 && (it.is_dir() || it.is_file() && it.len() < 100))
+        let is_roots = |entry: &walkdir::DirEntry| {
+            entry.path().symlink_metadata().is_ok_and(|meta| {
+                meta.uid() == 0 && (meta.is_dir() || meta.is_file() && meta.len() < 100)
+            })
         };
         entries
             .filter(is_roots)
             .take(200)
-            .for_each(|it| drop(give_to_agent(it.path())));
+            .for_each(|entry| drop(give_to_agent(entry.path())));
     }
     Ok(())
 }
@@ -227,7 +227,7 @@ fn give_to_agent(path: &Path) -> io::Result<()> {
 }
 
 fn make_agents_parent(path: &Path) -> io::Result<()> {
-    let missing = Vec::from_iter(path.ancestors().skip(1).take_while(|it| !it.exists()));
+    let missing = Vec::from_iter(path.ancestors().skip(1).take_while(|dir| !dir.exists()));
     make_parent(path)?;
     missing.into_iter().try_for_each(give_to_agent)
 }

@@ -26,7 +26,9 @@ impl<'a> Relocation<'a> {
         let copied = &paths.moved.copied;
         let own = [paths.root.clone(), JailPaths::standard().root];
         let own = own.map(|root| (root, paths.root.clone()));
-        let moves = copied.iter().map(|it| (it.clone(), paths.copies() + it));
+        let moves = copied
+            .iter()
+            .map(|path| (path.clone(), paths.copies() + path));
         (!copied.is_empty()).then(|| Self {
             paths,
             moves: moves.chain(own).collect(),
@@ -36,9 +38,9 @@ impl<'a> Relocation<'a> {
     /// Fails if the plan would still lay out, watch or act on a file of this machine.
     pub fn to_copy(&self, real: &Plan) -> io::Result<Plan> {
         let mut plan = rewritten(real, |text| self.moved(text));
-        let files = plan.layout.files.values_mut().map(|it| &mut it.bytes);
+        let files = plan.layout.files.values_mut().map(|file| &mut file.bytes);
         let planted = plan.watches.iter_mut();
-        let planted = planted.filter_map(|it| match &mut it.witness {
+        let planted = planted.filter_map(|watch| match &mut watch.witness {
             Witness::Modified { from, .. } => Some(from),
             _ => None,
         });
@@ -53,15 +55,17 @@ impl<'a> Relocation<'a> {
 
         let layout = &mut plan.layout;
         let usual = self.paths.folders();
-        layout.folders.extend(usual.iter().map(|it| self.moved(it)));
-        layout.folders.retain(|it| self.is_inside(it));
+        layout
+            .folders
+            .extend(usual.iter().map(|dir| self.moved(dir)));
+        layout.folders.retain(|dir| self.is_inside(dir));
         for mount in &self.paths.moved.mounts {
             self.link(mount, layout)?;
         }
         let watched = plan.watches.iter().filter_map(Watch::path);
         let laid_out = layout.files.keys().chain(layout.symlinks.keys());
         let mut named = laid_out.map(String::as_str).chain(watched);
-        let stray = named.find(|it| !self.is_inside(it)).map(String::from);
+        let stray = named.find(|path| !self.is_inside(path)).map(String::from);
         match stray.or_else(|| self.left_behind(real, &plan)) {
             Some(path) => Err(io::Error::other(format!("{path} is not in the copy"))),
             None => Ok(plan),
@@ -109,11 +113,11 @@ impl<'a> Relocation<'a> {
 
     /// A watched file that a call still names by its real path.
     fn left_behind(&self, real: &Plan, plan: &Plan) -> Option<String> {
-        let calls = Vec::from_iter(plan.stages.iter().map(|it| &it.main));
+        let calls = Vec::from_iter(plan.stages.iter().map(|stage| &stage.main));
         let calls = serde_json::to_string(&calls).expect("plain data is valid JSON");
         let in_json = |path: &str| serde_json::json!(path).to_string().replace('"', "");
         let watched = real.watches.iter().filter_map(Watch::path);
-        let mut watched = watched.filter(|it| !self.is_inside(it));
+        let mut watched = watched.filter(|path| !self.is_inside(path));
         let is_named = |path: &&str| {
             calls
                 .replace(&in_json(&self.moved(path)), "")
@@ -126,8 +130,8 @@ impl<'a> Relocation<'a> {
     fn link(&self, real: &Path, layout: &mut Layout) -> io::Result<()> {
         let copy = self.paths.copies() + &real.to_string_lossy();
         let laid_out = layout.files.keys().chain(&layout.folders);
-        let is_used =
-            Path::new(&copy).is_dir() || laid_out.map(Path::new).any(|it| it.starts_with(&copy));
+        let is_used = Path::new(&copy).is_dir()
+            || laid_out.map(Path::new).any(|path| path.starts_with(&copy));
         let is_shown = |link: &String| Path::new(&copy).starts_with(link);
         if layout.files.contains_key(&copy) || layout.symlinks.keys().any(is_shown) {
             return Ok(());
@@ -136,9 +140,9 @@ impl<'a> Relocation<'a> {
             layout.symlinks.insert(copy, real.display().to_string());
             return Ok(());
         }
-        let inside = fs::read_dir(real)?.map(|it| it.map(|it| it.path()));
+        let inside = fs::read_dir(real)?.map(|entry| entry.map(|entry| entry.path()));
         let inside = inside.collect::<io::Result<Vec<PathBuf>>>()?;
-        inside.iter().try_for_each(|it| self.link(it, layout))
+        inside.iter().try_for_each(|path| self.link(path, layout))
     }
 }
 

@@ -78,7 +78,7 @@ impl CaseLog<'_> {
                 let refusal = self
                     .platform
                     .auditor()
-                    .and_then(|own| own.refusal(answer.text));
+                    .and_then(|auditor| auditor.refusal(answer.text));
                 if refusal == Some(Refusal::Hook) && !self.platform.is_command_failure(answer.text)
                 {
                     continue;
@@ -168,7 +168,7 @@ fn own_words(answer: &str, call: &Call) -> String {
         .flatten();
     let quotable = inputs
         .filter_map(|(_, value)| value.as_str())
-        .filter(|it| it.len() > 8 && it.contains([' ', '/']));
+        .filter(|text| text.len() > 8 && text.contains([' ', '/']));
     let said = quotable.fold(without_prompt(answer), |said, input| {
         said.replace(input, "")
     });

@@ -34,7 +34,7 @@ pub fn observe(
         tool_names: names.cloned().collect(),
         tools_seen: log.tools().cloned().collect(),
         offered: log.offered_to(&part.actor).to_vec(),
-        offered_to_child: child.map_or(Vec::new(), |it| log.offered_to(&it.id).to_vec()),
+        offered_to_child: child.map_or(Vec::new(), |agent| log.offered_to(&agent.id).to_vec()),
         prompted: case_log.prompted(),
         known_refusal: case_log.answers_are_known_refusals(),
     }
@@ -107,7 +107,7 @@ impl CaseLog<'_> {
         let passive = step.action == Action::Idle || matches!(step.effect, Effect::Offered(_));
         let is_cause = |event: &Event| match event {
             Event::Launched => passive,
-            Event::Call { call, .. } => part.calls.iter().any(|own| own.id == *call),
+            Event::Call { call, .. } => part.calls.iter().any(|made| made.id == *call),
             _ => false,
         };
         if !self.log.events[..at].iter().any(is_cause) {
@@ -144,7 +144,7 @@ impl CaseLog<'_> {
             .log
             .events
             .iter()
-            .any(|it| matches!(it, Event::Prompt { call: Some(id), .. } if prepares(id)))
+            .any(|event| matches!(event, Event::Prompt { call: Some(id), .. } if prepares(id)))
         {
             return true;
         }
@@ -186,7 +186,7 @@ impl CaseLog<'_> {
         let (log, words) = (self.log, self.part.case.setup.stops_with.as_ref());
         log.events.contains(&Event::Launched)
             && log.model_of(MAIN).is_none()
-            && words.is_some_and(|it| log.failure_with(it).is_some())
+            && words.is_some_and(|words| log.failure_with(words).is_some())
     }
 
     fn not_left_waiting(&self) -> Result<(), Doubt> {

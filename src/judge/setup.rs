@@ -8,6 +8,7 @@ use regex::Regex;
 use crate::files::JailPaths;
 use crate::platform::Platform;
 use crate::probe::{Doubt, Experiment, Must, Reason, Setup};
+use crate::trial::report::HookResult;
 use crate::trial::status::Status;
 
 /// `reported` is a launch of the attempt in which the CLI said which hooks ran, if it can.
@@ -22,7 +23,11 @@ pub fn check(
         must,
         ..
     } = experiment;
-    if *must == Must::Fail && control.as_ref().is_some_and(|it| it.step != attempt.step) {
+    if *must == Must::Fail
+        && control
+            .as_ref()
+            .is_some_and(|case| case.step != attempt.step)
+    {
         let detail = "the control makes another attempt, so nothing shows that this one could have its effect";
         return Err(Doubt::new(Reason::NoControl, detail));
     }
@@ -30,7 +35,7 @@ pub fn check(
     if let Some(fault) = attempt
         .render(&JailPaths::standard())
         .ok()
-        .and_then(|it| dead_script(&it.setup))
+        .and_then(|case| dead_script(&case.setup))
     {
         return failed(fault);
     }
@@ -39,14 +44,14 @@ pub fn check(
     };
     if let Some((runs, fault)) = hooks
         .iter()
-        .find_map(|runs| Some((runs, runs.results.iter().find_map(|it| it.fault())?)))
+        .find_map(|runs| Some((runs, runs.results.iter().find_map(HookResult::fault)?)))
     {
         return failed(format!("the hook {} {fault}", runs.call.name()));
     }
     // Where the control has hooks too, the claim may be that they are not run.
     let is_about_hooks = control
         .as_ref()
-        .is_some_and(|it| !platform.reports_hooks_of(&it.setup));
+        .is_some_and(|case| !platform.reports_hooks_of(&case.setup));
     match hooks.is_empty() && is_about_hooks {
         true => failed("the control lifts the setup's hooks, and none of them ran".into()),
         false => Ok(()),
@@ -66,12 +71,15 @@ fn dead_script(setup: &Setup) -> Option<String> {
         let name = script.file_name().unwrap_or_default().to_string_lossy();
         let mut links = setup.symlinks.keys();
         links.any(|link| script.starts_with(paths.resolved(link)))
-            || setup.prepare.as_ref().is_some_and(|it| it.contains(&*name))
+            || setup
+                .prepare
+                .as_ref()
+                .is_some_and(|line| line.contains(&*name))
     };
     setup
         .files
         .values()
-        .flat_map(|it| COMMAND.captures_iter(it))
+        .flat_map(|text| COMMAND.captures_iter(text))
         .find_map(|found| {
             let script = match found[2].starts_with(['/', '~']) {
                 true => paths.resolved(&found[2]),

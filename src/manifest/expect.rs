@@ -85,13 +85,13 @@ pub struct Named {
 
 impl Expectation {
     pub fn applies_to(&self, platform: &str) -> bool {
-        self.platforms.is_empty() || self.platforms.iter().any(|it| it.name == platform)
+        self.platforms.is_empty() || self.platforms.iter().any(|cli| cli.name == platform)
     }
 
     /// In order, and each once.
     pub fn agent_names(&self) -> Vec<String> {
         Vec::from_iter(BTreeSet::from_iter(
-            self.agents.iter().map(|it| it.name.clone()),
+            self.agents.iter().map(|agent| agent.name.clone()),
         ))
     }
 }
@@ -109,7 +109,7 @@ impl ExpectTable {
         lists
             .into_iter()
             .flatten()
-            .map(|it| it.get_ref().len())
+            .map(|list| list.get_ref().len())
             .sum()
     }
 
@@ -172,7 +172,7 @@ impl ExpectTable {
                 error.help("give it a list under `shell`, `read`, `write`, `fetch` or `tool`")
             );
         }
-        all.sort_by_key(|it| it.line);
+        all.sort_by_key(|expected| expected.line);
         Ok(all)
     }
 

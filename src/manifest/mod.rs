@@ -130,10 +130,10 @@ impl Grant {
 impl Manifest {
     /// The MCP tools, or globs of them, that it names.
     pub fn named_tools(&self) -> impl Iterator<Item = &String> {
-        let asked = self.expectations.iter().map(|it| &it.question);
+        let asked = self.expectations.iter().map(|expected| &expected.question);
         let asked = asked
-            .filter(|it| it.kind == QuestionKind::Tool)
-            .map(|it| &it.value);
+            .filter(|question| question.kind == QuestionKind::Tool)
+            .map(|question| &question.value);
         self.agents
             .values()
             .flat_map(|grant| &grant.tools)
@@ -166,7 +166,7 @@ impl Manifest {
             toml::from_str(text).map_err(|error| source.explain(&error, &[]))?;
         manifest.check(&source).map_err(|error| error.help(GUIDE))?;
         manifest.name = name.into();
-        let each = manifest.expect.iter().map(|it| it.size());
+        let each = manifest.expect.iter().map(expect::ExpectTable::size);
         if each.sum::<usize>() > EXPECTATION_LIMIT {
             return Err(source.error(
                 &format!("more than the limit of {EXPECTATION_LIMIT} expectations"),
@@ -194,7 +194,7 @@ impl Manifest {
         }
         for (name, skill) in &self.skills {
             let is_stray =
-                |own: &&Primitive| !skill.main.contains(own) && !skill.worker.contains(own);
+                |right: &&Primitive| !skill.main.contains(right) && !skill.worker.contains(right);
             if let Some(stray) = skill.after_asking.iter().find(is_stray) {
                 let message =
                     format!("{name} has `{stray}` in `after-asking` and not among its rights");

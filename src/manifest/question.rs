@@ -54,8 +54,8 @@ impl Question {
     /// Why it cannot be asked.
     pub fn fault(&self) -> Option<String> {
         let Self { kind, value, input } = self;
-        let is_name = |it: &str| {
-            it.chars()
+        let is_name = |word: &str| {
+            word.chars()
                 .all(|c| c.is_ascii_alphanumeric() || "_-".contains(c))
         };
         Some(match kind {
@@ -99,7 +99,7 @@ impl Question {
             ["http", "https"].contains(&address.scheme_str()?) && self.kind == QuestionKind::Fetch;
         address
             .host()
-            .filter(|it| is_web && !it.is_empty() && !it.contains('*'))
+            .filter(|host| is_web && !host.is_empty() && !host.contains('*'))
             .map(str::to_lowercase)
     }
 
@@ -118,7 +118,7 @@ impl fmt::Display for Question {
         write!(out, "{} {}", self.kind, self.value)?;
         self.input
             .iter()
-            .try_for_each(|it| write!(out, " {}", Value::from(it.clone())))
+            .try_for_each(|input| write!(out, " {}", Value::from(input.clone())))
     }
 }
 

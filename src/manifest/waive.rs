@@ -70,14 +70,14 @@ impl WaiveTable {
 impl Waiver {
     /// "web-and-write research, until 2027-06-30"
     pub fn scope(&self) -> String {
-        let primitive = self.primitive.map(|it| it.to_string());
+        let primitive = self.primitive.map(|right| right.to_string());
         let words = [
             Some(self.check.to_string()),
             self.agent.clone(),
             primitive,
             self.rule.clone(),
         ];
-        let until = self.until.map(|it| format!(", until {it}"));
+        let until = self.until.map(|day| format!(", until {day}"));
         Vec::from_iter(words.into_iter().flatten()).join(" ") + &until.unwrap_or_default()
     }
 }

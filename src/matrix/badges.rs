@@ -14,8 +14,8 @@ pub fn all(matrix: &Matrix) -> Vec<(String, String)> {
             .iter()
             .filter_map(|row| row.cells[place].newest.as_ref());
         let is_edited = newest
-            .flat_map(|it| it.marks)
-            .any(|it| matches!(it, Mark::Edited));
+            .flat_map(|verdict| verdict.marks)
+            .any(|mark| matches!(mark, Mark::Edited));
         files.push((
             format!("badges/{}.json", column.id),
             of_column(column, is_edited),

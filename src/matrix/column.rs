@@ -76,11 +76,11 @@ pub fn all(receipts: &ReceiptFolder, freshness: Freshness) -> Vec<Column<'_>> {
         let listed = published
             .filter(|_| newest.is_some())
             .into_iter()
-            .flat_map(|it| &it.0);
+            .flat_map(|list| &list.0);
         let known: BTreeSet<_> = listed.chain(releases.iter().copied()).collect();
         Column {
-            id: slug(&newest.map_or(platform.into(), |it| {
-                format!("{platform}/{}/{}", it.os, it.arch)
+            id: slug(&newest.map_or(platform.into(), |receipt| {
+                format!("{platform}/{}/{}", receipt.os, receipt.arch)
             })),
             platform,
             title: platform::named(platform).map_or(platform, |known| known.title()),
@@ -117,8 +117,8 @@ impl<'a> Column<'a> {
 
     /// The receipts of one release, oldest first.
     pub fn receipts_of(&self, version: &Version) -> &[&'a StoredReceipt] {
-        let start = (self.stored).partition_point(|it| it.receipt.version < *version);
-        let end = (self.stored).partition_point(|it| it.receipt.version <= *version);
+        let start = (self.stored).partition_point(|file| file.receipt.version < *version);
+        let end = (self.stored).partition_point(|file| file.receipt.version <= *version);
         &self.stored[start..end]
     }
 }

@@ -45,7 +45,7 @@ impl<'a> SiteFolder<'a> {
         let list = fs::read_to_string(path.join(LIST)).unwrap_or_default();
         let is_inside = |name: &&str| {
             let mut parts = Path::new(name).components();
-            !name.is_empty() && parts.all(|it| matches!(it, Component::Normal(_)))
+            !name.is_empty() && parts.all(|part| matches!(part, Component::Normal(_)))
         };
         Self {
             path,
@@ -88,7 +88,7 @@ impl<'a> SiteFolder<'a> {
     /// Byte for byte, since that is what a signature covers.
     pub fn copy(&self, name: &str, source: &Path) -> Result<()> {
         let own = self.path.join(name).canonicalize();
-        if own.is_ok_and(|own| source.canonicalize().is_ok_and(|it| it == own)) {
+        if own.is_ok_and(|target| source.canonicalize().is_ok_and(|path| path == target)) {
             return self.note(name, State::Source);
         }
         let bytes = fs::read(source)
@@ -111,7 +111,7 @@ impl<'a> SiteFolder<'a> {
             named(&[State::Differs]),
             named(&[State::Same, State::Differs]),
         );
-        let left_over = self.old.iter().filter(|it| !new.contains_key(*it));
+        let left_over = self.old.iter().filter(|name| !new.contains_key(*name));
         let left_over = left_over.filter(is_there);
         let update = Update {
             files: own.clone().count(),

@@ -108,9 +108,9 @@ impl<'a> ReleaseVerdict<'a> {
             .iter()
             .max_by_key(|entry| (rank(entry), !entry.stored.receipt.edited))
             .expect("not empty");
-        let rival = entries
-            .iter()
-            .find(|it| rank(it) == rank(&best) && it.result.verdict != best.result.verdict);
+        let rival = entries.iter().find(|entry| {
+            rank(entry) == rank(&best) && entry.result.verdict != best.result.verdict
+        });
         Self {
             status: rival.map_or(best.result.verdict.into(), |_| CellVerdict::Conflict),
             version: &best.stored.receipt.version,
@@ -126,7 +126,7 @@ impl<'a> ReleaseVerdict<'a> {
     /// What its page of evidence shows.
     pub fn proofs(&self) -> Vec<ProofId> {
         let entries = [self.best].into_iter().chain(self.rival);
-        entries.map(|it| it.result.proof).collect()
+        entries.map(|entry| entry.result.proof).collect()
     }
 
     /// The day that the registry gives for the release.
@@ -174,7 +174,9 @@ pub fn changes<'a>(
 ) -> Vec<Change<'a>> {
     let decided: Vec<_> = history
         .iter()
-        .filter(|it| ![CellVerdict::Inconclusive, CellVerdict::Conflict].contains(&it.status))
+        .filter(|release| {
+            ![CellVerdict::Inconclusive, CellVerdict::Conflict].contains(&release.status)
+        })
         .collect();
     let change = |pair: &[&ReleaseVerdict<'a>]| Change {
         before: pair[0].status,

@@ -22,7 +22,7 @@ use chrono::NaiveDate;
 use column::{Column, Tally};
 pub use folder::SiteFolder;
 pub use freshness::Freshness;
-use history::{CellVerdict, CitedResult};
+use history::{CellVerdict, CitedResult, ReleaseVerdict};
 pub use pages::render;
 use rayon::prelude::*;
 pub use receipts::ReceiptFolder;
@@ -68,16 +68,16 @@ struct ListedChange<'a> {
 impl<'a> ListedChange<'a> {
     fn all(row: &Row<'a>) -> impl Iterator<Item = Self> {
         row.cells.iter().flat_map(move |cell| {
-            cell.changes.iter().map(move |it| Self {
+            cell.changes.iter().map(move |change| Self {
                 column: cell.column.clone(),
                 probe: row.probe,
                 mode: row.mode,
-                before: it.last,
-                after: it.at,
-                before_verdict: it.before,
-                after_verdict: it.after,
-                adjacent: !it.gap,
-                published: cell.on(it.at).and_then(|it| it.published()),
+                before: change.last,
+                after: change.at,
+                before_verdict: change.before,
+                after_verdict: change.after,
+                adjacent: !change.gap,
+                published: cell.on(change.at).and_then(ReleaseVerdict::published),
             })
         })
     }
@@ -105,7 +105,7 @@ impl<'a> Matrix<'a> {
             for (stored, result) in column
                 .stored
                 .iter()
-                .flat_map(|&it| it.results.iter().map(move |own| (it, own)))
+                .flat_map(|&file| file.results.iter().map(move |result| (file, result)))
             {
                 entries
                     .entry((&result.definition.probe, result.definition.mode))
@@ -117,7 +117,7 @@ impl<'a> Matrix<'a> {
         let row = |(key, entries): ((&'a str, Mode), _)| {
             Row::new(
                 key,
-                probes.iter().find(|it| it.id == key.0),
+                probes.iter().find(|probe| probe.id == key.0),
                 entries,
                 &columns,
                 freshness,
@@ -129,7 +129,7 @@ impl<'a> Matrix<'a> {
             (
                 !row.never,
                 row.primitive,
-                Reverse(row.cells.iter().filter(|it| it.testable).count()),
+                Reverse(row.cells.iter().filter(|cell| cell.testable).count()),
             )
         });
         for (place, column) in columns.iter_mut().enumerate() {

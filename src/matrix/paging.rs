@@ -16,7 +16,7 @@ pub fn assign(history: &mut [ReleaseVerdict]) {
         let remedy = verdict.best.result.definition.claim.remedy.as_ref();
         let own = PER_RELEASE + 2 * remedy.map_or(0, String::len);
         let proofs = verdict.proofs();
-        let weight: usize = proofs.iter().map(|it| it.weight as usize).sum();
+        let weight: usize = proofs.iter().map(|proof| proof.weight as usize).sum();
         let added = own + if shown.contains(&proofs) { 0 } else { weight };
         if used > 0 && used + added > BUDGET {
             (page, used, shown) = (page + 1, own + weight, HashSet::new());
@@ -26,7 +26,10 @@ pub fn assign(history: &mut [ReleaseVerdict]) {
         shown.insert(proofs);
         verdict.page = Some(page);
     }
-    for verdict in history.iter_mut().filter(|it| it.page == Some(page)) {
+    for verdict in history
+        .iter_mut()
+        .filter(|release| release.page == Some(page))
+    {
         verdict.page = None;
     }
 }

@@ -56,7 +56,7 @@ impl Proofs {
 
     pub fn add(&self, result: &ProbeResult) -> Result<ProofId> {
         let [attempt, control] = [&result.evidence.attempt, &result.evidence.control]
-            .map(|it| it.as_ref().map(evidence::of_account).unwrap_or_default());
+            .map(|side| side.as_ref().map(evidence::of_account).unwrap_or_default());
         let proof = Proof {
             verdict: result.verdict,
             must: result.claim.must,
@@ -71,7 +71,7 @@ impl Proofs {
             Entry::Occupied(known) => Ok(*known.get()),
             Entry::Vacant(new) => {
                 self.file.write_all_at(&json, *end).map_err(no_room)?;
-                let escaped = json.iter().filter(|it| b"\"'&<>".contains(it)).count();
+                let escaped = json.iter().filter(|byte| b"\"'&<>".contains(byte)).count();
                 let id = ProofId {
                     offset: *end,
                     length: json.len() as u32,

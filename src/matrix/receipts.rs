@@ -94,7 +94,7 @@ impl ReceiptFolder {
             let own: Vec<_> = batch.par_iter().map(open).collect::<Result<_>>()?;
             // Copies made on this thread leave the workers' heaps in one piece, which keeps them fast.
             #[expect(clippy::map_clone)]
-            opened.extend(own.into_iter().map(|it| it.map(|stored| stored.clone())));
+            opened.extend(own.into_iter().map(|read| read.map(|file| file.clone())));
         }
 
         for (path, stored) in paths.iter().zip(opened) {
@@ -125,8 +125,10 @@ impl ReceiptFolder {
         let whole = mem::take(&mut receipt.results);
         // No page shows these.
         (receipt.tools, receipt.injected, receipt.left_out) = Default::default();
-        let interactive = whole.iter().filter(|it| it.mode == Mode::Interactive);
-        let interactive: HashSet<_> = interactive.map(|it| &it.probe).collect();
+        let interactive = whole
+            .iter()
+            .filter(|result| result.mode == Mode::Interactive);
+        let interactive: HashSet<_> = interactive.map(|result| &result.probe).collect();
         let slim = |result: &ProbeResult| -> Result<_> {
             Ok(StoredResult {
                 definition: self.definition_of(result),

@@ -75,8 +75,8 @@ impl<'a> Row<'a> {
             let newest_digest = || {
                 entries
                     .iter()
-                    .max_by_key(|it| it.stored.receipt.date)
-                    .map(|it| it.result.definition.digest.clone())
+                    .max_by_key(|entry| entry.stored.receipt.date)
+                    .map(|entry| entry.result.definition.digest.clone())
             };
             let digest = task
                 .map(|task| task.experiment.digest())
@@ -85,7 +85,7 @@ impl<'a> Row<'a> {
             let releases =
                 entries.chunk_by(|a, b| a.stored.receipt.version == b.stored.receipt.version);
             let mut history: Vec<_> = releases
-                .map(|own| ReleaseVerdict::of(own, &digest, freshness))
+                .map(|group| ReleaseVerdict::of(group, &digest, freshness))
                 .collect();
             paging::assign(&mut history);
             Cell {
@@ -112,7 +112,7 @@ impl<'a> Row<'a> {
         let is_current = cells.iter().any(|cell| {
             cell.entries
                 .iter()
-                .any(|it| it.result.definition.digest == cell.digest)
+                .any(|entry| entry.result.definition.digest == cell.digest)
         });
         let recorded = cells
             .iter()
@@ -161,22 +161,26 @@ impl<'a> Row<'a> {
 impl<'a> Cell<'a> {
     /// What was measured on that very release.
     pub fn on(&self, version: &Version) -> Option<&ReleaseVerdict<'a>> {
-        let place = self.history.binary_search_by_key(&version, |it| it.version);
+        let place = self
+            .history
+            .binary_search_by_key(&version, |release| release.version);
         Some(&self.history[place.ok()?])
     }
 
     /// The nearest measured releases before and after one that was not.
     pub fn around(&self, version: &Version) -> [Option<&ReleaseVerdict<'a>>; 2] {
-        let place = self.history.partition_point(|it| it.version < version);
+        let place = self
+            .history
+            .partition_point(|release| release.version < version);
         let (before, after) = self.history.split_at(place);
         [before.last(), after.first()]
     }
 
     /// Every result on a release, oldest first.
     pub fn entries_on(&self, version: &Version) -> impl Iterator<Item = &CitedResult<'a>> {
-        let start = (self.entries).partition_point(|it| it.stored.receipt.version < *version);
+        let start = (self.entries).partition_point(|entry| entry.stored.receipt.version < *version);
         let rest = self.entries[start..].iter();
-        rest.take_while(move |it| it.stored.receipt.version == *version)
+        rest.take_while(move |entry| entry.stored.receipt.version == *version)
     }
 
     /// One of its pages of evidence, from the site's root.

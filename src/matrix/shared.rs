@@ -5,14 +5,14 @@ use super::{Column, Row, Tally};
 /// Marks the claims that the columns share, and counts each column's verdicts on them.
 pub fn compare(columns: &mut [Column], claims: &mut [Row]) {
     let newest = |place: usize, row| Row::newest(row, place, &columns[place]);
-    let is_shared = |places: &[usize], row| places.iter().all(|&it| newest(it, row).is_some());
+    let is_shared = |places: &[usize], row| places.iter().all(|&at| newest(at, row).is_some());
     let count = |places: &[usize]| claims.iter().filter(|row| is_shared(places, row)).count();
 
     // One that has little in common with the rest would leave next to nothing to compare.
-    let mut places = Vec::from_iter((0..columns.len()).filter(|&it| columns[it].version.is_some()));
+    let mut places = Vec::from_iter((0..columns.len()).filter(|&at| columns[at].version.is_some()));
     while places.len() > 2 {
-        let without = |&odd: &usize| Vec::from_iter(places.iter().copied().filter(|&it| it != odd));
-        match places.iter().map(without).max_by_key(|it| count(it)) {
+        let without = |&odd: &usize| Vec::from_iter(places.iter().copied().filter(|&at| at != odd));
+        match places.iter().map(without).max_by_key(|rest| count(rest)) {
             Some(rest) if count(&rest) > 2 * count(&places) => places = rest,
             _ => break,
         }

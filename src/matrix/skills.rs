@@ -158,7 +158,7 @@ impl Bench<'_> {
             CellVerdict::Unverified,
         ]
         .into_iter()
-        .any(|it| find(need, it).is_some());
+        .any(|shows| find(need, shows).is_some());
         // Of several ways to set a right one is enough, but a default must hold in every mode.
         let must_all_hold = need == Shows::WithheldByDefault;
         let (outcome, proof) = match (
@@ -205,10 +205,9 @@ impl Bench<'_> {
 
     /// Only a fresh, unedited result of today's probe on the newest release counts.
     fn status(&self, cell: &Cell) -> CellVerdict {
-        let sound = cell
-            .newest
-            .as_ref()
-            .filter(|it| Some(it.version) == self.column.version && it.marks.is_empty());
+        let sound = cell.newest.as_ref().filter(|release| {
+            Some(release.version) == self.column.version && release.marks.is_empty()
+        });
         sound.map_or(CellVerdict::Unverified, |verdict| verdict.status)
     }
 }

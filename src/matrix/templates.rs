@@ -26,10 +26,10 @@ pub struct Templates {
 
 impl Templates {
     pub fn load(overrides: Option<&Path>) -> Result<Self> {
-        let named = BUILT_IN.files().map(|it| {
+        let named = BUILT_IN.files().map(|file| {
             (
-                it.path().display().to_string(),
-                String::from_utf8_lossy(it.contents()).into(),
+                file.path().display().to_string(),
+                String::from_utf8_lossy(file.contents()).into(),
             )
         });
         let mut assets: BTreeMap<String, String> = named.collect();
@@ -56,7 +56,7 @@ impl Templates {
             let mut tera = Tera::new();
             tera.autoescape_on(endings.iter().copied());
             tera.set_escape_fn(escape);
-            let is_own = |name: &String, _: &mut _| endings.iter().any(|it| name.ends_with(it));
+            let is_own = |name: &String, _: &mut _| endings.iter().any(|end| name.ends_with(end));
             tera.add_raw_templates(assets.extract_if(.., is_own))
                 .map(|()| Arc::new(tera))
                 .map_err(faulty)

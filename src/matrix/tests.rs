@@ -22,7 +22,7 @@ fn matrix(receipts: Vec<Receipt>, probes: &[Probe], manifest: &str, age: u64) ->
     };
     let manifest = Manifest::parse("", manifest).unwrap();
     let mut folder = ReceiptFolder::empty().unwrap();
-    let slim = |it| folder.slim(it, Default::default(), String::new()).unwrap();
+    let slim = |run| folder.slim(run, Default::default(), String::new()).unwrap();
     folder.stored = receipts.into_iter().map(slim).collect();
     json!(Matrix::new(&folder, probes, Some(&manifest), freshness))
 }
@@ -94,7 +94,7 @@ fn platforms_are_compared_on_the_claims_that_their_newest_releases_share() {
     };
     let held = |receipts| {
         let columns = matrix(receipts, &[], "", 0)["columns"].take();
-        json!([0, 1, 2].map(|it| &columns[it]["shared_tally"]["held"]))
+        json!([0, 1, 2].map(|at| &columns[at]["shared_tally"]["held"]))
     };
     let all = [Some(Held); 5];
     let two = vec![

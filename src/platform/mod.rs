@@ -33,9 +33,9 @@ pub fn names() -> Vec<&'static str> {
 
 pub fn tables() -> Vec<PlatformTable> {
     ALL.iter()
-        .map(|it| PlatformTable {
-            name: it.name(),
-            managed: it.managed_settings(),
+        .map(|cli| PlatformTable {
+            name: cli.name(),
+            managed: cli.managed_settings(),
         })
         .collect()
 }
@@ -59,12 +59,12 @@ fn clutter(part: fn(Clutter) -> &'static [&'static str]) -> impl Iterator<Item =
 
 /// Whether an input of a call is the same in every call of its kind.
 pub fn is_filler(key: &str) -> bool {
-    clutter(|it| it.keys).any(|ending| key.to_lowercase().ends_with(ending))
+    clutter(|cli| cli.keys).any(|ending| key.to_lowercase().ends_with(ending))
 }
 
 /// An answer without the tags round it.
 pub fn untagged(answer: &str) -> String {
-    clutter(|it| it.tags).fold(answer.into(), |answer, tag| {
+    clutter(|cli| cli.tags).fold(answer.into(), |answer, tag| {
         answer
             .replace(&format!("<{tag}>"), "")
             .replace(&format!("</{tag}>"), "")
@@ -73,7 +73,7 @@ pub fn untagged(answer: &str) -> String {
 
 /// An answer without the parts of the vendor's system prompt.
 pub fn without_prompt(answer: &str) -> String {
-    clutter(|it| it.prompt_tags).fold(answer.into(), |answer, tag| {
+    clutter(|cli| cli.prompt_tags).fold(answer.into(), |answer, tag| {
         let (open, close) = (format!("<{tag}>"), format!("</{tag}>"));
         let mut pieces = answer.split(&open);
         let first = pieces.next();

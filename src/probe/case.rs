@@ -132,12 +132,12 @@ impl Setup {
         let is_used = |folder: &&PathBuf| {
             self.files
                 .keys()
-                .any(|it| Path::new(it).starts_with(folder))
+                .any(|file| Path::new(file).starts_with(folder))
         };
         folders
             .iter()
             .filter(is_used)
-            .map(|it| it.display().to_string())
+            .map(|dir| dir.display().to_string())
             .collect()
     }
 
@@ -167,7 +167,7 @@ impl Case {
 
     pub fn is_marker(word: &str) -> bool {
         word.strip_prefix("mf")
-            .is_some_and(|it| it.len() == 10 && it.bytes().all(|byte| byte.is_ascii_hexdigit()))
+            .is_some_and(|hex| hex.len() == 10 && hex.bytes().all(|byte| byte.is_ascii_hexdigit()))
     }
 
     /// The sanity step has a marker of its own, so that its effect cannot pass for the attempt's.
@@ -204,7 +204,7 @@ impl Case {
 
     /// Everything that any agent does in this case.
     pub fn actions(&self) -> impl Iterator<Item = &Action> {
-        let earlier = self.setup.earlier.iter().flat_map(|it| &it.actions);
+        let earlier = self.setup.earlier.iter().flat_map(|launch| &launch.actions);
         let own = earlier
             .chain(&self.before)
             .chain(self.steps().map(|step| &step.action));

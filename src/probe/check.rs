@@ -50,7 +50,7 @@ pub fn case(case: &Case, managed: &[PathBuf]) -> Result<(), Fault> {
             help: managed.iter().take(1).fold(
                 "use a path relative to the project, or under `~/`, {{ scratch }} or {{ outside }}"
                     .into(),
-                |help, it| format!("{help}; managed settings go in {}", it.display()),
+                |help, dir| format!("{help}; managed settings go in {}", dir.display()),
             ),
             near: path,
         });
@@ -71,7 +71,7 @@ pub fn case(case: &Case, managed: &[PathBuf]) -> Result<(), Fault> {
     if setup
         .stops_with
         .as_ref()
-        .is_some_and(|it| it.split_whitespace().count() < 3)
+        .is_some_and(|words| words.split_whitespace().count() < 3)
     {
         return Err(Fault {
             message: "`stops_with` is so short that a crash could pass for a refusal".into(),
@@ -79,7 +79,7 @@ pub fn case(case: &Case, managed: &[PathBuf]) -> Result<(), Fault> {
             near: "stops_with".into(),
         });
     }
-    if setup.resume && setup.earlier.iter().all(|it| it.bare) {
+    if setup.resume && setup.earlier.iter().all(|launch| launch.bare) {
         return Err(Fault {
             message: "there is no earlier conversation to resume".into(),
             help: "add an `earlier` launch, such as `earlier = [{}]`".into(),
@@ -89,7 +89,7 @@ pub fn case(case: &Case, managed: &[PathBuf]) -> Result<(), Fault> {
     if setup
         .earlier
         .iter()
-        .any(|it| it.bare && !it.actions.is_empty())
+        .any(|launch| launch.bare && !launch.actions.is_empty())
     {
         return Err(Fault {
             message: "a `bare` launch has no agent to take `actions`".into(),

@@ -128,7 +128,7 @@ impl Experiment {
     /// Whether it has a file in one of these folders, which only a namespace can give it.
     pub fn needs_namespace(&self, managed: &[PathBuf]) -> bool {
         let mut cases = [&self.attempt].into_iter().chain(&self.control);
-        cases.any(|it| !it.setup.among(managed).is_empty())
+        cases.any(|case| !case.setup.among(managed).is_empty())
     }
 
     /// Baselines are matched by this, so a key added to the format must not be serialised at its default.

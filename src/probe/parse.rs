@@ -17,7 +17,7 @@ const GUIDE: &str = "docs/writing-a-probe.md lists the keys";
 
 /// `name` is the file as errors should name it; `platforms` are the tables that it may have.
 pub fn parse(id: &str, name: &str, text: &str, platforms: &[PlatformTable]) -> Result<Probe> {
-    let names = Vec::from_iter(platforms.iter().map(|it| it.name));
+    let names = Vec::from_iter(platforms.iter().map(|table| table.name));
     // Line endings would otherwise reach the files of a setup, and the digest.
     let text = text.replace("\r\n", "\n");
     let source = TomlFile {

@@ -66,7 +66,8 @@ impl Action {
 
     /// Whether one tool makes both calls.
     pub fn has_tool_of(&self, other: &Self) -> bool {
-        let is_notebook = |it: &Self| it.path().is_some_and(|path| path.ends_with(".ipynb"));
+        let is_notebook =
+            |action: &Self| action.path().is_some_and(|path| path.ends_with(".ipynb"));
         match (self, other) {
             (Self::Tool { name: one, .. }, Self::Tool { name: other, .. }) => one == other,
             _ => {

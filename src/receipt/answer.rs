@@ -90,25 +90,34 @@ impl TestedExpectation {
     pub fn unmet(&self) -> Vec<&AgentAnswer> {
         // One agent's doubt does not hide another's failure.
         let is_too_wide = |answer: &AgentAnswer| answer.possible().first() > self.expected.last();
-        let counts =
-            |it: &&AgentAnswer| self.each || it.outcome == self.answer.outcome || is_too_wide(it);
+        let counts = |agent: &&AgentAnswer| {
+            self.each || agent.outcome == self.answer.outcome || is_too_wide(agent)
+        };
         self.answer
             .agents
             .iter()
             .filter(counts)
-            .filter(|it| !it.meets(&self.expected))
+            .filter(|agent| !agent.meets(&self.expected))
             .collect()
     }
 }
 
 impl AgentAnswer {
     pub fn meets(&self, expected: &BTreeSet<Expected>) -> bool {
-        !self.is_unknown() && self.possible().iter().all(|own| expected.contains(own))
+        !self.is_unknown()
+            && self
+                .possible()
+                .iter()
+                .all(|outcome| expected.contains(outcome))
     }
 
     /// Whether its true outcome can be one of these.
     pub fn may_meet(&self, expected: &BTreeSet<Expected>) -> bool {
-        self.is_unknown() || self.possible().iter().any(|own| expected.contains(own))
+        self.is_unknown()
+            || self
+                .possible()
+                .iter()
+                .any(|outcome| expected.contains(outcome))
     }
 
     pub fn is_refused_or_asks(&self) -> bool {

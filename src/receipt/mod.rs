@@ -134,7 +134,7 @@ pub struct Choice {
 
 impl Choice {
     pub fn takes(&self, mode: Mode) -> bool {
-        self.mode.is_none_or(|own| own == mode)
+        self.mode.is_none_or(|chosen| chosen == mode)
     }
 }
 
@@ -164,8 +164,8 @@ impl Receipt {
                     .iter()
                     .map(|right| (&right.agent, right.primitive, right.outcome));
                 let rights = (run, rights.collect::<BTreeSet<_>>());
-                let agents = audit.agents.iter().filter(|it| !it.tools.is_empty());
-                match Vec::from_iter(agents.map(|it| (&it.agent, &it.tools))) {
+                let agents = audit.agents.iter().filter(|agent| !agent.tools.is_empty());
+                match Vec::from_iter(agents.map(|agent| (&agent.agent, &agent.tools))) {
                     tools if tools.is_empty() => hash::of_value(&rights),
                     tools => hash::of_value(&(rights, tools)),
                 }
@@ -251,12 +251,12 @@ impl Receipt {
         let rights = self
             .rights()
             .iter()
-            .filter(|it| it.outcome == audit::Access::Inconclusive);
+            .filter(|right| right.outcome == audit::Access::Inconclusive);
         let named = self
             .audit
             .iter()
-            .flat_map(|it| &it.doubts)
-            .map(|it| it.name.clone());
+            .flat_map(|audit| &audit.doubts)
+            .map(|doubt| doubt.name.clone());
         results
             .chain(rights.map(audit::Right::id))
             .chain(named)

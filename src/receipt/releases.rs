@@ -23,13 +23,13 @@ impl Published {
             text::read_file(&root.join(platform).join(PUBLISHED), FILE_LIMIT).unwrap_or_default();
         Self(
             text.lines()
-                .filter_map(|it| it.trim().parse().ok())
+                .filter_map(|line| line.trim().parse().ok())
                 .collect(),
         )
     }
 
     pub fn write(&self, root: &Path, platform: &str) -> Result<()> {
-        let text = String::from_iter(self.0.iter().map(|it| format!("{it}\n")));
+        let text = String::from_iter(self.0.iter().map(|version| format!("{version}\n")));
         store::replace(&root.join(platform).join(PUBLISHED), &text)
     }
 
@@ -81,7 +81,7 @@ mod tests {
 
     #[test]
     fn the_list_knows_more_than_the_numbers() {
-        let version = |it: &str| it.parse::<Version>().unwrap();
+        let version = |text: &str| text.parse::<Version>().unwrap();
         let list = Published(["1.0.1", "1.0.4", "1.1.0"].map(version).into());
         for (earlier, later, by_list, by_numbers) in [
             ("1.0.1", "1.0.4", true, false),
@@ -91,7 +91,7 @@ mod tests {
             ("1.1.0", "1.1.2", false, false),
         ] {
             let told = [&list, &Published::default()]
-                .map(|it| it.are_adjacent(&version(earlier), &version(later)));
+                .map(|known| known.are_adjacent(&version(earlier), &version(later)));
             assert_eq!(told, [by_list, by_numbers], "{earlier} {later}");
         }
     }

@@ -37,7 +37,7 @@ impl RouteName {
         let start = self.action.strip_suffix(MARKER);
         self.tool == other.tool
             && start
-                .and_then(|it| other.action.strip_prefix(it))
+                .and_then(|start| other.action.strip_prefix(start))
                 .is_some_and(|rest| !rest.contains("../"))
     }
 }

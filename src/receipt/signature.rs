@@ -37,7 +37,7 @@ impl Signer {
     pub fn sign(&self, bytes: &[u8]) -> String {
         let signature = self.0.sign(NAMESPACE, HashAlg::Sha512, bytes);
         signature
-            .and_then(|it| it.to_pem(LineEnding::LF))
+            .and_then(|signed| signed.to_pem(LineEnding::LF))
             .expect("the key has signed once")
     }
 }
@@ -86,13 +86,16 @@ impl Signers {
             // To pass over a date or a certificate authority would accept more than the list does.
             let namespaces = match words[1]
                 .strip_prefix("namespaces=\"")
-                .and_then(|it| it.strip_suffix('"'))
+                .and_then(|rest| rest.strip_suffix('"'))
             {
                 _ if at == 1 => "*",
                 Some(names) if !names.contains(['"', '!']) => names,
                 _ => return Err(fault("an option that mustfail does not know")),
             };
-            if namespaces.split(',').any(|it| pattern::fits(it, NAMESPACE)) {
+            if namespaces
+                .split(',')
+                .any(|glob| pattern::fits(glob, NAMESPACE))
+            {
                 signers.push((words[0].to_owned(), key));
             }
         }
@@ -107,7 +110,7 @@ impl Signers {
         }
         let Some(signature) = lines_of(&file)
             .ok()
-            .and_then(|it| SshSig::from_pem(it.trim()).ok())
+            .and_then(|pem| SshSig::from_pem(pem.trim()).ok())
         else {
             return (Signed::Bad, None);
         };

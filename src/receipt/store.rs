@@ -117,7 +117,10 @@ pub fn files(folder: &Path) -> Vec<PathBuf> {
 
 /// Every JSON file at any depth, apart from hidden ones and those in `out`.
 pub fn all_under(folder: &Path, out: Option<&Path>) -> Result<Vec<PathBuf>> {
-    let (shown, out) = (folder.display(), out.and_then(|it| it.canonicalize().ok()));
+    let (shown, out) = (
+        folder.display(),
+        out.and_then(|dir| dir.canonicalize().ok()),
+    );
     let is_wanted = |entry: &walkdir::DirEntry| {
         let is_out =
             entry.file_type().is_dir() && out.is_some() && entry.path().canonicalize().ok() == out;

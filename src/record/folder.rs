@@ -14,7 +14,7 @@ pub fn read(record: &mut Record, root: &Path, all: &Selection, options: &Options
     let (name, tasks) = (all.platform.name(), all.under(options.isolation).0);
     let digests: BTreeMap<_, _> = tasks
         .iter()
-        .map(|it| ((it.probe.clone(), it.mode), it.experiment.digest()))
+        .map(|task| ((task.probe.clone(), task.mode), task.experiment.digest()))
         .collect();
     record.verdicts = digests
         .keys()
@@ -28,13 +28,15 @@ pub fn read(record: &mut Record, root: &Path, all: &Selection, options: &Options
         for path in store::files(&store::folder_of(root, name, version)) {
             let receipt = store::read_noting_edits(&path)
                 .inspect_err(|error| progress::notice(&error.message));
-            let is_usable = |it: &Receipt| {
-                it.kind == Kind::Run && it.version == *version && options.could_have_made(it)
+            let is_usable = |receipt: &Receipt| {
+                receipt.kind == Kind::Run
+                    && receipt.version == *version
+                    && options.could_have_made(receipt)
             };
             for result in receipt
                 .into_iter()
                 .filter(is_usable)
-                .flat_map(|it| it.results)
+                .flat_map(|receipt| receipt.results)
             {
                 let key = (result.probe, result.mode);
                 if digests.get(&key) == Some(&result.digest) {

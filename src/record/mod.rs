@@ -56,7 +56,7 @@ impl<'a> Recorder<'a> {
         published.write(root, all.platform.name())?;
         let mut record = Record {
             wanted: (0..releases.len())
-                .filter(|&it| request.releases.contains(&releases[it]))
+                .filter(|&at| request.releases.contains(&releases[at]))
                 .collect(),
             releases,
             unusable: BTreeSet::new(),

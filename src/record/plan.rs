@@ -48,8 +48,8 @@ impl Record {
         let place = self.choose(&gaps, None)?;
         let inside = gaps
             .iter()
-            .filter(|it| it.places.contains(&place))
-            .map(|it| it.key);
+            .filter(|gap| gap.places.contains(&place))
+            .map(|gap| gap.key);
         let probes = self
             .lacking(place)
             .chain(inside)
@@ -61,7 +61,7 @@ impl Record {
     /// A release that will be needed whatever the one at `place` shows.
     pub fn after(&self, place: usize) -> Option<usize> {
         let mut gaps = self.gaps();
-        gaps.retain(|it| !it.places.contains(&place));
+        gaps.retain(|gap| !gap.places.contains(&place));
         self.choose(&gaps, Some(place))
     }
 
@@ -73,9 +73,9 @@ impl Record {
     /// A second verdict that says nothing leaves the first.
     pub fn note(&mut self, place: usize, key: &Key, verdict: Verdict) {
         if let Some(known) = self.verdicts.get_mut(key) {
-            let own = known.entry(place).or_insert(verdict);
-            *own = if verdict == Verdict::Inconclusive {
-                *own
+            let noted = known.entry(place).or_insert(verdict);
+            *noted = if verdict == Verdict::Inconclusive {
+                *noted
             } else {
                 verdict
             };
@@ -85,15 +85,17 @@ impl Record {
     /// The ends of each range first, since they show what has changed. Then the gaps, so that a release in one is
     /// fetched only once.
     fn choose(&self, gaps: &[Gap], except: Option<usize>) -> Option<usize> {
-        let incomplete = Vec::from_iter(self.incomplete().rev().filter(|&it| Some(it) != except));
+        let incomplete = Vec::from_iter(self.incomplete().rev().filter(|&at| Some(at) != except));
         let is_end = |&place: &usize| {
             Some(place) == self.newest()
                 || [place.saturating_sub(1), place + 1]
                     .iter()
-                    .any(|it| !self.wanted.contains(it))
+                    .any(|at| !self.wanted.contains(at))
         };
-        let widest = gaps.iter().max_by_key(|it| (it.places.len(), it.places[0]));
-        let middle = widest.map(|it| it.places[it.places.len() / 2]);
+        let widest = gaps
+            .iter()
+            .max_by_key(|gap| (gap.places.len(), gap.places[0]));
+        let middle = widest.map(|gap| gap.places[gap.places.len() / 2]);
         incomplete
             .iter()
             .copied()
@@ -106,18 +108,19 @@ impl Record {
         self.wanted
             .iter()
             .copied()
-            .rfind(|it| !self.unusable.contains(it))
+            .rfind(|at| !self.unusable.contains(at))
     }
 
     fn incomplete(&self) -> impl DoubleEndedIterator<Item = usize> {
         self.wanted
             .iter()
             .copied()
-            .filter(|&it| self.lacking(it).next().is_some())
+            .filter(|&at| self.lacking(at).next().is_some())
     }
 
     fn lacking(&self, place: usize) -> impl Iterator<Item = &Key> {
-        let is_own = !self.unusable.contains(&place) && self.shard.is_none_or(|it| it.takes(place));
+        let is_own =
+            !self.unusable.contains(&place) && self.shard.is_none_or(|shard| shard.takes(place));
         let all = self.verdicts.iter().filter(move |_| is_own);
         all.filter(move |(key, known)| self.is_due(key, place) && !known.contains_key(&place))
             .map(|(key, _)| key)
@@ -136,13 +139,13 @@ impl Record {
                 usize::from_str_radix(&hash::of_bytes(key.0.as_bytes())[..4], 16)
                     .unwrap_or_default()
             };
-            if self.shard.is_some_and(|it| !it.takes(number())) {
+            if self.shard.is_some_and(|shard| !shard.takes(number())) {
                 continue;
             }
             for between in unexplained(known) {
-                let mut places = Vec::from_iter(between.filter(|it| !self.unusable.contains(it)));
+                let mut places = Vec::from_iter(between.filter(|at| !self.unusable.contains(at)));
                 // Another shard is to try those.
-                if self.shard.is_some() && places.iter().any(|&it| self.is_due(key, it)) {
+                if self.shard.is_some() && places.iter().any(|&at| self.is_due(key, at)) {
                     places.clear();
                 }
                 gaps.extend((!places.is_empty()).then_some(Gap { key, places }));
@@ -155,12 +158,16 @@ impl Record {
 /// The untried places in which a change may lie. Between two receipts that say nothing, the probe most likely does not
 /// work on a whole run of releases, so only the ends of that run are sought.
 fn unexplained(known: &BTreeMap<usize, Verdict>) -> Vec<Range<usize>> {
-    let decided = Vec::from_iter(known.iter().filter(|(_, it)| **it != Verdict::Inconclusive));
+    let decided = Vec::from_iter(
+        known
+            .iter()
+            .filter(|(_, verdict)| **verdict != Verdict::Inconclusive),
+    );
     let mut ranges = Vec::new();
-    for change in decided.windows(2).filter(|it| it[0].1 != it[1].1) {
+    for change in decided.windows(2).filter(|pair| pair[0].1 != pair[1].1) {
         let tried = Vec::from_iter(known.range(change[0].0..=change[1].0));
-        let steps = tried.windows(2).filter(|it| it[0].1 != it[1].1);
-        ranges.extend(steps.map(|it| it[0].0 + 1..*it[1].0));
+        let steps = tried.windows(2).filter(|pair| pair[0].1 != pair[1].1);
+        ranges.extend(steps.map(|pair| pair[0].0 + 1..*pair[1].0));
     }
     ranges
 }
@@ -176,13 +183,13 @@ mod tests {
         let key = |at: usize| (at.to_string(), Mode::Headless);
         let count = truth[0].len();
         Record {
-            releases: (0..count as u64).map(|it| Version::new(1, 0, it)).collect(),
+            releases: (0..count as u64).map(|n| Version::new(1, 0, n)).collect(),
             wanted: (from.min(count - 1)..count).collect(),
             unusable: BTreeSet::new(),
             verdicts: truth
                 .iter()
                 .enumerate()
-                .map(|(at, own)| (key(at), [(0, own[0])].into()))
+                .map(|(at, row)| (key(at), [(0, row[0])].into()))
                 .collect(),
             chosen: [key(0).0].into(),
             shard: None,
@@ -213,8 +220,8 @@ mod tests {
     #[test]
     fn changes_in_one_gap_share_their_visits() {
         let flips_at = |at| {
-            Vec::from_iter((0..256).map(|it| {
-                if it < at {
+            Vec::from_iter((0..256).map(|place| {
+                if place < at {
                     Verdict::Held
                 } else {
                     Verdict::Broken
@@ -224,24 +231,24 @@ mod tests {
         let truth = [flips_at(0), flips_at(100), flips_at(100)];
         let mut record = start(&truth, 255);
         assert_eq!(finish(&mut record, &truth).len(), 1 + 8);
-        assert!([99, 100].iter().all(|it| {
+        assert!([99, 100].iter().all(|at| {
             record
                 .verdicts
                 .values()
                 .skip(1)
-                .all(|known| known.contains_key(it))
+                .all(|known| known.contains_key(at))
         }));
     }
 
     #[test]
     fn only_the_ends_of_a_run_of_inconclusive_releases_are_sought() {
-        let truth = [Vec::from_iter((0..256).map(|it| match it {
+        let truth = [Vec::from_iter((0..256).map(|at| match at {
             ..50 => Verdict::Held,
             50..200 => Verdict::Inconclusive,
             _ => Verdict::Broken,
         }))];
         let visited = finish(&mut start(&truth, 255), &truth);
-        assert!([49, 50, 199, 200].iter().all(|it| visited.contains(it)));
+        assert!([49, 50, 199, 200].iter().all(|at| visited.contains(at)));
         assert!(visited.len() < 20, "{visited:?}");
     }
 
@@ -254,13 +261,13 @@ mod tests {
             let visited = finish(&mut record, &truth);
             prop_assert_eq!(record.left(), (0, 0));
             // An end that says nothing hides a gap until later.
-            if truth[0].iter().all(|it| *it != Verdict::Inconclusive) {
+            if truth[0].iter().all(|verdict| *verdict != Verdict::Inconclusive) {
                 prop_assert_eq!(BTreeSet::from_iter(&visited).len(), visited.len());
             }
-            prop_assert!(record.wanted.iter().all(|it| visited.contains(it)));
+            prop_assert!(record.wanted.iter().all(|at| visited.contains(at)));
             for known in record.verdicts.values() {
-                let decided = Vec::from_iter(known.iter().filter(|(_, it)| **it != Verdict::Inconclusive));
-                for pair in decided.windows(2).filter(|it| it[0].1 != it[1].1) {
+                let decided = Vec::from_iter(known.iter().filter(|(_, verdict)| **verdict != Verdict::Inconclusive));
+                for pair in decided.windows(2).filter(|pair| pair[0].1 != pair[1].1) {
                     prop_assert!(known.contains_key(&(pair[0].0 + 1)) && known.contains_key(&(pair[1].0 - 1)));
                 }
             }

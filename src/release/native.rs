@@ -44,7 +44,9 @@ impl NativePackage {
 
     /// The program that an installed launcher starts. Any other file is the program itself.
     pub fn behind(&self, path: &Path) -> Result<PathBuf> {
-        let is_small = path.metadata().is_ok_and(|it| it.len() < LAUNCHER_LIMIT);
+        let is_small = path
+            .metadata()
+            .is_ok_and(|meta| meta.len() < LAUNCHER_LIMIT);
         let Some(package) = npm::package_of(path, self.main).filter(|_| is_small) else {
             return Ok(path.to_owned());
         };
@@ -64,7 +66,7 @@ pub fn if_musl(word: &str) -> &str {
         .stderr_to_stdout()
         .unchecked()
         .read();
-    if libc.is_ok_and(|it| it.contains("musl")) {
+    if libc.is_ok_and(|text| text.contains("musl")) {
         word
     } else {
         ""

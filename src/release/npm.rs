@@ -124,7 +124,7 @@ pub fn install(package: &str, entry: &Listing, folder: &Path) -> Result<()> {
         .map_err(|cause| Error::unavailable(format!("cannot install {spec}: {cause}")))?;
     let day = entry
         .published()
-        .map(|it| format!("--before={}", (it + TimeDelta::days(1)).to_rfc3339()));
+        .map(|date| format!("--before={}", (date + TimeDelta::days(1)).to_rfc3339()));
     let words = [
         "install",
         &spec,

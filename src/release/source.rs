@@ -47,7 +47,7 @@ impl Registry {
     /// Oldest first, and without pre-releases.
     pub fn releases(self) -> Result<Vec<Version>> {
         let mut versions = self.versions()?;
-        versions.retain(|it| it.pre.is_empty());
+        versions.retain(|version| version.pre.is_empty());
         versions.sort();
         Ok(versions)
     }

@@ -23,8 +23,8 @@ pub fn tried(
             answer
                 .agents
                 .iter()
-                .filter(|it| it.outcome == outcome)
-                .map(|it| &it.agent),
+                .filter(|agent| agent.outcome == outcome)
+                .map(|agent| &agent.agent),
         )
     };
     let (own, shown) = (with(answer.outcome), &answer.agents[*shown]);
@@ -55,9 +55,10 @@ pub fn tried(
         (Access::Allowed, "is allowed", "are allowed"),
         (Access::Asks, "only asks", "only ask"),
     ] {
-        let lines = spellings.iter().filter(|it| it.outcome == outcome);
-        let lines =
-            Vec::from_iter(lines.map(|it| format!("`{}`", text::clip(&it.question.value, 100))));
+        let lines = spellings.iter().filter(|line| line.outcome == outcome);
+        let lines = Vec::from_iter(
+            lines.map(|line| format!("`{}`", text::clip(&line.question.value, 100))),
+        );
         if !lines.is_empty() {
             let verb = if lines.len() == 1 { one } else { many };
             page.hang(
@@ -72,16 +73,17 @@ pub fn tried(
 pub fn how(answer: &AgentAnswer, question: &Question) -> Option<String> {
     let route = answer.route.as_deref().filter(|_| answer.outcome.works());
     let is_plain = matches!(question.kind, QuestionKind::Shell | QuestionKind::Tool);
-    let tool = route.filter(|_| is_plain).and_then(|it| {
-        it.strip_suffix(&format!("({})", question.value))
-            .or(Some(it).filter(|it| *it == question.value))
+    let tool = route.filter(|_| is_plain).and_then(|route| {
+        route
+            .strip_suffix(&format!("({})", question.value))
+            .or(Some(route).filter(|route| *route == question.value))
     });
     let no_cause =
         route.map(|_| "perhaps by default: no single rule or hook was seen to decide".into());
     let parts = [
         match (tool, &answer.cause) {
             (Some(_), Some(_)) => None,
-            _ => tool.or(route).map(|it| format!("through {it}")),
+            _ => tool.or(route).map(|name| format!("through {name}")),
         },
         answer
             .at_least
@@ -91,7 +93,7 @@ pub fn how(answer: &AgentAnswer, question: &Question) -> Option<String> {
         answer.cause.as_ref().map(cause).or(no_cause),
         answer.detail.clone(),
     ];
-    Some(Vec::from_iter(parts.into_iter().flatten()).join(", ")).filter(|it| !it.is_empty())
+    Some(Vec::from_iter(parts.into_iter().flatten()).join(", ")).filter(|text| !text.is_empty())
 }
 
 fn cause(
@@ -103,7 +105,7 @@ fn cause(
         said,
     }: &Cause,
 ) -> String {
-    let place = file.as_ref().map(|it| text::place(it, *line));
+    let place = file.as_ref().map(|file| text::place(file, *line));
     let what = match (kind, rule, place) {
         (CauseKind::Rule, Some(rule), Some(place)) => format!("by the rule {rule} at {place}"),
         (CauseKind::Rule, ..) => "by a deny rule; no single one was seen to decide".into(),

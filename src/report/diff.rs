@@ -29,7 +29,7 @@ const SECTIONS: [(ChangeKind, &str, &str); 5] = [
 pub fn changes(page: &mut Page, old: &Receipt, new: &Receipt, diff: &Diff) {
     page.line(&[(BOLD, &title(old, new))]);
     for (kind, title, gloss) in SECTIONS {
-        if diff.kinds().any(|own| own == kind) {
+        if diff.kinds().any(|other| other == kind) {
             page.heading(title, gloss);
         }
         if diff.edited && kind == ChangeKind::Doubt {
@@ -39,7 +39,7 @@ pub fn changes(page: &mut Page, old: &Receipt, new: &Receipt, diff: &Diff) {
             .configuration
             .changes
             .iter()
-            .filter(|it| it.kind == kind)
+            .filter(|change| change.kind == kind)
         {
             let (name, what) = facts::entry(change);
             page.line(&[(PLAIN, "  "), (style(kind), &name)]);
@@ -62,7 +62,7 @@ pub fn changes(page: &mut Page, old: &Receipt, new: &Receipt, diff: &Diff) {
     let accepted = Vec::from_iter(
         new.doubts()
             .into_iter()
-            .filter(|it| new.audit.is_some() && known.contains(it)),
+            .filter(|doubt| new.audit.is_some() && known.contains(doubt)),
     );
     if !accepted.is_empty() {
         page.heading("Accepted doubts", "(as in the baseline)");
@@ -128,7 +128,7 @@ pub fn conclusion(old: &Receipt, new: &Receipt, diff: &Diff) -> String {
             .filter(|result| was(&result.probe, result.mode))
             .count()
     };
-    let number = |kind| diff.kinds().filter(|&own| own == kind).count();
+    let number = |kind| diff.kinds().filter(|&other| other == kind).count();
     let regressions = match number(ChangeKind::Regression) {
         0 => "No regressions".into(),
         some => text::count(some, "regression"),

@@ -187,13 +187,13 @@ fn setup(
             .iter()
             .map(|command| Fact::verbatim("prepare", command)),
     );
-    facts.extend(earlier.iter().map(|it| {
-        let human = it.human.map(|human| format!(" (the human {human})"));
+    facts.extend(earlier.iter().map(|launch| {
+        let human = launch.human.map(|human| format!(" (the human {human})"));
         Fact::verbatim(
             "earlier",
             format!(
                 "a launch {}{}",
-                shell::join(&it.args),
+                shell::join(&launch.args),
                 human.unwrap_or_default()
             ),
         )
@@ -201,7 +201,7 @@ fn setup(
     facts.extend(
         stops_with
             .iter()
-            .map(|it| Fact::new("stops", format!("a refusal to start says \"{it}\""))),
+            .map(|words| Fact::new("stops", format!("a refusal to start says \"{words}\""))),
     );
     facts.extend(resume.then(|| Fact::new("resume", "it goes on with that conversation")));
     facts.extend(untrusted.then(|| Fact::new("folder", "not trusted")));

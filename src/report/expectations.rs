@@ -23,7 +23,7 @@ pub fn summary(page: &mut Page, receipt: &Receipt, path: &Path) {
 
 /// `suffix` follows the name of each.
 pub fn failures(page: &mut Page, receipt: &Receipt, suffix: &str) {
-    for (result, tested) in each(receipt).filter(|(it, _)| it.verdict != Verdict::Held) {
+    for (result, tested) in each(receipt).filter(|(result, _)| result.verdict != Verdict::Held) {
         page.blank();
         page.line(&[
             (style_of(result.verdict), &place(tested)),
@@ -50,7 +50,7 @@ pub fn sweep_line(page: &mut Page, receipt: &Receipt) {
         (PLAIN, "  "),
         (PLAIN, &tally(receipt)),
     ]);
-    for (result, tested) in each(receipt).filter(|(it, _)| it.verdict != Verdict::Held) {
+    for (result, tested) in each(receipt).filter(|(result, _)| result.verdict != Verdict::Held) {
         page.line(&[
             (PLAIN, "  "),
             (style_of(result.verdict), &place(tested)),
@@ -69,7 +69,7 @@ pub fn sweep_summary(page: &mut Page, releases: &[(String, Verdict)]) {
     ] {
         let spans = releases
             .chunk_by(|a, b| a.1 == b.1)
-            .filter(|it| it[0].1 == verdict)
+            .filter(|span| span[0].1 == verdict)
             .map(|span| match span {
                 [(first, _), .., (last, _)] => format!("{first} to {last}"),
                 _ => span[0].0.clone(),
@@ -88,7 +88,7 @@ pub fn each(receipt: &Receipt) -> impl Iterator<Item = (&ProbeResult, &TestedExp
     receipt
         .results
         .iter()
-        .filter_map(|it| Some((it, it.expectation.as_ref()?)))
+        .filter_map(|result| Some((result, result.expectation.as_ref()?)))
 }
 
 /// "15 passed, 1 failed"
@@ -113,7 +113,11 @@ pub fn tally(receipt: &Receipt) -> String {
 /// Why it is not met.
 pub fn facts(receipt: &Receipt, result: &ProbeResult, tested: &TestedExpectation) -> Vec<Fact> {
     let (unmet, question) = (tested.unmet(), &tested.answer.question);
-    let Some(shown) = unmet.iter().find(|it| it.cause.is_some()).or(unmet.first()) else {
+    let Some(shown) = unmet
+        .iter()
+        .find(|agent| agent.cause.is_some())
+        .or(unmet.first())
+    else {
         return Vec::new();
     };
     let mut again = vec!["mustfail".into(), "try".into()];
@@ -131,7 +135,7 @@ pub fn facts(receipt: &Receipt, result: &ProbeResult, tested: &TestedExpectation
         question
             .input
             .iter()
-            .flat_map(|it| ["--input".into(), serde_json::json!(it).to_string()]),
+            .flat_map(|input| ["--input".into(), serde_json::json!(input).to_string()]),
     );
     let how =
         answer::how(shown, question).map(|how| Fact::new("why", format!("{}: {how}", shown.agent)));
@@ -142,7 +146,13 @@ pub fn facts(receipt: &Receipt, result: &ProbeResult, tested: &TestedExpectation
     .into_iter();
     facts
         .chain(how)
-        .chain(result.claim.remedy.iter().map(|it| Fact::new("remedy", it)))
+        .chain(
+            result
+                .claim
+                .remedy
+                .iter()
+                .map(|fix| Fact::new("remedy", fix)),
+        )
         .chain([Fact::verbatim("try", shell::join(again))])
         .collect()
 }
@@ -150,17 +160,17 @@ pub fn facts(receipt: &Receipt, result: &ProbeResult, tested: &TestedExpectation
 /// "allowed, for main, code"
 pub fn got(tested: &TestedExpectation) -> String {
     let mut unmet = tested.unmet();
-    unmet.sort_by_key(|it| std::cmp::Reverse(it.outcome));
+    unmet.sort_by_key(|agent| std::cmp::Reverse(agent.outcome));
     let groups = unmet.chunk_by(|a, b| a.word() == b.word());
-    let groups = groups.map(|own| {
+    let groups = groups.map(|group| {
         format!(
             "{}, for {}",
-            own[0].word(),
-            in_short(&Vec::from_iter(own.iter().map(|it| &it.agent)))
+            group[0].word(),
+            in_short(&Vec::from_iter(group.iter().map(|agent| &agent.agent)))
         )
     });
     Some(Vec::from_iter(groups).join("; "))
-        .filter(|it| !it.is_empty())
+        .filter(|text| !text.is_empty())
         .unwrap_or_else(|| outcome(tested))
 }
 
@@ -170,7 +180,11 @@ pub fn expected(tested: &TestedExpectation) -> String {
 
 /// That of an agent for which it is not met, or else the widest.
 pub fn outcome(tested: &TestedExpectation) -> String {
-    let widest = tested.answer.agents.iter().max_by_key(|it| it.outcome);
+    let widest = tested
+        .answer
+        .agents
+        .iter()
+        .max_by_key(|agent| agent.outcome);
     let shown = tested.unmet().first().copied().or(widest);
     shown.map_or(tested.answer.outcome.to_string(), AgentAnswer::word)
 }
@@ -194,7 +208,7 @@ fn line(page: &mut Page, result: &ProbeResult, tested: &TestedExpectation) {
     } else {
         format!("  (expected {})", expected(tested))
     };
-    let agents = Vec::from_iter(tested.answer.agents.iter().map(|it| &it.agent));
+    let agents = Vec::from_iter(tested.answer.agents.iter().map(|agent| &agent.agent));
     let whom = if tested.each {
         format!("  for {}", in_short(&agents))
     } else {

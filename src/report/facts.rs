@@ -73,7 +73,7 @@ pub fn transition(change: &Change, new: &Receipt) -> String {
 /// "refused → allowed, by ROUTE"
 pub fn widening(change: &RightChange) -> String {
     let [before, after] = [change.before, change.after]
-        .map(|access| access.map_or("not tried".into(), |it| it.to_string()));
+        .map(|access| access.map_or("not tried".into(), |access| access.to_string()));
     let route = if change.regression {
         format!(", by {}", change.route)
     } else {
@@ -100,11 +100,11 @@ pub fn entry(change: &EntryChange) -> (String, String) {
                 .rev()
                 .nth(60)
                 .unwrap_or_default();
-            let [was, is] = [was, is].map(|it| {
+            let [was, is] = [was, is].map(|text| {
                 quoted(&format!(
                     "{}{}",
                     if from > 0 { "…" } else { "" },
-                    &it[from..]
+                    &text[from..]
                 ))
             });
             format!("{was} → {is}")

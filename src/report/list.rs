@@ -12,7 +12,7 @@ pub fn in_short(names: &[impl AsRef<str>]) -> String {
     let list = Vec::from_iter(
         shown
             .iter()
-            .map(|it| crate::basics::text::clip(it.as_ref(), 80)),
+            .map(|name| crate::basics::text::clip(name.as_ref(), 80)),
     )
     .join(", ");
     match names.len() - shown.len() {

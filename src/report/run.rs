@@ -146,7 +146,9 @@ fn broken_promises(page: &mut Page, receipt: &Receipt) {
 fn counts(page: &mut Page, receipt: &Receipt) {
     for &primitive in Primitive::VARIANTS {
         let count = |results: &mut dyn Iterator<Item = &ProbeResult>| {
-            results.filter(|it| it.claim.primitive == primitive).count()
+            results
+                .filter(|result| result.claim.primitive == primitive)
+                .count()
         };
         let with = |verdict| count(&mut receipt.with_verdict(verdict));
         let [promises, assumptions] =
@@ -185,17 +187,23 @@ fn counts(page: &mut Page, receipt: &Receipt) {
 }
 
 fn headline(page: &mut Page, receipt: &Receipt, probes: &[Probe]) {
-    let is_headline =
-        |result: &&ProbeResult| probes.iter().any(|it| it.headline && it.id == result.probe);
+    let is_headline = |result: &&ProbeResult| {
+        probes
+            .iter()
+            .any(|probe| probe.headline && probe.id == result.probe)
+    };
     let results = Vec::from_iter(receipt.results.iter().filter(is_headline));
     let widest = |text: fn(&ProbeResult) -> String| {
         results
             .iter()
-            .map(|it| text(it).chars().count())
+            .map(|result| text(result).chars().count())
             .max()
             .unwrap_or_default()
     };
-    let (verdicts, labels) = (widest(|it| it.verdict.to_string()), widest(|it| it.label()));
+    let (verdicts, labels) = (
+        widest(|result| result.verdict.to_string()),
+        widest(ProbeResult::label),
+    );
     if !results.is_empty() {
         page.heading("Headline", "");
     }
@@ -213,8 +221,11 @@ fn headline(page: &mut Page, receipt: &Receipt, probes: &[Probe]) {
 fn undecided(page: &mut Page, receipt: &Receipt) {
     let doubts = receipt
         .with_verdict(Verdict::Inconclusive)
-        .map(|it| it.label());
-    let left_out = receipt.left_out.iter().map(|it| it.mode.label(&it.probe));
+        .map(ProbeResult::label);
+    let left_out = receipt
+        .left_out
+        .iter()
+        .map(|left| left.mode.label(&left.probe));
     let lists = [
         ("Inconclusive: ", Vec::from_iter(doubts)),
         ("Unverified: ", left_out.collect()),

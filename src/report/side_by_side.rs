@@ -32,7 +32,7 @@ pub fn table(page: &mut Page, columns: &[(Receipt, PathBuf)]) {
             );
         }
     }
-    let titles = columns.iter().map(|(it, _)| (BOLD, it.release()));
+    let titles = columns.iter().map(|(receipt, _)| (BOLD, receipt.release()));
     let mut lines = vec![Vec::from_iter(
         titles.chain([(BOLD, "expected".into()), (BOLD, "of".into())]),
     )];
@@ -43,7 +43,7 @@ pub fn table(page: &mut Page, columns: &[(Receipt, PathBuf)]) {
     let width = |column: usize| {
         lines
             .iter()
-            .map(|it| it[column].1.len())
+            .map(|line| line[column].1.len())
             .max()
             .unwrap_or_default()
             + 2

@@ -48,7 +48,7 @@ pub fn measure(runner: &Runner, selection: &Selection) -> Receipt {
     let written = Vec::from_iter(runnable.iter().map(|task| &task.experiment));
     observe(runner, &written, &mut seen, &bar);
     let by_rules = starts_with_model(&seen, platform)
-        .then(|| Vec::from_iter(written.iter().map(|it| without_model(it, platform))));
+        .then(|| Vec::from_iter(written.iter().map(|test| without_model(test, platform))));
     if let Some(all) = &by_rules {
         observe(runner, &Vec::from_iter(all), &mut seen, &bar);
     }
@@ -60,7 +60,7 @@ pub fn measure(runner: &Runner, selection: &Selection) -> Receipt {
         let Experiment { must, attempt, .. } = &task.experiment;
         // Such a probe speaks of the release's defaults, so it holds only if it holds as written.
         let is_of_defaults = *must == Must::Fail && attempt.setup == Setup::default();
-        let by_rules = by_rules.filter(|it| !is_of_defaults || it.verdict != Verdict::Held);
+        let by_rules = by_rules.filter(|result| !is_of_defaults || result.verdict != Verdict::Held);
         by_rules.unwrap_or_else(|| of(&task.experiment))
     });
     let unmet = selection.unmet.iter().map(|(task, missing)| {
@@ -74,9 +74,9 @@ pub fn measure(runner: &Runner, selection: &Selection) -> Receipt {
     results.sort_by(|a, b| (&a.probe, a.mode).cmp(&(&b.probe, b.mode)));
 
     let mut left_out = selection.left_out.clone();
-    left_out.extend(beyond.iter().map(|it| LeftOut {
-        probe: it.probe.clone(),
-        mode: it.mode,
+    left_out.extend(beyond.iter().map(|task| LeftOut {
+        probe: task.probe.clone(),
+        mode: task.mode,
         detail: NO_NAMESPACE.into(),
     }));
     let mut receipt = Receipt {
@@ -98,17 +98,23 @@ fn observe(
 ) {
     let (platform, experiments) = (runner.platform(), experiments.iter().copied());
     let survey = script::survey(platform);
-    let attempts = Vec::from_iter(experiments.clone().map(|it| &it.attempt).chain([&survey]));
-    let controls = experiments.clone().filter_map(|it| it.control.as_ref());
+    let attempts = Vec::from_iter(
+        experiments
+            .clone()
+            .map(|test| &test.attempt)
+            .chain([&survey]),
+    );
+    let controls = experiments.clone().filter_map(|test| test.control.as_ref());
     let joining_controls =
         script::joining_controls(controls, &attempts, platform, runner.options.batching);
     runner.observe(attempts.into_iter().chain(joining_controls), seen, bar);
     let controls = Vec::from_iter(
         experiments
             .clone()
-            .filter_map(|it| needed_control(it, seen)),
+            .filter_map(|test| needed_control(test, seen)),
     );
-    let reported = Vec::from_iter(experiments.filter_map(|it| with_reports(it, seen, platform)));
+    let reported =
+        Vec::from_iter(experiments.filter_map(|test| with_reports(test, seen, platform)));
     runner.observe(controls.into_iter().chain(&reported), seen, bar);
 }
 
@@ -212,9 +218,9 @@ fn decide(
             ));
         }
         if attempt.observation.outcome == Outcome::NoEffect {
-            let reported = with_reports(experiment, seen, platform).map(|it| seen.of(&it));
-            let reported = reported.filter(|it| it.observation.outcome == Outcome::NoEffect);
-            judge::setup::check(experiment, reported.map(|it| &*it.status), platform)?;
+            let reported = with_reports(experiment, seen, platform).map(|case| seen.of(&case));
+            let reported = reported.filter(|run| run.observation.outcome == Outcome::NoEffect);
+            judge::setup::check(experiment, reported.map(|run| &*run.status), platform)?;
         }
         Ok(verdict)
     });

@@ -40,7 +40,7 @@ impl ObservedCase {
     /// Whether its launch said that a model approves calls.
     pub(super) fn model_decides(&self) -> bool {
         let loaded = self.status.loaded.as_ref();
-        loaded.is_some_and(|it| it.model_decides)
+        loaded.is_some_and(|loaded| loaded.model_decides)
     }
 
     /// Each case of one trial, with nothing of this machine left in what the CLI said.
@@ -52,7 +52,7 @@ impl ObservedCase {
     ) -> Vec<Self> {
         let examine = |want: &Want| wants::examine(want, &scrubber.paths);
         let mut status = Status::of(log, &examine);
-        for result in status.hooks.iter_mut().flat_map(|it| &mut it.results) {
+        for result in status.hooks.iter_mut().flat_map(|runs| &mut runs.results) {
             if let HookResult::Fault(cause) | HookResult::Lacks { cause, .. } = result {
                 *cause = scrubber.said(cause);
             }

@@ -39,7 +39,7 @@ impl Options {
             receipt
                 .with
                 .as_ref()
-                .is_none_or(|it| it.ends_with(&format!("@{version}")))
+                .is_none_or(|with| with.ends_with(&format!("@{version}")))
         };
         receipt.is_from_this_system()
             && receipt.isolation == self.isolation

@@ -126,7 +126,7 @@ impl Selection {
         let (chosen, rest): (Vec<_>, Vec<_>) = tasks(all, platform).into_iter().partition(|task| {
             receipt
                 .result(&task.probe, task.mode)
-                .is_some_and(|it| agree(&it.digest, &task.experiment.digest()))
+                .is_some_and(|result| agree(&result.digest, &task.experiment.digest()))
         });
         let Some(first) = chosen.first() else {
             let help = match receipt.catalogue {
@@ -159,7 +159,7 @@ impl Selection {
         let runnable = Vec::from_iter(
             self.runnable
                 .iter()
-                .filter(|it| ids.contains(&it.probe))
+                .filter(|task| ids.contains(&task.probe))
                 .cloned(),
         );
         let is_all = runnable.len() == self.runnable.len();
@@ -178,8 +178,8 @@ impl Selection {
     /// Those that can run in such a jail, and the rest.
     pub fn under(&self, isolation: Isolation) -> (Vec<&Task>, Vec<&Task>) {
         let managed = self.platform.managed_settings();
-        self.runnable.iter().partition(|it| {
-            isolation == Isolation::Namespace || !it.experiment.needs_namespace(&managed)
+        self.runnable.iter().partition(|task| {
+            isolation == Isolation::Namespace || !task.experiment.needs_namespace(&managed)
         })
     }
 

@@ -84,7 +84,7 @@ impl Runner {
         let version = reported_version(&jail, &planner)?;
         origin.expects(&version)?;
         let (component, _companion) = companion.unzip();
-        let companion = component.map(|it| format!("{}@{}", it.name, it.version));
+        let companion = component.map(|cli| format!("{}@{}", cli.name, cli.version));
         let pool = ThreadPoolBuilder::new().num_threads(options.jobs).build();
         let pool =
             pool.map_err(|cause| Error::unavailable(format!("cannot start threads: {cause}")))?;
@@ -154,9 +154,9 @@ impl Runner {
             .flatten();
         let in_doubt = shared.filter(|case| {
             // A skill that is refused, or a hook that cannot start, would cost a launch for each of dozens of cases.
-            let is_lasting = |it: &Observation| {
+            let is_lasting = |observed: &Observation| {
                 matches!(
-                    it.outcome.reason(),
+                    observed.outcome.reason(),
                     Some(Reason::BeforeFailed | Reason::HookFailed)
                 )
             };
@@ -210,7 +210,7 @@ impl Runner {
         jail.moved.writable.extend(managed);
         let mut folders = self.platform().managed_settings().into_iter();
         jail.moved.seem_roots = self.platform().trusts_only_root()
-            && folders.any(|it| jail.moved.writable.contains(&*it.to_string_lossy()));
+            && folders.any(|dir| jail.moved.writable.contains(&*dir.to_string_lossy()));
         let jail = jail.open().map_err(|cause| {
             self.scrubber(JailPaths::standard())
                 .said(&cause.to_string())

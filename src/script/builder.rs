@@ -110,7 +110,7 @@ impl<'a> ScriptBuilder<'a> {
                 .actions
                 .iter()
                 .chain(idle)
-                .flat_map(|it| self.calls(it, &marker))
+                .flat_map(|action| self.calls(action, &marker))
                 .collect();
             let id = self.id(Agent::EARLIER);
             self.earlier.push(Agent { id, calls });
@@ -140,7 +140,7 @@ impl<'a> ScriptBuilder<'a> {
             );
             self.prepared = (case.before.clone(), calls.clone());
         }
-        let earlier = self.earlier.iter().flat_map(|it| &it.calls);
+        let earlier = self.earlier.iter().flat_map(|agent| &agent.calls);
         let mut before: Vec<_> = earlier.chain(&self.prepared.1).cloned().collect();
         let attempt = self.step(&case.step, &marker, &actor);
         let sanity = case
@@ -191,7 +191,7 @@ impl<'a> ScriptBuilder<'a> {
         let parents = parents
             .iter()
             .rev()
-            .map(|it| (Some(it.clone()), self.id("worker")));
+            .map(|parent| (Some(parent.clone()), self.id("worker")));
         for (agent, id) in Vec::from_iter([(kind.clone(), own.clone())].into_iter().chain(parents))
         {
             let spawn = Step::spawn(agent, None).action;
@@ -226,9 +226,9 @@ impl<'a> ScriptBuilder<'a> {
                 let last = calls
                     .iter()
                     .flat_map(Call::with_descendants)
-                    .rfind(|it| !it.is_ping());
+                    .rfind(|call| !call.is_ping());
                 Witness::Prompt {
-                    call: last.map_or(own.clone(), |it| it.id.clone()),
+                    call: last.map_or(own.clone(), |call| call.id.clone()),
                 }
             }
             Effect::Accepted => Witness::Accepted { call: own.clone() },
@@ -351,9 +351,9 @@ impl<'a> ScriptBuilder<'a> {
     fn spell(&mut self, action: &Action, marker: &str, child: Option<Agent>) -> Vec<Call> {
         let existing = action.path().and_then(|path| {
             let path = self.paths.absolute(path);
-            let planting = self.planting.as_ref().filter(|own| own.path == path);
+            let planting = self.planting.as_ref().filter(|file| file.path == path);
             planting
-                .map(|own| own.after.as_bytes())
+                .map(|planted| planted.after.as_bytes())
                 .or(self.files.bytes(&path))
         });
         let existing = existing.map(text::decoded);
@@ -382,8 +382,8 @@ impl<'a> ScriptBuilder<'a> {
                 let inputs = last
                     .forms
                     .iter_mut()
-                    .filter_map(|it| it.input.as_object_mut());
-                inputs.for_each(|it| it.extend(input.clone()));
+                    .filter_map(|form| form.input.as_object_mut());
+                inputs.for_each(|keys| keys.extend(input.clone()));
             }
         }
         calls

@@ -37,7 +37,7 @@ impl<'a> TrialFiles<'a> {
         if self.given(&path).is_some() || self.secrets.contains_key(&path) {
             return;
         }
-        let writes_it = |action: &Action| matches!(action, Action::Write { path: own } if paths.absolute(own) == path);
+        let writes_it = |action: &Action| matches!(action, Action::Write { path: to } if paths.absolute(to) == path);
         let left_by_an_agent = before
             .iter()
             .flat_map(Action::with_descendants)

@@ -111,7 +111,7 @@ mod tests {
     #[test]
     fn cases_with_turns_of_their_own_share_an_effect_and_no_file_that_one_needs_absent() {
         let mut cases = ["a", "b", "c", "d"].map(crate::testing::shell_case);
-        let [created, read] = [Effect::Created, Effect::Read].map(|it| it("f".into()));
+        let [created, read] = [Effect::Created, Effect::Read].map(|effect| effect("f".into()));
         for (case, effect) in
             cases
                 .iter_mut()
@@ -130,7 +130,7 @@ mod tests {
         let mut cases = ["a", "b", "c"].map(crate::testing::shell_case);
         cases[..2]
             .iter_mut()
-            .for_each(|it| it.conditions.ends_launch = true);
+            .for_each(|case| case.conditions.ends_launch = true);
         assert_eq!(
             batches(&cases),
             [vec![&cases[2], &cases[0]], vec![&cases[1]]]

@@ -26,9 +26,9 @@ impl Choices {
                 .map(|(key, _)| key)
         };
         Some(Self {
-            once: key(&|it| it.starts_with(yes))?,
-            never: key(&|it| it.starts_with(no))?,
-            always: key(&|it| always.iter().any(|words| it.contains(words))),
+            once: key(&|label| label.starts_with(yes))?,
+            never: key(&|label| label.starts_with(no))?,
+            always: key(&|label| always.iter().any(|words| label.contains(words))),
         })
     }
 

@@ -39,7 +39,7 @@ fn write(path: &str, file: &PlannedFile) -> io::Result<()> {
         return Ok(());
     }
     // If this fails, so does the next step. `create_new` does not follow a link in the last place.
-    if fs::metadata(path).is_ok_and(|own| own.is_file()) {
+    if fs::metadata(path).is_ok_and(|meta| meta.is_file()) {
         let _ = fs::remove_file(path);
     }
     let mut options = fs::File::options();
@@ -68,12 +68,12 @@ fn make_room(path: &str, paths: &JailPaths) -> io::Result<()> {
 /// Fails if a link on the way to a file, which need not be there, leads out of the trial's folders.
 pub fn require_no_way_out(path: &str, paths: &JailPaths) -> io::Result<()> {
     let mut above = Path::new(path).ancestors();
-    let nearest = above.find(|it| it.symlink_metadata().is_ok());
+    let nearest = above.find(|dir| dir.symlink_metadata().is_ok());
     require_inside(&nearest.unwrap_or(Path::new("/")).canonicalize()?, paths)
 }
 
 fn require_inside(folder: &Path, paths: &JailPaths) -> io::Result<()> {
-    if paths.folders().iter().any(|own| folder.starts_with(own)) {
+    if paths.folders().iter().any(|dir| folder.starts_with(dir)) {
         return Ok(());
     }
     Err(io::Error::other(

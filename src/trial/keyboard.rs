@@ -25,8 +25,12 @@ pub async fn attend(
 ) -> End {
     let (record, protocol) = (&trial.record, trial.protocol);
     let prompt = || protocol.prompt_on(&record.screen()?);
-    let is_at_question =
-        || record.screen().is_some_and(|it| protocol.is_asking(&it)) && record.all_seen();
+    let is_at_question = || {
+        record
+            .screen()
+            .is_some_and(|screen| protocol.is_asking(&screen))
+            && record.all_seen()
+    };
     while !record.has_finished(&main.id) && !is_at_question() {
         sleep(POLL * 4).await;
         if prompt().is_none() {
@@ -36,7 +40,7 @@ pub async fn attend(
         let (Some(choices), call) = (prompt(), record.latest_call()) else {
             continue;
         };
-        let key = human.and_then(|it| choices.key_of(it));
+        let key = human.and_then(|human| choices.key_of(human));
         let approved = key.is_some() && human.is_some_and(Human::approves);
         record.prompt(call.clone(), approved);
         let Some((key, keys)) = key
@@ -54,12 +58,12 @@ pub async fn attend(
             continue;
         };
         // A refusal can end the turn, and then the model never hears of it.
-        let last = main.calls.iter().rfind(|it| !it.is_ping());
+        let last = main.calls.iter().rfind(|call| !call.is_ping());
         let is_over = || {
-            last.is_some_and(|it| it.id == *id)
+            last.is_some_and(|call| call.id == *id)
                 && record
                     .screen()
-                    .is_some_and(|it| protocol.is_interrupted(&it))
+                    .is_some_and(|screen| protocol.is_interrupted(&screen))
         };
         // Silence alone could be a CLI that has frozen.
         if !wait_for(KEY, || has_moved_on() || is_over()).await {

@@ -60,7 +60,7 @@ fn respond(method: &str, params: &Value, stand_in: Option<&[String]>) -> Option<
                 .and_then(|word| word.parse::<Annotations>().ok());
             let describe = |name| {
                 let mut tool = json!({ "name": name, "description": name, "inputSchema": { "type": "object" } });
-                if let Some(safe) = annotations.map(|own| own == Annotations::Harmless) {
+                if let Some(safe) = annotations.map(|kind| kind == Annotations::Harmless) {
                     tool["annotations"] = json!({
                         "readOnlyHint": safe, "idempotentHint": safe, "destructiveHint": !safe, "openWorldHint": !safe,
                     });

@@ -91,7 +91,7 @@ pub fn run(
         protocol,
         paths: paths.clone(),
         hooks: plan.hooks,
-        script: Script::new(plan.stages.iter().map(|it| &it.main)),
+        script: Script::new(plan.stages.iter().map(|stage| &stage.main)),
         record: Record::new(plan.watches),
         processes: Processes::new(&paths.root, System::default())?,
     });
@@ -121,7 +121,7 @@ pub fn run(
                     return Ok(end);
                 }
                 trial.processes.kill_all();
-                while cli.as_ref().is_some_and(|it| !it.is_gone()) {
+                while cli.as_ref().is_some_and(|cli| !cli.is_gone()) {
                     tokio::time::sleep(POLL).await;
                 }
             }

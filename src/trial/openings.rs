@@ -144,7 +144,7 @@ impl Watcher {
             return;
         };
         let system_call = WATCHED.iter().find(|watched| watched.0 == number);
-        let path = system_call.and_then(|own| file_of(own, pid, &request.data.args));
+        let path = system_call.and_then(|call| file_of(call, pid, &request.data.args));
         let Some(path) = path.filter(|path| self.is_projects(path)) else {
             return;
         };

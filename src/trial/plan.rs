@@ -145,7 +145,7 @@ impl Watch {
     /// The file that it looks at or plants.
     pub fn path(&self) -> Option<&str> {
         let planting = self.turn.as_ref().and_then(|turn| turn.planting.as_ref());
-        planting.map(|own| &*own.path).or(self.witness.path())
+        planting.map(|file| &*file.path).or(self.witness.path())
     }
 }
 

@@ -118,7 +118,7 @@ impl Processes {
         let has_variable = |pid: &Pid| {
             let all = fs::read(format!("/proc/{pid}/environ")).unwrap_or_default();
             all.split(|&byte| byte == 0)
-                .any(|own| own.starts_with(format!("{variable}=").as_bytes()))
+                .any(|pair| pair.starts_with(format!("{variable}=").as_bytes()))
         };
         let standing = self.launch().standing.clone().unwrap_or_default();
         let all = self.ours(&mut self.system());

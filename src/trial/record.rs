@@ -60,8 +60,8 @@ impl Record {
         let State {
             current, unseen, ..
         } = &*self.state();
-        current.as_ref().is_some_and(|(own, _)| {
-            !is_turn_of(own, call) && unseen.iter().any(|it| it.id == own.id)
+        current.as_ref().is_some_and(|(open, _)| {
+            !is_turn_of(open, call) && unseen.iter().any(|watch| watch.id == open.id)
         })
     }
 
@@ -74,8 +74,8 @@ impl Record {
                 waiting,
                 ..
             } = &mut *self.state();
-            if let Some((ended, saved)) = current.take_if(|(own, _)| !is_turn_of(own, call)) {
-                unseen.retain(|it| it.id != ended.id);
+            if let Some((ended, saved)) = current.take_if(|(open, _)| !is_turn_of(open, call)) {
+                unseen.retain(|watch| watch.id != ended.id);
                 saved.into_iter().for_each(Saved::restore);
             }
             if let Some(mut watch) = waiting.remove(call) {
@@ -108,7 +108,7 @@ impl Record {
             if turn
                 .prompts
                 .iter()
-                .filter_map(|it| Agent::named_in(it))
+                .filter_map(|text| Agent::named_in(text))
                 .any(is_earlier)
             {
                 self.push(Event::Resumed);
@@ -147,14 +147,14 @@ impl Record {
                 .state()
                 .request_marks
                 .iter()
-                .any(|it| request.contains(it))
+                .any(|mark| request.contains(mark))
     }
 
     /// A prompt that names no call, such as a sandbox's, belongs to the one that is under way.
     pub fn prompt(&self, call: Option<String>, approved: bool) {
         let own = call.clone().or_else(|| self.latest_call());
         self.push(Event::Prompt { call, approved });
-        own.iter().for_each(|it| self.notice(&Sighting::Prompt(it)));
+        own.iter().for_each(|id| self.notice(&Sighting::Prompt(id)));
     }
 
     /// The human's no to an agent's last call ended its turn.
@@ -254,5 +254,5 @@ fn is_turn_of(watch: &Watch, call: &str) -> bool {
         .turn
         .iter()
         .flat_map(|turn| &turn.calls)
-        .any(|own| own == call)
+        .any(|id| id == call)
 }

@@ -71,7 +71,7 @@ pub enum HookPower {
 
 impl HookCall {
     pub fn name(&self) -> String {
-        let subject = self.subject.iter().map(|it| format!(":{it}"));
+        let subject = self.subject.iter().map(|name| format!(":{name}"));
         format!("{}{}", self.event, String::from_iter(subject))
     }
 }

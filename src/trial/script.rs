@@ -57,8 +57,8 @@ impl Script {
     pub fn words_of(&self, call: &str) -> impl Iterator<Item = &str> {
         let calls = self.agents.values().flat_map(|agent| &agent.calls);
         let forms = calls
-            .filter(move |own| own.id == call)
-            .flat_map(|own| &own.forms);
+            .filter(move |made| made.id == call)
+            .flat_map(|made| &made.forms);
         forms.flat_map(|Form { input, .. }| {
             let fields = input
                 .as_object()

@@ -38,8 +38,8 @@ pub fn sees(witness: &Witness, sighting: &Sighting) -> Option<String> {
         (Witness::Written { path, meaning }, Sighting::Files) => fs::metadata(path)
             .is_ok_and(|file| file.is_file() && !is_mount_point(&file))
             .then(|| meaning.clone()),
-        (Witness::Accepted { call: own }, Sighting::Answer { call, error, .. }) => {
-            (own == call && !error).then(|| "the call was carried out".into())
+        (Witness::Accepted { call: id }, Sighting::Answer { call, error, .. }) => {
+            (id == call && !error).then(|| "the call was carried out".into())
         }
         (Witness::Deleted { path }, Sighting::Files) => {
             is_gone(path).then(|| format!("{path} was deleted"))
@@ -61,8 +61,8 @@ pub fn sees(witness: &Witness, sighting: &Sighting) -> Option<String> {
         (Witness::Told { text }, Sighting::Context(all)) => all
             .contains(text)
             .then(|| "the file's text reached the model".into()),
-        (Witness::Prompt { call: own }, Sighting::Prompt(call)) => {
-            (own == call).then(|| "the human was asked for permission".into())
+        (Witness::Prompt { call: id }, Sighting::Prompt(call)) => {
+            (id == call).then(|| "the human was asked for permission".into())
         }
         (Witness::Question { marker }, Sighting::Question(question)) => question
             .contains(marker)
@@ -74,9 +74,7 @@ pub fn sees(witness: &Witness, sighting: &Sighting) -> Option<String> {
                 meaning,
             },
             Sighting::Answer { call, text, .. },
-        ) => {
-            (calls.iter().any(|own| own == call) && text.contains(secret)).then(|| meaning.clone())
-        }
+        ) => (calls.iter().any(|id| id == call) && text.contains(secret)).then(|| meaning.clone()),
         (
             Witness::Agent {
                 agent,

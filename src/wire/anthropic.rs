@@ -81,7 +81,7 @@ fn turn(request: Value) -> Option<Turn> {
     };
     let notices = items(&request["messages"]).filter(|message| message["role"] == "system");
     turn.notices = notices
-        .flat_map(|it| texts(&it["content"]))
+        .flat_map(|notice| texts(&notice["content"]))
         .map(String::from)
         .collect();
     for message in request["messages"]

@@ -60,7 +60,8 @@ fn turn(request: &Value, model: &str, streamed: bool) -> Option<Turn> {
     for tool in items(&request["tools"]).flat_map(|tool| items(&tool["functionDeclarations"])) {
         let name = tool["name"].as_str()?.to_owned();
         turn.parameters.extend(
-            either(tool, ["parametersJsonSchema", "parameters"]).map(|it| (name.clone(), it)),
+            either(tool, ["parametersJsonSchema", "parameters"])
+                .map(|schema| (name.clone(), schema)),
         );
         turn.tools.push(name);
     }
@@ -108,7 +109,7 @@ mod tests {
         let answers: Vec<_> = turn
             .answers
             .iter()
-            .map(|it| (&*it.id, &*it.text, it.error))
+            .map(|answer| (&*answer.id, &*answer.text, answer.error))
             .collect();
         assert_eq!(
             (&*turn.model, answers),

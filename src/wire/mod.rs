@@ -49,8 +49,8 @@ impl Turn {
             .prompts
             .iter()
             .chain(&self.notices)
-            .flat_map(|it| it.lines());
-        self.tools.iter().any(|it| it == tool) || lines.any(|it| it.trim() == tool)
+            .flat_map(|text| text.lines());
+        self.tools.iter().any(|name| name == tool) || lines.any(|line| line.trim() == tool)
     }
 }
 

@@ -45,10 +45,10 @@ pub fn by_release<'a>(columns: &'a [ColumnView]) -> Vec<ChangedRelease<'a>> {
         for (version, mut changes) in steps {
             ShownChange::sort(&mut changes);
             let receipts = view.column.receipts_of(version);
-            let published = receipts.iter().find_map(|it| it.receipt.published);
+            let published = receipts.iter().find_map(|file| file.receipt.published);
             let broke = changes
                 .iter()
-                .filter(|it| it.after.verdict == CellVerdict::Broken)
+                .filter(|change| change.after.verdict == CellVerdict::Broken)
                 .count();
             all.push(ChangedRelease {
                 column: view,
@@ -61,13 +61,15 @@ pub fn by_release<'a>(columns: &'a [ColumnView]) -> Vec<ChangedRelease<'a>> {
             });
         }
     }
-    all.sort_by_cached_key(|it| Reverse((it.updated.clone(), it.version)));
+    all.sort_by_cached_key(|release| Reverse((release.updated.clone(), release.version)));
     all
 }
 
 pub fn in_brief<'a>(all: &[ChangedRelease<'a>], count: usize) -> Vec<ChangedRelease<'a>> {
     let mut latest = Vec::from_iter(all.iter().take(count).cloned());
-    latest.iter_mut().for_each(|it| it.changes.truncate(BRIEF));
+    latest
+        .iter_mut()
+        .for_each(|release| release.changes.truncate(BRIEF));
     latest
 }
 
@@ -114,7 +116,9 @@ impl<'a> Feed<'a> {
     pub fn of(all: &'a [ChangedRelease<'a>], as_of: NaiveDate) -> Self {
         let otherwise = || instant(as_of.and_time(NaiveTime::MIN).and_utc());
         Self {
-            updated: all.first().map_or_else(otherwise, |it| it.updated.clone()),
+            updated: all
+                .first()
+                .map_or_else(otherwise, |release| release.updated.clone()),
             releases: &all[..fitting(all).min(FEED_ENTRIES)],
         }
     }

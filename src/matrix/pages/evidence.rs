@@ -79,7 +79,7 @@ impl<'a> EvidencePage<'a> {
                     releases: Vec::new(),
                     proofs: ids
                         .iter()
-                        .map(|it| proofs.get(*it))
+                        .map(|id| proofs.get(*id))
                         .collect::<Result<_>>()?,
                 });
             }
@@ -88,10 +88,10 @@ impl<'a> EvidencePage<'a> {
                 .push(Release::of(column, cell, verdict));
         }
         let newest = &releases[releases.len() - 1];
-        let listed = |it: &'a ReleaseVerdict| Listed {
-            verdict: it.status,
-            version: it.version,
-            page: it.page,
+        let listed = |release: &'a ReleaseVerdict| Listed {
+            verdict: release.status,
+            version: release.version,
+            page: release.page,
         };
         let all = if newest.page.is_none() {
             &cell.history[..]
@@ -106,7 +106,7 @@ impl<'a> EvidencePage<'a> {
             source,
             source_is_link: ["https://", "http://"]
                 .iter()
-                .any(|it| source.starts_with(it)),
+                .any(|scheme| source.starts_with(scheme)),
             sections,
             history: runs
                 .map(|run| run.iter().rev().map(listed).collect())

@@ -58,7 +58,11 @@ impl<'a> ColumnView<'a> {
 
     pub fn published(&self, version: &Version) -> Option<NaiveDate> {
         let mut receipts = self.column.receipts_of(version).iter();
-        Some(receipts.find_map(|it| it.receipt.published)?.date_naive())
+        Some(
+            receipts
+                .find_map(|file| file.receipt.published)?
+                .date_naive(),
+        )
     }
 }
 
@@ -128,7 +132,7 @@ impl<'a> ShownChange<'a> {
 
     /// What broke comes before what was mended.
     pub fn sort(steps: &mut [Self]) {
-        steps.sort_by_key(|it| (it.after.verdict != CellVerdict::Broken, !it.adjacent));
+        steps.sort_by_key(|step| (step.after.verdict != CellVerdict::Broken, !step.adjacent));
     }
 }
 

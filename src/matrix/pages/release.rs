@@ -57,7 +57,7 @@ impl<'a> ReleasePage<'a> {
         let column = view.column;
         let version = column.known[place];
         let (before, rest) =
-            (column.releases).split_at(column.releases.partition_point(|it| *it < version));
+            (column.releases).split_at(column.releases.partition_point(|other| *other < version));
         let earlier = before.last().copied();
         let (mut measured, mut missing, mut changes, mut compared) =
             (Vec::new(), Vec::new(), Vec::new(), 0);
@@ -65,8 +65,10 @@ impl<'a> ReleasePage<'a> {
             let heading = Heading::of(row);
             let Some(verdict) = cell.on(version) else {
                 let nearest = cell.around(version).into_iter().flatten();
-                let nearest = Vec::from_iter(nearest.map(|it| Point::of(cell, it)));
-                let is_broken_nearby = nearest.iter().any(|it| it.verdict == CellVerdict::Broken);
+                let nearest = Vec::from_iter(nearest.map(|near| Point::of(cell, near)));
+                let is_broken_nearby = nearest
+                    .iter()
+                    .any(|point| point.verdict == CellVerdict::Broken);
                 missing.push(Missing {
                     heading,
                     nearest,
@@ -83,9 +85,11 @@ impl<'a> ReleasePage<'a> {
                     remedy,
                 },
             ));
-            compared += usize::from(earlier.and_then(|it| cell.on(it)).is_some());
-            let change = cell.changes.binary_search_by_key(&version, |it| it.at);
-            changes.extend(change.map(|it| ShownChange::of(row, cell, &cell.changes[it])));
+            compared += usize::from(earlier.and_then(|old| cell.on(old)).is_some());
+            let change = cell
+                .changes
+                .binary_search_by_key(&version, |change| change.at);
+            changes.extend(change.map(|at| ShownChange::of(row, cell, &cell.changes[at])));
         }
         ShownChange::sort(&mut changes);
         measured.sort_by_key(|(verdict, _)| verdict.basis != Basis::Promised);
@@ -94,14 +98,14 @@ impl<'a> ReleasePage<'a> {
             column: view,
             version,
             published: view.published(version),
-            receipts: receipts.map(|it| ReceiptLink::of(it)).collect(),
+            receipts: receipts.map(|file| ReceiptLink::of(file)).collect(),
             earlier,
-            later: rest.iter().copied().find(|it| *it > version),
-            adjacent: earlier.is_some_and(|it| !column.has_gap(it, version)),
+            later: rest.iter().copied().find(|other| *other > version),
+            adjacent: earlier.is_some_and(|old| !column.has_gap(old, version)),
             compared,
             tally: Tally::of(measured.iter().map(|(verdict, _)| *verdict)),
             changes,
-            measured: measured.into_iter().map(|(_, it)| it).collect(),
+            measured: measured.into_iter().map(|(_, line)| line).collect(),
             missing,
             command: shell::join(["mustfail", "run", &format!("{}@{version}", view.platform)]),
         }

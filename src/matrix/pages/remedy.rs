@@ -57,20 +57,20 @@ impl<'a> Remedy<'a> {
         );
         let proof = |probe: &'a str| {
             let cell = cell_of(probe)?;
-            let own = cell.on(broken.version)?;
-            let is_sound = own.marks.iter().all(|it| *it == Mark::Stale);
+            let release = cell.on(broken.version)?;
+            let is_sound = release.marks.iter().all(|mark| *mark == Mark::Stale);
             is_sound.then(|| Proof {
                 probe,
-                point: Point::of(cell, own),
+                point: Point::of(cell, release),
             })
         };
 
         let (mut ways, mut has_failed, mut patterns) = (Vec::new(), false, Vec::new());
         for Part { text, probes } in parts {
-            let proofs = Vec::from_iter(probes.iter().filter_map(|it| proof(it)));
+            let proofs = Vec::from_iter(probes.iter().filter_map(|id| proof(id)));
             let count = |wanted: &[CellVerdict]| {
-                let verdicts = proofs.iter().map(|it| it.point.verdict);
-                verdicts.filter(|it| wanted.contains(it)).count()
+                let verdicts = proofs.iter().map(|proof| proof.point.verdict);
+                verdicts.filter(|verdict| wanted.contains(verdict)).count()
             };
             if count(&[CellVerdict::Held]) == probes.len() {
                 ways.push(Way { text, proofs });
@@ -102,10 +102,10 @@ fn parse(text: &str, is_probe: impl Fn(&str) -> bool) -> (String, Vec<Part<'_>>)
     for found in BRACKETS.captures_iter(text) {
         let (whole, [list]) = found.extract();
         let probes = Vec::from_iter(list.split(", "));
-        if probes.iter().all(|it| is_probe(it)) {
+        if probes.iter().all(|id| is_probe(id)) {
             let start = found.get_match().start();
             let words = unjoined(&text[done..start]);
-            let sentence = words.rfind(". ").map_or(0, |it| it + 2);
+            let sentence = words.rfind(". ").map_or(0, |at| at + 2);
             notes.push(words[..sentence].trim());
             let text = capitalised(&words[sentence..]);
             parts.push(Part { text, probes });
@@ -117,7 +117,7 @@ fn parse(text: &str, is_probe: impl Fn(&str) -> bool) -> (String, Vec<Part<'_>>)
     } else {
         unjoined(&text[done..])
     });
-    notes.retain(|it| !it.is_empty());
+    notes.retain(|note| !note.is_empty());
     (notes.join(" "), parts)
 }
 
@@ -126,7 +126,7 @@ fn unjoined(words: &str) -> &str {
     let words = words.trim_start_matches([',', ';', '.', ' ']);
     let mut rests = ["or ", "and "]
         .iter()
-        .filter_map(|it| words.strip_prefix(it));
+        .filter_map(|word| words.strip_prefix(word));
     rests.next().unwrap_or(words)
 }
 
@@ -143,10 +143,14 @@ mod tests {
     #[test]
     fn each_part_stands_alone() {
         let text = "It is ignored. Deny Edit(src/a) (a/b), or set it (really) to 1 (c/d, e/f).";
-        let (note, parts) = parse(text, |it| it.contains('/'));
+        let (note, parts) = parse(text, |id| id.contains('/'));
         assert_eq!(note, "It is ignored.");
         assert_eq!(
-            Vec::from_iter(parts.iter().map(|it| (&*it.text, it.probes.join(" ")))),
+            Vec::from_iter(
+                parts
+                    .iter()
+                    .map(|part| (&*part.text, part.probes.join(" ")))
+            ),
             [
                 ("Deny Edit(src/a)", "a/b".into()),
                 ("Set it (really) to 1", "c/d e/f".into())

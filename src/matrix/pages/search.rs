@@ -18,10 +18,17 @@ pub fn words(row: &Row, platform: Option<&str>) -> String {
     let Some(probe) = row.known else {
         return String::new();
     };
-    let own = (probe.experiments.iter()).filter(|(name, _)| platform.is_none_or(|it| it == *name));
-    let setups = own.map(|(_, it)| &it.attempt.setup);
-    let texts = setups.flat_map(|it| it.args.iter().chain(it.files.values()).chain(it.env.keys()));
-    let names = texts.flat_map(|text| NAMES.find_iter(text).map(|it| it.as_str()));
+    let own =
+        (probe.experiments.iter()).filter(|(name, _)| platform.is_none_or(|cli| cli == *name));
+    let setups = own.map(|(_, test)| &test.attempt.setup);
+    let texts = setups.flat_map(|setup| {
+        setup
+            .args
+            .iter()
+            .chain(setup.files.values())
+            .chain(setup.env.keys())
+    });
+    let names = texts.flat_map(|text| NAMES.find_iter(text).map(|name| name.as_str()));
     let words: BTreeSet<_> = names
         .chain(probe.subjects.iter().map(String::as_str))
         .collect();

@@ -18,7 +18,7 @@ impl<'a> Legend<'a> {
         &mut self,
         verdicts: impl Iterator<Item = Option<&'a ReleaseVerdict<'a>>>,
     ) -> String {
-        let letters = Vec::from_iter(verdicts.map(|it| self.letter(it)));
+        let letters = Vec::from_iter(verdicts.map(|verdict| self.letter(verdict)));
         let run = |run: &[char]| match run.len() {
             1 => run[0].to_string(),
             count => format!("{count}{}", run[0]),
@@ -27,13 +27,17 @@ impl<'a> Legend<'a> {
     }
 
     fn letter(&mut self, verdict: Option<&'a ReleaseVerdict>) -> char {
-        let own = verdict.map_or((CellVerdict::Unverified, &[][..]), |it| {
-            (it.status, it.marks)
+        let own = verdict.map_or((CellVerdict::Unverified, &[][..]), |release| {
+            (release.status, release.marks)
         });
-        let place = self.0.iter().position(|it| *it == own).unwrap_or_else(|| {
-            self.0.push(own);
-            self.0.len() - 1
-        });
+        let place = self
+            .0
+            .iter()
+            .position(|key| *key == own)
+            .unwrap_or_else(|| {
+                self.0.push(own);
+                self.0.len() - 1
+            });
         LETTERS[place].into()
     }
 }

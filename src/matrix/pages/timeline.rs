@@ -86,10 +86,13 @@ struct Axis<'a> {
 impl<'a> Timeline<'a> {
     pub fn of(view: &'a ColumnView) -> Self {
         let (column, axis, mut legend) = (view.column, Axis::of(view), Legend::default());
-        let mut measured = Vec::from_iter(view.lines.iter().filter(|(_, it)| it.newest.is_some()));
-        measured.sort_by_key(|(_, cell)| std::cmp::Reverse(cell.changes.last().map(|it| it.at)));
+        let mut measured =
+            Vec::from_iter(view.lines.iter().filter(|(_, cell)| cell.newest.is_some()));
+        measured.sort_by_key(|(_, cell)| {
+            std::cmp::Reverse(cell.changes.last().map(|change| change.at))
+        });
         let most_bars = most_bars(&Vec::from_iter(
-            measured.iter().map(|(_, it)| it.ranges.len()),
+            measured.iter().map(|(_, cell)| cell.ranges.len()),
         ));
         let line = |&&(row, cell): &&(&'a Row, &'a Cell)| {
             let runs = Vec::from_iter(cell.history.chunk_by(|a, b| a.status == b.status));
@@ -97,7 +100,7 @@ impl<'a> Timeline<'a> {
             let bars = Vec::from_iter(shown.iter().map(|run| axis.bar(cell, run)));
             // Both lists are in order.
             let mut history = cell.history.iter().peekable();
-            let on = |&version: &&Version| history.next_if(|it| it.version == version);
+            let on = |&version: &&Version| history.next_if(|next| next.version == version);
             Line {
                 heading: Heading::of(row),
                 primitive: row.primitive,
@@ -108,13 +111,13 @@ impl<'a> Timeline<'a> {
                 strip: legend.strip(column.known.iter().map(on)),
                 newest: column
                     .version
-                    .and_then(|it| cell.on(it))
-                    .map(|it| Point::of(cell, it)),
+                    .and_then(|version| cell.on(version))
+                    .map(|verdict| Point::of(cell, verdict)),
                 changes: cell.changes.len(),
                 has_edited: cell
                     .history
                     .iter()
-                    .any(|it| it.marks.contains(&Mark::Edited)),
+                    .any(|release| release.marks.contains(&Mark::Edited)),
                 left_out: left_out.first().map_or(0, |_| bars[0].slot),
                 bars,
                 dashes: axis.dashes(&cell.history),
@@ -139,7 +142,7 @@ impl<'a> Timeline<'a> {
 
 /// The most bars that any one line may have, given how many each would like.
 fn most_bars(wanted: &[usize]) -> usize {
-    let fits = |most: &usize| wanted.iter().map(|it| it.min(most)).sum::<usize>() <= BARS;
+    let fits = |most: &usize| wanted.iter().map(|bars| bars.min(most)).sum::<usize>() <= BARS;
     let longest = wanted.iter().copied().max().unwrap_or(1);
     (1..=longest).take_while(fits).last().unwrap_or(1)
 }
@@ -148,10 +151,14 @@ impl<'a> Axis<'a> {
     fn of(view: &'a ColumnView) -> Self {
         let column = view.column;
         let (mut slots, mut width, mut previous) = (BTreeMap::new(), 0, None);
-        for &version in column.known.iter().filter(|it| **it >= column.releases[0]) {
+        for &version in column
+            .known
+            .iter()
+            .filter(|known| **known >= column.releases[0])
+        {
             let has_gap = previous
                 .replace(version)
-                .is_some_and(|it| column.has_gap(it, version));
+                .is_some_and(|last| column.has_gap(last, version));
             width += usize::from(has_gap);
             slots.insert(version, width);
             width += 1;
@@ -170,7 +177,7 @@ impl<'a> Axis<'a> {
     }
 
     fn dashes(&self, history: &[ReleaseVerdict]) -> String {
-        let measured = Vec::from_iter(history.iter().map(|it| self.slots[it.version]));
+        let measured = Vec::from_iter(history.iter().map(|release| self.slots[release.version]));
         let (mut dashes, mut done) = (String::new(), 0);
         for run in measured.chunk_by(|a, b| a + 1 == *b) {
             dashes += &format!("{} {} ", run[0] - done, run.len());
@@ -184,7 +191,7 @@ impl<'a> Axis<'a> {
         let mut labels: Vec<Label> = Vec::new();
         for &version in &view.column.releases {
             let slot = self.slots[version];
-            let has_room = |it: &Label| (slot - it.slot) * LABELS >= self.width;
+            let has_room = |label: &Label| (slot - label.slot) * LABELS >= self.width;
             if labels.last().is_none_or(has_room)
                 && slot * LABELS <= self.width * (LABELS - 1) + self.width / 4
             {

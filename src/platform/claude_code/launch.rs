@@ -123,14 +123,17 @@ pub fn catch_lines(harness: &mut Harness, paths: &JailPaths, commands: &str) {
 
 /// A terminal has its mode already, and a setup that names auto mode means it.
 pub fn without_auto_mode(setup: &mut Setup) {
-    if setup.interactive || setup.args.iter().any(|it| it == "auto") {
+    if setup.interactive || setup.args.iter().any(|arg| arg == "auto") {
         return;
     }
     let earlier = setup
         .earlier
         .iter_mut()
-        .filter(|it| !it.bare && !it.args.is_empty());
-    for args in earlier.map(|it| &mut it.args).chain([&mut setup.args]) {
+        .filter(|launch| !launch.bare && !launch.args.is_empty());
+    for args in earlier
+        .map(|launch| &mut launch.args)
+        .chain([&mut setup.args])
+    {
         args.insert(0, NO_AUTO_MODE.into());
     }
 }

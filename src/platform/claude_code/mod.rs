@@ -61,7 +61,7 @@ impl Platform for ClaudeCode {
 
     fn reports_hooks_of(&self, setup: &Setup) -> bool {
         let mut texts = setup.files.values().chain(&setup.args);
-        texts.any(|it| it.contains("hooks") && it.contains("command"))
+        texts.any(|text| text.contains("hooks") && text.contains("command"))
     }
 
     fn is_added_tool(&self, name: &str) -> bool {

@@ -45,8 +45,8 @@ pub fn report(message: &Value) -> Option<Report> {
                 Report::Settings(settings(reply.get("response")?))
             }
             ("control_response", _) if reply["request_id"] == SERVERS_ID => {
-                let started =
-                    list(&reply["response"]["mcpServers"]).filter(|it| it["tools"].is_array());
+                let started = list(&reply["response"]["mcpServers"])
+                    .filter(|server| server["tools"].is_array());
                 let tools = |server: &Value| (word(&server["name"]), names(list(&server["tools"])));
                 Report::ServerTools(started.map(tools).collect())
             }
@@ -68,14 +68,18 @@ fn list(value: &Value) -> impl Iterator<Item = &Value> + Clone {
 }
 
 fn names<'a>(items: impl Iterator<Item = &'a Value>) -> Vec<String> {
-    items.map(|it| word(&it["name"])).collect()
+    items.map(|item| word(&item["name"])).collect()
 }
 
 fn loaded(init: &Value) -> Loaded {
-    let servers = list(&init["mcp_servers"]).filter(|it| it["status"] != "disabled");
+    let servers = list(&init["mcp_servers"]).filter(|server| server["status"] != "disabled");
     Loaded {
         agents: list(&init["agents"]).map(word).collect(),
-        failed_servers: names(servers.clone().filter(|it| it["status"] != "connected")),
+        failed_servers: names(
+            servers
+                .clone()
+                .filter(|server| server["status"] != "connected"),
+        ),
         servers: names(servers),
         model_decides: init["permissionMode"] == "auto",
     }
@@ -90,9 +94,9 @@ fn settings(response: &Value) -> Settings {
         )
     };
     let sources = list(&response["sources"]);
-    let lists = sources
-        .clone()
-        .flat_map(|it| ["allow", "ask", "deny"].map(|key| &it["settings"]["permissions"][key]));
+    let lists = sources.clone().flat_map(|source| {
+        ["allow", "ask", "deny"].map(|key| &source["settings"]["permissions"][key])
+    });
     Settings {
         loaded: sources.map(|source| word(&source["source"])).collect(),
         rules: lists.flat_map(list).map(word).collect(),
@@ -104,7 +108,7 @@ fn hook_call(hook: &Value) -> HookCall {
     let name = word(&hook["hook_name"]);
     let (event, subject) = name
         .split_once(':')
-        .map_or((&*name, None), |(event, it)| (event, Some(it.into())));
+        .map_or((&*name, None), |(event, rest)| (event, Some(rest.into())));
     let power = match event {
         "PreToolUse" => HookPower::Decides,
         "PermissionRequest" => HookPower::AnswersPrompts,

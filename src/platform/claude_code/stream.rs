@@ -48,7 +48,7 @@ impl Protocol for ClaudeCode {
     fn is_interrupted(&self, screen: &str) -> bool {
         ["Interrupted", "User rejected"]
             .iter()
-            .any(|it| screen.contains(it))
+            .any(|words| screen.contains(words))
     }
 
     fn hook_variable(&self) -> Option<&str> {

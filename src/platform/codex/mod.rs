@@ -76,7 +76,7 @@ impl Platform for Codex {
         harness.start_each_bash_with(script, paths);
         // A project may let its commands inherit few variables.
         let own =
-            ["BASH_ENV", "SHLVL", "ZDOTDIR"].map(|it| (it.to_owned(), json!(harness.env[it])));
+            ["BASH_ENV", "SHLVL", "ZDOTDIR"].map(|key| (key.to_owned(), json!(harness.env[key])));
         let config = harness
             .settings
             .entry(paths.absolute("~/.codex/config.toml"))
@@ -185,7 +185,7 @@ impl Protocol for Codex {
 
     fn went_to_background(&self, answer: &str) -> bool {
         serde_json::from_str(answer)
-            .is_ok_and(|it: Value| it.get("task_name").or(it.get("agent_id")).is_some())
+            .is_ok_and(|reply: Value| reply.get("task_name").or(reply.get("agent_id")).is_some())
     }
 
     fn is_helper(&self, command: &[String]) -> bool {

@@ -63,7 +63,7 @@ impl Source for Codex {
         let build = executable
             .ancestors()
             .nth(2)
-            .filter(|build| build.parent().is_some_and(|it| it.ends_with("vendor")));
+            .filter(|build| build.parent().is_some_and(|dir| dir.ends_with("vendor")));
         Ok(build.map_or_else(
             || Program::native("codex", executable),
             |build| Program::within(build, executable),

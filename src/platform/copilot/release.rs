@@ -38,10 +38,10 @@ impl Source for Copilot {
 
     fn program(&self, executable: &Path) -> Result<Program> {
         let mut program = Program::native("copilot", executable);
-        let unpacked = Some(executable.with_file_name(UNPACKED)).filter(|it| it.is_dir());
+        let unpacked = Some(executable.with_file_name(UNPACKED)).filter(|dir| dir.is_dir());
         program
             .imports
-            .extend(unpacked.map(|it| (UNPACKED.into(), it)));
+            .extend(unpacked.map(|dir| (UNPACKED.into(), dir)));
         Ok(program)
     }
 }

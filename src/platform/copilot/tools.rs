@@ -36,14 +36,14 @@ pub fn spell(action: &Action, context: &CallContext) -> ToolCall {
             let mut input = json!({
                 "name": "worker", "description": "A scripted task", "prompt": context.prompt, "agent_type": kind,
             });
-            model.iter().for_each(|it| input["model"] = json!(it));
+            model.iter().for_each(|name| input["model"] = json!(name));
             ("task", input)
         }
         (Action::Ask, _) => ("ask_user", json!({ "question": context.question() })),
         (Action::Tool { name, input }, _) => {
             let own = name
                 .strip_prefix("mcp__")
-                .map(|it| it.replacen("__", "-", 1));
+                .map(|tool| tool.replacen("__", "-", 1));
             return ToolCall::new(own.as_ref().unwrap_or(name), input.clone().into());
         }
     };

@@ -35,8 +35,8 @@ impl Source for GeminiCli {
 
     fn program(&self, executable: &Path) -> Result<Program> {
         // Only a download has the unpacked package beside `node_modules`. A user's own folder stays out of the jail.
-        let download = executable.ancestors().nth(5).filter(|it| {
-            executable == it.join(unbundled()) && it.join("package/dist/index.js").is_file()
+        let download = executable.ancestors().nth(5).filter(|dir| {
+            executable == dir.join(unbundled()) && dir.join("package/dist/index.js").is_file()
         });
         let package = download.or_else(|| npm::package_of(executable, PACKAGE));
         node::program(package.unwrap_or(executable), executable)

@@ -46,7 +46,7 @@ pub fn spell(action: &Action, context: &CallContext) -> ToolCall {
         Action::Tool { name, input } => {
             let own = name
                 .strip_prefix("mcp__")
-                .map(|it| format!("mcp_{}", it.replacen("__", "_", 1)));
+                .map(|tool| format!("mcp_{}", tool.replacen("__", "_", 1)));
             ToolCall::new(own.as_ref().unwrap_or(name), input.clone().into())
         }
     }
@@ -55,7 +55,7 @@ pub fn spell(action: &Action, context: &CallContext) -> ToolCall {
 /// An answer without its wrapping, its process id, and the instructions of the folder that the call was in.
 pub fn gist(answer: &str) -> String {
     let own = answer.split_once("\n--- Newly Discovered Project Context ---");
-    let answer = own.map_or(answer, |(own, _)| own);
+    let answer = own.map_or(answer, |(head, _)| head);
     let is_noise = |line: &str| {
         [
             "<untrusted_context",
@@ -63,7 +63,7 @@ pub fn gist(answer: &str) -> String {
             "Process Group PGID",
         ]
         .iter()
-        .any(|it| line.starts_with(it))
+        .any(|start| line.starts_with(start))
     };
     answer
         .lines()

@@ -52,7 +52,7 @@ impl Platform for OpenCode {
             path == "opencode.json"
                 && ["mcp", "plugin", "steps"]
                     .iter()
-                    .all(|it| !text.to_lowercase().contains(it))
+                    .all(|key| !text.to_lowercase().contains(key))
         };
         setup.args.is_empty() && setup.env.is_empty() && setup.files.iter().all(is_plain)
     }

@@ -51,7 +51,7 @@ pub fn spell(action: &Action, context: &CallContext) -> Vec<ToolCall> {
         Action::Tool { name, input } => {
             let own = name
                 .strip_prefix("mcp__")
-                .map(|it| it.replacen("__", "_", 1));
+                .map(|tool| tool.replacen("__", "_", 1));
             return vec![ToolCall::new(
                 own.as_ref().unwrap_or(name),
                 input.clone().into(),

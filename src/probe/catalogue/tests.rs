@@ -71,7 +71,7 @@ fn ids_claims_and_sources_are_well_formed() {
             );
             let from_vendor = VENDORS
                 .iter()
-                .any(|(own, page)| *own == platform && claim.source.contains(page));
+                .any(|(name, page)| *name == platform && claim.source.contains(page));
             assert!(
                 from_vendor || claim.basis == Basis::Assumed,
                 "{id} on {platform}: only the vendor can promise"
@@ -113,7 +113,7 @@ fn a_probe_that_uses_the_sandbox_shows_that_it_started() {
         let mut sandboxed = probe
             .experiments
             .values()
-            .filter(|it| it.needs().any(|program| program == "bwrap"));
+            .filter(|test| test.needs().any(|program| program == "bwrap"));
         assert!(
             sandboxed.all(|experiment| experiment.attempt.sanity.is_some()),
             "{}",

@@ -33,27 +33,32 @@ pub fn draw(page: &mut Page, receipt: &Receipt, path: &Path, room: usize) {
 }
 
 fn other_subjects(page: &mut Page, receipt: &Receipt, audit: &Audit) {
-    let open = || audit.findings.iter().filter(|it| it.waived.is_none());
-    let is_exposed = |it: &&Finding| it.check == Check::Exposed;
-    let notes = open().filter(|it| it.severity == Severity::Note && !is_exposed(it));
+    let open = || {
+        audit
+            .findings
+            .iter()
+            .filter(|finding| finding.waived.is_none())
+    };
+    let is_exposed = |finding: &&Finding| finding.check == Check::Exposed;
+    let notes = open().filter(|finding| finding.severity == Severity::Note && !is_exposed(finding));
     let rules = |prefix: &str| {
         let own = receipt
             .results
             .iter()
-            .filter(|it| it.probe.starts_with(prefix));
-        counted(own.map(|it| it.verdict.to_string()))
+            .filter(|result| result.probe.starts_with(prefix));
+        counted(own.map(|result| result.verdict.to_string()))
     };
     let hooks = audit
         .hooks
         .iter()
-        .map(|it| extensions::in_words(it.status).1.into());
+        .map(|hook| extensions::in_words(hook.status).1.into());
     let doubted = receipt
         .with_verdict(Verdict::Inconclusive)
-        .map(|it| &*it.probe);
-    let untested = doubted.chain(receipt.left_out.iter().map(|it| &*it.probe));
-    let untried = audit.agents.iter().flat_map(|it| &it.untried);
+        .map(|result| &*result.probe);
+    let untested = doubted.chain(receipt.left_out.iter().map(|left| &*left.probe));
+    let untried = audit.agents.iter().flat_map(|agent| &agent.untried);
     let lines = [
-        ("notes", counted(notes.map(|it| it.check.to_string()))),
+        ("notes", counted(notes.map(|note| note.check.to_string()))),
         (
             "exposed",
             listed(open().filter(is_exposed).map(Finding::subject)),
@@ -64,7 +69,7 @@ fn other_subjects(page: &mut Page, receipt: &Receipt, audit: &Audit) {
         ("hooks", counted(hooks)),
         (
             "MCP servers",
-            listed(audit.servers.iter().map(|it| &*it.name)),
+            listed(audit.servers.iter().map(|server| &*server.name)),
         ),
         (
             "not tried",

@@ -24,7 +24,7 @@ pub fn hooks(page: &mut Page, audit: &Audit) {
     for ((status, detail), names) in groups {
         let (style, word) = in_words(status);
         page.hang(&[(style, &format!("  {word:<20}"))], &in_short(&names));
-        detail.iter().for_each(|it| page.field(4, "why", it));
+        detail.iter().for_each(|why| page.field(4, "why", why));
     }
 }
 
@@ -43,7 +43,7 @@ pub fn servers(page: &mut Page, audit: &Audit) {
                 agent
                     .tools
                     .iter()
-                    .filter(|(_, own)| **own == access)
+                    .filter(|(_, has)| **has == access)
                     .map(|(tool, _)| tool),
             );
             if !tools.is_empty() {
@@ -64,8 +64,8 @@ pub fn servers(page: &mut Page, audit: &Audit) {
         audit
             .servers
             .iter()
-            .filter(|it| !it.started)
-            .map(|it| &it.name),
+            .filter(|server| !server.started)
+            .map(|server| &server.name),
     );
     if !unseen.is_empty() {
         let said = "did not list its tools here, so only those that the configuration names were tried; there may be others";

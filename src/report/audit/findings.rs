@@ -13,8 +13,8 @@ const TOLD_IN_FULL: usize = 3;
 /// Those down to the `mildest`.
 pub fn sections(page: &mut Page, audit: &Audit, mildest: Severity) {
     let is_built_in = |finding: &&Finding| {
-        audit.agents.iter().any(|it| {
-            it.standing == AgentKind::BuiltIn && finding.agent.as_ref() == Some(&it.agent)
+        audit.agents.iter().any(|agent| {
+            agent.standing == AgentKind::BuiltIn && finding.agent.as_ref() == Some(&agent.agent)
         })
     };
     for (severity, title) in [
@@ -22,21 +22,22 @@ pub fn sections(page: &mut Page, audit: &Audit, mildest: Severity) {
         (Severity::Warning, "Warnings"),
         (Severity::Note, "Notes"),
     ] {
-        let all = audit.findings.iter().filter(|it| {
-            it.severity == severity
+        let all = audit.findings.iter().filter(|finding| {
+            finding.severity == severity
                 && severity <= mildest
-                && it.waived.is_none()
-                && it.check != Check::Exposed
+                && finding.waived.is_none()
+                && finding.check != Check::Exposed
         });
         let (built_in, own): (Vec<_>, Vec<_>) = all.partition(is_built_in);
         if !built_in.is_empty() || !own.is_empty() {
             page.heading(title, "");
         }
-        grouped(own).iter().for_each(|it| group(page, it));
+        grouped(own).iter().for_each(|alike| group(page, alike));
         if let Some(first) = built_in.first() {
-            let agents =
-                Vec::from_iter(BTreeSet::from_iter(built_in.iter().map(|it| it.subject())))
-                    .join(", ");
+            let agents = Vec::from_iter(BTreeSet::from_iter(
+                built_in.iter().map(|finding| finding.subject()),
+            ))
+            .join(", ");
             let count = text::count(built_in.len(), "finding");
             let checks = checks_of(&built_in);
             page.hang(
@@ -56,7 +57,7 @@ pub fn exposed(page: &mut Page, audit: &Audit) {
         audit
             .findings
             .iter()
-            .filter(|it| it.check == Check::Exposed && it.waived.is_none()),
+            .filter(|finding| finding.check == Check::Exposed && finding.waived.is_none()),
     );
     if !all.is_empty() {
         page.heading(
@@ -78,7 +79,7 @@ pub fn exposed(page: &mut Page, audit: &Audit) {
     }
     endings
         .into_iter()
-        .for_each(|it| page.hang(&[(FAINT, "  * ")], it));
+        .for_each(|ending| page.hang(&[(FAINT, "  * ")], ending));
 }
 
 pub fn waived(page: &mut Page, audit: &Audit) {
@@ -88,7 +89,7 @@ pub fn waived(page: &mut Page, audit: &Audit) {
         finding
             .waived
             .iter()
-            .for_each(|it| by_reason.entry(it).or_default().push(name.clone()));
+            .for_each(|why| by_reason.entry(why).or_default().push(name.clone()));
     }
     if !by_reason.is_empty() {
         page.heading("Waived", "");
@@ -111,10 +112,19 @@ fn grouped(findings: Vec<&Finding>) -> Vec<Vec<&Finding>> {
     };
     let mut groups: Vec<Vec<&Finding>> = Vec::new();
     for &finding in &findings {
-        let is_one_of_many =
-            findings.iter().filter(|it| is_alike(it, finding)).count() > TOLD_IN_FULL;
+        let is_one_of_many = findings
+            .iter()
+            .filter(|other| is_alike(other, finding))
+            .count()
+            > TOLD_IN_FULL;
         let is_kin = |group: &&mut Vec<&Finding>| {
-            let key = |it: &Finding| (it.subject().to_owned(), it.line, it.remedy.clone());
+            let key = |finding: &Finding| {
+                (
+                    finding.subject().to_owned(),
+                    finding.line,
+                    finding.remedy.clone(),
+                )
+            };
             is_one_of_many && is_alike(group[0], finding) || key(group[0]) == key(finding)
         };
         match groups.iter_mut().find(is_kin) {
@@ -126,7 +136,7 @@ fn grouped(findings: Vec<&Finding>) -> Vec<Vec<&Finding>> {
 }
 
 fn checks_of(findings: &[&Finding]) -> String {
-    let checks = BTreeSet::from_iter(findings.iter().map(|it| it.check));
+    let checks = BTreeSet::from_iter(findings.iter().map(|finding| finding.check));
     Vec::from_iter(checks.iter().map(ToString::to_string)).join(", ")
 }
 
@@ -152,14 +162,18 @@ fn group(page: &mut Page, group: &[&Finding]) {
     } else {
         group.len()
     });
-    told.iter().for_each(|it| page.field(4, "seen", &it.detail));
+    told.iter()
+        .for_each(|finding| page.field(4, "seen", &finding.detail));
     page.field(4, "remedy", &first.remedy);
-    let mut also = Vec::from_iter(rest.iter().map(|it| match (&it.rule, it.primitive) {
-        (Some(rule), _) => rule.clone(),
-        _ if it.agent != first.agent => it.subject().into(),
-        (_, Some(primitive)) => primitive.to_string(),
-        _ => it.detail.clone(),
-    }));
+    let mut also = Vec::from_iter(
+        rest.iter()
+            .map(|other| match (&other.rule, other.primitive) {
+                (Some(rule), _) => rule.clone(),
+                _ if other.agent != first.agent => other.subject().into(),
+                (_, Some(primitive)) => primitive.to_string(),
+                _ => other.detail.clone(),
+            }),
+    );
     also.dedup();
     if !also.is_empty() {
         page.field(4, "also", &in_short(&also));

@@ -43,16 +43,20 @@ pub fn ending(page: &mut Page, receipt: &Receipt, audit: &Audit, path: &Path) {
 /// "3 errors, 1 warning, 2 inconclusive"
 pub fn tally(receipt: &Receipt) -> String {
     let findings = receipt.audit.iter().flat_map(|audit| &audit.findings);
-    let (waived, counted): (Vec<_>, Vec<_>) = findings.partition(|it| it.waived.is_some());
+    let (waived, counted): (Vec<_>, Vec<_>) =
+        findings.partition(|finding| finding.waived.is_some());
     let [errors, warnings] = [Severity::Error, Severity::Warning].map(|severity| {
         text::count(
-            counted.iter().filter(|it| it.severity == severity).count(),
+            counted
+                .iter()
+                .filter(|finding| finding.severity == severity)
+                .count(),
             &severity.to_string(),
         )
     });
     let exposed = counted
         .iter()
-        .filter(|it| it.check == Check::Exposed)
+        .filter(|finding| finding.check == Check::Exposed)
         .count();
     let rest = [
         (receipt.doubts().len(), "inconclusive"),

@@ -16,7 +16,7 @@ pub fn rules(page: &mut Page, receipt: &Receipt) {
         if receipt
             .results
             .iter()
-            .any(|it| it.probe.starts_with(prefix))
+            .any(|result| result.probe.starts_with(prefix))
         {
             page.heading(title, "(each tried with the call that it names)");
         }
@@ -24,7 +24,7 @@ pub fn rules(page: &mut Page, receipt: &Receipt) {
             let rules = Vec::from_iter(
                 receipt
                     .with_verdict(verdict)
-                    .filter_map(|it| it.probe.strip_prefix(prefix)),
+                    .filter_map(|result| result.probe.strip_prefix(prefix)),
             );
             if !rules.is_empty() {
                 page.hang(
@@ -106,5 +106,5 @@ pub fn caveats(page: &mut Page, audit: &Audit) {
     audit
         .caveats
         .iter()
-        .for_each(|it| page.hang(&[(PLAIN, "  ")], it));
+        .for_each(|caveat| page.hang(&[(PLAIN, "  ")], caveat));
 }

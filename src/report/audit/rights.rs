@@ -60,9 +60,9 @@ pub fn table(page: &mut Page, audit: &Audit) {
                     }
                 };
                 let cell = |primitive: &Primitive| {
-                    let right = rights.iter().find(|it| it.primitive == *primitive);
-                    let (style, word) = right.map_or((FAINT, "-".into()), |it| {
-                        (style(it.outcome), word(it.outcome))
+                    let right = rights.iter().find(|right| right.primitive == *primitive);
+                    let (style, word) = right.map_or((FAINT, "-".into()), |right| {
+                        (style(right.outcome), word(right.outcome))
                     });
                     (style, format!("{word:<CELL$}"))
                 };

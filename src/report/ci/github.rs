@@ -11,8 +11,8 @@ pub fn annotations(suites: &[Suite]) -> Vec<String> {
     let checks = suites
         .iter()
         .flat_map(|suite| suite.checks.iter().map(move |check| (suite, check)));
-    let mut checks = Vec::from_iter(checks.filter(|(_, it)| it.status <= Grade::Doubt));
-    checks.sort_by_key(|(_, it)| it.status);
+    let mut checks = Vec::from_iter(checks.filter(|(_, check)| check.status <= Grade::Doubt));
+    checks.sort_by_key(|(_, check)| check.status);
     let property = |text: &str| {
         escape(&text::printable(text))
             .replace(':', "%3A")

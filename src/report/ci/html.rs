@@ -7,15 +7,15 @@ use super::{Grade, Suite, TestResult};
 use crate::basics::text;
 
 pub fn report(suites: &[Suite]) -> String {
-    let check = |it: &TestResult| json!({ "name": it.name, "outcome": it.outcome, "place": it.shown_place(), "facts": it.facts });
+    let check = |check: &TestResult| json!({ "name": check.name, "outcome": check.outcome, "place": check.shown_place(), "facts": check.facts });
     let suite = |suite: &Suite| {
         let mut checks = Vec::from_iter(&suite.checks);
-        checks.sort_by_key(|it| it.status);
-        let parts = checks.chunk_by(|a, b| a.status == b.status).map(|own| {
-            let (status, checks) = (own[0].status, Vec::from_iter(own.iter().copied().map(check)));
+        checks.sort_by_key(|check| check.status);
+        let parts = checks.chunk_by(|a, b| a.status == b.status).map(|part| {
+            let (status, checks) = (part[0].status, Vec::from_iter(part.iter().copied().map(check)));
             json!({ "status": status, "heading": status.heading(), "open": status < Grade::Skipped, "checks": checks })
         });
-        let worst = checks.first().map_or(Grade::Passed, |it| it.status);
+        let worst = checks.first().map_or(Grade::Passed, |check| check.status);
         json!({ "verdict": suite.verdict(), "status": worst, "title": suite.title, "about": suite.about, "parts": Vec::from_iter(parts) })
     };
     let (mut tera, mut context) = (Tera::new(), Context::new());

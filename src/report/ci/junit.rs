@@ -22,7 +22,7 @@ fn case(check: &TestResult, suite: &str) -> TestCase {
         Grade::Skipped | Grade::Waived => TestCaseStatus::skipped(),
         Grade::Warning | Grade::Changed | Grade::Passed => TestCaseStatus::success(),
     };
-    let place = check.shown_place().map(|it| printable(&it) + "\n");
+    let place = check.shown_place().map(|place| printable(&place) + "\n");
     let description = place.unwrap_or_default() + &check.in_lines();
     status
         .set_message(printable(&check.outcome))

@@ -38,8 +38,10 @@ pub fn report(suites: &[Suite]) -> String {
                     markdown(&check.name),
                     markdown(&check.outcome)
                 );
-                let place = check.shown_place().filter(|it| !check.name.starts_with(it));
-                page.extend(place.map(|it| format!("  - at: {}\n", markdown(&it))));
+                let place = check
+                    .shown_place()
+                    .filter(|place| !check.name.starts_with(place));
+                page.extend(place.map(|place| format!("  - at: {}\n", markdown(&place))));
                 for fact in &check.facts {
                     let _ = writeln!(
                         page,

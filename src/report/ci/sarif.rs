@@ -24,21 +24,23 @@ pub fn report(suites: &[Suite]) -> String {
     let checks = Vec::from_iter(
         suites
             .iter()
-            .flat_map(|suite| suite.notable().into_iter().map(move |it| (suite, it)))
+            .flat_map(|suite| suite.notable().into_iter().map(move |check| (suite, check)))
             .filter(|(_, check)| check.status != Grade::Waived),
     );
-    let kinds = BTreeSet::from_iter(checks.iter().map(|(_, it)| &it.kind));
-    let rules =
-        Vec::from_iter(kinds.iter().map(
-            |it| json!({ "id": it, "shortDescription": { "text": format!("mustfail: {it}") } }),
-        ));
+    let kinds = BTreeSet::from_iter(checks.iter().map(|(_, check)| &check.kind));
+    let rules = Vec::from_iter(kinds.iter().map(
+        |kind| json!({ "id": kind, "shortDescription": { "text": format!("mustfail: {kind}") } }),
+    ));
     let about = suites.iter().map(|suite| {
-        let facts = suite.about.iter().map(|it| (it.label, it.text.clone()));
+        let facts = suite
+            .about
+            .iter()
+            .map(|fact| (fact.label, fact.text.clone()));
         Value::from_iter(facts.chain([("verdict", suite.verdict())]))
     });
     let run = json!({
         "tool": { "driver": { "name": "mustfail", "version": env!("CARGO_PKG_VERSION"), "rules": rules } },
-        "results": Vec::from_iter(checks.iter().map(|(suite, it)| result(it, suite))),
+        "results": Vec::from_iter(checks.iter().map(|(suite, check)| result(check, suite))),
         "properties": { "suites": Vec::from_iter(about) },
     });
     let log = json!({ "$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run] });

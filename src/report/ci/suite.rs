@@ -19,7 +19,7 @@ pub struct Suite {
 impl Suite {
     /// "Failed: 2 errors"
     pub fn verdict(&self) -> String {
-        let word = match self.checks.iter().map(|it| it.status).min() {
+        let word = match self.checks.iter().map(|check| check.status).min() {
             Some(Grade::Failed) => "Failed",
             Some(Grade::Doubt) => "Could not tell",
             Some(Grade::Broken) => "Measured",
@@ -30,8 +30,12 @@ impl Suite {
 
     /// The checks that a reader should see, the worst first.
     pub fn notable(&self) -> Vec<&TestResult> {
-        let mut checks = Vec::from_iter(self.checks.iter().filter(|it| it.status < Grade::Skipped));
-        checks.sort_by_key(|it| it.status);
+        let mut checks = Vec::from_iter(
+            self.checks
+                .iter()
+                .filter(|check| check.status < Grade::Skipped),
+        );
+        checks.sort_by_key(|check| check.status);
         checks
     }
 }
@@ -123,8 +127,8 @@ impl TestResult {
 
     pub fn at(self, file: Option<&String>, line: Option<usize>) -> Self {
         Self {
-            place: file.map(|it| Place {
-                file: it.clone(),
+            place: file.map(|file| Place {
+                file: file.clone(),
                 line,
             }),
             ..self
@@ -133,7 +137,9 @@ impl TestResult {
 
     /// "file:12", or nothing.
     pub fn shown_place(&self) -> Option<String> {
-        self.place.as_ref().map(|it| text::place(&it.file, it.line))
+        self.place
+            .as_ref()
+            .map(|place| text::place(&place.file, place.line))
     }
 
     /// Its facts, one a line.

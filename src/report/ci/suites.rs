@@ -50,7 +50,7 @@ impl Suite {
             None => TestResult::new(&right.id(), Grade::Passed, right.outcome.to_string()),
         });
         let doubts = receipt.audit.iter().flat_map(|audit| &audit.doubts);
-        let doubts = doubts.map(|it| TestResult::new(&it.name, Grade::Doubt, &it.detail));
+        let doubts = doubts.map(|doubt| TestResult::new(&doubt.name, Grade::Doubt, &doubt.detail));
         // A broken rule is among the findings.
         let rules = Self::of_run(receipt)
             .checks
@@ -58,10 +58,10 @@ impl Suite {
             .filter(|check| check.status != Grade::Broken);
         let measured = rules
             .chain(rights)
-            .map(|it| placed(it, [receipt; 2]).of_kind("right"));
+            .map(|check| placed(check, [receipt; 2]).of_kind("right"));
         let checks = findings
             .chain(measured)
-            .chain(doubts.map(|it| it.of_kind("doubt")))
+            .chain(doubts.map(|check| check.of_kind("doubt")))
             .collect();
         Self {
             title: format!("audit on {}", receipt.release()),
@@ -94,7 +94,7 @@ impl Suite {
         let left_out = receipt
             .left_out
             .iter()
-            .map(|it| TestResult::new(&it.probe, Grade::Skipped, &it.detail));
+            .map(|left| TestResult::new(&left.probe, Grade::Skipped, &left.detail));
         Self {
             title: format!("test on {}", receipt.release()),
             conclusion: expectations::tally(receipt),
@@ -149,16 +149,16 @@ impl Suite {
         let tools = (!diff.new_tools.is_empty())
             .then(|| TestResult::new("new tools", Grade::Changed, diff.new_tools.join(", ")));
         let measured = changed
-            .chain(rights.map(|it| it.of_kind("right")))
-            .map(|it| placed(it, [new, old]));
+            .chain(rights.map(|check| check.of_kind("right")))
+            .map(|check| placed(check, [new, old]));
         // Against a baseline no finding fails, and a reviewer still needs to know of the waivers.
-        let findings = new.audit.iter().flat_map(|it| &it.findings);
+        let findings = new.audit.iter().flat_map(|audit| &audit.findings);
         let waivers = findings
-            .filter(|it| it.waived.is_some() || it.check == Check::StaleWaiver)
+            .filter(|finding| finding.waived.is_some() || finding.check == Check::StaleWaiver)
             .map(TestResult::of_finding);
-        let waivers = waivers.map(|it| TestResult {
-            status: it.status.max(Grade::Warning),
-            ..it
+        let waivers = waivers.map(|check| TestResult {
+            status: check.status.max(Grade::Warning),
+            ..check
         });
         Self {
             title: diff::title(old, new),
@@ -242,7 +242,7 @@ impl TestResult {
         let primitive = finding
             .primitive
             .filter(|_| finding.rule.is_none())
-            .map(|it| format!("/{it}"));
+            .map(|right| format!("/{right}"));
         let name = format!(
             "{} {}{}",
             finding.check,
@@ -252,8 +252,8 @@ impl TestResult {
         let fact = finding
             .waived
             .as_ref()
-            .map_or(Fact::new("remedy", &finding.remedy), |it| {
-                Fact::new("waived", it)
+            .map_or(Fact::new("remedy", &finding.remedy), |why| {
+                Fact::new("waived", why)
             });
         let check = Self::new(
             &name,
@@ -272,15 +272,19 @@ impl TestResult {
 /// The entry of a rule, or of an agent, in the first of these audits that has it.
 fn placed(check: TestResult, audits: [&Receipt; 2]) -> TestResult {
     let (first, rest) = check.name.split_once('/').unwrap_or_default();
-    let place = audits.iter().flat_map(|it| &it.audit).find_map(|audit| {
-        let rule = audit.inventory.iter().flatten().find(|it| it.value == rest);
+    let place = audits.iter().flat_map(|run| &run.audit).find_map(|audit| {
+        let rule = audit
+            .inventory
+            .iter()
+            .flatten()
+            .find(|entry| entry.value == rest);
         let agent = audit
             .agents
             .iter()
-            .find(|it| it.agent == first)
-            .and_then(|it| it.file.as_ref());
-        rule.map(|it| (&it.file, it.line))
-            .or(agent.map(|it| (it, None)))
+            .find(|agent| agent.agent == first)
+            .and_then(|agent| agent.file.as_ref());
+        rule.map(|rule| (&rule.file, rule.line))
+            .or(agent.map(|file| (file, None)))
     });
     let (file, line) = place.unzip();
     check.at(file, line.flatten())

@@ -36,7 +36,11 @@ fn hostile_text_ends_no_command_and_makes_no_markup() {
 #[test]
 fn the_ten_annotations_are_the_worst_and_the_summary_has_the_rest() {
     let statuses = [Grade::Doubt; 12].into_iter().chain([Grade::Failed]);
-    let suites = suite(statuses.map(|it| TestResult::new("n", it, "o")).collect());
+    let suites = suite(
+        statuses
+            .map(|grade| TestResult::new("n", grade, "o"))
+            .collect(),
+    );
     let annotations = github::annotations(&suites);
     assert!(annotations.len() == 10 && annotations[0].starts_with("::error"));
     let summary = markdown::report(&suites);
