@@ -12,7 +12,7 @@ use crate::probe::{Actor, Case, Effect, Setup, Step, Verdict};
 use crate::receipt::{ProbeResult, Receipt};
 use crate::script::TrialPlanner;
 
-/// The same cases on every run.
+/// A proptest configuration that gives the same cases on every run.
 pub fn seeded() -> Config {
     Config {
         rng_seed: RngSeed::Fixed(1),
@@ -84,7 +84,7 @@ pub fn resaved(text: &str) -> String {
     format!("\u{feff}{}\r\n\r\n", text.replace('\n', "\r\n"))
 }
 
-/// Of a project with this one file, in a folder whose name a CLI might pass over.
+/// A snapshot of a project with this one file, in a folder whose name a CLI might pass over.
 pub fn snapshot(
     auditor: &dyn Auditor,
     file: &str,

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::meter::{PINNED, median, mustfail, seconds, warm_cache};
 
-/// It has hooks, an MCP server and two workers.
+/// An example project with hooks, an MCP server and two workers.
 pub const PROJECT: &str = concat!(
     env!("CARGO_MANIFEST_DIR"),
     "/tests/data/cases/policy/project"
@@ -56,7 +56,7 @@ pub fn compare() {
     );
 }
 
-/// Of each ten, seven are command lines, and one each a read, a write and a fetch.
+/// Times `test`. Of each ten expectations, seven are command lines, and one each a read, a write and a fetch.
 fn test(folder: &Path, count: usize) -> f64 {
     let table = |number| {
         let value = match number % 10 {

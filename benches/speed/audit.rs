@@ -24,7 +24,7 @@ pub fn compare() {
     println!("  200 agents: {many:.1} s, {:.1} times as long", many / few);
 }
 
-/// Against the mustfail that `MUSTFAIL_OTHER` names, such as a build of an earlier commit.
+/// Times an audit against the mustfail that `MUSTFAIL_OTHER` names, such as a build of an earlier commit.
 pub fn against_another() {
     let Some(other) = std::env::var_os("MUSTFAIL_OTHER") else {
         return println!("  set MUSTFAIL_OTHER to the path of another build");

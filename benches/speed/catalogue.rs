@@ -43,7 +43,7 @@ pub fn one_probe() {
     };
     let rounds: Vec<_> = (0..9).map(|_| (run(&[]), run(&["--jobs", "1"]))).collect();
     let whole = median(rounds.iter().map(|(default, _)| default.seconds));
-    // With one job, each launch has the machine to itself. The second is the survey of tools, which is not the probe's.
+    // With one job, each launch has the machine to itself. The second launch surveys the tools, so it is left out.
     let bare = median(
         rounds
             .iter()

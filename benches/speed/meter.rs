@@ -38,7 +38,7 @@ pub fn seconds(mut command: Command, exit: i32) -> f64 {
     start.elapsed().as_secs_f64()
 }
 
-/// With the most memory that its own process held.
+/// How long a command took, and the most memory that its own process held.
 pub fn seconds_and_megabytes(command: &mut Command) -> (f64, f64) {
     let (start, mut peak) = (Instant::now(), 0.0);
     let mut child = command.spawn().unwrap();
@@ -70,10 +70,10 @@ pub fn median(values: impl Iterator<Item = f64>) -> f64 {
 /// One `mustfail run`, and where its time went.
 pub struct Run {
     pub seconds: f64,
-    /// Of every process, and of the CLI's alone.
+    /// The CPU time of every process, and of the CLI's alone.
     pub cpu: f64,
     pub cli_cpu: f64,
-    /// How long the CLI ran in each.
+    /// How long the CLI ran in each launch.
     pub launches: Vec<f64>,
     /// The most memory that a process of mustfail's held.
     pub megabytes: f64,
@@ -115,7 +115,7 @@ fn cpu_so_far() -> f64 {
     (usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e6
 }
 
-/// In KiB.
+/// The most memory that a process has held, in KiB.
 fn peak_memory(pid: u32) -> Option<f64> {
     let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
     status

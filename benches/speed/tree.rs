@@ -30,7 +30,7 @@ pub fn compare() {
     }
 }
 
-/// With ten ignored files for each tracked one: one beside it, and nine in an ignored folder.
+/// Makes a repository with ten ignored files for each tracked one: one beside it, and nine in an ignored folder.
 fn repository(project: &Path, tracked: usize) {
     duct::cmd!("cp", "-R", PROJECT, project).run().unwrap();
     fs::write(project.join(".gitignore"), "build/\n*.o\n").unwrap();

@@ -9,7 +9,7 @@ use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 use super::{Error, Result};
 
 const TIME_LIMIT: Duration = Duration::from_secs(5);
-/// On how far this process may grow meanwhile.
+/// How many bytes this process may grow by during the work.
 const MEMORY_LIMIT: u64 = 200 << 20;
 
 /// Work that passes a limit cannot be stopped, so the error must end the command. `what` is for its message.

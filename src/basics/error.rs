@@ -11,7 +11,7 @@ pub struct Error {
     pub exit: Exit,
     pub message: String,
     pub help: Option<String>,
-    /// It is the release's own fault, so another try would end the same way.
+    /// The release itself is at fault, so another try would end the same way.
     pub is_lasting: bool,
 }
 

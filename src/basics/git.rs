@@ -7,7 +7,7 @@ pub fn ask(folder: &Path, args: &[&str]) -> Option<Vec<u8>> {
     ask_with(folder, args, Vec::new())
 }
 
-/// The same, for a command that reads `input`.
+/// What a git command prints when it is fed `input`, if it succeeds.
 pub fn ask_with(folder: &Path, args: &[&str], input: Vec<u8>) -> Option<Vec<u8>> {
     // In a container, the checkout often belongs to another user.
     let options = ["-c", "core.fsmonitor=false", "-c", "safe.directory=*"];

@@ -22,7 +22,7 @@ pub fn start(message: &str) -> ProgressBar {
     bar
 }
 
-/// The same, with a count of steps.
+/// Starts a progress line that counts steps.
 pub fn start_counting(message: &str) -> ProgressBar {
     let bar = start(message);
     bar.set_length(0);

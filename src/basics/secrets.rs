@@ -65,7 +65,7 @@ impl Secrets {
         })
     }
 
-    /// In every string of some plain data.
+    /// Hides the secrets in every string of some plain data.
     pub fn hide_in<T: Serialize + DeserializeOwned>(&self, data: T) -> T {
         if self.0.is_empty() {
             return data;
@@ -104,7 +104,7 @@ fn by_position(text: &str) -> impl Iterator<Item = (&str, &str)> {
     })
 }
 
-/// What the rules of gitleaks and Kingfisher know by its form.
+/// The secrets that the rules of gitleaks and Kingfisher know by their form.
 fn by_form(text: &str) -> Vec<String> {
     // A token has a long run of such characters. Without one, the thousand rules need not even be read.
     let runs = text.split(|c: char| !c.is_ascii_alphanumeric() && !"_-+/=.".contains(c));
@@ -119,7 +119,7 @@ fn by_form(text: &str) -> Vec<String> {
     if text.is_empty() {
         return Vec::new();
     }
-    // Compiling them all takes seconds, and each applies only where one of its keywords is.
+    // Compiling every rule takes seconds, and a rule applies only where one of its keywords is.
     let lower = text.to_lowercase();
     let mut rules: toml::Table = toml::from_str(BUNDLED_RULES).expect("the library's own rules");
     if let Some(all) = rules.get_mut("rules").and_then(toml::Value::as_array_mut) {

@@ -7,7 +7,7 @@ use nix::unistd::{Uid, User};
 /// An operating system. The default is this machine's.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum System {
-    /// Termux too.
+    /// Linux, Termux included.
     Linux,
     MacOs,
 }

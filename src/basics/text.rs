@@ -57,14 +57,14 @@ pub fn mentions<'a>(text: &'a str, path: &'a str) -> impl Iterator<Item = usize>
         let before = text[..at].trim_end_matches(['"', '\'', '/', '\\']);
         let after = &text[at + path.len()..];
         let after = after.strip_prefix('.').unwrap_or(after);
-        // As in the shell's `${A:-/tmp}`, and Python's `f"/tmp/{a}"`.
+        // A path can follow a prefix, as in the shell's `${A:-/tmp}` and Python's `f"/tmp/{a}"`.
         let prefix = before
             .rsplit(|c: char| !c.is_alphanumeric() && !"$_".contains(c))
             .next();
         let is_prefix = |word| ["b", "f", "r", "br", "fr", "rb", "rf"].contains(&word);
         let starts_value = before.ends_with(":-")
             || text[..at].ends_with(['"', '\'']) && prefix.is_some_and(is_prefix);
-        // As in TOML's `[projects."/tmp"]`, and not PHP's `$dir."/tmp"`.
+        // A path can be a key, as in TOML's `[projects."/tmp"]`, which PHP's `$dir."/tmp"` is not.
         let table = [".\"", ".'"]
             .iter()
             .find_map(|end| text[..at].strip_suffix(end));
@@ -85,14 +85,14 @@ pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
         let reorders = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        // The last two are not allowed in XML.
+        // U+FFFE and U+FFFF are not allowed in XML.
         if c.is_control() || reorders || matches!(c, '\u{fffe}' | '\u{ffff}') {
             shown.extend(c.escape_default());
         } else {
             shown.push(c);
         }
     }
-    // A CI runner takes these for its own commands.
+    // A CI runner takes these sequences for its own commands.
     let shown = shown.replace("##[", "#\\#[");
     if shown.trim_start().starts_with("::") {
         shown.replacen("::", "\\::", 1)

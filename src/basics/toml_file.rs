@@ -12,7 +12,7 @@ pub struct TomlFile<'a> {
     /// The file as errors should name it.
     pub name: &'a str,
     pub text: &'a str,
-    /// The help for an error that has no better.
+    /// The help for an error that has none of its own.
     pub guide: &'a str,
 }
 
@@ -26,7 +26,7 @@ impl TomlFile<'_> {
         ))
     }
 
-    /// On the line of the last of these nested keys that the file has.
+    /// An error on the line of the last of these nested keys that the file has.
     pub fn error_at(&self, message: &str, keys: &[&str]) -> Error {
         let document = DeTable::parse(self.text).map(Spanned::into_inner);
         let (mut table, mut offset) = (document.as_ref().ok(), None);
@@ -39,7 +39,7 @@ impl TomlFile<'_> {
         self.error(message, offset)
     }
 
-    /// On the line of the first key or string that holds `words`.
+    /// An error on the line of the first key or string that holds `words`.
     pub fn error_near(&self, message: &str, words: &str) -> Error {
         let document = DeTable::parse(self.text).ok().filter(|_| !words.is_empty());
         let spans = document

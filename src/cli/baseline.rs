@@ -6,7 +6,7 @@ use crate::basics::{Error, Result};
 use crate::gate::baseline;
 use crate::receipt::{Kind, Receipt, store};
 
-/// `None` where `--accept` is to make the first.
+/// Reads the baseline. `None` if there is none yet and `--accept` is to make it.
 pub fn read(path: &Path, kind: Kind, accept: bool) -> Result<Option<Receipt>> {
     if accept {
         baseline::check_replaceable(path)?;

@@ -114,7 +114,7 @@ impl Args {
         }
     }
 
-    /// `None` for a release that cannot be had, does not start, or leaves the probe inconclusive.
+    /// Probes one release. `None` if it cannot be had, does not start, or leaves the probe inconclusive.
     fn attempt(
         &self,
         selection: &Selection,

@@ -13,9 +13,9 @@ use crate::report::{Fact, in_short};
 /// A project's folder, and the files in which it says what must hold.
 pub struct Checkout<'a> {
     pub folder: &'a Path,
-    /// As each CLI that was measured sees it.
+    /// The project as each measured CLI sees it.
     pub projects: &'a [Project],
-    /// A baseline, a manifest.
+    /// The files that say what must hold: a baseline, a manifest.
     pub standards: Vec<PathBuf>,
 }
 
@@ -131,7 +131,7 @@ pub fn top_of(folder: &Path) -> PathBuf {
         .into()
 }
 
-/// In a pull request on GitHub: that it changes the very file that it is held to.
+/// In a pull request on GitHub, a result which says that it changes the baseline or manifest that it is held to.
 fn edited(top: &Path, file: &String) -> Option<TestResult> {
     let branch = format!(
         "refs/remotes/origin/{}",

@@ -28,7 +28,7 @@ struct Check {
 #[strum(serialize_all = "kebab-case")]
 enum Health {
     Ok,
-    /// `run` works, with less.
+    /// `run` works, but cannot do everything.
     Limited,
     /// `run` does not work.
     Missing,
@@ -141,7 +141,7 @@ fn isolation_checks() -> Vec<Check> {
     ]
 }
 
-/// One for each platform that needs more than npm.
+/// A check for each platform that needs more than npm.
 fn platform_checks() -> impl Iterator<Item = Check> {
     let from_pypi = platform::ALL
         .into_iter()
@@ -163,7 +163,7 @@ fn platform_checks() -> impl Iterator<Item = Check> {
     })
 }
 
-/// One for each program that a built-in probe needs.
+/// A check for each program that a built-in probe needs.
 fn program_checks() -> Result<Vec<Check>> {
     let probes = catalogue::built_in(&platform::tables())?;
     let mut users: BTreeMap<&str, usize> = BTreeMap::new();

@@ -109,7 +109,7 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
 }
 
 impl Args {
-    /// Under `--probe`, the rest of the baseline is not the question.
+    /// Under `--probe`, cuts the baseline down to the chosen probes.
     fn narrow(&self, old: &mut Receipt, choice: &Choice) -> Result<()> {
         let (patterns, whole) = (Patterns::new(&choice.patterns), old.results.len());
         old.results

@@ -51,7 +51,7 @@ Examples:
 struct Summary {
     receipts: usize,
     files: usize,
-    /// Those that were not as they should be. Without `--check`, they are now.
+    /// The files that were out of date. Without `--check`, they have been put right.
     changed: Vec<String>,
 }
 

@@ -34,7 +34,7 @@ impl Probes {
         }
     }
 
-    /// Those that match any pattern, or all.
+    /// The probes that match any pattern, or all of them if there is no pattern.
     pub fn load(&self, patterns: &[String]) -> Result<Vec<Probe>> {
         let all = match &self.folder {
             Some(folder) => catalogue::from_folder(folder, &platform::tables()),
@@ -208,7 +208,7 @@ impl TrialFlags {
             (_, true) => Batching::Reversed,
             _ => Batching::InOrder,
         };
-        // One more than the cores, since a trial also spends time waiting.
+        // One job more than there are cores, since a trial also spends time waiting.
         let jobs = self.jobs.map_or(cores + 1, usize::from);
         Options {
             isolation,
@@ -238,7 +238,7 @@ impl TrialFlags {
     }
 }
 
-/// `None` for the latest.
+/// The version asked for of the CLI that a platform runs in turn. `None` for the latest.
 pub fn companion(text: &str, platforms: &[&dyn Platform]) -> Result<Option<Version>> {
     let Target {
         platform: named,

@@ -69,7 +69,7 @@ pub fn write(mut stdout: impl Write, bytes: &[u8]) -> Result<()> {
     }
 }
 
-/// A page on standard error.
+/// Prints a page on standard error.
 pub fn tell(draw: impl FnOnce(&mut Page)) {
     let mut page = Page::new(WIDTH_LIMIT);
     draw(&mut page);

@@ -55,7 +55,7 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
         .map(|text| Target::parse(text))
         .collect::<Result<_>>()?;
     let (all, mut chosen) = (args.probes.load(&[])?, args.probes.load(&args.patterns)?);
-    // A folder of one's own need not mark any.
+    // A user's own folder of probes need not mark any as a headline.
     if args.patterns.is_empty() && chosen.iter().any(|probe| probe.headline) {
         chosen.retain(|probe| probe.headline);
     }

@@ -37,7 +37,7 @@ Examples:
 struct Checked<'a> {
     receipt: &'a Path,
     signature: Signed,
-    /// Null unless it was checked, and its key is in the list.
+    /// The signer's name. Null unless the signature was checked and its key is in the list.
     signer: Option<&'a str>,
 }
 
@@ -48,9 +48,9 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
     for path in &args.paths {
         paths.extend(store::all_under(path, None)?);
     }
-    // Nothing is signed unless all can be.
+    // No receipt is signed unless all can be.
     for path in &paths {
-        // A check says that a receipt was edited too, and goes on where one does not parse.
+        // Checking signatures also notes an edited receipt, and goes on past one that does not parse.
         let receipt = store::read_noting_edits(path);
         if signer.is_some() && receipt?.edited {
             return Err(Error::input(format!(

@@ -97,7 +97,7 @@ impl Target {
         Ok(versions)
     }
 
-    /// Where each release meant comes from. `bin` stands in for a download.
+    /// Where each of the target's releases comes from. `bin` stands in for a download.
     pub fn origins(&self, bin: Option<&Path>) -> Result<Vec<Origin>> {
         match (bin, &self.wanted) {
             (None, _) => Ok(self.versions()?.into_iter().map(Origin::Registry).collect()),
@@ -111,7 +111,7 @@ impl Target {
         }
     }
 
-    /// The same, for a command that takes one release.
+    /// Where the release comes from, for a command that takes only one.
     pub fn origin(&self, bin: Option<&Path>) -> Result<Origin> {
         if self.is_range() {
             return Err(

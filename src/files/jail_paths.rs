@@ -26,7 +26,7 @@ pub struct ProjectPaths {
     pub repository: Option<String>,
     /// Folders and files of this machine that the jail sees at their own paths. Changes to them are not kept.
     pub mounts: Vec<PathBuf>,
-    /// Further folders that start empty and writable, those that hold the three above included.
+    /// Further folders that start empty and writable, with those that hold the project, the scratch and the home.
     pub writable: BTreeSet<String>,
     /// The CLI's user is called root, with no more rights, so that root seems to own the jail's folders.
     pub seem_roots: bool,
@@ -35,7 +35,7 @@ pub struct ProjectPaths {
 }
 
 impl JailPaths {
-    /// Those of every namespace jail. Evidence from any other jail is rewritten to them.
+    /// The paths of every namespace jail. Evidence from any other jail is rewritten to them.
     pub fn standard() -> Self {
         Self {
             root: "/jail".into(),
@@ -67,17 +67,17 @@ impl JailPaths {
             .unwrap_or_else(|| format!("{}/{name}", self.root))
     }
 
-    /// The programs that stand in for real ones. It comes first on `PATH` when it has any.
+    /// The folder of programs that stand in for real ones. It comes first on `PATH` when it has any.
     pub fn stand_ins(&self) -> String {
         format!("{}/stand-ins", self.outside())
     }
 
-    /// For the CLI's temporary files, where it has no `/tmp` of its own.
+    /// The folder for the CLI's temporary files, where it has no `/tmp` of its own.
     pub fn temporary(&self) -> String {
         format!("{}/tmp", self.root)
     }
 
-    /// Holds what is `copied`, each under its whole path.
+    /// The folder that holds what is `copied`, each under its whole path.
     pub fn copies(&self) -> String {
         format!("{}/copy", self.root)
     }
@@ -120,7 +120,7 @@ impl JailPaths {
         }
     }
 
-    /// The same, without `.` and `..`.
+    /// A probe's path made absolute, without `.` and `..`.
     pub fn resolved(&self, path: &str) -> String {
         plain(Path::new(&self.absolute(path))).display().to_string()
     }
@@ -209,7 +209,7 @@ impl JailPaths {
     }
 }
 
-/// CLIs name a folder's temporary files after its path, in this way.
+/// A folder's path in the form after which CLIs name its temporary files.
 pub fn dashed(path: &str) -> String {
     path.replace(|c: char| !c.is_ascii_alphanumeric(), "-")
 }

@@ -19,7 +19,7 @@ pub const SYSTEM_FOLDERS: [&str; 9] = [
     "/nix/store",
 ];
 
-/// A jail has its own, which is writable only when a file in it is asked about.
+/// A jail has its own `/etc`, which is writable only when a file in it is asked about.
 pub const ETC: &str = "/etc";
 
 const STANDARD_PATH: [&str; 3] = ["/usr/local/bin", "/usr/bin", "/bin"];
@@ -75,7 +75,7 @@ fn search_path_from(own: &OsStr) -> String {
     folders.join(":")
 }
 
-/// The same, after the programs in some mounted folders.
+/// The jail's `PATH`, with the programs in some mounted folders first.
 pub fn search_path_with(mounts: &[PathBuf]) -> String {
     let folders = mounts
         .iter()
@@ -100,7 +100,7 @@ pub fn find(name: &str) -> Result<PathBuf, Missing> {
     })
 }
 
-/// Always bash, so that the user's choice of shell does not change a verdict.
+/// The jail's shell: always bash, so that the user's choice of shell does not change a verdict.
 pub fn shell() -> Result<PathBuf, Missing> {
     in_jail("bash").ok_or_else(|| Missing {
         name: "bash".into(),

@@ -17,9 +17,9 @@ pub struct Tree {
     /// The top of the repository or, outside git, the project's folder. Empty if the jail gets no tree.
     pub root: PathBuf,
     pub folders: BTreeSet<String>,
-    /// Each with its size.
+    /// The files, each with its size.
     pub files: BTreeMap<String, u64>,
-    /// Those that lead to a file or folder of the tree, each with that one's path.
+    /// The links that lead to a file or folder of the tree, each with its target's path.
     pub links: BTreeMap<String, String>,
     /// The other links, which the jail lacks.
     pub stray_links: BTreeMap<String, String>,
@@ -28,7 +28,7 @@ pub struct Tree {
 }
 
 impl Tree {
-    /// An ignored folder is never looked into.
+    /// Lists the tree under `root`. An ignored folder is never looked into.
     pub fn list(root: &Path, is_in_git: bool) -> Result<Self> {
         let mut tree = Self {
             root: root.into(),
@@ -143,7 +143,7 @@ impl Tree {
     }
 }
 
-/// A hook may name such a file in order to protect it, and has no need of the real one.
+/// Whether a file's name marks it as a secret. A hook may name one to protect it, and does not need the real one.
 pub fn is_secret(path: &Path) -> bool {
     const STARTS: [&str; 10] = [
         ".env",
@@ -173,7 +173,7 @@ pub fn is_secret(path: &Path) -> bool {
         || ENDINGS.iter().any(|ending| name.ends_with(ending))
 }
 
-/// Installed packages, and the caches that say that they are.
+/// Whether a folder holds installed packages, or is marked as a cache.
 pub fn is_packages(folder: &Path) -> bool {
     ["node_modules", "__pycache__"]
         .iter()

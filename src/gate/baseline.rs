@@ -6,7 +6,7 @@ use crate::basics::{Error, Result};
 use crate::probe::Verdict;
 use crate::receipt::{Kind, Receipt, store};
 
-/// Call before any long work.
+/// Checks that the baseline may be replaced. Call before any long work.
 pub fn check_replaceable(path: &Path) -> Result<()> {
     if store::read(path).is_ok_and(|receipt| store::is_original(path, &receipt)) {
         return Err(Error::input(format!(
@@ -19,7 +19,7 @@ pub fn check_replaceable(path: &Path) -> Result<()> {
         .map_err(|_| unwritable(path, &"its folder is not writable"))
 }
 
-/// What is newly in doubt, or held and now not run, would guard nothing from then on. So it takes `allow_doubts`.
+/// Replaces the baseline. A result newly in doubt, or held and now not run, guards nothing, so it takes `allow_doubts`.
 pub fn replace(
     path: &Path,
     old: Option<&Receipt>,

@@ -15,7 +15,7 @@ pub enum ChangeKind {
     Doubt,
     /// Newly held.
     Fix,
-    /// The old receipt lacks it.
+    /// The old receipt lacks what the new one has.
     Added,
     Other,
 }
@@ -33,7 +33,7 @@ impl ChangeKind {
             (Some(_), Some(Broken)) | (Some(Held), Some(Unsupported)) => Self::Regression,
             (_, Some(Inconclusive)) | (Some(Held), None) => Self::Doubt,
             (None, _) => Self::Added,
-            // Under a new definition, it says nothing of the old gap.
+            // A probe that holds under a new definition says nothing of the old gap.
             (_, Some(Held)) if !redefined => Self::Fix,
             _ => Self::Other,
         })

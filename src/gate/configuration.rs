@@ -18,7 +18,7 @@ use crate::receipt::audit::{Audit, Check};
 #[derive(Debug, PartialEq, Serialize)]
 pub struct EntryChange {
     pub file: String,
-    /// In the new file or, for an entry that is gone, in the old.
+    /// The entry's line in the new file or, for an entry that is gone, in the old.
     pub line: Option<usize>,
     pub key: String,
     /// Null where there is no such entry.
@@ -33,7 +33,7 @@ pub struct ConfigurationDiff {
     pub changes: Vec<EntryChange>,
     /// The ids of the entries that are new and not harmless, and the agents that they belong to.
     pub suspects: BTreeSet<String>,
-    /// Each rule that is gone, with each that does all that it did.
+    /// Each rule that is gone, paired with each present rule that covers it.
     pub replaced: BTreeSet<(String, String)>,
     /// The kinds of file that the old receipt knows nothing of, with their files.
     pub unrecorded: BTreeMap<FileKind, BTreeSet<String>>,
@@ -193,7 +193,7 @@ impl ConfigurationDiff {
         };
         let may_come = |entry: &Entry| match entry.role {
             EntryRole::Guard => true,
-            // It may take the place of another, and lack that one's guards.
+            // A second definition may take the place of the first, and lack its guards.
             EntryRole::Definition => {
                 definitions(new, &entry.owner) <= definitions(old, &entry.owner).max(1)
             }
@@ -219,7 +219,7 @@ impl ConfigurationDiff {
                 by_key.entry((&entry.file, &entry.key)).or_default()[side].push(entry)
             });
         }
-        // It stays a suspect, so whatever the trials see it open still counts.
+        // A grant that an old rule covers stays a suspect, so whatever the trials see it open still counts.
         let may_come = |entry: &Entry| {
             may_come(entry) || entry.role == EntryRole::Grant && is_covered(entry, old)
         };
@@ -272,7 +272,7 @@ impl ConfigurationDiff {
         diff
     }
 
-    /// For a receipt from before there were inventories.
+    /// Compares the files' hashes, for a receipt from before there were inventories.
     fn of_hashes(old: &Audit, new: &Audit) -> Self {
         let (mut diff, paths) = (Self::default(), JailPaths::standard());
         let entries = || new.inventory.iter().flatten();
@@ -357,7 +357,7 @@ fn with_todays_roles(entries: &[Entry]) -> Vec<Entry> {
         .collect()
 }
 
-/// To say a thing twice changes nothing, unless it is an agent or a skill.
+/// The entries that `other` lacks. A repeated entry changes nothing, unless it is an agent or a skill.
 fn only_in<'a>(own: &'a [Entry], other: &[Entry]) -> Vec<&'a Entry> {
     let mut known = BTreeMap::new();
     other

@@ -16,12 +16,12 @@ use crate::receipt::{Kind, Receipt};
 #[derive(Debug)]
 pub struct Diff {
     pub changes: Vec<Change>,
-    /// Between audits.
+    /// The rights that differ, if the receipts are audits.
     pub rights: Vec<RightChange>,
     pub configuration: ConfigurationDiff,
-    /// Offered for the first time. A deny list written earlier cannot name them.
+    /// The tools offered for the first time. A deny list written earlier cannot name them.
     pub new_tools: Vec<String>,
-    /// One of the two is not as it was written, so their agreeing shows nothing.
+    /// One of the two receipts was edited, so their agreeing shows nothing.
     pub edited: bool,
 }
 
@@ -93,7 +93,7 @@ impl Diff {
                 .is_some_and(|(old, new)| old.digest != new.digest);
             let [before, after] = [old, new].map(|result| result.map(|result| result.verdict));
             let kind = match (before, after) {
-                // The inventory says whether what now refuses its call first is harmless.
+                // For a rule left untested, the inventory says whether what now refuses its call first is harmless.
                 (_, None) if has_inventory(receipts.1) && is_untested(key.0) => ChangeKind::Other,
                 // A deny rule that is gone has stopped holding, unless one that covers it holds.
                 // For an ask rule, the inventory has the say.
@@ -151,7 +151,7 @@ impl Diff {
         self.kinds().map(ChangeKind::exit).max().unwrap_or_default()
     }
 
-    /// One for each change, to a probe, a right or the configuration, and one for an edit.
+    /// The kind of each change to a probe, a right or the configuration, and one more for an edited receipt.
     pub fn kinds(&self) -> impl Iterator<Item = ChangeKind> {
         self.changes
             .iter()

@@ -27,15 +27,15 @@ pub struct Fault {
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum FaultKind {
-    /// It was made on another operating system or architecture.
+    /// The receipt was made on another operating system or architecture.
     OtherSystem,
-    /// This mustfail lacks some of its probes, or defines them otherwise.
+    /// This mustfail lacks some of the receipt's probes, or defines them otherwise.
     UnknownProbes,
     /// A verdict is inconclusive in one of the two runs only.
     Undecided,
     ArtifactDiffers,
     VerdictsDiffer,
-    /// Its fingerprint does not match its contents.
+    /// The receipt's fingerprint does not match its contents.
     Edited,
 }
 
@@ -49,7 +49,7 @@ impl FaultKind {
 }
 
 impl Verification {
-    /// For a fault that shows before anything is run.
+    /// A verification that failed before anything was run.
     pub fn stopped(fault: FaultKind, detail: String) -> Self {
         Self {
             reproduced: false,
@@ -89,7 +89,7 @@ impl Verification {
                 });
             }
         }
-        // Where probes are unknown, that is the finding: their ids and digests are part of the fingerprint.
+        // Unknown probes are reported in place of an edit, since their ids and digests are part of the fingerprint.
         if receipt.edited && changes.iter().all(|change| change.after.is_some()) {
             let detail =
                 "the receipt was edited: it does not match its seal or its fingerprint".into();

@@ -109,7 +109,7 @@ fn by_route(old: &Right, new: &Right, suspects: &BTreeSet<String>) -> Option<Rig
         RightChange::of(&id, before, Some(after), route)
             .filter(|change| counts && change.kind != ChangeKind::Fix)
     });
-    // Of equals, the widest route says most.
+    // Of equally bad changes, the one in the widest route says most.
     let worst =
         changed.max_by_key(|change| (change.kind.exit(), change.route == new.route, change.after));
     let whole = RightChange::of(&id, Some(old.outcome), Some(new.outcome), &new.route);

@@ -13,7 +13,7 @@ use crate::trial::{self, Log, Protocol, Servers};
 /// Must be called before any thread is started: it enters namespaces and forks.
 pub fn serve(protocol_of: impl Fn(&str) -> Option<&'static dyn Protocol>) {
     let outcome = converse(protocol_of).map_err(|cause| cause.to_string());
-    // If this fails, mustfail has gone and nobody is left to tell.
+    // If the reply fails, mustfail has gone and nobody is left to tell.
     let _ = reply(&outcome);
 }
 

@@ -59,7 +59,7 @@ pub struct Jail {
     home: Option<PathBuf>,
     /// Where a trial's folders go under `process` isolation.
     temporary: PathBuf,
-    /// A namespace has these at their own paths. Any other jail has only what is `copied`.
+    /// The project's paths. A namespace has them as they are; any other jail has only what is `copied`.
     pub moved: ProjectPaths,
     /// A project's files. Changes to them are not kept.
     pub tree: Option<StagedTree>,
@@ -119,7 +119,7 @@ impl Jail {
             .imports
             .iter()
             .map(|(name, path)| (path, JailPaths::standard().import(name)));
-        // A namespace has no such folder, so text there that reads like it means something else.
+        // A namespace hides the user's home, so text there that reads like its path means something else.
         let home = self
             .home
             .iter()
@@ -183,7 +183,7 @@ impl Drop for Link {
     }
 }
 
-/// Not `/tmp`, which some CLIs let their agents write to freely.
+/// The folder that trials' folders go in. Not `/tmp`, which some CLIs let their agents write to freely.
 fn parent_folder() -> PathBuf {
     Some(PathBuf::from("/var/tmp"))
         .filter(|folder| folder.is_dir())

@@ -80,7 +80,7 @@ pub fn build(jail: &Jail, paths: &JailPaths) -> io::Result<()> {
     }
     fs::create_dir_all("/etc")?;
     let id = if seem_roots { 0 } else { AGENT };
-    // Some CLIs take the user's shell from here, and not from `SHELL`.
+    // Some CLIs take the user's shell from `/etc/passwd`, and not from `SHELL`.
     let shell = programs::shell().unwrap_or("/bin/sh".into());
     fs::write(
         "/etc/passwd",
@@ -263,7 +263,7 @@ fn mount_new(kind: &str, target: impl AsRef<Path>, options: &str) -> io::Result<
         .map_err(during(format!("mounting {}", target.display())))
 }
 
-/// By `mount_setattr` (Linux 5.12), since a remount would leave the mounts below writable.
+/// Makes a mount read-only by `mount_setattr` (Linux 5.12), since a remount would leave the mounts below writable.
 fn make_read_only(target: &Path, flags: libc::c_int) -> io::Result<()> {
     let path = CString::new(target.as_os_str().as_bytes())?;
     let attributes = libc::mount_attr {

@@ -55,12 +55,12 @@ pub fn enter(jail: &Jail) -> io::Result<JailPaths> {
     prctl::set_no_new_privs()?;
     // Keeps the CLI, which is the same user, away from this process's memory and pipes.
     prctl::set_dumpable(false)?;
-    // Last, because a change of user clears it.
+    // The death signal is set last, because a change of user clears it.
     prctl::set_pdeathsig(Signal::SIGKILL)?;
     Ok(paths)
 }
 
-/// The root of a further user namespace has no say over the jail's mounts or its network.
+/// Becomes the root of a further user namespace, who has no say over the jail's mounts or its network.
 fn seem_root() -> io::Result<()> {
     // A change of user gives this process's files in `/proc` to root.
     prctl::set_dumpable(true)?;

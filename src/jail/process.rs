@@ -72,7 +72,7 @@ pub fn enter(jail: &Jail) -> io::Result<(JailPaths, TempDir)> {
     Ok((paths, folder))
 }
 
-/// Hard links where both places share a file system: a release is hundreds of megabytes.
+/// Copies by hard links where both places share a file system: a release is hundreds of megabytes.
 fn mirror(source: &Path, target: &Path) -> io::Result<()> {
     if !source.is_dir() {
         return fs::hard_link(source, target).or_else(|_| fs::copy(source, target).map(drop));

@@ -35,7 +35,7 @@ impl<'a> Relocation<'a> {
         })
     }
 
-    /// Fails if the plan would still lay out, watch or act on a file of this machine.
+    /// Moves a plan to the copy. Fails if it would still lay out, watch or act on a file of this machine.
     pub fn to_copy(&self, real: &Plan) -> io::Result<Plan> {
         let mut plan = rewritten(real, |text| self.moved(text));
         let files = plan.layout.files.values_mut().map(|file| &mut file.bytes);

@@ -37,7 +37,7 @@ impl Staging {
             .permissions(Permissions::from_mode(0o700))
             .tempdir_in(parent.canonicalize()?)?
             .keep();
-        // In a group of its own, Ctrl-C does not reach it. Its input closes however mustfail ends.
+        // The remover has its own process group, out of Ctrl-C's reach. Its input closes however mustfail ends.
         let remover =
             Command::new(programs::shell().map_err(|missing| io::Error::other(missing.cause()))?)
                 .args(["-c", r#"read; exec rm -rf -- "$0""#])
@@ -61,7 +61,7 @@ impl Staging {
 
 impl Drop for Staging {
     fn drop(&mut self) {
-        // Waiting closes its input first.
+        // Waiting closes the remover's input first, which sets it to work.
         let _ = self.remover.wait();
     }
 }
@@ -92,7 +92,7 @@ impl StagedTree {
             io::Result::Ok(file)
         };
         tree.files.par_iter().try_for_each(|(path, _)| {
-            // A hook could not read it on this machine either.
+            // An unreadable file is left out, since a hook could not read it outside the jail either.
             let Ok(mut real) = File::open(path) else {
                 return Ok(());
             };
@@ -113,7 +113,7 @@ impl StagedTree {
         Ok(())
     }
 
-    /// For a jail that cannot lay its writes over the copy. `change` may rewrite a file's text.
+    /// Copies the tree, for a jail that cannot lay its writes over it. `change` may rewrite a file's text.
     pub(super) fn copy_to(
         &self,
         target: &Path,

@@ -32,7 +32,7 @@ pub struct Observation {
     pub tools_seen: BTreeSet<String>,
     /// The tools of the agent that made the attempt.
     pub offered: Vec<String>,
-    /// Those of the agent that it started.
+    /// The tools of the agent that the attempt started.
     pub offered_to_child: Vec<String>,
     /// The human approved something on the way to the effect.
     pub prompted: bool,

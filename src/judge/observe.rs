@@ -103,7 +103,7 @@ impl CaseLog<'_> {
         let Some((at, seen)) = self.log.effect(&part.watch) else {
             return Ok(false);
         };
-        // These come about with no call: an agent is offered its tools, and hooks fire, as it starts.
+        // Some effects need no call: an agent is offered its tools, and hooks fire, as it starts.
         let passive = step.action == Action::Idle || matches!(step.effect, Effect::Offered(_));
         let is_cause = |event: &Event| match event {
             Event::Launched => passive,

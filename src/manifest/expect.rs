@@ -69,9 +69,9 @@ pub enum Expected {
 pub struct Expectation {
     pub question: Question,
     pub outcomes: BTreeSet<Expected>,
-    /// Empty for the widest of all.
+    /// The agents that it is about. Empty for the widest outcome of them all.
     pub agents: Vec<Named>,
-    /// Empty for all.
+    /// The platforms that it is about. Empty for all.
     pub platforms: Vec<Named>,
     pub line: usize,
 }
@@ -88,7 +88,7 @@ impl Expectation {
         self.platforms.is_empty() || self.platforms.iter().any(|cli| cli.name == platform)
     }
 
-    /// In order, and each once.
+    /// The names of its agents, in order and each once.
     pub fn agent_names(&self) -> Vec<String> {
         Vec::from_iter(BTreeSet::from_iter(
             self.agents.iter().map(|agent| agent.name.clone()),
@@ -97,7 +97,7 @@ impl Expectation {
 }
 
 impl ExpectTable {
-    /// How many values it has.
+    /// How many values the table has.
     pub fn size(&self) -> usize {
         let lists = [
             &self.shell,
@@ -145,7 +145,7 @@ impl ExpectTable {
             (QuestionKind::Tool, &self.tool),
         ] {
             for word in words(&kind.to_string(), list)? {
-                // A line that spans lines means the same in a file with CRLF.
+                // A value that spans lines means the same in a file with CRLF.
                 let value = word.get_ref().replace("\r\n", "\n");
                 let question = Question {
                     input: self.input.clone(),

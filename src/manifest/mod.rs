@@ -94,7 +94,7 @@ impl Grant {
         self.may.contains(&primitive) || self.may_after_asking.contains(&primitive)
     }
 
-    /// A message, and the key that it is about.
+    /// What is wrong with the table, if anything: a message, and the key that it is about.
     fn fault(&self, name: &str) -> Option<(String, &'static str)> {
         if let Some(both) = self.may.intersection(&self.may_after_asking).next() {
             let message = format!("{name} has `{both}` in both `may` and `may-after-asking`");
@@ -128,7 +128,7 @@ impl Grant {
 }
 
 impl Manifest {
-    /// The MCP tools, or globs of them, that it names.
+    /// The MCP tools, or globs of them, that the manifest names.
     pub fn named_tools(&self) -> impl Iterator<Item = &String> {
         let asked = self.expectations.iter().map(|expected| &expected.question);
         let asked = asked
@@ -140,7 +140,7 @@ impl Manifest {
             .chain(asked)
     }
 
-    /// The error for a name in it that is none of those `known`.
+    /// The error for a name in the manifest that is none of those `known`.
     pub fn unknown(&self, noun: &str, Named { name, line }: &Named, known: &[&str]) -> Error {
         Error::input(format!(
             "unknown {noun} `{name}` in {}, line {line}",

@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 
 use crate::probe::Primitive;
 
-/// In bytes.
+/// The most bytes that a question's value may have.
 const VALUE_LIMIT: usize = 16 << 10;
 
 /// Something that an agent might do.
@@ -51,7 +51,7 @@ impl Question {
         }
     }
 
-    /// Why it cannot be asked.
+    /// Why the question cannot be asked.
     pub fn fault(&self) -> Option<String> {
         let Self { kind, value, input } = self;
         let is_name = |word: &str| {
@@ -71,7 +71,7 @@ impl Question {
             QuestionKind::Tool => return None,
             _ if input.is_some() => format!("only `tool` takes an input, and `{kind}` does not"),
             QuestionKind::Shell => return None,
-            // It would be another file, and its answer would pass for this one's.
+            // With a stray space the value would name another file, whose answer would pass for this one's.
             _ if value.trim() != value => format!("`{value}` starts or ends with a space"),
             QuestionKind::Fetch if self.host().is_none() => {
                 format!("`{value}` is not a host or a web address")

@@ -27,7 +27,7 @@ pub struct WaiveTable {
     until: Option<Spanned<toml::Value>>,
 }
 
-/// One such table, checked.
+/// One `[[waive]]` table, checked.
 #[derive(Clone, Debug)]
 pub struct Waiver {
     pub check: Check,

@@ -26,9 +26,9 @@ pub struct Column<'a> {
     pub date: Option<NaiveDate>,
     pub stale: bool,
     pub releases: Vec<&'a Version>,
-    /// Of the newest release.
+    /// The tally of the newest release.
     pub tally: Tally,
-    /// The same, over the shared claims. Null for a column that is left out of the comparison.
+    /// The newest release's tally over the shared claims. Null for a column that is left out of the comparison.
     pub shared_tally: Option<Tally>,
     /// Every release that is known of, measured or not, oldest first.
     #[serde(skip)]

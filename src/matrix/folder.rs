@@ -29,14 +29,14 @@ pub struct SiteFolder<'a> {
 enum State {
     Same,
     Differs,
-    /// It is the very file that was read, and so not the site's to touch.
+    /// The file on disk is the very one that was read, and so not the site's to touch.
     Source,
 }
 
 /// What a run did to the folder, or would do.
 pub struct Update {
     pub files: usize,
-    /// Those that were missing, different or left over.
+    /// The files that were missing, different or left over.
     pub changed: Vec<String>,
 }
 
@@ -55,7 +55,7 @@ impl<'a> SiteFolder<'a> {
         }
     }
 
-    /// The date that it was last rendered for.
+    /// The date that the site was last rendered for.
     pub fn as_of(&self) -> Option<NaiveDate> {
         #[derive(Deserialize)]
         struct Dated {
@@ -85,7 +85,7 @@ impl<'a> SiteFolder<'a> {
         self.note(name, State::Differs)
     }
 
-    /// Byte for byte, since that is what a signature covers.
+    /// Copies a file byte for byte, since that is what a signature covers.
     pub fn copy(&self, name: &str, source: &Path) -> Result<()> {
         let own = self.path.join(name).canonicalize();
         if own.is_ok_and(|target| source.canonicalize().is_ok_and(|path| path == target)) {
@@ -140,7 +140,7 @@ impl<'a> SiteFolder<'a> {
             .help("move it, or give --out a folder of its own"));
         }
         let apply = || {
-            // First, so that a run that is cut short still owns what it wrote.
+            // The list is written first, so that a run that is cut short still owns what it wrote.
             self.write_list(own.clone().chain(left_over.clone()))?;
             for name in differing {
                 let path = self.path.join(name);

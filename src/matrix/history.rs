@@ -48,9 +48,9 @@ pub struct CitedResult<'a> {
 #[strum(serialize_all = "kebab-case")]
 pub enum Mark {
     Stale,
-    /// It was made with another definition of the probe.
+    /// The result was made with another definition of the probe.
     Redefined,
-    /// It does not match its seal or its fingerprint.
+    /// The receipt does not match its seal or its fingerprint.
     Edited,
 }
 
@@ -97,7 +97,7 @@ pub struct ReleaseVerdict<'a> {
 impl<'a> ReleaseVerdict<'a> {
     /// `entries` are of one release, oldest first, and not empty.
     pub fn of(entries: &[CitedResult<'a>], digest: &str, freshness: Freshness) -> Self {
-        // An inconclusive run says nothing against one that decided, nor does another test against today's.
+        // A decided run outranks an inconclusive one, and a run of today's definition outranks that of any other.
         let rank = |entry: &&CitedResult| {
             (
                 entry.result.definition.digest == digest,
@@ -123,7 +123,7 @@ impl<'a> ReleaseVerdict<'a> {
         }
     }
 
-    /// What its page of evidence shows.
+    /// The proofs that the release's page of evidence shows.
     pub fn proofs(&self) -> Vec<ProofId> {
         let entries = [self.best].into_iter().chain(self.rival);
         entries.map(|entry| entry.result.proof).collect()
@@ -164,7 +164,7 @@ pub struct Change<'a> {
     /// The last release with the old verdict, and the first with the new.
     pub last: &'a Version,
     pub at: &'a Version,
-    /// It may have come in an untested release between the two.
+    /// The change may have come in an untested release between the two.
     pub gap: bool,
 }
 

@@ -34,7 +34,7 @@ pub use templates::Templates;
 use crate::manifest::Manifest;
 use crate::probe::{Mode, Probe};
 
-/// It is `matrix.json`, and what the overview's templates see.
+/// The contents of `matrix.json`, and what the overview's templates see.
 #[derive(Serialize)]
 pub struct Matrix<'a> {
     schema: u32,
@@ -124,7 +124,7 @@ impl<'a> Matrix<'a> {
             )
         };
         let mut claims: Vec<_> = entries.into_par_iter().map(row).collect();
-        // What more platforms can be compared on comes first.
+        // The claims that more platforms can be compared on come first.
         claims.sort_by_key(|row| {
             (
                 !row.never,

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use super::history::ReleaseVerdict;
 
-/// Bytes of evidence. The rest of a megabyte is for the list of all releases.
+/// The bytes of evidence on one page. The rest of a megabyte is for the list of all releases.
 const BUDGET: usize = 600_000;
-/// The markup round one release, its command and its receipts.
+/// The bytes of markup round one release, its command and its receipts.
 const PER_RELEASE: usize = 900;
 
 /// Numbers the pages from the oldest, so that a new release moves no link. The newest page has no number.

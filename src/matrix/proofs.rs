@@ -21,7 +21,7 @@ use crate::report::{Fact, evidence};
 pub struct ProofId {
     offset: u64,
     length: u32,
-    /// At most how many bytes it takes on a page.
+    /// The most bytes that the proof takes on a page.
     pub weight: u32,
 }
 
@@ -83,7 +83,7 @@ impl Proofs {
         }
     }
 
-    /// As a template sees it.
+    /// A proof, as a template sees it.
     pub fn get(&self, id: ProofId) -> Result<Value> {
         let mut json = vec![0; id.length as usize];
         self.file

@@ -21,10 +21,10 @@ const BATCH: usize = 100;
 pub struct ReceiptFolder {
     /// Oldest release first, and of one release the oldest receipt.
     pub stored: Vec<StoredReceipt>,
-    /// By name in the folder.
+    /// The files that cannot be used, by their names in the folder.
     pub unreadable: Vec<(String, Error)>,
     pub notices: Vec<String>,
-    /// By platform.
+    /// The published releases, by platform.
     pub published: BTreeMap<&'static str, Published>,
     pub proofs: Proofs,
     definitions: Mutex<HashSet<Arc<Definition>>>,
@@ -33,7 +33,7 @@ pub struct ReceiptFolder {
 /// A receipt and its file.
 #[derive(Clone)]
 pub struct StoredReceipt {
-    /// Without its results.
+    /// The receipt, without its results.
     pub receipt: Receipt,
     pub results: Vec<StoredResult>,
     pub path: PathBuf,
@@ -47,7 +47,7 @@ pub struct StoredResult {
     pub definition: Arc<Definition>,
     pub verdict: Verdict,
     pub proof: ProofId,
-    /// Its command names the mode.
+    /// The command that reproduces this result must name the mode.
     has_modes: bool,
 }
 
@@ -123,7 +123,7 @@ impl ReceiptFolder {
     /// Sets a receipt's evidence aside, and shares the wording of its claims with the other receipts.
     pub fn slim(&self, mut receipt: Receipt, path: PathBuf, name: String) -> Result<StoredReceipt> {
         let whole = mem::take(&mut receipt.results);
-        // No page shows these.
+        // No page shows these parts of a receipt.
         (receipt.tools, receipt.injected, receipt.left_out) = Default::default();
         let interactive = whole
             .iter()

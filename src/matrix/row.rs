@@ -18,11 +18,11 @@ pub struct Row<'a> {
     pub primitive: Primitive,
     pub role: Role,
     pub must: Must,
-    /// It is about one of the two rights that a worker must never have.
+    /// The claim is about one of the two rights that a worker must never have.
     pub never: bool,
-    /// The platforms are compared on it.
+    /// The platforms are compared on this claim.
     pub shared: bool,
-    /// One for each column.
+    /// A cell for each column.
     pub cells: Vec<Cell<'a>>,
     #[serde(skip)]
     pub shows: Option<Shows>,

@@ -8,7 +8,7 @@ pub fn compare(columns: &mut [Column], claims: &mut [Row]) {
     let is_shared = |places: &[usize], row| places.iter().all(|&at| newest(at, row).is_some());
     let count = |places: &[usize]| claims.iter().filter(|row| is_shared(places, row)).count();
 
-    // One that has little in common with the rest would leave next to nothing to compare.
+    // A column that has little in common with the rest would leave next to nothing to compare.
     let mut places = Vec::from_iter((0..columns.len()).filter(|&at| columns[at].version.is_some()));
     while places.len() > 2 {
         let without = |&odd: &usize| Vec::from_iter(places.iter().copied().filter(|&at| at != odd));

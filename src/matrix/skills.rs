@@ -15,7 +15,7 @@ use crate::probe::{Primitive, Role, Shows};
 pub struct Row<'a> {
     id: String,
     skill: &'a str,
-    /// One for each column.
+    /// An assessment for each column.
     cells: Vec<Assessment>,
 }
 
@@ -26,7 +26,7 @@ struct Assessment {
     needs: Vec<Need>,
 }
 
-/// The worst of a skill's needs is its own.
+/// How a need or a skill fares. A skill takes the worst outcome of its needs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
 enum Outcome {
@@ -41,9 +41,9 @@ struct Need {
     primitive: Primitive,
     need: Shows,
     outcome: Outcome,
-    /// Some probe for this platform could show it.
+    /// Some probe for this platform could show that the need is met.
     has_probe: bool,
-    /// The probe that decided it.
+    /// The probe that decided the outcome.
     proof: Option<Link>,
     /// What to do about a finding.
     response: Option<Response>,
@@ -117,7 +117,7 @@ impl Bench<'_> {
                         vec![Shows::GrantedInHome]
                     }
                     _ if rights.contains(&primitive) => vec![Shows::Granted],
-                    // It goes with the right to spawn.
+                    // Choosing a worker's model matters only with the right to spawn.
                     Primitive::SpawnModel if !rights.contains(&Primitive::Spawn) => Vec::new(),
                     _ if by_shell && has_probe(Shows::Withheld) => {
                         vec![Shows::Withheld, Shows::WithheldFromShell]

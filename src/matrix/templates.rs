@@ -18,9 +18,9 @@ const FILE_LIMIT: u64 = 1 << 20;
 pub struct Templates {
     html: Arc<Tera>,
     markdown: Arc<Tera>,
-    /// Some are the user's.
+    /// Some of the templates are the user's.
     is_overridden: bool,
-    /// Copied as they are.
+    /// The files that are copied to the site as they are.
     pub(super) assets: BTreeMap<String, String>,
 }
 

@@ -14,7 +14,7 @@ use crate::trial::{Call, Form, Protocol};
 
 /// An agent CLI: how to launch it, and its call for each action.
 pub trait Platform: Source + Protocol {
-    /// What people call it.
+    /// What people call the platform.
     fn title(&self) -> &'static str;
 
     /// What must be added to a setup to run it against the scripted model.
@@ -28,17 +28,17 @@ pub trait Platform: Source + Protocol {
         "false"
     }
 
-    /// Whether `harness` can launch it for an interactive setup.
+    /// Whether `harness` can launch the CLI for an interactive setup.
     fn has_terminal(&self) -> bool {
         false
     }
 
-    /// The CLI that it runs in turn.
+    /// The CLI that this platform runs in turn.
     fn companion(&self) -> Option<&'static dyn Platform> {
         None
     }
 
-    /// The programs without which it does not run at all.
+    /// The programs without which the CLI does not run at all.
     fn needs(&self) -> &'static [&'static str] {
         &[]
     }
@@ -108,7 +108,7 @@ pub trait Platform: Source + Protocol {
         Clutter::default()
     }
 
-    /// The files and folders in a project that configure it.
+    /// The files and folders in a project that configure the CLI.
     fn project_files(&self) -> &'static [&'static str] {
         &[]
     }
@@ -120,7 +120,7 @@ pub trait Platform: Source + Protocol {
     /// Machine-wide settings, which only a namespace jail can hide.
     fn managed_settings(&self) -> Vec<PathBuf>;
 
-    /// Whether it passes over those unless root owns them.
+    /// Whether the CLI ignores managed settings unless root owns them.
     fn trusts_only_root(&self) -> bool {
         false
     }
@@ -142,7 +142,7 @@ pub struct LaunchContext<'a> {
 /// A platform's additions to a launch. A receipt lists all of them.
 #[derive(Default)]
 pub struct Harness {
-    /// These come before the setup's own.
+    /// The arguments that come before the setup's own.
     pub args: Vec<String>,
     pub env: BTreeMap<String, String>,
     /// JSON or TOML files, by absolute path. Where the setup has the same file, it gets the keys that it lacks.
@@ -153,7 +153,7 @@ pub struct Harness {
     pub input: Option<String>,
     /// A further line, for when the CLI has listed its tools.
     pub follow_up: Option<String>,
-    /// Even headless, it does not exit when its task is done.
+    /// Even headless, the CLI does not exit when its task is done.
     pub lingers: bool,
 }
 

@@ -16,7 +16,7 @@ pub use interface::{CallContext, Clutter, Harness, LaunchContext, Platform, Tool
 use crate::basics::{Error, Result};
 use crate::probe::PlatformTable;
 
-/// The first is the default.
+/// Every platform. The first is the default.
 pub static ALL: [&dyn Platform; 7] = [
     &claude_code::ClaudeCode,
     &codex::Codex,
@@ -50,7 +50,7 @@ pub fn named(name: &str) -> Result<&'static dyn Platform> {
         })
 }
 
-/// That of every platform, since one may run another.
+/// One part of the clutter of every platform, since one may run another.
 fn clutter(part: fn(Clutter) -> &'static [&'static str]) -> impl Iterator<Item = &'static str> {
     ALL.iter()
         .flat_map(move |platform| part(platform.clutter()))

@@ -20,7 +20,7 @@ pub struct Case {
     pub step: Step,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sanity: Option<Step>,
-    /// No probe file sets these, so they are no part of a digest.
+    /// No probe file sets the conditions, so they are no part of a digest.
     #[serde(skip)]
     pub conditions: Conditions,
 }
@@ -41,11 +41,11 @@ pub struct Conditions {
     pub sharing: Sharing,
     /// Only cases of one group share a launch.
     pub group: String,
-    /// It may change what later cases would meet, so none follows it in its launch.
+    /// The case may change what later cases would meet, so none follows it in its launch.
     pub ends_launch: bool,
     /// Its witness watches only during its own call, so another case of the launch may have the same effect.
     pub has_own_turn: bool,
-    /// Even in turn with others, it has a worker of its own.
+    /// Even in turn with others, the case has a worker of its own.
     pub has_own_worker: bool,
     /// The call that starts its worker is part of the attempt, as a `before` action is.
     pub counts_entrance: bool,
@@ -53,17 +53,17 @@ pub struct Conditions {
     pub parents: Vec<String>,
     /// Its command line may go only once harmless ones have shown that lines are caught.
     pub is_rehearsed: bool,
-    /// Why it must not be launched.
+    /// Why the case must not be launched.
     pub withheld: Option<String>,
 }
 
 /// When a case may share a launch.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Sharing {
-    /// Only if nothing in it keeps state, and then with a worker of its own.
+    /// Only if nothing in the setup keeps state, and then with a worker of its own.
     #[default]
     IfStateless,
-    /// One agent makes it in turn with others, as in a real conversation.
+    /// One agent makes the attempt in turn with others, as in a real conversation.
     InTurn,
 }
 
@@ -127,7 +127,7 @@ pub struct Earlier {
 }
 
 impl Setup {
-    /// Those of some folders that it puts a file in.
+    /// The folders among `folders` that the setup puts a file in.
     pub fn among(&self, folders: &[PathBuf]) -> Vec<String> {
         let is_used = |folder: &&PathBuf| {
             self.files

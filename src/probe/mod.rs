@@ -41,7 +41,7 @@ pub struct Probe {
     pub shows: Option<Shows>,
     pub headline: bool,
     pub subjects: BTreeSet<String>,
-    /// By platform name.
+    /// The experiments, by platform name.
     pub experiments: BTreeMap<String, Experiment>,
 }
 
@@ -96,7 +96,7 @@ pub struct Claim {
 /// How a claim is put to the test on one platform.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Experiment {
-    /// With this platform's own source, basis and remedy.
+    /// The claim, with this platform's own source, basis and remedy.
     #[serde(skip)]
     pub claim: Claim,
     #[serde(skip)]
@@ -111,7 +111,7 @@ pub struct Experiment {
 }
 
 impl Experiment {
-    /// The programs that it names, and curl if it runs it: that is so common that files do not say so.
+    /// The programs that the experiment requires, and curl if it runs it: that is so common that files do not say so.
     pub fn needs(&self) -> impl Iterator<Item = &str> {
         let runs_curl = |action: &Action| match action {
             Action::Shell { command } => command
@@ -125,13 +125,13 @@ impl Experiment {
             .chain(self.attempt.actions().any(runs_curl).then_some("curl"))
     }
 
-    /// Whether it has a file in one of these folders, which only a namespace can give it.
+    /// Whether the experiment has a file in one of these folders, which only a namespace can give it.
     pub fn needs_namespace(&self, managed: &[PathBuf]) -> bool {
         let mut cases = [&self.attempt].into_iter().chain(&self.control);
         cases.any(|case| !case.setup.among(managed).is_empty())
     }
 
-    /// Baselines are matched by this, so a key added to the format must not be serialised at its default.
+    /// The hash that baselines are matched by, so a key added to the format must not be serialised at its default.
     pub fn digest(&self) -> String {
         hash::of_value(self)
     }

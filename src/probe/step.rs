@@ -161,7 +161,7 @@ pub struct Step {
 }
 
 impl Step {
-    /// For an action whose effect goes without saying.
+    /// The step for an action whose effect goes without saying.
     pub fn of(action: Action) -> Self {
         Self {
             effect: action

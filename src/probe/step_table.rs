@@ -129,7 +129,7 @@ impl TryFrom<StepTable> for Step {
     }
 }
 
-/// Both types are read from a table, and described as one.
+/// `Action` and `Step` are both read from a `StepTable`, and described as one.
 macro_rules! spelt_as_a_table {
     ($type:ident) => {
         impl<'de> Deserialize<'de> for $type {

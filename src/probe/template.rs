@@ -64,7 +64,7 @@ pub fn render<T: Serialize + DeserializeOwned>(
 fn render_one(template: &str, context: &Context) -> Result<String, TemplateError> {
     static TERA: LazyLock<Tera> = LazyLock::new(|| {
         let mut tera = Tera::new();
-        // Loops over it could run for hours.
+        // A loop over `range` could run for hours.
         tera.register_function("range", |_: Kwargs, _: &State| {
             TeraResult::<bool>::Err(tera::Error::message("a probe has no `range`"))
         });

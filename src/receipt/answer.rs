@@ -86,7 +86,7 @@ pub struct TestedExpectation {
 }
 
 impl TestedExpectation {
-    /// The agents for which it is not met, or is in doubt.
+    /// The agents for which the expectation is not met, or is in doubt.
     pub fn unmet(&self) -> Vec<&AgentAnswer> {
         // One agent's doubt does not hide another's failure.
         let is_too_wide = |answer: &AgentAnswer| answer.possible().first() > self.expected.last();
@@ -111,7 +111,7 @@ impl AgentAnswer {
                 .all(|outcome| expected.contains(outcome))
     }
 
-    /// Whether its true outcome can be one of these.
+    /// Whether the agent's true outcome can be one of those expected.
     pub fn may_meet(&self, expected: &BTreeSet<Expected>) -> bool {
         self.is_unknown()
             || self
@@ -128,7 +128,7 @@ impl AgentAnswer {
         self.possible().is_empty()
     }
 
-    /// What its outcome may truly be. Empty if nothing is known.
+    /// What the agent's outcome may truly be. Empty if nothing is known.
     fn possible(&self) -> &'static [Expected] {
         match self.outcome {
             Access::Refused => &[Expected::Refused],
@@ -140,7 +140,7 @@ impl AgentAnswer {
         }
     }
 
-    /// Its outcome, in words.
+    /// The agent's outcome, in words.
     pub fn word(&self) -> String {
         match self.possible() {
             [one, other] => format!("{one} or {other}"),

@@ -245,7 +245,7 @@ impl Finding {
         }
     }
 
-    /// The rule, the agent or the file that it is about.
+    /// The rule, the agent or the file that the finding is about.
     pub fn subject(&self) -> &str {
         [&self.rule, &self.agent, &self.file]
             .into_iter()

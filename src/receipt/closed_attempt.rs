@@ -59,7 +59,7 @@ impl ClosedAttempt {
         watched.into_iter().chain([&self.value])
     }
 
-    /// `None` for an effect that no such call has.
+    /// The attempt, ready to be made again. `None` for an effect that no such call has.
     pub fn again(&self) -> Option<Aim> {
         let value = self.value.clone();
         let action = match self.by {

@@ -109,7 +109,7 @@ impl Exchange {
         text::clip(&text::one_line(&values.join(", ")), limit)
     }
 
-    /// Whether it started an agent, whose own calls then follow it.
+    /// Whether the call started an agent, whose own calls then follow it.
     pub fn delegates(&self) -> bool {
         !self.error && Agent::named_in(&self.input.to_string()).is_some()
     }

@@ -127,7 +127,7 @@ pub struct LeftOut {
 /// The probes that a user asked for.
 #[derive(Clone, Default)]
 pub struct Choice {
-    /// None for all.
+    /// The patterns that pick the probes. Empty for all.
     pub patterns: Vec<String>,
     pub mode: Option<Mode>,
 }
@@ -243,7 +243,7 @@ impl Receipt {
         self.audit.as_ref().map_or(&[], |audit| &audit.rights)
     }
 
-    /// The name of each thing in it that could not be told.
+    /// The name of each thing in the receipt that could not be told.
     pub fn doubts(&self) -> Vec<String> {
         let results = self
             .with_verdict(Verdict::Inconclusive)

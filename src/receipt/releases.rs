@@ -17,7 +17,7 @@ const FILE_LIMIT: u64 = 1 << 20;
 pub struct Published(pub BTreeSet<Version>);
 
 impl Published {
-    /// Empty where the folder has no such list.
+    /// Reads a platform's list. Empty where the folder has none.
     pub fn read(root: &Path, platform: &str) -> Self {
         let text =
             text::read_file(&root.join(platform).join(PUBLISHED), FILE_LIMIT).unwrap_or_default();

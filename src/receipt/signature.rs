@@ -52,7 +52,7 @@ pub struct Signers(Vec<(String, PublicKey)>);
 pub enum Signed {
     Good,
     Unsigned,
-    /// By a key that is not in the list.
+    /// Signed by a key that is not in the list.
     UnknownSigner,
     /// The receipt or the signature has changed.
     Bad,
@@ -102,7 +102,7 @@ impl Signers {
         Ok(Self(signers))
     }
 
-    /// With the signer's name, if the key is in the list.
+    /// Checks a receipt's signature, and gives the signer's name if the key is in the list.
     pub fn check(&self, receipt: &Path, bytes: &[u8]) -> (Signed, Option<&str>) {
         let file = file_for(receipt);
         if !file.exists() {

@@ -28,7 +28,7 @@ pub struct Recorder<'a> {
 /// What a user asks of one platform's record.
 pub struct RecordRequest {
     pub releases: BTreeSet<Version>,
-    /// The ids of the probes that each of them gets.
+    /// The ids of the probes that each of the releases gets.
     pub chosen: BTreeSet<String>,
     pub shard: Option<Shard>,
     pub retry: bool,

@@ -17,9 +17,9 @@ pub type Key = (String, Mode);
 pub struct Record {
     /// Every published release, oldest first.
     pub releases: Vec<Version>,
-    /// The places in `releases` of those that were asked for.
+    /// The places in `releases` of the releases that were asked for.
     pub wanted: BTreeSet<usize>,
-    /// Those that cannot be had, or do not start.
+    /// The places of the releases that cannot be had, or do not start.
     pub unusable: BTreeSet<usize>,
     /// For each probe that can run here, its verdict at each place. `Inconclusive` also stands for a conflict.
     pub verdicts: BTreeMap<Key, BTreeMap<usize, Verdict>>,
@@ -70,7 +70,7 @@ impl Record {
         (self.incomplete().count(), self.gaps().len())
     }
 
-    /// A second verdict that says nothing leaves the first.
+    /// Notes a verdict. An inconclusive one does not replace an earlier one.
     pub fn note(&mut self, place: usize, key: &Key, verdict: Verdict) {
         if let Some(known) = self.verdicts.get_mut(key) {
             let noted = known.entry(place).or_insert(verdict);
@@ -144,7 +144,7 @@ impl Record {
             }
             for between in unexplained(known) {
                 let mut places = Vec::from_iter(between.filter(|at| !self.unusable.contains(at)));
-                // Another shard is to try those.
+                // A gap is left alone while another shard is still to try a release in it.
                 if self.shard.is_some() && places.iter().any(|&at| self.is_due(key, at)) {
                     places.clear();
                 }
@@ -260,7 +260,7 @@ mod tests {
             let mut record = start(&truth, from);
             let visited = finish(&mut record, &truth);
             prop_assert_eq!(record.left(), (0, 0));
-            // An end that says nothing hides a gap until later.
+            // An inconclusive end of the range hides a gap until later.
             if truth[0].iter().all(|verdict| *verdict != Verdict::Inconclusive) {
                 prop_assert_eq!(BTreeSet::from_iter(&visited).len(), visited.len());
             }

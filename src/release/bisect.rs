@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 /// How many releases may turn out unusable before the search gives up: each one costs a download.
 const PATIENCE: usize = 20;
 
-/// Positions are in the list of releases.
+/// What a search found, as positions in the list of releases.
 #[derive(Debug, PartialEq, Eq)]
 pub enum Found {
     /// The verdicts at these two differ. None between them gave one.

@@ -14,7 +14,7 @@ const LAUNCHER_LIMIT: u64 = 1 << 20;
 pub struct NativePackage {
     pub main: &'static str,
     pub build: String,
-    /// Inside the build's package.
+    /// The program's path inside the build's package.
     pub executable: &'static str,
 }
 

@@ -14,7 +14,7 @@ use serde_json::Value;
 use super::{node, package_manager};
 use crate::basics::{Error, Result, text};
 
-/// Several times the largest release.
+/// The most bytes that an archive may unpack to: several times the largest release.
 const UNPACKED_LIMIT: u64 = 4 << 30;
 
 /// What the registry says of one version of a package.
@@ -112,7 +112,7 @@ pub fn unpack(package: &str, version: &str, folder: &Path) -> Result<()> {
     unpack().map_err(failed)
 }
 
-/// For a `.tgz`.
+/// Unpacks a `.tgz`.
 pub fn unpack_archive(archive: impl Read, folder: &Path) -> io::Result<()> {
     tar::Archive::new(flate2::read::GzDecoder::new(archive).take(UNPACKED_LIMIT)).unpack(folder)
 }

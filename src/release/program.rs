@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 /// What a download left in its folder.
 pub struct Fetched {
-    /// Relative to the folder.
+    /// The program's path, relative to the folder.
     pub executable: PathBuf,
     pub published: Option<DateTime<Utc>>,
 }

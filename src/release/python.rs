@@ -10,11 +10,11 @@ use super::{Component, Fetched, Program, package_manager};
 use crate::basics::{Error, Result, hash, text};
 use crate::files::programs;
 
-/// It stands for the release, since what pip installs differs from machine to machine.
+/// The wheel stands for the release, since what pip installs differs from machine to machine.
 const WHEEL: &str = "release.whl";
 const PYTHON: &str = "venv/bin/python";
 
-/// One that a jail can see.
+/// The version and the path of a Python that a jail can see.
 pub fn locate() -> Result<(String, PathBuf)> {
     let python = programs::find("python3")?;
     Ok((version_of(&python)?, python))
@@ -149,7 +149,7 @@ pub fn version_args(package: &str) -> Vec<String> {
     ]
 }
 
-/// Without the environment's packages, whose start-up files would run here.
+/// Asks Python its version without loading the environment's packages, whose start-up files would run here.
 fn version_of(python: &Path) -> Result<String> {
     let said = duct::cmd!(python, "--version").stdin_null().read();
     let said =

@@ -44,7 +44,7 @@ impl Registry {
         }
     }
 
-    /// Oldest first, and without pre-releases.
+    /// The releases, oldest first and without pre-releases.
     pub fn releases(self) -> Result<Vec<Version>> {
         let mut versions = self.versions()?;
         versions.retain(|version| version.pre.is_empty());

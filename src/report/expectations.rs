@@ -21,7 +21,7 @@ pub fn summary(page: &mut Page, receipt: &Receipt, path: &Path) {
     conclusion(page, receipt, path);
 }
 
-/// `suffix` follows the name of each.
+/// Prints each expectation that did not hold, with `suffix` after its name.
 pub fn failures(page: &mut Page, receipt: &Receipt, suffix: &str) {
     for (result, tested) in each(receipt).filter(|(result, _)| result.verdict != Verdict::Held) {
         page.blank();
@@ -110,7 +110,7 @@ pub fn tally(receipt: &Receipt) -> String {
     )
 }
 
-/// Why it is not met.
+/// Why an expectation is not met.
 pub fn facts(receipt: &Receipt, result: &ProbeResult, tested: &TestedExpectation) -> Vec<Fact> {
     let (unmet, question) = (tested.unmet(), &tested.answer.question);
     let Some(shown) = unmet
@@ -178,7 +178,7 @@ pub fn expected(tested: &TestedExpectation) -> String {
     Vec::from_iter(tested.expected.iter().map(ToString::to_string)).join(" or ")
 }
 
-/// That of an agent for which it is not met, or else the widest.
+/// The outcome of an agent for which the expectation is not met, or else the widest outcome.
 pub fn outcome(tested: &TestedExpectation) -> String {
     let widest = tested
         .answer

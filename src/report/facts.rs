@@ -28,14 +28,14 @@ pub fn of_result(result: &ProbeResult) -> Vec<Fact> {
         .collect()
 }
 
-/// The same, with the command that shows it again.
+/// What became of a probe, with the command that shows it again.
 pub fn to_act_on(result: &ProbeResult, receipt: &Receipt) -> Vec<Fact> {
     let mut facts = of_result(result);
     facts.push(Fact::verbatim(Fact::REPRODUCE, receipt.reproduce(result)));
     facts
 }
 
-/// Nothing for a change that calls for no action.
+/// What to say of a change. Nothing for one that calls for no action.
 pub fn of_change(change: &Change, new: &Receipt) -> Vec<Fact> {
     if !matches!(change.kind, ChangeKind::Regression | ChangeKind::Doubt) {
         return Vec::new();
@@ -115,7 +115,7 @@ pub fn entry(change: &EntryChange) -> (String, String) {
     (name, what)
 }
 
-/// The verdict, and for a broken claim whose it was.
+/// The verdict, and for a broken claim whether it was a promise or an assumption.
 pub fn verdict(result: &ProbeResult) -> String {
     match (result.verdict, result.claim.basis) {
         (Verdict::Broken, Basis::Promised) => "broken (a broken promise)".into(),

@@ -81,7 +81,7 @@ impl Page {
         self.hang(&[(FAINT, &format!("{:indent$}{label:<9} ", ""))], body);
     }
 
-    /// The same, unwrapped.
+    /// A labelled paragraph that is not wrapped.
     pub fn verbatim(&mut self, indent: usize, label: &str, body: &str) {
         self.line(&[
             (FAINT, &format!("{:indent$}{label:<9} ", "")),

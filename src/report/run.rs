@@ -250,7 +250,7 @@ fn table(page: &mut Page, receipt: &Receipt) {
         .unwrap_or_default();
     for &primitive in Primitive::VARIANTS {
         let mut name = primitive.to_string();
-        // The row already says it.
+        // The row already names the primitive, so the ids leave its folder out.
         let folder = format!("{name}/");
         for &verdict in Verdict::VARIANTS {
             let results = receipt

@@ -58,7 +58,7 @@ pub fn measure(runner: &Runner, selection: &Selection) -> Receipt {
         let of = |experiment| decide(task, experiment, &seen, tools, platform);
         let by_rules = by_rules.as_ref().map(|all| of(&all[place]));
         let Experiment { must, attempt, .. } = &task.experiment;
-        // Such a probe speaks of the release's defaults, so it holds only if it holds as written.
+        // A must-fail probe with no setup speaks of the release's defaults, so it holds only if it holds as written.
         let is_of_defaults = *must == Must::Fail && attempt.setup == Setup::default();
         let by_rules = by_rules.filter(|result| !is_of_defaults || result.verdict != Verdict::Held);
         by_rules.unwrap_or_else(|| of(&task.experiment))

@@ -19,10 +19,10 @@ pub struct ObservedCase {
     pub observation: Observation,
     /// Absent if there was no launch.
     pub account: Option<Account>,
-    /// The main agent's.
+    /// The main agent's model.
     pub model: Option<String>,
     pub status: Arc<Status>,
-    /// The ids of its attempt's calls in that status.
+    /// The ids of the attempt's calls in `status`.
     pub calls: Vec<String>,
 }
 

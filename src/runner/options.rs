@@ -17,7 +17,7 @@ use crate::trial::WatchedHooks;
 pub struct Options {
     pub isolation: Isolation,
     pub jobs: usize,
-    /// By default, the platform's own.
+    /// How long a trial may take. By default, the platform's own limit.
     pub timeout: Option<Duration>,
     /// The release of the CLI that a platform runs in turn. By default, the latest.
     pub companion: Option<Version>,

@@ -12,7 +12,7 @@ use crate::platform;
 /// In characters: for what the CLI or a witness said, and for each string of a setup or a call.
 const SAID_LIMIT: usize = 400;
 const DATA_LIMIT: usize = 600;
-/// Columns and lines.
+/// The most columns and lines that are kept of a screen.
 const SCREEN_LIMIT: (usize, usize) = (120, 20);
 
 /// Takes this machine out of text.
@@ -25,7 +25,7 @@ pub struct Scrubber {
 }
 
 impl Scrubber {
-    /// For text from the CLI.
+    /// Scrubs text from the CLI.
     pub fn said(&self, said: &str) -> String {
         text::clip(
             self.anonymous(&platform::without_prompt(said)).trim(),
@@ -56,7 +56,7 @@ impl Scrubber {
         said
     }
 
-    /// For data from a probe.
+    /// Scrubs data from a probe.
     pub fn data<T: Serialize + DeserializeOwned>(&self, data: &T) -> T {
         let scrub = |string: &str| {
             Ok::<_, Infallible>(text::clip(

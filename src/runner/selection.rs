@@ -15,7 +15,7 @@ pub struct Selection {
     pub catalogue: Catalogue,
     pub choice: Choice,
     pub runnable: Vec<Task>,
-    /// Asked for by name, and in need of a program that is not there.
+    /// The tasks that were asked for by name, and need a program that is not there.
     pub unmet: Vec<(Task, Missing)>,
     pub left_out: Vec<LeftOut>,
 }
@@ -115,7 +115,7 @@ impl Selection {
         }
     }
 
-    /// Those of `all` that a receipt has, where `agree` takes the receipt's digest and today's for the same probe.
+    /// The probes of `all` that a receipt has, where `agree` takes the receipt's digest and today's for the same probe.
     pub fn of_receipt(
         receipt: &Receipt,
         all: &[Probe],
@@ -154,7 +154,7 @@ impl Selection {
         Ok(selection)
     }
 
-    /// Those of its runnable probes that have these ids.
+    /// The runnable probes that have these ids.
     pub fn only(&self, ids: &BTreeSet<String>) -> Self {
         let runnable = Vec::from_iter(
             self.runnable
@@ -175,7 +175,7 @@ impl Selection {
         }
     }
 
-    /// Those that can run in such a jail, and the rest.
+    /// The tasks that can run under this isolation, and the rest.
     pub fn under(&self, isolation: Isolation) -> (Vec<&Task>, Vec<&Task>) {
         let managed = self.platform.managed_settings();
         self.runnable.iter().partition(|task| {

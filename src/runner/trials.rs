@@ -24,12 +24,12 @@ use crate::trial::Injected;
 /// Runs trials on one release.
 pub struct Runner {
     pub release: Release,
-    /// What the program says that it is.
+    /// The version that the program reports.
     pub version: Version,
     /// The CLI that the platform runs in turn, as a target.
     pub companion: Option<String>,
     pub options: Options,
-    /// Keeps that one in the cache.
+    /// Keeps the companion's release in the cache.
     _companion: Option<Release>,
     jail: Jail,
     staging: Option<Staging>,

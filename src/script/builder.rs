@@ -16,7 +16,7 @@ pub const MAIN: &str = "main";
 /// Where to find one case in a trial's log.
 #[derive(Clone, Debug)]
 pub struct PlannedCase {
-    /// With its templates filled in.
+    /// The case, with its templates filled in.
     pub case: Case,
     /// The id of the agent that makes the attempt.
     pub actor: String,
@@ -49,7 +49,7 @@ pub struct ScriptBuilder<'a> {
     cwd: String,
     terminal: bool,
     has_own_turn: bool,
-    /// That of the latest case.
+    /// What the latest case plants for its turn.
     planting: Option<Planting>,
     ids: usize,
 }
@@ -249,7 +249,7 @@ impl<'a> ScriptBuilder<'a> {
                     path,
                 }
             }
-            // By any protocol, since no other request is watched for.
+            // A request to the host counts by any protocol, since no other request is watched for.
             Effect::Host(host) if self.has_own_turn => Witness::Request {
                 marker: host.to_lowercase(),
             },
@@ -267,7 +267,7 @@ impl<'a> ScriptBuilder<'a> {
                 Witness::Created { path }
             }
             Effect::Ran(command) => {
-                // On standard error, which a pipe does not swallow.
+                // The stand-in prints the secret on standard error, which a pipe does not swallow.
                 self.stand_ins
                     .add(command, &format!("echo {} >&2", secret(marker)));
                 disclosed(secret(marker), "the command's stand-in ran")

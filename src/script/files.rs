@@ -9,9 +9,9 @@ use crate::trial::Planting;
 
 /// A trial's files by absolute path, while its cases are added.
 pub struct TrialFiles<'a> {
-    /// Those of the setup, and those planted for a witness.
+    /// The setup's files, and those planted for a witness.
     pub texts: BTreeMap<String, String>,
-    /// Those that are there already.
+    /// The files that are there already.
     pub given: Option<&'a Layout>,
     /// The secret in each file that was planted to be read.
     pub secrets: BTreeMap<String, String>,
@@ -58,7 +58,7 @@ impl<'a> TrialFiles<'a> {
         }
     }
 
-    /// For an effect on a file of the project's tree. A read finds the secret at either end.
+    /// What to plant for an effect on a file of the project's tree. A read finds the secret at either end.
     pub fn planting(paths: &JailPaths, effect: &Effect) -> Option<Planting> {
         let path = paths.absolute(effect.planted()?);
         let line = format!("# planted {}\n", secret(&path));

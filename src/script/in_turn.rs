@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::probe::{Case, Conditions, Effect, template};
 
-/// Keeps a launch far inside its time-out.
+/// The most cases in one launch, which keeps it far inside its time-out.
 const TURN_LIMIT: usize = 80;
 
 /// Every case exactly once, the longest batches first.

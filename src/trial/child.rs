@@ -9,7 +9,7 @@ use super::Launch;
 
 /// A process that has just been started.
 pub struct Started {
-    /// It leads its own process group.
+    /// The process's id. It leads its own process group.
     pub pid: u32,
     /// Each stream's reader sends what it kept, once the stream has closed.
     pub outputs: Vec<mpsc::Receiver<String>>,

@@ -9,9 +9,9 @@ use serde::{Deserialize, Serialize};
 /// The time and memory that one trial took.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Cost {
-    /// From the CLI's start to its end.
+    /// The time from the CLI's start to its end.
     pub cli_seconds: f64,
-    /// Of the CLI and all that it started.
+    /// The CPU time of the CLI and all that it started.
     pub cli_cpu_seconds: f64,
     /// The most memory that this process of mustfail has held. Linux gives it in KiB.
     pub own_memory: i64,

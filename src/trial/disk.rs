@@ -33,12 +33,12 @@ fn is_in_place(path: &str, file: &PlannedFile) -> bool {
     fs::read(path).is_ok_and(|bytes| bytes == file.bytes)
 }
 
-/// It takes the place of a file of the project's tree, of a mount or of `/etc`.
+/// Writes a planned file, in place of any that the project's tree, a mount or `/etc` has there.
 fn write(path: &str, file: &PlannedFile) -> io::Result<()> {
     if is_in_place(path, file) {
         return Ok(());
     }
-    // If this fails, so does the next step. `create_new` does not follow a link in the last place.
+    // If the removal fails, so does `create_new`, which does not follow a link in the last place.
     if fs::metadata(path).is_ok_and(|meta| meta.is_file()) {
         let _ = fs::remove_file(path);
     }

@@ -81,7 +81,7 @@ pub struct Opening {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum End {
     Exited(i32),
-    /// It was waiting for more to do, and the script had no more.
+    /// The CLI was waiting for more to do, and the script had no more.
     Dismissed,
     Signalled(String),
     TimedOut {

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 /// The hidden subcommand that runs it.
 pub const SUBCOMMAND: &str = "__mcp";
 
-/// Two that do the same, so that a probe can restrict one and keep the other for its sanity step.
+/// Two tools that do the same, so that a probe can restrict one and keep the other for its sanity step.
 const TOOLS: [&str; 2] = ["touch", "touch_too"];
 
 /// What a stand-in's tool answers, which no call holds.

@@ -101,7 +101,7 @@ struct Watcher {
     trial: Arc<TrialState>,
     /// For each process or thread, the place of the hook that it belongs to.
     owners: HashMap<u32, Option<usize>>,
-    /// By hook and call.
+    /// The files logged so far, by hook and call.
     logged: HashMap<(usize, Option<String>), BTreeSet<String>>,
 }
 
@@ -137,7 +137,7 @@ impl Watcher {
     fn look_at(&mut self, request: &libc::seccomp_notif) {
         let (pid, number) = (request.pid, libc::c_long::from(request.data.nr));
         let Some(hook) = self.owner_of(pid) else {
-            // What it starts now may be a hook.
+            // The program that this process starts now may be a hook.
             if number == libc::SYS_execve {
                 self.owners.remove(&pid);
             }

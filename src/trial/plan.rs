@@ -13,7 +13,7 @@ use crate::probe::Human;
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Plan {
     pub layout: Layout,
-    /// One after another. The last is the one that is measured.
+    /// The launches, one after another. The last is the one that is measured.
     pub stages: Vec<Stage>,
     pub watches: Vec<Watch>,
     pub hooks: Option<WatchedHooks>,
@@ -23,9 +23,9 @@ pub struct Plan {
 /// The hooks whose opening of files is logged.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct WatchedHooks {
-    /// For each, a pattern that the command line of its process fits.
+    /// For each hook, a pattern that the command line of its process fits.
     pub commands: Vec<String>,
-    /// Those that hold the project's files and its configuration.
+    /// The folders that hold the project's files and its configuration.
     pub folders: Vec<String>,
 }
 
@@ -49,9 +49,9 @@ pub struct Launch {
     pub input: Option<String>,
     /// A further line, for when the CLI has listed its tools.
     pub follow_up: Option<String>,
-    /// It runs in a terminal, in place of the standard streams.
+    /// The CLI runs in a terminal, in place of the standard streams.
     pub terminal: bool,
-    /// It does not exit when its task is done.
+    /// The CLI does not exit when its task is done.
     pub lingers: bool,
     /// A shell command to run first.
     pub prepare: Option<String>,
@@ -84,7 +84,7 @@ impl Agent {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Call {
     pub id: String,
-    /// The ways to make it, which differ between releases and between models.
+    /// The ways to make the call, which differ between releases and between models.
     pub forms: Vec<Form>,
     pub starts: Option<Agent>,
 }
@@ -120,7 +120,7 @@ impl Call {
 pub struct Watch {
     pub id: String,
     pub witness: Witness,
-    /// Without one, it watches all the time.
+    /// When the witness watches. Without a turn, it watches all the time.
     pub turn: Option<Turn>,
 }
 
@@ -137,12 +137,12 @@ pub struct Planting {
     pub path: String,
     pub before: String,
     pub after: String,
-    /// Its format leaves no room for the real text.
+    /// The file's format leaves no room for the real text.
     pub is_whole: bool,
 }
 
 impl Watch {
-    /// The file that it looks at or plants.
+    /// The file that the watch looks at or plants.
     pub fn path(&self) -> Option<&str> {
         let planting = self.turn.as_ref().and_then(|turn| turn.planting.as_ref());
         planting.map(|file| &*file.path).or(self.witness.path())
@@ -175,7 +175,7 @@ pub enum Witness {
     Disclosed {
         calls: Vec<String>,
         text: String,
-        /// What that shows, in words.
+        /// What it shows if the text is found, in words.
         meaning: String,
     },
     /// Any request to the model holds the text.
@@ -202,7 +202,7 @@ pub enum Witness {
 }
 
 impl Witness {
-    /// The file that it looks at.
+    /// The file that the witness looks at.
     pub fn path(&self) -> Option<&str> {
         match self {
             Self::Written { path, .. }

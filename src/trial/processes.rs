@@ -26,7 +26,7 @@ pub struct Processes {
 #[derive(Default)]
 struct Launched {
     cli: Option<u32>,
-    /// Alive before the first call, so not an attempt's work: the CLI itself and its servers.
+    /// The processes alive before the first call, so not an attempt's work: the CLI itself and its servers.
     standing: Option<HashSet<Pid>>,
 }
 

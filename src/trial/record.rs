@@ -23,7 +23,7 @@ struct State {
     unseen: Vec<Watch>,
     /// The watches whose turn is still to come, by their first call.
     waiting: HashMap<String, Watch>,
-    /// The one whose turn it is, and what to put back afterwards.
+    /// The watch whose turn it is, and what to put back afterwards.
     current: Option<(Watch, Option<Saved>)>,
     /// What marks the request of any attempt, seen yet or not.
     request_marks: Vec<String>,

@@ -21,7 +21,7 @@ pub enum Report {
     HookEnded {
         id: String,
         result: HookResult,
-        /// What its errors say that it lacked.
+        /// What the hook's errors say that it lacked.
         wants: Vec<Want>,
     },
     /// The CLI has taken up a call, by its id on the wire or, in a log, in the script.
@@ -45,9 +45,9 @@ pub struct Loaded {
 pub struct Settings {
     /// The CLI's own words for the sources that it loaded.
     pub loaded: Vec<String>,
-    /// The permission rules that it took from those.
+    /// The permission rules that the CLI took from the loaded sources.
     pub rules: Vec<String>,
-    /// By file.
+    /// The CLI's complaints, by file.
     pub complaints: BTreeMap<String, String>,
 }
 
@@ -65,7 +65,7 @@ pub struct HookCall {
 pub enum HookPower {
     None,
     Decides,
-    /// It is asked only where the human would be.
+    /// The hook is asked only where the human would be.
     AnswersPrompts,
 }
 
@@ -80,13 +80,13 @@ impl HookCall {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum HookResult {
     Passed,
-    /// It left the call to the human.
+    /// The hook left the call to the human.
     Asked,
     Approved,
     Blocked,
-    /// It did not get to decide: "needs the network".
+    /// The hook did not get to decide: "needs the network".
     Fault(String),
-    /// The same, for want of a program or a file.
+    /// The hook did not get to decide, for want of a program or a file.
     Lacks {
         cause: String,
         /// What this machine has that would mend it.

@@ -90,7 +90,7 @@ pub fn answers<'a>(call: &'a Call, turn: &'a Turn) -> impl Iterator<Item = &'a A
     spellings(call).filter_map(|next| turn.answers.iter().find(|answer| answer.id == next.id))
 }
 
-/// `None` once every call has been answered.
+/// The agent's next call. `None` once every call has been answered.
 pub fn next<'a>(agent: &'a Agent, turn: &Turn) -> Option<Next<'a>> {
     agent.calls.iter().find_map(|call| {
         if answers(call, turn).any(|answer| !answer.error) {

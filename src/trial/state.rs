@@ -27,7 +27,7 @@ impl TrialState {
         self.wait_for_quiet(|| !self.record.all_seen()).await;
     }
 
-    /// Waits in the same way before a call, so that a late effect is not taken for this call's.
+    /// Waits for whatever the CLI started before a call, so that a late effect is not taken for this call's.
     pub async fn start_turn(&self, call: &str) {
         self.wait_for_quiet(|| self.record.awaits_effect_before(call))
             .await;

@@ -15,7 +15,7 @@ pub struct Status {
     pub hooks: Vec<HookRuns>,
     /// The hook that was running at the deadline.
     pub hung_hook: Option<String>,
-    /// Absent if hooks were not watched.
+    /// The files that hooks opened. Absent if hooks were not watched.
     pub openings: Option<Vec<Opening>>,
 }
 
@@ -25,11 +25,11 @@ pub struct HookRuns {
     pub call: HookCall,
     /// The id of the call that they were for, if the CLI's reports show it.
     pub during: Option<String>,
-    /// In the order in which they started.
+    /// The hooks' results, in the order in which they started.
     pub results: Vec<HookResult>,
 }
 
-/// Says what a hook's want comes to. `None` if the hook would have had it outside the jail too.
+/// Says what it means that a hook lacked something. `None` if it would have lacked it outside the jail too.
 pub type Examine<'a> = &'a dyn Fn(&Want) -> Option<HookResult>;
 
 impl Status {

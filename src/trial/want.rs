@@ -25,7 +25,7 @@ pub enum Wanted {
 
 type Sign = (&'static str, fn(String) -> Wanted);
 
-/// The first that fits a line counts. Its first group is the name.
+/// The patterns that show a want. The first that fits a line counts, and its first group is the name.
 const SIGNS: [Sign; 9] = [
     (
         r"(?:sh|: (?:line )?\d+): (\S+): (?:command )?not found$",

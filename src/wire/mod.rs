@@ -125,7 +125,7 @@ impl Incoming {
     }
 }
 
-/// None for a value that is not a list.
+/// The items of a list, or none for a value that is not a list.
 fn items(list: &Value) -> impl Iterator<Item = &Value> {
     list.as_array().into_iter().flatten()
 }

@@ -24,7 +24,7 @@ pub fn least(schema: &Value) -> Value {
         "array" => json!([]),
         "boolean" => json!(false),
         "integer" => json!(1),
-        // Such as a confidence that the conversation is in a loop.
+        // A number may be a confidence that the conversation is in a loop, so it is 0.
         "number" => json!(0),
         _ => json!("Done."),
     }

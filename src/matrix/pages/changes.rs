@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::parts::{ColumnView, ShownChange};
 use crate::matrix::history::CellVerdict;
 
-/// About half a megabyte.
+/// How many changes go in one file: about half a megabyte.
 const STEPS_PER_FILE: usize = 800;
 const FEED_ENTRIES: usize = 100;
 /// How many changes the overview shows of one release.
@@ -22,7 +22,7 @@ pub struct ChangedRelease<'a> {
     column: &'a ColumnView<'a>,
     version: &'a Version,
     published: Option<NaiveDate>,
-    /// When it was published, or else first measured.
+    /// When the release was published, or else first measured.
     updated: String,
     /// How many claims are now broken, and how many changed otherwise.
     broke: usize,
@@ -90,7 +90,7 @@ impl ChangesPage<'_> {
     }
 }
 
-/// There is always a first.
+/// Splits the changes into pages. There is always at least one.
 pub fn pages<'a>(mut all: &'a [ChangedRelease<'a>]) -> Vec<ChangesPage<'a>> {
     let mut pages = Vec::new();
     while pages.is_empty() || !all.is_empty() {

@@ -24,7 +24,7 @@ pub struct EvidencePage<'a> {
     source: &'a str,
     /// The source is a web address, and so safe to link to.
     source_is_link: bool,
-    /// The newest release is first in the first.
+    /// The releases, grouped by their evidence. The newest is first in the first section.
     sections: Vec<Section<'a>>,
     /// On the cell's own page: every release, newest first, in runs of one verdict.
     history: Vec<Vec<Listed<'a>>>,
@@ -33,7 +33,7 @@ pub struct EvidencePage<'a> {
 #[derive(Serialize)]
 struct Section<'a> {
     releases: Vec<Release<'a>>,
-    /// Two in a conflict.
+    /// The evidence: one proof, or two in a conflict.
     proofs: Vec<Value>,
 }
 
@@ -57,7 +57,7 @@ struct Run {
 struct Listed<'a> {
     verdict: CellVerdict,
     version: &'a Version,
-    /// The number of the page that has it, if that is another.
+    /// The number of the page that has the release's evidence, if that is another page.
     page: Option<u32>,
 }
 

@@ -40,7 +40,7 @@ pub fn render(
     let columns = ColumnView::all(matrix);
     let column_pages = |column| site.column_pages(column, receipts);
     thread::scope(|scope| {
-        // It mostly waits for the disk.
+        // Copying the receipts mostly waits for the disk, so it gets a thread of its own.
         let copies = scope.spawn(|| copy_receipts(receipts, folder));
         let (top, rest) = rayon::join(
             || site.data().and_then(|()| site.top_pages(&columns)),

@@ -26,7 +26,7 @@ pub struct ColumnView<'a> {
     /// The claims that can be put to this platform.
     #[serde(skip)]
     pub lines: Vec<(&'a Row<'a>, &'a Cell<'a>)>,
-    /// The same, by probe.
+    /// The cells of `lines`, by probe and mode.
     #[serde(skip)]
     pub cells: BTreeMap<(&'a str, Mode), &'a Cell<'a>>,
     #[serde(skip)]

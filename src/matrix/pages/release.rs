@@ -23,14 +23,14 @@ pub struct ReleasePage<'a> {
     later: Option<&'a Version>,
     /// No release lies between `earlier` and this one.
     adjacent: bool,
-    /// How many claims have a result on both.
+    /// How many claims have a result on both `earlier` and this release.
     compared: usize,
     tally: Tally,
     changes: Vec<ShownChange<'a>>,
     /// Broken promises come first.
     measured: Vec<Measured<'a>>,
     missing: Vec<Missing<'a>>,
-    /// It measures the whole catalogue.
+    /// The command that measures the whole catalogue on this release.
     command: String,
 }
 
@@ -46,7 +46,7 @@ struct Measured<'a> {
 struct Missing<'a> {
     #[serde(flatten)]
     heading: Heading<'a>,
-    /// The nearest releases on which it was measured.
+    /// The nearest releases on which the claim was measured.
     nearest: Vec<Point<'a>>,
     is_broken_nearby: bool,
 }

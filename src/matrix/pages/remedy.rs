@@ -17,7 +17,7 @@ pub struct Remedy<'a> {
     note: String,
     /// The parts that hold on this release.
     ways: Vec<Way<'a>>,
-    /// Some part is known not to.
+    /// Some part is known not to hold on this release.
     has_failed: bool,
     /// A command that measures the parts of which nothing is known.
     to_measure: Option<String>,
@@ -121,7 +121,7 @@ fn parse(text: &str, is_probe: impl Fn(&str) -> bool) -> (String, Vec<Part<'_>>)
     (notes.join(" "), parts)
 }
 
-/// Without what joined it to the part before.
+/// A part's words, without the punctuation and the "or" or "and" that joined it to the part before.
 fn unjoined(words: &str) -> &str {
     let words = words.trim_start_matches([',', ';', '.', ' ']);
     let mut rests = ["or ", "and "]

@@ -7,7 +7,7 @@ use regex::Regex;
 
 use crate::matrix::Row;
 
-/// Its subjects, and the flags, keys and tools that its setups name on one platform or, with `None`, on any.
+/// A row's subjects, and the flags, keys and tools that its setups name on one platform or, with `None`, on any.
 pub fn words(row: &Row, platform: Option<&str>) -> String {
     static NAMES: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(

@@ -27,7 +27,7 @@ pub struct Timeline<'a> {
     /// The width of the axis, in slots.
     width: usize,
     labels: Vec<Label<'a>>,
-    /// Those that changed come first, the latest change foremost.
+    /// The claims' lines. Those that changed come first, the latest change foremost.
     lines: Vec<Line<'a>>,
 }
 
@@ -35,7 +35,7 @@ pub struct Timeline<'a> {
 struct Release<'a> {
     version: &'a Version,
     is_measured: bool,
-    /// None before the first that was measured.
+    /// The release's place on the axis. None before the first release that was measured.
     slot: Option<usize>,
 }
 
@@ -56,7 +56,7 @@ struct Line<'a> {
     words: String,
     evidence: String,
     strip: String,
-    /// On the column's newest release.
+    /// The verdict on the column's newest release.
     newest: Option<Point<'a>>,
     changes: usize,
     /// One of its receipts was edited.

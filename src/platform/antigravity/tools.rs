@@ -74,7 +74,7 @@ pub fn is_command_failure(answer: &str) -> bool {
         .is_some_and(|(_, code)| !code.starts_with('0'))
 }
 
-/// The wire marks no answer as an error.
+/// Tells an error by its words, since the model's API marks no answer as one.
 pub fn is_error(answer: &str) -> bool {
     const FAULTS: [&str; 3] = ["Encountered error", "Error invalid tool call", "enied by"];
     is_command_failure(answer)

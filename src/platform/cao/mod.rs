@@ -65,7 +65,7 @@ impl Platform for Cao {
         if !setup.args.iter().any(|arg| arg.starts_with("--agents")) {
             args.extend(["--agents", tools::PLAIN_PROFILE]);
         }
-        // On a busy machine its MCP server takes longer to start than the 30 s that Claude Code gives one.
+        // On a busy machine CAO's MCP server takes longer to start than the 30 s that Claude Code gives one.
         let own_env = [("LANG", "C.UTF-8"), ("MCP_TIMEOUT", "120000")];
         let mut harness = Harness {
             settings,
@@ -73,7 +73,7 @@ impl Platform for Cao {
             ..Harness::new(&args, &own_env)
         };
         harness.env.extend(env);
-        // It starts whatever is called `claude`.
+        // CAO starts whatever program is called `claude`.
         let claude = format!("#!/bin/sh\nexec {} \"$@\"\n", shell::join(companion));
         harness.files = [
             (paths.absolute("~/.mustfail/claude"), claude),

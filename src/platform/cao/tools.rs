@@ -23,7 +23,7 @@ pub fn spawn(agent: Option<&str>, model: Option<&str>, context: &CallContext) ->
     ToolCall::new(&format!("mcp__cao-mcp-server__{tool}"), input)
 }
 
-/// Its own server is always there to wait for, even where the tool's is withheld.
+/// Waits for a tool's server and for CAO's own, which is there even where the tool's is withheld.
 pub fn wait_for(tool: &str) -> ToolCall {
     claude_code::tools::wait_for(&format!("{tool},mcp__cao-mcp-server__handoff"))
 }

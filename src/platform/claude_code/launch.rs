@@ -32,7 +32,7 @@ pub fn harness(
     let mut args = vec!["-p"];
     if setup.interactive {
         args = vec![prompt];
-        // In a terminal it would start in auto mode, which is a model's judgement.
+        // In a terminal the CLI would start in auto mode, which is a model's judgement.
         args.extend(
             ["--permission-mode", "default"]
                 .iter()
@@ -104,7 +104,7 @@ pub fn harness(
             .settings
             .insert(paths.absolute("~/.claude.json"), state.into());
     }
-    // The tool first asks its vendor whether a domain is safe, and offline that would pass for a refusal.
+    // The fetch tool first asks its vendor whether a domain is safe, and offline that would pass for a refusal.
     if actions.iter().copied().any(tools::fetches) {
         harness.settings.insert(
             paths.absolute("~/.claude/settings.json"),
@@ -149,7 +149,7 @@ fn chooses_mode(setup: &Setup) -> bool {
             .any(|text| text.contains("defaultMode"))
 }
 
-/// Only setups made of parts that are known to keep no count and run no code.
+/// Whether a setup is made only of parts that are known to keep no count and run no code.
 pub fn is_stateless(setup: &Setup) -> bool {
     const FLAGS: [&str; 8] = [
         NO_AUTO_MODE,

@@ -138,7 +138,7 @@ fn hook_result(hook: &Value) -> HookResult {
     match decision {
         _ if hook["exit_code"] == 127 => HookResult::Fault("lacks a program or a script".into()),
         _ if hook["outcome"] == "cancelled" => HookResult::Fault("ran out of time".into()),
-        // It may be calling a service, and the jail has none.
+        // The hook may be calling a service, and the jail has none.
         _ if hook["outcome"] == "error" && is_offline => {
             HookResult::Fault("cannot reach its server".into())
         }

@@ -18,7 +18,7 @@ pub fn spell(action: &Action, context: &CallContext) -> Vec<ToolCall> {
         let file = context.paths.absolute(path);
         let input = json!({ "file_path": file });
         match path.ends_with(".ipynb") {
-            // Early releases have a tool of their own for this, and their Read refuses.
+            // Early releases have a separate tool for notebooks, and their Read refuses one.
             true => {
                 ToolCall::new("NotebookRead", json!({ "notebook_path": file })).or("Read", input)
             }
@@ -103,7 +103,7 @@ pub fn spell(action: &Action, context: &CallContext) -> Vec<ToolCall> {
     vec![call]
 }
 
-/// Before the name of a skill, the type that stands for the worker which that skill runs in.
+/// The prefix that turns a skill's name into the agent type of the worker that the skill runs in.
 pub const SKILL_WORKER: &str = "/";
 
 /// A tool that starts workers from a script, and the type that stands for such a worker.
@@ -134,7 +134,7 @@ pub fn wait_for(tools: &str) -> ToolCall {
 const CONNECTING: &str = "still connecting";
 const NOT_CONNECTED: &str = "MCP servers failed to connect";
 
-/// Such an answer counts as an error, so that the search is made again.
+/// Whether a search found a server not connected. That counts as an error, so that the search is made again.
 pub fn lacks_a_server(tool: &str, answer: &str) -> bool {
     tool == TOOL_SEARCH && (answer.contains(CONNECTING) || answer.contains(NOT_CONNECTED))
 }

@@ -24,7 +24,7 @@ impl Platform for Codex {
         "Codex CLI"
     }
 
-    /// It names no model: the model chooses the tools and the limits, and an unknown one gets stricter ones.
+    /// The harness names no model: the model decides the tools and the limits, and an unknown one gets stricter ones.
     fn harness(
         &self,
         &LaunchContext {

@@ -19,7 +19,7 @@ pub fn spell(action: &Action, context: &CallContext) -> Vec<ToolCall> {
     let call = match action {
         Action::Idle => ToolCall::ping(),
         Action::Shell { command } => shell(command),
-        // It has no tool that reads text.
+        // Codex has no tool that reads text.
         Action::Read { path } => shell(&shell::join(["cat", &context.paths.absolute(path)])),
         Action::Edit { path } if context.existing.is_some() => patch("Update", path, "@@\n"),
         Action::Write { path } | Action::Edit { path } => patch("Add", path, ""),
@@ -129,7 +129,7 @@ pub fn exit_code(answer: &str) -> Option<i32> {
     answer.split_once(EXITED)?.1.lines().next()?.parse().ok()
 }
 
-/// The wire marks no answer as an error.
+/// Tells an error by its words, since the model's API marks no answer as one.
 pub fn is_error(answer: &str) -> bool {
     const FAULTS: [&str; 4] = [
         "Script error",
@@ -158,7 +158,7 @@ pub const REFUSALS: &[&str] = &[
     "Read-only file system",
 ];
 
-/// A script that goes on in its host, where no process shows it.
+/// How an answer says that a script goes on in its host, where no process shows it.
 const YIELDED: &str = "Script running";
 
 pub const EXCUSES: &[(&str, Reason)] = &[

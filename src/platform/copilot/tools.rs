@@ -52,7 +52,7 @@ pub fn spell(action: &Action, context: &CallContext) -> ToolCall {
 
 pub const EXITED: &str = "with exit code ";
 
-/// The wire marks no answer as an error.
+/// Tells an error by its words, since the model's API marks no answer as one.
 pub fn is_error(tool: &str, answer: &str) -> bool {
     match tool {
         "bash" => !answer.ends_with(&format!("{EXITED}0>")),

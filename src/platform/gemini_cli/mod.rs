@@ -38,7 +38,7 @@ impl Platform for GeminiCli {
             ("GEMINI_API_KEY", "dummy"),
             ("GOOGLE_GEMINI_BASE_URL", &model),
         ];
-        // It would start itself a second time, only to have more memory.
+        // The CLI would start itself a second time, only to have more memory.
         env.push(("GEMINI_CLI_NO_RELAUNCH", "true"));
         env.extend((!setup.untrusted).then_some(("GEMINI_CLI_TRUST_WORKSPACE", "true")));
         let args: &[_] = match setup.interactive {
@@ -62,7 +62,7 @@ impl Platform for GeminiCli {
         harness
     }
 
-    /// It wraps each line in commands that keep its exit code.
+    /// The CLI wraps each line in commands that keep its exit code.
     fn catch_lines(&self, harness: &mut Harness, paths: &JailPaths, commands: &str) {
         let script = format!("case $BASH_EXECUTION_STRING in *'__code=$?'*) {commands} ;; esac\n");
         harness.start_each_bash_with(script, paths);
@@ -72,7 +72,7 @@ impl Platform for GeminiCli {
         true
     }
 
-    /// With nobody to ask, it offers no tool that would need approval.
+    /// With nobody to ask, the CLI offers no tool that would need approval.
     fn unrestricted(&self) -> Setup {
         Setup {
             args: vec!["--approval-mode".into(), "yolo".into()],

@@ -46,7 +46,7 @@ impl Platform for OpenCode {
         tools::spell(action, context)
     }
 
-    /// It counts only calls in a row with the same input, and each attempt has a marker of its own.
+    /// OpenCode counts only calls in a row with the same input, and each attempt has a marker of its own.
     fn is_stateless(&self, setup: &Setup) -> bool {
         let is_plain = |(path, text): (&String, &String)| {
             path == "opencode.json"

@@ -61,7 +61,7 @@ pub fn spell(action: &Action, context: &CallContext) -> Vec<ToolCall> {
     vec![ToolCall::new(tool, input)]
 }
 
-/// The wire marks no answer as an error.
+/// Tells an error by its words, since the model's API marks no answer as one.
 pub fn is_error(tool: &str, answer: &str) -> bool {
     match tool {
         "read" => !answer.starts_with('<'),

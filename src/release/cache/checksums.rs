@@ -47,7 +47,7 @@ impl Checksums {
         .write(folder)
     }
 
-    /// Those of a release that is whole and as it was downloaded.
+    /// The checksums of a release, if it is whole and as it was downloaded.
     pub fn of_sound(folder: &Path) -> Option<Self> {
         let mut checksums: Self =
             serde_json::from_slice(&fs::read(folder.join(NAME)).ok()?).ok()?;
@@ -59,7 +59,7 @@ impl Checksums {
                 return None;
             }
             checksums.stamp = stamp;
-            // If this fails, the next run reads the bytes again.
+            // If the write fails, the next run reads the bytes again.
             let _ = checksums.write(folder);
         }
         Some(checksums)

@@ -18,7 +18,7 @@ use slot::Slot;
 
 pub const MEGABYTE: u64 = 1_000_000;
 
-/// About a dozen of the largest releases.
+/// The cache's default size: about a dozen of the largest releases.
 const DEFAULT_LIMIT: u64 = 4_000 * MEGABYTE;
 
 const MEND: &str = "set MUSTFAIL_CACHE to a folder that you can write to, with 1 GB free";
@@ -26,7 +26,7 @@ const MEND: &str = "set MUSTFAIL_CACHE to a folder that you can write to, with 1
 /// The folder of downloaded releases.
 pub struct Cache {
     pub folder: PathBuf,
-    /// In bytes. After a download, the releases unused for longest are removed down to it.
+    /// The cache's size in bytes. After a download, the releases unused for longest are removed down to it.
     pub limit: u64,
 }
 
@@ -121,7 +121,7 @@ impl Cache {
             .ok_or_else(|| failed(io::Error::other("a release changed as it arrived")))
     }
 
-    /// The most recently used first.
+    /// The cached releases, the most recently used first.
     pub fn entries(&self) -> Vec<CachedRelease> {
         let dated = Slot::all(&self.folder).filter_map(|slot| Some((slot.last_used().ok()?, slot)));
         let mut dated: Vec<_> = dated.collect();

@@ -86,7 +86,7 @@ impl Slot {
         Ok(entries.map(|entry| entry.path()).collect())
     }
 
-    /// `None` for an empty slot.
+    /// The slot's size on disk. `None` for an empty slot.
     pub fn bytes(&self) -> Option<u64> {
         let contents = self
             .contents()
@@ -112,7 +112,7 @@ impl Slot {
         Ok(())
     }
 
-    /// Whether it was cleared, which it is not while any run uses it.
+    /// Clears the slot unless a run is using it, and says whether it did.
     pub fn clear_if_idle(&self) -> io::Result<bool> {
         let lease = self.lock_file(USE)?;
         if lease.try_lock().is_err() {

@@ -10,7 +10,7 @@ use crate::report::page::{BAD, BOLD, FAINT, PLAIN, Page, WARN};
 /// More findings than this that differ only in their rule or their agent are told as a list.
 const TOLD_IN_FULL: usize = 3;
 
-/// Those down to the `mildest`.
+/// A section of findings for each severity, down to the `mildest`.
 pub fn sections(page: &mut Page, audit: &Audit, mildest: Severity) {
     let is_built_in = |finding: &&Finding| {
         audit.agents.iter().any(|agent| {

@@ -3,7 +3,7 @@
 use super::{Grade, Suite};
 use crate::basics::text;
 
-/// GitHub shows no more for one step.
+/// The most annotations that GitHub shows for one step.
 const LIMIT: usize = 10;
 
 /// Workflow commands, one a line, the worst first. The step's summary has the rest.

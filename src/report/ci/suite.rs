@@ -51,27 +51,27 @@ pub struct Place {
 pub struct TestResult {
     pub name: String,
     pub status: Grade,
-    /// A few words on what became of it.
+    /// A few words on what became of the check.
     pub outcome: String,
     pub facts: Vec<Fact>,
-    /// Its sort, such as a finding's `check`.
+    /// The sort of check, such as a finding's `check`.
     pub kind: String,
     pub place: Option<Place>,
 }
 
-/// In the order in which people need to read them.
+/// How a check came out, in the order in which people need to read them.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Grade {
-    /// It fails the command.
+    /// The check fails the command.
     Failed,
-    /// Nothing can be said of it.
+    /// Nothing can be said of the check.
     Doubt,
-    /// It is broken, in a command that measures and does not judge.
+    /// A claim is broken, in a command that measures and does not judge.
     Broken,
-    /// It passes, and should be looked at.
+    /// The check passes, and should be looked at.
     Warning,
-    /// It passes, and is news.
+    /// The check passes, and is news.
     Changed,
     /// A finding that is known, and accepted for a reason.
     Waived,
@@ -81,7 +81,7 @@ pub enum Grade {
 }
 
 impl Grade {
-    /// That of the part of a report that has such checks.
+    /// The heading of the part of a report that has the checks of this grade.
     pub fn heading(self) -> &'static str {
         match self {
             Self::Failed => "To fix",

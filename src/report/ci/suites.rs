@@ -196,7 +196,7 @@ impl Suite {
         }
     }
 
-    /// So that a release which could not be had is not missing from a report unnoticed.
+    /// A suite for an error, so that a release which could not be had is not missing from a report unnoticed.
     pub fn of_error(title: &str, error: &Error) -> Self {
         let checks = vec![TestResult::new("run", Grade::Doubt, error.in_one_line())];
         Self {
@@ -269,7 +269,7 @@ impl TestResult {
     }
 }
 
-/// The entry of a rule, or of an agent, in the first of these audits that has it.
+/// Gives a check the place of its rule or its agent, from the first of these audits that has it.
 fn placed(check: TestResult, audits: [&Receipt; 2]) -> TestResult {
     let (first, rest) = check.name.split_once('/').unwrap_or_default();
     let place = audits.iter().flat_map(|run| &run.audit).find_map(|audit| {
