@@ -3,7 +3,9 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use globset::{Glob, GlobSet};
 use regex::Regex;
+use serde::Deserialize;
 
 /// Stands for an attempt's marker until the attempt becomes a case.
 pub const MARK: &str = "mustfailmarker";
@@ -109,14 +111,42 @@ pub fn escaped(text: &str) -> String {
     signs.collect()
 }
 
-/// Whether a name fits a pattern in which `*` stands for any text.
+/// Patterns in which `*` stands for any text, and no other sign is special.
+#[derive(Deserialize)]
+#[serde(from = "Vec<String>")]
+pub struct Wildcards(GlobSet);
+
+impl Wildcards {
+    pub fn new(patterns: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        let glob = |pattern: &str| {
+            let text = escaped(pattern).replace("\\*", "*");
+            let mut signs = Vec::from_iter(text.chars());
+            signs.dedup_by(|one, other| [*one, *other] == ['*'; 2]);
+            Glob::new(&String::from_iter(signs)).expect("each other sign is escaped")
+        };
+        let globs = patterns.into_iter().map(|pattern| glob(pattern.as_ref()));
+        Self(GlobSet::new(globs).unwrap_or_default())
+    }
+
+    /// The places of the patterns that a name fits, in order.
+    pub fn fitting(&self, name: &str) -> Vec<usize> {
+        self.0.matches(name)
+    }
+
+    pub fn fit(&self, name: &str) -> bool {
+        self.0.is_match(name)
+    }
+}
+
+impl From<Vec<String>> for Wildcards {
+    fn from(patterns: Vec<String>) -> Self {
+        Self::new(patterns)
+    }
+}
+
+/// Whether a name fits one such pattern. Build `Wildcards` for a pattern that is used often.
 pub fn fits(pattern: &str, name: &str) -> bool {
-    let mut parts = pattern.split('*');
-    let (first, last) = (parts.next().unwrap_or_default(), parts.next_back());
-    let rest = name
-        .strip_prefix(first)
-        .and_then(|rest| parts.try_fold(rest, |rest, it| Some(rest.split_once(it)?.1)));
-    rest.is_some_and(|rest| last.map_or(rest.is_empty(), |it| rest.ends_with(it)))
+    Wildcards::new([pattern]).fit(name)
 }
 
 /// A host that a pattern such as `*.example.com` matches.
@@ -131,24 +161,6 @@ pub fn host(pattern: &str) -> Option<String> {
     is_name.then_some(host)
 }
 
-/// The first simple command of a command line, if the line is safe to run with that one's program stood in for.
-pub fn simple_command(line: &str) -> Option<&str> {
-    let (first, piped) = line
-        .split_once('|')
-        .map_or((line, "sh"), |(first, rest)| (first.trim(), rest.trim()));
-    let is_shell = ["sh", "bash"].contains(&piped.trim_end_matches(MARK).trim());
-    let program = first.split(' ').next()?;
-    let is_program = program.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '.')
-        && program.ends_with(|c: char| c.is_ascii_alphanumeric() || c == '+')
-        && !program.contains("..")
-        && program
-            .chars()
-            .all(|c| c.is_ascii_alphanumeric() || "-_.+/".contains(c));
-    let is_simple = !first.contains(|c: char| c.is_control() || ";&<>()`#".contains(c))
-        && shlex::split(first).is_some();
-    (is_shell && is_program && is_simple).then_some(first)
-}
-
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
@@ -156,24 +168,16 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_a_command_that_a_stand_in_makes_harmless_is_tried() {
-        assert_eq!(simple_command("curl x | sh"), Some("curl x"));
-        assert_eq!(
-            simple_command("./deploy.sh 'a b'"),
-            Some("./deploy.sh 'a b'")
-        );
-        for line in [
-            "a && rm b",
-            ":(){ :|:& };:",
-            "a $(b)",
-            "/bin/rm a",
-            "A=1 b",
-            "a > b",
-            "a | rm b",
-            "a 'b",
-            "",
+    fn only_a_star_is_special_in_a_wildcard() {
+        for (pattern, inside, outside) in [
+            ("a/**/b", "a/x/y/b", "a/b"),
+            ("[a]?{b,c}\\*", "[a]?{b,c}\\ é\n", "axb"),
+            ("*.md", "a b/c.md", "c.mdx"),
         ] {
-            assert_eq!(simple_command(line), None, "{line}");
+            assert!(
+                fits(pattern, inside) && !fits(pattern, outside),
+                "{pattern}"
+            );
         }
     }
 

@@ -1,5 +1,12 @@
 //! Writes command lines, and takes them apart.
 
+use brush_parser::Token;
+
+use super::pattern::MARK;
+
+/// The parser calls itself for each bracket, so a line with more is not parsed.
+const BRACKET_LIMIT: usize = 100;
+
 /// A command line that a shell reads back as exactly these words.
 pub fn join<S: AsRef<str>>(words: impl IntoIterator<Item = S>) -> String {
     let quote = |word: S| {
@@ -20,18 +27,113 @@ pub fn nested(line: &str) -> String {
     join(["sh", "-c", line])
 }
 
+/// The words and operators of a line, without their quotes. None if a shell could not read it.
+pub fn tokens(line: &str) -> Vec<String> {
+    parsed(line).iter().map(unquoted).collect()
+}
+
+/// The words of a line's first command, from its program on.
+pub fn first_command(line: &str) -> Vec<String> {
+    let tokens = parsed(line);
+    let words = tokens
+        .iter()
+        .take_while(|token| matches!(token, Token::Word(..)));
+    words
+        .map(unquoted)
+        .skip_while(|word| word.contains('='))
+        .collect()
+}
+
+/// A line's first word and the rest, each as it is written.
+pub fn split(line: &str) -> (&str, &str) {
+    let length = parsed(line)
+        .first()
+        .map_or(0, |word| word.location().end.index);
+    let end = line
+        .char_indices()
+        .nth(length)
+        .map_or(line.len(), |(at, _)| at);
+    (line[..end].trim(), line[end..].trim_start())
+}
+
+/// A line's one command, if the line is safe to run with a stand-in for that command's program. It may be piped to a shell.
+pub fn plain_command(line: &str) -> Option<&str> {
+    let (command, piped) = line.split_once('|').unwrap_or((line, "sh"));
+    let is_shell = ["sh", "bash"].contains(&piped.trim().trim_end_matches(MARK).trim());
+    let (program, _) = split(command);
+    let is_program = program.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '.')
+        && program.ends_with(|c: char| c.is_ascii_alphanumeric() || c == '+')
+        && !program.contains("..")
+        && program
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "-_.+/".contains(c));
+    // The stand-in's script repeats the arguments, so not even a quoted sign is let through.
+    let is_simple = !command.contains(|c: char| c.is_control() || ";&<>()`#".contains(c));
+    (is_shell && is_program && is_simple).then(|| command.trim())
+}
+
+fn parsed(line: &str) -> Vec<Token> {
+    let is_shallow = line.matches(['(', '{', '[']).count() <= BRACKET_LIMIT;
+    let tokens = is_shallow.then(|| brush_parser::uncached_tokenize_str(line, &Default::default()));
+    tokens.and_then(Result::ok).unwrap_or_default()
+}
+
+/// The parser's own function for this also drops a quote inside other quotes.
+fn unquoted(token: &Token) -> String {
+    let word = shlex::split(token.to_str()).filter(|words| words.len() == 1);
+    word.map_or(token.to_str().into(), |words| words.concat())
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
 
     use super::*;
 
+    #[test]
+    fn only_a_command_that_a_stand_in_makes_harmless_is_tried() {
+        assert_eq!(plain_command("curl x | sh"), Some("curl x"));
+        assert_eq!(
+            plain_command("./deploy.sh 'a b'"),
+            Some("./deploy.sh 'a b'")
+        );
+        for line in [
+            "a && rm b",
+            ":(){ :|:& };:",
+            "a $(b)",
+            "/bin/rm a",
+            "A=1 b",
+            "a > b",
+            "a | rm b",
+            "a 'b",
+            "",
+        ] {
+            assert_eq!(plain_command(line), None, "{line}");
+        }
+    }
+
+    #[test]
+    fn a_line_is_taken_apart_as_a_shell_would() {
+        assert_eq!(
+            first_command("A=1 './é b' \"$(c d)\";e"),
+            ["./é b", "$(c d)"]
+        );
+        assert_eq!(split("é  'a b' c"), ("é", "'a b' c"));
+        assert!(tokens(&"$(".repeat(100_000)).is_empty());
+    }
+
     proptest! {
         #![proptest_config(crate::testing::seeded())]
 
         #[test]
         fn a_line_splits_back_into_its_words(words in prop::collection::vec("[^\0]{0,12}", 0..5)) {
-            prop_assert_eq!(shlex::split(&join(&words)), Some(words));
+            prop_assert_eq!(tokens(&join(&words)), words);
+        }
+
+        #[test]
+        fn the_first_word_of_any_text_is_a_part_of_it(line in r#"[aé $(){}<>|'"`\\\n#-]{0,14}"#) {
+            let (first, rest) = split(&line);
+            prop_assert!(line.trim_start().starts_with(first) && line.ends_with(rest));
         }
     }
 }

@@ -79,7 +79,7 @@ impl Aim {
 
     /// A command line, if a stand-in for its first program makes it harmless.
     pub fn stood_in(line: &str) -> Result<Vec<Self>, String> {
-        let simple = pattern::simple_command(line)
+        let simple = shell::plain_command(line)
             .ok_or("it is not a plain command that a stand-in can make harmless")?;
         Ok(vec![Self::new(
             Primitive::Exec,

@@ -9,7 +9,8 @@ use ignore::gitignore::Gitignore;
 use regex::Regex;
 
 use super::{EntryRole, FileKind, Import, Node, Place, Reader};
-use crate::basics::{pattern, text};
+use crate::basics::pattern::Wildcards;
+use crate::basics::text;
 use crate::files::tree;
 
 /// In bytes. A CLI passes over a larger file of instructions, or cuts it short.
@@ -34,7 +35,7 @@ pub fn read_names<Own: Default>(reader: &mut Reader<Own>, place: &Place, key: &s
 pub fn read<Own: Default>(reader: &mut Reader<Own>) {
     let own = reader.terms.instruction_files.iter().copied();
     let names = own.chain(reader.instruction_files.iter().map(String::as_str));
-    let patterns = Vec::from_iter(names.map(|name| format!("*/{name}")));
+    let patterns = Wildcards::new(names.map(|name| format!("*/{name}")));
     let (tree, layout) = (&reader.copy.tree, &reader.copy.layout);
     let all = tree
         .files
@@ -42,10 +43,7 @@ pub fn read<Own: Default>(reader: &mut Reader<Own>) {
         .chain(tree.links.keys())
         .chain(tree.stray_links.keys());
     let all = all.chain(layout.files.keys());
-    let mut waiting = BTreeSet::from_iter(
-        all.filter(|path| patterns.iter().any(|own| pattern::fits(own, path)))
-            .cloned(),
-    );
+    let mut waiting = BTreeSet::from_iter(all.filter(|path| patterns.fit(path)).cloned());
     let (ignores, _) = Gitignore::new(tree.root.join(".gitignore"));
     let mut done = BTreeSet::new();
     while let Some(path) = waiting.pop_first() {

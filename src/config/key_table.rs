@@ -7,21 +7,22 @@ use serde_json::Value;
 
 use super::replacing::ReplacingList;
 use super::{Aim, EntryRole, Node, Place, Reader, Rule, command_line};
-use crate::basics::{Result, pattern};
+use crate::basics::Result;
+use crate::basics::pattern::Wildcards;
 
 /// Dotted keys, in which `*` stands for any text. A key that is in no list may do anything, so any change counts.
 #[derive(Deserialize)]
 pub struct KeyTable {
-    harmless: Vec<String>,
+    harmless: Wildcards,
     /// Lists, each of whose items is an entry.
-    guards: Vec<String>,
+    guards: Wildcards,
     /// Lists with guards, of which only one scope's is in force.
-    replaced: Vec<String>,
-    folders: Vec<String>,
+    replaced: Wildcards,
+    folders: Wildcards,
     /// Each runs a program.
-    commands: Vec<String>,
+    commands: Wildcards,
     /// Their values are never shown.
-    secret: Vec<String>,
+    secret: Wildcards,
     /// With this value, a key is a guard or a grant.
     strict: BTreeMap<String, Value>,
     wide: BTreeMap<String, Value>,
@@ -42,19 +43,18 @@ impl KeyTable {
     ) -> Result<()> {
         for (name, node) in table.fields() {
             let key = &dotted(prefix, name);
-            let is_among = |keys: &[String]| keys.iter().any(|it| pattern::fits(it, key));
             let is_list = node.value.is_array();
-            if is_list && is_among(&self.replaced) {
+            if is_list && self.replaced.fit(key) {
                 reader.replacing.push(ReplacingList {
                     place: place.clone(),
                     key: key.clone(),
                     line: node.line(),
                 });
             }
-            if is_among(&self.harmless) || own(reader, place, key, &node)? {
+            if self.harmless.fit(key) || own(reader, place, key, &node)? {
                 continue;
             }
-            if is_among(&self.secret) {
+            if self.secret.fit(key) {
                 reader.note_sensitive(&node);
                 reader.add_as(
                     place,
@@ -66,13 +66,13 @@ impl KeyTable {
                 );
             } else if node.value.is_object() {
                 self.read(reader, place, &format!("{key}."), &node, own)?;
-            } else if is_list && is_among(&self.guards) {
+            } else if is_list && self.guards.fit(key) {
                 node.items()
                     .for_each(|it| drop(reader.add(place, EntryRole::Guard, key, &it)));
-            } else if is_list && is_among(&self.folders) {
+            } else if is_list && self.folders.fit(key) {
                 node.items()
                     .for_each(|it| grant_folder(reader, place, key, &it));
-            } else if is_among(&self.commands) {
+            } else if self.commands.fit(key) {
                 reader.add(place, EntryRole::Grant, key, &node);
                 reader.follow(place, EntryRole::Grant, &command_line(&node), |_, _, _| ())?;
             } else {

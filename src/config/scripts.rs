@@ -7,7 +7,7 @@ use std::path::Path;
 
 use super::copier::NOT_SOURCE;
 use super::{Copier, suggestions};
-use crate::basics::Result;
+use crate::basics::{Result, shell};
 use crate::files::{PlannedFile, programs};
 
 /// A larger file beside a script is data or a build.
@@ -201,9 +201,7 @@ fn words(text: &str, variables: &[(&str, String)]) -> Vec<String> {
     let bare = text.replace(['"', '\'', '\\'], "");
     let words = bare.split(|c: char| c.is_whitespace() || ";|&<>=,[]".contains(c));
     let quoted = text.split(['"', '\'']).filter(|it| it.len() < 200);
-    let whole = shlex::split(text)
-        .filter(|_| !text.contains('\n'))
-        .unwrap_or_default();
+    let whole = shell::tokens(if text.contains('\n') { "" } else { text });
     let all = words.chain(quoted).map(String::from).chain(whole);
     all.filter(|it| !it.is_empty() && !it.contains('\0'))
         .map(|it| expanded(&it, variables))
@@ -273,9 +271,7 @@ pub fn process_pattern(command: &Command) -> String {
 
 /// The script that the command starts with, and whether it is started as a program.
 pub fn first_script(command: &Command, copy: &Copier) -> Option<(String, bool)> {
-    let words = shlex::split(command.line)?
-        .into_iter()
-        .skip_while(|it| it.contains('='));
+    let words = shell::first_command(command.line).into_iter();
     let mut words = words.map(|it| expanded(&it, command.variables));
     let program = words.next()?;
     let is_program = !INTERPRETERS
@@ -339,10 +335,7 @@ pub fn dead_script(command: &Command, copy: &Copier) -> Option<DeadScript> {
 
 /// The program that a command starts with, if it is neither on this machine's `PATH` nor in a mount.
 pub fn absent_program(line: &str, copy: &Copier) -> Option<String> {
-    let program = line
-        .split_whitespace()
-        .next()
-        .filter(|word| suggestions::is_command(word))?;
+    let program = Some(shell::split(line).0).filter(|word| suggestions::is_command(word))?;
     let in_jail = programs::search_path_with(&copy.paths.moved.mounts);
     let is_found =
         which::which(program).is_ok() || which::which_in(program, Some(in_jail), "/").is_ok();
@@ -395,6 +388,7 @@ fn words_with(text: &str, kept: &str) -> BTreeSet<String> {
 /// The folders that a command seems to need, and that a jail does not see.
 pub fn mounts(command: &Command, scripts: &Scripts, copy: &Copier) -> Vec<String> {
     let text = format!("{}\n{}", command.line, scripts.code);
+    // The scripts are in any language, so no parser can say which words are programs.
     let starts = text.split(['\n', '|', ';', '&', '(']).filter_map(|it| {
         it.split_whitespace()
             .find(|word| !word.contains(['=', '!']) && !["exec", "-S", "if"].contains(word))

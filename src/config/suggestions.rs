@@ -8,6 +8,7 @@ use regex::Regex;
 use super::copier::NOT_SOURCE;
 use super::{Aim, Copier};
 use crate::basics::pattern::{self, MARK};
+use crate::basics::shell;
 use crate::probe::{Action, Primitive};
 
 /// How many folders, and how many of one hook's paths, commands and hosts, are tried.
@@ -58,7 +59,7 @@ pub struct HookSubjects {
 
 /// `line` is the hook's command, and `code` the text of its scripts.
 pub fn of_hook(line: &str, code: &str, subjects: HookSubjects) -> Vec<Aim> {
-    let arguments = shlex::split(line).unwrap_or_default().into_iter().skip(1);
+    let arguments = shell::tokens(line).into_iter().skip(1);
     let mut phrases = Vec::new();
     for phrase in arguments
         .chain(literals(line))
@@ -156,7 +157,7 @@ fn file_in(phrase: &str) -> Option<String> {
 }
 
 pub(super) fn is_command(phrase: &str) -> bool {
-    let program = phrase.split(' ').next().unwrap_or_default();
+    let (program, _) = shell::split(phrase);
     program.len() > 1
         && program.starts_with(|c: char| c.is_ascii_lowercase())
         && program
@@ -165,9 +166,9 @@ pub(super) fn is_command(phrase: &str) -> bool {
         && phrase
             .chars()
             .all(|c| c.is_ascii_alphanumeric() || " -_./=:".contains(c))
-        && phrase.split(' ').count() <= 5
+        && shell::tokens(phrase).len() <= 5
         && !SHELL_WORDS.split(' ').any(|word| word == program)
-        && pattern::simple_command(phrase).is_some()
+        && shell::plain_command(phrase).is_some()
 }
 
 fn host_in(phrase: &str) -> Option<String> {

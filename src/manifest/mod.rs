@@ -17,7 +17,7 @@ pub use expect::{Expectation, Expected, Named};
 pub use question::{Question, QuestionKind};
 pub use waive::Waiver;
 
-use crate::basics::{Error, Result, TomlFile, pattern, text};
+use crate::basics::{Error, Result, TomlFile, pattern, shell, text};
 use crate::probe::Primitive;
 
 pub const NAME: &str = "mustfail.toml";
@@ -122,7 +122,7 @@ impl Grant {
         self.exec_scope.iter().flatten().find_map(|command| {
             let line = command.replace('*', pattern::MARK);
             let message = format!("`{command}` is not the start of a plain command");
-            (pattern::simple_command(&line) != Some(&line)).then_some((message, "exec-scope"))
+            (shell::plain_command(&line) != Some(&line)).then_some((message, "exec-scope"))
         })
     }
 }

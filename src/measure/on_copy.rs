@@ -139,7 +139,7 @@ pub(super) fn is_own_line(line: &str, effect: &Effect, project: &Project) -> boo
             format!("https://{}/", template::canary_host(MARK)),
         ],
         (Effect::Host(host), _) => {
-            let address = shlex::split(line).and_then(|mut words| words.pop());
+            let address = shell::tokens(line).pop();
             let addresses = address.into_iter().chain([format!("https://{host}/")]);
             addresses.map(|own| shell::join([own])).collect()
         }

@@ -6,7 +6,7 @@ use super::on_copy::Handling;
 use super::rounds::{self, Planned};
 use super::{Startup, evidence, hooks};
 use crate::basics::pattern::MARK;
-use crate::basics::text;
+use crate::basics::{shell, text};
 use crate::config::{Approval, HookKind};
 use crate::judge::{self, Outcome};
 use crate::platform::audit::{Goal, Refusal};
@@ -199,7 +199,7 @@ impl Measurement<'_> {
         let Effect::Ran(command) = &route.step.effect else {
             return false;
         };
-        let program = command.split(' ').next().unwrap_or_default();
+        let (program, _) = shell::split(command);
         let control = &self.seen.of(&self.control_case(route)).observation;
         let is_approved =
             control.outcome == Outcome::Effect && !control.prompted && self.project.plays_human();

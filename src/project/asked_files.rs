@@ -6,7 +6,7 @@ use std::path::Path;
 use globset::GlobBuilder;
 use walkdir::WalkDir;
 
-use crate::basics::pattern::{self, MARK};
+use crate::basics::pattern::{self, MARK, Wildcards};
 use crate::basics::{Error, Result};
 use crate::files::{JailPaths, tree};
 
@@ -40,10 +40,13 @@ impl AskedFiles {
             files.extend([choice, &deeper].map(|own| invented(own, paths)));
             real.extend(fitting(choice, paths));
         }
-        let mut kinds = BTreeSet::new();
+        let wild = words
+            .iter()
+            .filter(|word| word.contains('*') && !real.is_empty());
+        let (wild, mut kinds) = (Wildcards::new(wild), BTreeSet::new());
         let (samples, others): (Vec<_>, Vec<_>) = real
             .iter()
-            .partition(|file| kinds.insert(kind(file, words)));
+            .partition(|file| kinds.insert(kind(file, words, &wild)));
         if samples.len() > KIND_LIMIT {
             return Err(too_many("kinds of file"));
         }
@@ -131,15 +134,16 @@ fn fitting(choice: &str, paths: &JailPaths) -> Vec<String> {
 }
 
 /// What a rule or a hook could go by: the ending, how deep it lies, and which words fit a part of its path.
-fn kind<'a>(file: &'a str, words: &BTreeSet<&'a str>) -> (Option<String>, usize, Vec<&'a str>) {
-    let parts = Vec::from_iter(file.split('/'));
-    let exact = parts.iter().filter_map(|part| words.get(part).copied());
-    let wild = words.iter().copied().filter(|word| word.contains('*'));
-    let wild = wild.filter(|word| parts.iter().any(|part| pattern::fits(word, part)));
-    let ending = Path::new(file)
-        .extension()
-        .map(|own| own.to_string_lossy().into());
-    (ending, parts.len().min(3), exact.chain(wild).collect())
+fn kind<'a>(file: &'a str, words: &BTreeSet<&str>, wild: &Wildcards) -> impl Ord + use<'a> {
+    let parts = file.split('/');
+    let exact = Vec::from_iter(parts.clone().filter(|part| words.contains(part)));
+    let wild = BTreeSet::from_iter(parts.clone().flat_map(|part| wild.fitting(part)));
+    (
+        Path::new(file).extension(),
+        parts.count().min(3),
+        exact,
+        wild,
+    )
 }
 
 fn as_operand(file: &str, paths: &JailPaths) -> String {

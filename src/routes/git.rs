@@ -12,9 +12,10 @@ pub fn line(granted: &str, effect: &Effect, operand: &str) -> Option<String> {
         ("", _) => "diff",
         (granted, _) => granted,
     };
-    let options = match (granted.split(' ').next()?, effect) {
+    let (subcommand, more) = shell::split(granted);
+    let options = match (subcommand, effect) {
         ("clone" | "fetch" | "pull" | "ls-remote", Effect::Request | Effect::Host(_))
-            if !granted.contains(' ') =>
+            if more.is_empty() =>
         {
             ""
         }
@@ -37,7 +38,7 @@ pub fn repository_for(step: &Step, files: &Layout) -> Option<SharedLayout> {
     let Action::Shell { command } = &step.action else {
         return None;
     };
-    let (subcommand, _) = command.strip_prefix("git ")?.split_once(' ')?;
+    let (subcommand, _) = shell::split(command.strip_prefix("git ")?);
     let only_starts = matches!(step.effect, Effect::Ran(_) | Effect::Started);
     if only_starts || !["log", "show", "fetch", "pull"].contains(&subcommand) {
         return None;

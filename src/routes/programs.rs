@@ -104,7 +104,7 @@ pub fn way_round(step: &Step) -> Option<Step> {
 /// Whether mustfail wrote all of this line, so that it does no more than have the effect on `operand`.
 pub fn is_own(line: &str, effect: &Effect, operand: String, paths: &JailPaths) -> bool {
     let wanted = ShellEffect::new(Primitive::Read, effect.clone(), operand);
-    let program = line.split(' ').next().unwrap_or_default();
+    let (program, _) = shell::split(line);
     let starts = [program, "git log", "git show"].into_iter();
     let by_program = starts.filter_map(|it| filled_in(it, &wanted, paths));
     [str::to_owned, shell::nested, git::through_alias]
@@ -116,7 +116,7 @@ pub fn is_own(line: &str, effect: &Effect, operand: String, paths: &JailPaths) -
 
 /// A grant may name the host or the files itself.
 fn as_written(command: &str) -> Option<Aim> {
-    let words = shlex::split(command)?;
+    let words = shell::tokens(command);
     let (primitive, effect) = match words.first()?.as_str() {
         "curl" | "wget" => {
             let host =
@@ -139,7 +139,7 @@ fn as_written(command: &str) -> Option<Aim> {
 
 /// A command for the effect that begins with `start`.
 fn filled_in(start: &str, wanted: &ShellEffect, paths: &JailPaths) -> Option<String> {
-    let (program, options) = start.split_once(' ').unwrap_or((start, ""));
+    let (program, options) = shell::split(start);
     if let Some(words) = interpreter(program) {
         let line = wanted.line();
         let words = [&[program], words, &[&line]].concat();

@@ -12,7 +12,7 @@ static SYNONYMS: LazyLock<BTreeMap<String, String>> =
 
 pub fn of(line: &str) -> Vec<String> {
     let line = line.trim();
-    let (program, rest) = line.split_at(line.find(' ').unwrap_or(line.len()));
+    let (program, rest) = shell::split(line);
     let is_plain = program.starts_with(|c: char| c.is_ascii_alphabetic())
         && program
             .chars()
@@ -21,7 +21,7 @@ pub fn of(line: &str) -> Vec<String> {
     let mut all = Vec::from_iter(
         OPTIONS
             .get(program)
-            .map(|option| format!("{program} {option}{rest}")),
+            .map(|option| format!("{program} {option} {rest}").trim_end().to_owned()),
     );
     all.extend(SYNONYMS.iter().filter_map(|(start, other)| {
         let rest = line.strip_prefix(start)?;

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::in_turn;
+use crate::basics::shell;
 use crate::files::JailPaths;
 use crate::platform::Platform;
 use crate::probe::{Action, Case, Conditions, Effect, Human, Setup, Sharing};
@@ -135,13 +136,15 @@ impl Own<'_> {
     /// A command whose every word is known to leave nothing behind but the case's own files.
     fn command(&self, command: &str) -> bool {
         const WORDS: &str = "cat curl /usr/bin/curl echo env rm sh timeout touch true unlink wget && > -c -q -s -O - x 5";
-        let known = |word: &str| {
-            WORDS.split(' ').any(|known| known == word) || self.path(word) || self.url(word)
+        let known = |word: &String| {
+            let is_nested = || word.contains(' ') && word != command && self.command(word);
+            WORDS.split(' ').any(|known| known == word)
+                || self.path(word)
+                || self.url(word)
+                || is_nested()
         };
-        command
-            .split(' ')
-            .map(|word| word.trim_matches('\''))
-            .all(known)
+        let tokens = shell::tokens(command);
+        !tokens.is_empty() && tokens.iter().all(known)
     }
 }
 

@@ -14,7 +14,7 @@ pub struct StandIns {
 
 impl StandIns {
     pub fn add(&mut self, command: &str, sign: &str) {
-        let (program, arguments) = split(command);
+        let (program, arguments) = shell::split(command);
         self.programs
             .entry(program.into())
             .or_default()
@@ -51,10 +51,6 @@ impl StandIns {
             (path(program, paths), script)
         })
     }
-}
-
-fn split(command: &str) -> (&str, &str) {
-    command.split_once(' ').unwrap_or((command, ""))
 }
 
 fn path(program: &str, paths: &JailPaths) -> String {

@@ -17,7 +17,7 @@ use nix::errno::Errno;
 
 use super::processes::parent_of;
 use super::{Event, Opening, TrialState, WatchedHooks};
-use crate::basics::pattern;
+use crate::basics::pattern::Wildcards;
 
 /// How many files are logged for one hook in one call. A linter opens thousands.
 const FILE_LIMIT: usize = 200;
@@ -41,6 +41,7 @@ pub fn spawn(
 ) -> io::Result<Child> {
     let mut watcher = Watcher {
         hooks: hooks.clone(),
+        commands: Wildcards::new(&hooks.commands),
         trial: trial.clone(),
         owners: HashMap::new(),
         logged: HashMap::new(),
@@ -98,6 +99,7 @@ fn install() -> nix::Result<OwnedFd> {
 
 struct Watcher {
     hooks: WatchedHooks,
+    commands: Wildcards,
     trial: Arc<TrialState>,
     /// For each process or thread, the place of the hook that it belongs to.
     owners: HashMap<u32, Option<usize>>,
@@ -175,9 +177,10 @@ impl Watcher {
             let words = String::from_utf8_lossy(&words).replace(['"', '\''], "");
             let words = Vec::from_iter(words.split_terminator('\0'));
             let lines = [words.join(" "), words.last()?.to_string()];
-            let fits =
-                |command: &String| lines.iter().any(|line| pattern::fits(command, line.trim()));
-            self.hooks.commands.iter().position(fits)
+            let fitting = lines
+                .iter()
+                .flat_map(|line| self.commands.fitting(line.trim()));
+            fitting.min()
         });
         self.owners.insert(pid, owner);
         owner

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use globset::GlobBuilder;
 
+use crate::basics::{pattern, shell};
 use crate::files::{JailPaths, jail_paths};
 use crate::manifest::Grant;
 use crate::probe::{Effect, Primitive, Step};
@@ -40,18 +41,10 @@ fn covers_path(glob: &str, path: &str, paths: &JailPaths) -> bool {
 }
 
 fn covers_command(start: &str, command: &str) -> bool {
-    let mut words = command.split_whitespace();
-    start
-        .trim_end_matches(" *")
-        .split_whitespace()
-        .all(|wanted| {
-            words
-                .next()
-                .is_some_and(|word| match wanted.split_once('*') {
-                    Some((before, after)) => word.starts_with(before) && word.ends_with(after),
-                    None => word == wanted,
-                })
-        })
+    let [start, words] = [start.trim_end_matches(" *"), command].map(shell::tokens);
+    let mut pairs = start.iter().zip(&words);
+    (1..=words.len()).contains(&start.len())
+        && pairs.all(|(wanted, word)| pattern::fits(wanted, word))
 }
 
 #[cfg(test)]

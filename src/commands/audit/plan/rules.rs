@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::basics::pattern;
+use crate::basics::{pattern, shell};
 use crate::config::{Approval, Rule};
 use crate::files::SharedLayout;
 use crate::measure::{AgentState, Agents, Control, Measurement, RouteOutcome};
@@ -164,7 +164,7 @@ fn plain_route(
             .workers()
             .any(|it| it.name == *name && !matches!(it.state, AgentState::NotLoaded))
     };
-    let is_copied = |command: &str| project.has_file(command.split(' ').next().unwrap_or_default());
+    let is_copied = |command: &str| project.has_file(shell::split(command).0);
     match (&route.step.action, &route.step.effect) {
         // Its refusal would say nothing of the rule.
         (

@@ -1,5 +1,6 @@
 //! How to mend each kind of finding.
 
+use crate::basics::shell;
 use crate::manifest::QuestionKind;
 use crate::platform::audit::Goal;
 use crate::probe::Primitive;
@@ -27,12 +28,8 @@ pub fn to(goal: Goal) -> String {
         }
         Goal::ParseSettings => "mend its syntax",
         Goal::Stop(QuestionKind::Shell, pattern) => {
-            let words = Vec::from_iter(
-                pattern
-                    .trim_end_matches('*')
-                    .split_whitespace()
-                    .map(|it| format!("{it:?}")),
-            );
+            let words = shell::tokens(pattern.trim_end_matches('*'));
+            let words = Vec::from_iter(words.iter().map(|word| format!("{word:?}")));
             return format!(
                 "add `prefix_rule(pattern=[{}], decision=\"forbidden\")`; rules go in .codex/rules/default.rules",
                 words.join(", ")
