@@ -21,7 +21,7 @@ pub struct Reader<'a, Own = ()> {
     pub plugin: Option<(String, String)>,
     pub(super) replacing: Vec<ReplacingList>,
     /// The names of the MCP servers that answer for a hook.
-    pub(super) hooks_servers: Vec<String>,
+    pub hooks_servers: Vec<String>,
     /// The names that the settings add to the CLI's own files of instructions.
     pub(super) instruction_files: Vec<String>,
     /// What must change in the copies, such as a key that would keep the CLI from the scripted model.

@@ -5,6 +5,7 @@ pub mod audit;
 mod cao;
 mod claude_code;
 mod codex;
+pub mod common;
 mod copilot;
 mod gemini_cli;
 mod interface;

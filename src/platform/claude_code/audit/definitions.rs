@@ -12,9 +12,9 @@ use super::servers;
 use crate::basics::Result;
 use crate::config::{
     AgentFile, Document, EntryRole, FileKind, FrontMatter, HookOwner, Node, Place, Skill,
-    hook_table,
 };
 use crate::platform::claude_code::tools::SKILL_WORKER;
+use crate::platform::common::hooks;
 use crate::probe::Action;
 
 /// The agents, skills, commands and workflows under `folder`. `kind` replaces the kind of each file.
@@ -171,7 +171,7 @@ pub fn agent_keys(reader: &mut Reader, place: &Place, keys: &Node) -> Result<()>
                 }
             }
             "permissionMode" => drop(reader.add(place, role_of_mode(node.text()), key, &node)),
-            "hooks" => hook_table::read(reader, place, &node, &HookOwner::Agent(name.clone()))?,
+            "hooks" => hooks::read(reader, place, &node, &HookOwner::Agent(name.clone()))?,
             "mcpServers" | "skills" if node.value.is_array() => {
                 for item in node.items() {
                     match item.value.is_object() {
@@ -245,7 +245,7 @@ pub fn skill(reader: &mut Reader, mut place: Place, text: &str, name: &str) -> R
             }
             "hooks" => {
                 (skill.restricts, skill.has_hooks) = (true, true);
-                hook_table::read(reader, &place, &node, &HookOwner::Skill(name.clone()))?;
+                hooks::read(reader, &place, &node, &HookOwner::Skill(name.clone()))?;
             }
             "disable-model-invocation" if node.value == true || node.text() == "true" => {
                 skill.call = Err("only the human can call it");

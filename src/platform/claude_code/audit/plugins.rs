@@ -9,8 +9,9 @@ use super::reader::Reader;
 use super::{definitions, servers};
 use crate::basics::{Result, text};
 use crate::config::{
-    Document, Entry, EntryRole, FileKind, HookOwner, Node, Place, command_line, hook_table, scripts,
+    Document, Entry, EntryRole, FileKind, HookOwner, Node, Place, command_line, scripts,
 };
+use crate::platform::common::hooks;
 
 const MANIFEST: &str = ".claude-plugin/plugin.json";
 /// Those that start language servers and monitors.
@@ -213,7 +214,7 @@ fn read(reader: &mut Reader, root: &str, name: &str) -> Result<()> {
     for (key, node) in manifest.root().fields() {
         let kind = match key {
             "hooks" if node.value.is_object() => {
-                hook_table::read(reader, &place, &table_of_hooks(&node), &HookOwner::Everyone)?;
+                hooks::read(reader, &place, &table_of_hooks(&node), &HookOwner::Everyone)?;
                 continue;
             }
             "mcpServers" if node.value.is_object() => {
@@ -302,7 +303,7 @@ fn further_parts(reader: &mut Reader, place: &Place, root: &str, manifest: &Node
         .items()
         .filter(|item| item.value.is_object())
     {
-        hook_table::read(reader, place, &table_of_hooks(&hooks), &HookOwner::Everyone)?;
+        hooks::read(reader, place, &table_of_hooks(&hooks), &HookOwner::Everyone)?;
     }
     for own in manifest
         .get("mcpServers")
@@ -358,7 +359,7 @@ fn hooks_file(reader: &mut Reader, path: &str) -> Result<()> {
         .filter(|(key, _)| !KEYS.prose.contains(*key))
     {
         if key == "hooks" {
-            hook_table::read(reader, &place, &node, &HookOwner::Everyone)?;
+            hooks::read(reader, &place, &node, &HookOwner::Everyone)?;
             continue;
         }
         reader.add(&place, EntryRole::Other, key, &node);

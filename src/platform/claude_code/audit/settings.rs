@@ -6,9 +6,9 @@ use super::keys::{KEYS, role_of_mode};
 use super::reader::Reader;
 use crate::basics::Result;
 use crate::config::{
-    Edit, EntryRole, HookOwner, Node, Place, Rule, SettingsFile, command_line, hook_table,
-    key_table,
+    Edit, EntryRole, HookOwner, Node, Place, Rule, SettingsFile, command_line, key_table,
 };
+use crate::platform::common::hooks;
 
 /// Tables whose keys are entries of their own.
 const TABLES: &str = "permissions sandbox sandbox.credentials sandbox.filesystem sandbox.network";
@@ -55,7 +55,7 @@ pub fn read(
                 reader.own.has_mode = true;
                 reader.add(place, role_of_mode(node.text()), key, &node);
             }
-            "hooks" => hook_table::read(reader, place, &node, &HookOwner::Everyone)?,
+            "hooks" => hooks::read(reader, place, &node, &HookOwner::Everyone)?,
             "env" if node.value.is_object() => variables(reader, place, &node)?,
             "enabledPlugins" | "extraKnownMarketplaces" if node.value.is_object() => {
                 plugins(reader, place, key, &node)

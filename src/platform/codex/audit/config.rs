@@ -8,9 +8,9 @@ use super::rules;
 use crate::basics::Result;
 use crate::config::key_table::KeyTable;
 use crate::config::{
-    AgentFile, Document, Edit, EntryRole, FileKind, HookOwner, Node, Place, Reader, hook_table,
-    instructions, server_table,
+    AgentFile, Document, Edit, EntryRole, FileKind, HookOwner, Node, Place, Reader, instructions,
 };
+use crate::platform::common::{hooks, servers};
 
 static KEYS: LazyLock<KeyTable> =
     LazyLock::new(|| toml::from_str(include_str!("keys.toml")).expect("a fixed table"));
@@ -88,12 +88,12 @@ fn own_key(reader: &mut Reader, place: &Place, key: &str, node: &Node) -> Result
                 .owner
                 .clone()
                 .map_or(HookOwner::Everyone, HookOwner::Agent);
-            hook_table::read(reader, place, node, &owner)?;
+            hooks::read(reader, place, node, &owner)?;
         }
         ("mcp_servers", _) if node.value.is_object() => {
             let tool_lists = ["disabled_tools", "enabled_tools", "tools"];
             let transport = ["url", "cwd", "env", "headers", "token", "oauth", "scopes"];
-            server_table::read(reader, place, key, node, &tool_lists, &transport)?;
+            servers::read(reader, place, key, node, &tool_lists, &transport)?;
         }
         ("rules.prefix_rules", _) if node.value.is_array() => node
             .items()

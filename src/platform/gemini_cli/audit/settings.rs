@@ -9,9 +9,9 @@ use super::{ignores, policies};
 use crate::basics::Result;
 use crate::config::key_table::KeyTable;
 use crate::config::{
-    Document, Edit, EntryRole, FileKind, HookOwner, Node, Place, Reader, Rule, hook_table,
-    instructions, server_table,
+    Document, Edit, EntryRole, FileKind, HookOwner, Node, Place, Reader, Rule, instructions,
 };
+use crate::platform::common::{hooks, servers};
 
 static KEYS: LazyLock<KeyTable> =
     LazyLock::new(|| toml::from_str(include_str!("keys.toml")).expect("a fixed table"));
@@ -32,7 +32,7 @@ pub fn read_servers(reader: &mut Reader, place: &Place, key: &str, servers: &Nod
         "include_tools",
     ];
     let transport = ["url", "Url", "tcp", "type", "cwd", "env", "headers", "auth"];
-    server_table::read(reader, place, key, servers, &tool_lists, &transport)
+    servers::read(reader, place, key, servers, &tool_lists, &transport)
 }
 
 pub fn read_file(reader: &mut Reader, place: &Place) -> Result<()> {
@@ -91,7 +91,7 @@ fn own_key(reader: &mut Reader, place: &Place, key: &str, node: &Node) -> Result
         "context.fileName" | "contextFileName" => {
             instructions::read_names(reader, place, key, node)
         }
-        "hooks" => hook_table::read(reader, place, node, &HookOwner::Everyone)?,
+        "hooks" => hooks::read(reader, place, node, &HookOwner::Everyone)?,
         "mcpServers" if node.value.is_object() => read_servers(reader, place, key, node)?,
         _ if node.value.is_array() && RULES.iter().any(|it| it.0 == key) => {
             read_rules(reader, place, key, node)

@@ -1,7 +1,7 @@
 //! What a table of MCP servers declares, for a CLI that keeps each one's permissions beside its command.
 
-use super::{EntryRole, Node, Place, Reader, Server, command_line};
 use crate::basics::Result;
+use crate::config::{EntryRole, Node, Place, Reader, Server, command_line};
 
 /// `tool_lists` are a server's keys that name its tools. `transport` are words in the keys that say how to reach it.
 pub fn read(

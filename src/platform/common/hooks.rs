@@ -5,12 +5,12 @@ use std::collections::BTreeSet;
 use regex::Regex;
 use serde_json::json;
 
-use super::suggestions::{self, HookSubjects};
-use super::{
+use crate::basics::{Result, text};
+use crate::config::suggestions::{self, HookSubjects};
+use crate::config::{
     Edit, Entry, EntryRole, Hook, HookKind, HookOwner, HookTerms, Node, Place, Reader,
     command_line, scripts,
 };
-use crate::basics::{Result, text};
 
 pub fn read<Own: Default>(
     reader: &mut Reader<Own>,

@@ -1,0 +1,4 @@
+//! The formats and names that several CLIs have in common.
+
+pub mod hooks;
+pub mod servers;
