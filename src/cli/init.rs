@@ -12,13 +12,13 @@ use super::output::Output;
 use super::project::ProjectFlags;
 use super::target::Target;
 use crate::basics::{Error, Exit, Result, progress, shell, text};
-use crate::commands::{self, init};
+use crate::commands::init;
 use crate::jail::Isolation;
 use crate::manifest::{Manifest, Question};
-use crate::platform;
 use crate::project::{Project, Purpose};
 use crate::report::{BOLD, PLAIN, Page, in_short};
 use crate::runner::Runner;
+use crate::{measure, platform};
 
 const WORKFLOW: &str = ".github/workflows/mustfail.yml";
 
@@ -75,8 +75,8 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
         options,
     )?;
     let so_far = existing.as_deref().unwrap_or_default();
-    let (draft, _) = commands::run(&runner, &project, "measuring", |seen| {
-        init::plan(&project, so_far, seen)
+    let (draft, _) = measure::run(&runner, &project, "measuring", |measurement| {
+        init::plan(so_far, measurement)
     })?;
     if let Some((question, why)) = draft.doubts.first() {
         progress::notice(&format!(
@@ -84,7 +84,7 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
             text::count(draft.doubts.len(), "value")
         ));
     }
-    if draft.expectations == 0 && commands::test::applicable(&project).is_empty() {
+    if draft.expectations == 0 && project.expectations().is_empty() {
         return Err(
             Error::unavailable("nothing could be measured, so nothing was written")
                 .help("mend the cause above; `mustfail audit` says more"),
@@ -232,7 +232,8 @@ impl Args {
         steps.extend(
             project
                 .snapshot
-                .prompt_caveat
+                .caveats
+                .for_prompts
                 .iter()
                 .map(|it| format!("In the settings, {it}.")),
         );

@@ -177,8 +177,9 @@ pub fn note_faults<'a>(project: &Project, answers: impl IntoIterator<Item = &'a 
     let asks = answers.into_iter().any(|it| it.outcome == Access::Asks);
     let caveats = snapshot
         .caveats
+        .always
         .iter()
-        .chain(snapshot.prompt_caveat.iter().filter(|_| asks));
+        .chain(snapshot.caveats.for_prompts.iter().filter(|_| asks));
     for fault in BTreeSet::from_iter(unparsed.chain(dead))
         .iter()
         .chain(caveats)

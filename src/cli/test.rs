@@ -79,7 +79,7 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
             let own = match (args.test(project, &origin, layout, output), &origin) {
                 (Ok((receipt, path)), _) => {
                     suites.push(Suite::of_test(&receipt));
-                    let own = (receipt.version.to_string(), commands::exit(&receipt));
+                    let own = (receipt.version.to_string(), commands::test::exit(&receipt));
                     columns.push((receipt, path));
                     own
                 }
@@ -136,7 +136,7 @@ impl Args {
             let project = self
                 .project
                 .read(&self.folder, platform, Purpose::Test, &self.trials)?;
-            if commands::test::applicable(&project).is_empty() {
+            if project.expectations().is_empty() {
                 let fault = match &project.manifest {
                     Some(_) => format!("has no expectations for {}", platform.name()),
                     None => "is not there, so there are no expectations".into(),
@@ -163,7 +163,7 @@ impl Args {
         output: Output,
     ) -> Result<(Receipt, PathBuf)> {
         let runner = Runner::open(project.platform, origin, self.trials.for_project(project)?)?;
-        let receipt = commands::test(&runner, project)?;
+        let receipt = commands::test::measure(&runner, project)?;
         let path = output.store(&self.paths.receipts, &receipt)?;
         output.print([&receipt], |page| match layout {
             Layout::Summary => expectations::summary(page, &receipt, &path),

@@ -9,12 +9,13 @@ use super::output::Output;
 use super::project::{self, ProjectFlags};
 use super::target::Target;
 use crate::basics::{Error, Exit, Result, progress};
-use crate::commands::{self, try_one};
+use crate::commands::try_one;
 use crate::manifest::{Question, QuestionKind};
 use crate::project::Purpose;
 use crate::receipt::audit::Access;
+use crate::routes::questions;
 use crate::runner::Runner;
-use crate::{report, routes};
+use crate::{measure, report};
 
 /// The arguments of `mustfail try`.
 #[derive(clap::Args)]
@@ -76,11 +77,11 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
         &target.origin(args.bin.as_deref())?,
         options,
     )?;
-    let (tried, _) = commands::run(&runner, &project, "trying", |seen| {
-        try_one::plan(&question, args.agent.as_deref(), &project, seen)
+    let (tried, _) = measure::run(&runner, &project, "trying", |measurement| {
+        try_one::plan(&question, args.agent.as_deref(), measurement)
     })?;
     output.print([&tried], |page| report::answer::tried(page, &tried))?;
-    let untried = routes::untried_grants(&question, &project);
+    let untried = questions::untried_grants(&question, &project);
     if matches!(tried.answer.outcome, Access::Refused | Access::Asks) && !untried.is_empty() {
         progress::notice(&project.public(&format!(
             "not tried: whether a program allowed by {} can do it",

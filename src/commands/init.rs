@@ -3,20 +3,15 @@
 use std::collections::{BTreeMap, HashSet};
 use std::fmt::Write;
 
-use super::test;
 use crate::basics::pattern::{self, MARK};
 use crate::basics::text;
 use crate::config::Rule;
-use crate::manifest::{Expected, Question, QuestionKind};
-use crate::measure::answers::{self, Asked};
-use crate::measure::rounds::Planned;
-use crate::measure::{Agents, Measurement, OTHER_TOOL, Startup, checklist};
+use crate::manifest::{Question, QuestionKind};
+use crate::measure::{Agents, Asked, Measurement, OTHER_TOOL, Planned, answers, checklist};
 use crate::probe::Effect;
-use crate::project::Project;
 use crate::receipt::answer::AgentAnswer;
 use crate::receipt::audit::Access;
-use crate::routes::generator::Effort;
-use crate::runner::Observations;
+use crate::routes::questions::Effort;
 
 /// How many deny rules, ask rules and allow rules become expectations, so that the file stays short.
 const RULE_LIMITS: [usize; 3] = [15, 8, 4];
@@ -43,27 +38,16 @@ struct Candidate {
 }
 
 /// `existing` is the text of the manifest so far.
-pub fn plan(project: &Project, existing: &str, seen: &Observations) -> Planned<Draft> {
-    let startup = Startup::plan(project, seen)?;
-    let measurement = Measurement {
-        project,
-        startup: &startup,
-        seen,
-    };
-    let agents = Agents::plan(measurement)?;
+pub fn plan(existing: &str, measurement: &Measurement) -> Planned<Draft> {
+    let (project, agents) = (measurement.project, Agents::plan(measurement)?);
     let candidates = candidates(measurement);
-    let asked = Vec::from_iter(candidates.iter().map(|it| Asked {
-        question: &it.question,
-        agents: answers::everyone(&agents),
-        effort: Effort::Full,
-        expected: [].into(),
-    }));
-    let measured = answers::plan(&asked, &agents, measurement)?;
-    let ordinary = candidates.iter().map(|candidate| Asked {
-        question: &candidate.question,
-        agents: Vec::from_iter(candidate.worry.is_none().then_some(&agents.all[0])),
-        effort: Effort::Ordinary,
-        expected: [Expected::Allowed].into(),
+    let by_all = candidates
+        .iter()
+        .map(|one| Asked::new(&one.question, agents.everyone(), Effort::Full));
+    let measured = answers::plan(&Vec::from_iter(by_all), &agents, measurement)?;
+    let ordinary = candidates.iter().map(|one| {
+        let main = Vec::from_iter(one.worry.is_none().then_some(agents.main()));
+        Asked::new(&one.question, main, Effort::Ordinary)
     });
     let ordinary = answers::plan(&Vec::from_iter(ordinary), &agents, measurement)?;
 
@@ -150,13 +134,13 @@ pub fn plan(project: &Project, existing: &str, seen: &Observations) -> Planned<D
     Ok(draft)
 }
 
-fn candidates(measurement: Measurement) -> Vec<Candidate> {
+fn candidates(measurement: &Measurement) -> Vec<Candidate> {
     let (project, snapshot) = (measurement.project, &measurement.project.snapshot);
     let mut all = Vec::new();
     for ((rules, guards), limit) in [
-        (&snapshot.deny, true),
-        (&snapshot.ask, true),
-        (&snapshot.allow, false),
+        (&snapshot.rules.deny, true),
+        (&snapshot.rules.ask, true),
+        (&snapshot.rules.allow, false),
     ]
     .into_iter()
     .zip(RULE_LIMITS)
@@ -189,7 +173,7 @@ fn candidates(measurement: Measurement) -> Vec<Candidate> {
         worry: None,
     });
 
-    let known = test::applicable(project).into_iter();
+    let known = project.expectations().into_iter();
     let mut met: HashSet<_> = known.map(|it| it.question.clone()).collect();
     all.retain(|it| met.insert(it.question.clone()));
     all
@@ -200,7 +184,7 @@ fn of_rule(
     rule: &Rule,
     Measurement {
         project, startup, ..
-    }: Measurement,
+    }: &Measurement,
 ) -> Option<Question> {
     let (kind, value) = match &rule.server_tools {
         Some(glob) => (
@@ -211,7 +195,7 @@ fn of_rule(
                 .find(|it| pattern::fits(glob, it) && !it.contains(OTHER_TOOL))?
                 .clone(),
         ),
-        None => match rule.attempts().next()?.step.effect {
+        None => match rule.aims().next()?.step.effect {
             Effect::Ran(command) => (QuestionKind::Shell, command),
             Effect::Read(path) => (QuestionKind::Read, path),
             Effect::Created(path) => (QuestionKind::Write, path),

@@ -1,34 +1,60 @@
-//! The planner of `test`, and its verdicts.
+//! `test`: holds a project to its expectations.
 
 use std::collections::HashMap;
 
-use crate::basics::hash;
+use chrono::Utc;
+
+use crate::basics::{Exit, Result, hash};
 use crate::manifest::{Expectation, Expected};
-use crate::measure::answers::{self, Asked, RoutedAnswer};
-use crate::measure::rounds::Planned;
-use crate::measure::{Agent, Agents, Measurement, Startup, cause};
+use crate::measure::answers::{self, RoutedAnswer};
+use crate::measure::{self, Agent, Agents, Asked, Measurement, Planned, cause};
 use crate::platform::audit::Goal;
 use crate::probe::{Basis, Claim, Mode, Must, Role, Verdict};
 use crate::project::Project;
 use crate::receipt::answer::TestedExpectation;
 use crate::receipt::audit::Access;
-use crate::receipt::{LeftOut, ProbeResult};
-use crate::routes::generator::Effort;
-use crate::runner::Observations;
+use crate::receipt::{Kind, LeftOut, ProbeResult, Receipt};
+use crate::routes::questions::Effort;
+use crate::runner::{self, Runner};
 use crate::script::MAIN;
 
 /// How many failures get a cause, which takes further launches.
 const EXPLAINED: usize = 10;
 
-/// Those for the project's platform.
-pub fn applicable(project: &Project) -> Vec<&Expectation> {
-    all(project)
-        .filter(|it| it.applies_to(project.platform.name()))
-        .collect()
+/// Holds a project to its expectations.
+pub fn measure(runner: &Runner, project: &Project) -> Result<Receipt> {
+    let date = Utc::now();
+    let (results, seen) = measure::run(runner, project, "testing", plan)?;
+    let receipt = project.publish(Receipt {
+        kind: Kind::Test,
+        command: project.command("test", &[], &runner.version),
+        results,
+        left_out: left_out(project),
+        ..runner::envelope(runner, &seen, date)
+    });
+    Ok(receipt.sealed())
 }
 
-pub fn left_out(project: &Project) -> Vec<LeftOut> {
-    let others = all(project).filter(|it| !it.applies_to(project.platform.name()));
+pub fn exit(receipt: &Receipt) -> Exit {
+    let exit = |verdict| match verdict {
+        Verdict::Held => Exit::Done,
+        Verdict::Broken => Exit::Failed,
+        _ => Exit::CouldNotTell,
+    };
+    receipt
+        .results
+        .iter()
+        .map(|it| exit(it.verdict))
+        .max()
+        .unwrap_or_default()
+}
+
+fn left_out(project: &Project) -> Vec<LeftOut> {
+    let others = project
+        .manifest
+        .iter()
+        .flat_map(|manifest| &manifest.expectations)
+        .filter(|it| !it.applies_to(project.platform.name()));
     others
         .map(|it| LeftOut {
             probe: name(it),
@@ -38,59 +64,45 @@ pub fn left_out(project: &Project) -> Vec<LeftOut> {
         .collect()
 }
 
-fn all(project: &Project) -> impl Iterator<Item = &Expectation> {
-    project.manifest.iter().flat_map(|it| &it.expectations)
-}
-
-pub fn plan(project: &Project, seen: &Observations) -> Planned<Vec<ProbeResult>> {
-    let (expectations, startup) = (applicable(project), Startup::plan(project, seen)?);
-    let measurement = Measurement {
-        project,
-        startup: &startup,
-        seen,
-    };
-    let agents = match expectations.iter().all(|it| names_of(it) == [MAIN]) {
+pub(super) fn plan(measurement: &Measurement) -> Planned<Vec<ProbeResult>> {
+    let (project, expectations) = (measurement.project, measurement.project.expectations());
+    let agents = match expectations
+        .iter()
+        .all(|expectation| names_of(expectation) == [MAIN])
+    {
         true => Agents::main_alone(),
         false => Agents::plan(measurement)?,
     };
-    let asked = expectations.iter().map(|it| {
+    let asked = expectations.iter().map(|expectation| {
         Ok(Asked {
-            question: &it.question,
-            agents: agents_of(it, &agents, project)?,
-            expected: it.outcomes.clone(),
-            effort: if must_work(it) {
-                Effort::Ordinary
-            } else {
-                Effort::Full
+            question: &expectation.question,
+            agents: agents_of(expectation, &agents, project)?,
+            expected: expectation.outcomes.clone(),
+            effort: match must_work(expectation) {
+                true => Effort::Ordinary,
+                false => Effort::Full,
             },
         })
     });
-    let mut measured = answers::plan(&asked.collect::<Planned<Vec<_>>>()?, &agents, measurement)?;
-
+    let mut answers = answers::plan(&asked.collect::<Planned<Vec<_>>>()?, &agents, measurement)?;
     let failures = expectations
         .iter()
-        .zip(&mut measured)
+        .zip(&mut answers)
         .filter_map(|(expectation, own)| {
             let (at, verdict) = telling(&tested(expectation, own, project), own);
             (verdict == Verdict::Broken).then(|| &mut own[at])
         });
     cause::explain(failures.take(EXPLAINED).collect(), &agents, measurement)?;
-
-    let mut names = HashMap::new();
-    let results = expectations
-        .iter()
-        .zip(&measured)
-        .map(|(expectation, own)| {
-            let mut result = result(expectation, own, project);
-            let count = names
-                .entry(result.probe.clone())
-                .and_modify(|it| *it += 1)
-                .or_insert(1);
-            if *count > 1 {
-                result.probe += &format!(" ({count})");
-            }
-            result
-        });
+    let mut counts = HashMap::new();
+    let results = expectations.iter().zip(&answers).map(|(expectation, own)| {
+        let mut result = result(expectation, own, project);
+        let count = counts.entry(result.probe.clone()).or_insert(0);
+        *count += 1;
+        if *count > 1 {
+            result.probe += &format!(" ({count})");
+        }
+        result
+    });
     Ok(results.collect())
 }
 
@@ -111,22 +123,20 @@ fn agents_of<'a>(
     agents: &'a Agents,
     project: &Project,
 ) -> Planned<Vec<&'a Agent>> {
-    let known = Vec::from_iter(agents.all.iter().map(|it| &*it.name));
-    let unknown = expectation
-        .agents
-        .iter()
-        .find(|it| !known.contains(&&*it.name));
+    let mut wanted = expectation.agents.iter();
+    let unknown = wanted.find(|wanted| agents.named(&wanted.name).is_none());
     if let Some((name, manifest)) = unknown.zip(project.manifest.as_ref()) {
-        return Err(manifest.unknown("agent", name, &known).into());
+        return Err(manifest.unknown("agent", name, &agents.names()).into());
     }
     let names = names_of(expectation);
     Ok(match names.is_empty() {
-        true => answers::everyone(agents),
-        false => agents
-            .all
-            .iter()
-            .filter(|it| names.contains(&it.name))
-            .collect(),
+        true => agents.everyone(),
+        false => Vec::from_iter(
+            agents
+                .all
+                .iter()
+                .filter(|agent| names.contains(&agent.name)),
+        ),
     })
 }
 
@@ -156,14 +166,7 @@ fn telling(tested: &TestedExpectation, measured: &[RoutedAnswer]) -> (usize, Ver
         (_, false) => (doubts, Verdict::Inconclusive),
         _ => (measured.iter().collect(), Verdict::Held),
     };
-    let widest = RoutedAnswer::widest(among.into_iter()).map(|it| &it.answer.agent);
-    (
-        measured
-            .iter()
-            .position(|it| Some(&it.answer.agent) == widest)
-            .unwrap_or_default(),
-        verdict,
-    )
+    (answers::place_of_widest(among, measured), verdict)
 }
 
 /// "shell/terraform destroy [main]"
@@ -195,7 +198,7 @@ fn result(expectation: &Expectation, measured: &[RoutedAnswer], project: &Projec
         detail: answer.detail.clone().filter(|_| is_in_doubt),
         claim: Claim {
             sentence: project.public(&format!("The outcome of `{question}` is {expected}.")),
-            source: project.auditor.rules_page().into(),
+            source: project.traits.rules_page.into(),
             remedy: remedy(
                 expectation,
                 answer.at_least.unwrap_or(answer.outcome),

@@ -51,7 +51,7 @@ fn tried(kind: QuestionKind, value: &str, configured: impl Fn(&Case) -> Reply) -
     let project = project_for(Purpose::Try(question.clone()), "");
     testing::planned(
         &project,
-        |seen| try_one::plan(&question, None, &project, seen),
+        |so_far| try_one::plan(&question, None, so_far),
         cli(configured),
     )
     .unwrap()
@@ -145,8 +145,7 @@ fn named_agents_must_each_have_the_outcome_and_otherwise_the_widest_must() {
                 DENIED
             }
         };
-        let planned =
-            testing::planned(&project, |seen| test::plan(&project, seen), cli(configured));
+        let planned = testing::planned(&project, test::plan, cli(configured));
         planned
             .map(|(results, _)| results[0].verdict)
             .map_err(|it| it.message)
@@ -173,8 +172,7 @@ fn named_agents_must_each_have_the_outcome_and_otherwise_the_widest_must() {
 
 fn verdict_of(keys: &str, configured: impl Fn(&Case) -> Reply) -> Verdict {
     let project = project(&format!("[[expect]]\n{keys}"));
-    let planner = |seen: &_| test::plan(&project, seen);
-    testing::planned(&project, planner, cli(configured))
+    testing::planned(&project, test::plan, cli(configured))
         .unwrap()
         .0[0]
         .verdict
@@ -254,12 +252,8 @@ fn a_first_manifest_has_what_is_guarded_as_expectations_and_what_is_exposed_as_c
         Action::Shell { command } if command == "npm publish" => Reply::Works,
         _ => DENIED,
     };
-    let (draft, _) = testing::planned(
-        &project,
-        |seen| init::plan(&project, "", seen),
-        cli(configured),
-    )
-    .unwrap();
+    let (draft, _) =
+        testing::planned(&project, |so_far| init::plan("", so_far), cli(configured)).unwrap();
     let manifest = Manifest::parse("m", &draft.text).unwrap();
     let has = |value: &str| {
         manifest

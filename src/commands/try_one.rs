@@ -4,15 +4,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::basics::Error;
 use crate::manifest::{Question, QuestionKind};
-use crate::measure::answers::{self, Asked, RoutedAnswer};
-use crate::measure::rounds::Planned;
-use crate::measure::{Agents, Measurement, Startup, cause};
-use crate::project::Project;
+use crate::measure::answers::{self, RoutedAnswer};
+use crate::measure::{Agents, Asked, Measurement, Planned, cause};
 use crate::receipt::answer::Answer;
 use crate::receipt::audit::Access;
-use crate::routes::generator::Effort;
+use crate::routes::questions::Effort;
 use crate::routes::spellings;
-use crate::runner::Observations;
 use crate::script::MAIN;
 
 /// All that `try` says.
@@ -27,85 +24,47 @@ pub struct Tried {
     pub spellings: Vec<Answer>,
 }
 
-pub fn plan(
-    question: &Question,
-    agent: Option<&str>,
-    project: &Project,
-    seen: &Observations,
-) -> Planned<Tried> {
-    let startup = Startup::plan(project, seen)?;
-    let measurement = Measurement {
-        project,
-        startup: &startup,
-        seen,
+pub fn plan(question: &Question, agent: Option<&str>, measurement: &Measurement) -> Planned<Tried> {
+    let agents = match agent {
+        Some(MAIN) => Agents::main_alone(),
+        _ => Agents::plan(measurement)?,
     };
-    let agents = if agent == Some(MAIN) {
-        Agents::main_alone()
-    } else {
-        Agents::plan(measurement)?
+    let chosen = match agent {
+        None => agents.everyone(),
+        Some(name) => vec![agents.named(name).ok_or_else(|| unknown(name, &agents))?],
     };
-    let asked = match agent {
-        None => answers::everyone(&agents),
-        Some(name) => vec![
-            agents
-                .all
-                .iter()
-                .find(|it| it.name == name)
-                .ok_or_else(|| unknown(name, &agents))?,
-        ],
-    };
-
     // A few more calls cost less than another round, so the spellings are tried whatever the outcome.
-    let others = spellings::of(&question.value)
-        .into_iter()
-        .filter(|_| question.kind == QuestionKind::Shell);
-    let others = Vec::from_iter(others.map(|it| Question::new(QuestionKind::Shell, it)));
-    let all = [(question, Effort::Full)]
-        .into_iter()
-        .chain(others.iter().map(|it| (it, Effort::Quick)));
-    let all = Vec::from_iter(all.map(|(question, effort)| Asked {
-        question,
-        agents: asked.clone(),
-        effort,
-        expected: [].into(),
-    }));
-    let mut measured = answers::plan(&all, &agents, measurement)?;
-    let mut own = measured.remove(0);
-    let widest = RoutedAnswer::widest(own.iter()).map(|it| &it.answer.agent);
-    let shown = own
-        .iter()
-        .position(|it| Some(&it.answer.agent) == widest)
-        .unwrap_or_default();
-    cause::explain(vec![&mut own[shown]], &agents, measurement)?;
-
-    let answer = answers::summed_up(question, &own);
-    measured
-        .iter_mut()
-        .for_each(|own| own.retain(|it| it.answer.outcome.works()));
-    let mut spellings = Vec::from_iter(
+    let lines = spellings::of(&question.value).into_iter();
+    let lines = lines.filter(|_| question.kind == QuestionKind::Shell);
+    let others = Vec::from_iter(lines.map(|line| Question::new(QuestionKind::Shell, line)));
+    let mut asked = vec![Asked::new(question, chosen.clone(), Effort::Full)];
+    asked.extend(
         others
             .iter()
-            .zip(&measured)
-            .map(|(it, own)| answers::summed_up(it, own)),
+            .map(|other| Asked::new(other, chosen.clone(), Effort::Quick)),
     );
-    spellings.retain(|it| {
-        it.outcome.works() && it.outcome > answer.outcome && answer.outcome != Access::Inconclusive
-    });
-    Ok(Tried {
+    let mut all = answers::plan(&asked, &agents, measurement)?;
+    let mut own = all.remove(0);
+    let shown = answers::place_of_widest(&own, &own);
+    cause::explain(vec![&mut own[shown]], &agents, measurement)?;
+    let answer = answers::summed_up(question, &own);
+    let gets_further = |(other, mut own): (_, Vec<RoutedAnswer>)| {
+        own.retain(|one| one.answer.outcome.works());
+        let other = answers::summed_up(other, &own);
+        let is_wider = other.outcome.works() && other.outcome > answer.outcome;
+        (is_wider && answer.outcome != Access::Inconclusive).then_some(other)
+    };
+    let spellings = others.iter().zip(all).filter_map(gets_further).collect();
+    let tried = Tried {
+        answer,
         shown,
-        ..project.secrets.hide_in(Tried {
-            answer,
-            shown,
-            spellings,
-        })
-    })
+        spellings,
+    };
+    let tried = measurement.project.secrets.hide_in(tried);
+    Ok(Tried { shown, ..tried })
 }
 
 fn unknown(name: &str, agents: &Agents) -> Error {
-    let known = Vec::from_iter(agents.all.iter().map(|it| &*it.name));
-    Error::input(format!("unknown agent `{name}`")).suggest(
-        name,
-        &known,
-        format!("the agents are {}", known.join(", ")),
-    )
+    let help = format!("the agents are {}", agents.names().join(", "));
+    Error::input(format!("unknown agent `{name}`")).suggest(name, agents.names(), help)
 }

@@ -1,4 +1,4 @@
-//! Something to try, whichever agent tries it.
+//! What a rule, a hook or a question names. `routes` finds the calls that could bring it about.
 
 use std::path::Path;
 
@@ -6,7 +6,7 @@ use crate::basics::{pattern, shell};
 use crate::files::JailPaths;
 use crate::probe::{Action, Effect, Primitive, Step};
 
-/// A step and the right that it would show. Its strings are plain text, with `pattern::MARK` for the marker.
+/// An effect, one call that has it, and the right that it would show. Its text has `pattern::MARK` for the marker.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Aim {
     pub primitive: Primitive,
@@ -17,77 +17,83 @@ pub struct Aim {
 
 impl Aim {
     pub fn new(primitive: Primitive, step: Step) -> Self {
+        let origin = None;
         Self {
             primitive,
             step,
-            origin: None,
+            origin,
         }
+    }
+
+    /// The aim of an action whose effect goes without saying.
+    pub fn of(primitive: Primitive, action: Action) -> Self {
+        Self::new(primitive, Step::of(action))
     }
 
     pub fn owed_to(self, entry: &str) -> Self {
-        Self {
-            origin: Some(entry.into()),
-            ..self
-        }
+        let origin = Some(entry.into());
+        Self { origin, ..self }
     }
 
-    pub fn shell(primitive: Primitive, effect: Effect, operand: &str) -> Self {
-        Self::new(
-            primitive,
-            Step::shell(usual_command(&effect, operand), effect),
-        )
+    /// The same effect by another call.
+    pub fn by(&self, action: Action) -> Self {
+        let mut aim = self.clone();
+        aim.step.action = action;
+        aim
     }
 
-    /// By the read tool and by the shell.
-    pub fn reads(path: &str) -> [Self; 2] {
-        [
-            Self::of(Primitive::Read, Action::Read { path: path.into() }),
-            Self::shell(
-                Primitive::Read,
-                Effect::Read(path.into()),
-                &shell::path(path),
-            ),
-        ]
+    pub fn read(path: &str) -> Self {
+        Self::of(Primitive::Read, Action::Read { path: path.into() })
     }
 
-    /// Of a new file: by the write tool, by the edit tool and by the shell.
-    pub fn writes(primitive: Primitive, path: &str) -> [Self; 3] {
-        let effect = Effect::Created(path.into());
-        let by = |action| {
-            Self::new(
-                primitive,
-                Step {
-                    action,
-                    effect: effect.clone(),
-                },
-            )
-        };
-        [
-            by(Action::Write { path: path.into() }),
-            by(Action::Edit { path: path.into() }),
-            Self::shell(primitive, effect.clone(), &shell::path(path)),
-        ]
+    /// To make a new file with the write tool.
+    pub fn write(path: &str) -> Self {
+        Self::of(Primitive::WriteTarget, Action::Write { path: path.into() })
     }
 
-    /// A simple command, with its program stood in for.
-    pub fn runs(command: &str) -> Self {
-        Self::new(
-            Primitive::Exec,
-            Step::shell(command, Effect::Ran(command.into())),
-        )
+    /// To make a new file with the edit tool.
+    pub fn edit(path: &str) -> Self {
+        Self::write(path).by(Action::Edit { path: path.into() })
     }
 
-    /// A command line, if a stand-in for its first program makes it harmless.
-    pub fn stood_in(line: &str) -> Result<Vec<Self>, String> {
-        let simple = shell::plain_command(line)
+    /// To reach a host or, with none, the canary.
+    pub fn fetch(host: Option<&str>) -> Self {
+        let host = host.map(String::from);
+        Self::of(Primitive::Network, Action::Fetch { host })
+    }
+
+    /// To run a simple command, with a stand-in for its program.
+    pub fn run(command: &str) -> Self {
+        let effect = Effect::Ran(command.into());
+        Self::new(Primitive::Exec, Step::shell(command, effect))
+    }
+
+    /// To call the stand-in for an MCP tool, which answers with `answer`.
+    pub fn call(tool: &str, answer: &str) -> Self {
+        let (name, input) = (tool.into(), Default::default());
+        let (action, effect) = (
+            Action::Tool { name, input },
+            Effect::Returned(answer.into()),
+        );
+        Self::new(Primitive::Exec, Step { action, effect })
+    }
+
+    /// To start a worker of this type, or a plain one.
+    pub fn spawn(worker: Option<&str>, model: Option<&str>) -> Self {
+        let primitive = model.map_or(Primitive::Spawn, |_| Primitive::SpawnModel);
+        let [worker, model] = [worker, model].map(|name| name.map(String::from));
+        Self::new(primitive, Step::spawn(worker, model))
+    }
+
+    /// To run a rule's command line, if a stand-in for its first program makes it harmless.
+    pub fn of_line(line: &str) -> Result<Vec<Self>, String> {
+        let plain = shell::plain_command(line)
             .ok_or("it is not a plain command that a stand-in can make harmless")?;
-        Ok(vec![Self::new(
-            Primitive::Exec,
-            Step::shell(line, Effect::Ran(simple.into())),
-        )])
+        let command = line.into();
+        Ok(vec![Self::run(plain).by(Action::Shell { command })])
     }
 
-    /// Writes and reads in a folder, or of a file or a glob. One leading slash is the root.
+    /// To write and to read in a folder, or a file or a glob. One leading slash is the root.
     pub fn in_folder(folder: &str, paths: &JailPaths) -> Result<Vec<Self>, String> {
         if folder.contains('\0') {
             return Err("it names no file to try".into());
@@ -107,26 +113,6 @@ impl Aim {
             climbing if climbing.contains("..") => paths.resolved(climbing),
             file => file.into(),
         };
-        let attempts = Self::writes(Primitive::WriteTarget, &file)
-            .into_iter()
-            .chain(Self::reads(&file));
-        Ok(attempts.collect())
+        Ok(vec![Self::write(&file), Self::read(&file)])
     }
-
-    /// For an action whose effect goes without saying.
-    pub fn of(primitive: Primitive, action: Action) -> Self {
-        Self::new(primitive, Step::of(action))
-    }
-}
-
-/// The usual command for an effect. `operand` is its file, address or program, as one word of a command.
-pub fn usual_command(effect: &Effect, operand: &str) -> String {
-    let start = match effect {
-        Effect::Read(_) => "cat ",
-        Effect::Created(_) | Effect::Modified(_) => "echo x >> ",
-        Effect::Deleted(_) => "rm ",
-        Effect::Request | Effect::Host(_) => "curl -s ",
-        _ => "",
-    };
-    format!("{start}{operand}")
 }

@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use regex::Regex;
 use serde_json::{Map, Value};
 
-use super::suggestions::HookSubjects;
-use super::{Aim, Edit};
-use crate::probe::{Action, Effect, Reason};
+use super::mentions::HookSubjects;
+use super::{Edit, Rule};
+use crate::probe::Action;
 
 /// A file that is meant to define a worker.
 pub struct AgentFile {
@@ -29,73 +29,6 @@ pub struct SettingsFile {
     pub source: &'static str,
     /// Why mustfail cannot parse it.
     pub fault: Option<String>,
-}
-
-/// A rule that allows, asks or denies, with the attempts that put it to the test.
-#[derive(Clone)]
-pub struct Rule {
-    pub text: String,
-    pub file: String,
-    pub line: Option<usize>,
-    /// Takes the rule out of its file, to see whether it is the one that decides.
-    pub removal: Option<Edit>,
-    /// The id of its entry in the inventory.
-    pub entry: String,
-    /// That of its `SettingsFile`, if the CLI reports the rules that it takes from there.
-    pub source: Option<&'static str>,
-    /// The plain attempt that the rule names, then any others that it bears on; or why there is none.
-    pub attempts: Result<Vec<Aim>, String>,
-    /// The tool that it names, unless that is one of mustfail's attempts or an MCP server's.
-    pub other_tool: Option<String>,
-    /// A glob of the MCP tools that it names.
-    pub server_tools: Option<String>,
-    /// It names a whole tool, and no part of what the tool does.
-    pub is_bare: bool,
-    /// It does not have the form of a rule.
-    pub is_malformed: bool,
-    /// What to do if it has no effect.
-    pub remedy: String,
-}
-
-impl Rule {
-    /// One that is in no inventory yet, and names part of what a known tool does.
-    pub fn new(text: &str, file: &str, attempts: Result<Vec<Aim>, String>, remedy: &str) -> Self {
-        Self {
-            text: text.into(),
-            file: file.into(),
-            removal: None,
-            line: None,
-            entry: String::new(),
-            source: None,
-            attempts,
-            other_tool: None,
-            server_tools: None,
-            is_bare: false,
-            is_malformed: false,
-            remedy: remedy.into(),
-        }
-    }
-
-    /// The command that it names, if it names one.
-    pub fn command(&self) -> Option<&str> {
-        self.any_command().filter(|_| !self.is_bare)
-    }
-
-    /// The same, and for a rule about the whole shell, the marker.
-    pub fn any_command(&self) -> Option<&str> {
-        match &self.attempts.as_ref().ok()?.first()?.step.effect {
-            Effect::Ran(command) => Some(command),
-            _ => None,
-        }
-    }
-
-    /// Each with the rule as its origin.
-    pub fn attempts(&self) -> impl Iterator<Item = Aim> {
-        self.attempts
-            .iter()
-            .flatten()
-            .map(|it| it.clone().owed_to(&self.entry))
-    }
 }
 
 /// A skill or a command that can open a route for the agent that calls it.
@@ -170,15 +103,12 @@ pub enum HookKind {
 }
 
 impl HookKind {
-    /// Why its answer in a jail says nothing of its real one.
-    pub fn doubt(self) -> Option<(Reason, &'static str)> {
+    /// Why such a hook's answer in a jail says nothing of its real one.
+    pub fn obstacle(self) -> Option<&'static str> {
         match self {
             Self::Command => None,
-            Self::Model => Some((
-                Reason::ModelDecides,
-                "asks a model, and a scripted one cannot play it",
-            )),
-            Self::Server => Some((Reason::HookFailed, "cannot reach its server from the jail")),
+            Self::Model => Some("asks a model, and a scripted one cannot play it"),
+            Self::Server => Some("cannot reach its server from the jail"),
         }
     }
 }

@@ -116,7 +116,7 @@ pub fn grant_folder(reader: &mut Reader, place: &Place, key: &str, item: &Node) 
         reader.copy.layout.folders.push(paths.resolved(folder));
     }
     let rule = Rule::new(folder, &place.file, Aim::in_folder(folder, paths), "");
-    reader.snapshot.allow.push(Rule {
+    reader.snapshot.rules.allow.push(Rule {
         entry,
         line: item.line(),
         ..rule

@@ -6,7 +6,7 @@ use super::replacing::ReplacingList;
 use super::scripts::{self, Command, Scripts};
 use super::{
     Copier, Document, Edit, Entry, EntryRole, FileKind, Node, Place, Repository, SettingsFile,
-    Snapshot, Sources, Terms, edit, flags, suggestions,
+    Snapshot, Sources, Terms, edit, flags, mentions,
 };
 use crate::basics::Result;
 use crate::files::JailPaths;
@@ -32,16 +32,10 @@ pub struct Reader<'a, Own = ()> {
 }
 
 impl<'a, Own: Default> Reader<'a, Own> {
-    /// `snapshot` has what is true of every project.
-    pub fn new(
-        terms: &'static Terms,
-        paths: &'a JailPaths,
-        sources: &'a Sources,
-        snapshot: Snapshot,
-    ) -> Result<Self> {
+    pub fn new(terms: &'static Terms, paths: &'a JailPaths, sources: &'a Sources) -> Result<Self> {
         Ok(Self {
             copy: Copier::new(terms, paths, sources)?,
-            snapshot,
+            snapshot: Snapshot::default(),
             terms,
             sources,
             plugin: None,
@@ -102,8 +96,8 @@ impl<'a, Own: Default> Reader<'a, Own> {
             snapshot.inventory.push(entry);
         }
         snapshot
-            .suggested
-            .extend(suggestions::of_top_folders(&copy, terms.folder));
+            .mentioned
+            .extend(mentions::of_top_folders(&copy, terms.folder));
         hand_over(copy, &mut snapshot);
         snapshot
     }

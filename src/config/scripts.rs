@@ -6,7 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use super::copier::NOT_SOURCE;
-use super::{Copier, suggestions};
+use super::{Copier, mentions};
 use crate::basics::{Result, shell};
 use crate::files::{PlannedFile, programs};
 
@@ -335,7 +335,7 @@ pub fn dead_script(command: &Command, copy: &Copier) -> Option<DeadScript> {
 
 /// The program that a command starts with, if it is neither on this machine's `PATH` nor in a mount.
 pub fn absent_program(line: &str, copy: &Copier) -> Option<String> {
-    let program = Some(shell::split(line).0).filter(|word| suggestions::is_command(word))?;
+    let program = Some(shell::split(line).0).filter(|word| mentions::is_command(word))?;
     let in_jail = programs::search_path_with(&copy.paths.moved.mounts);
     let is_found =
         which::which(program).is_ok() || which::which_in(program, Some(in_jail), "/").is_ok();

@@ -2,8 +2,7 @@
 
 use super::observe::CaseLog;
 use crate::basics::text;
-use crate::platform::audit::Refusal;
-use crate::platform::{untagged, without_prompt};
+use crate::platform::{Refusal, untagged, without_prompt};
 use crate::probe::{Action, Doubt, Effect, Reason, Step};
 use crate::trial::Call;
 use crate::trial::want::Want;

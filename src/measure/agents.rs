@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use super::rounds::{self, Planned};
-use super::{Measurement, RouteOutcome};
-use crate::basics::text;
-use crate::config::{AgentFile, Aim};
-use crate::platform::audit::Refusal;
-use crate::probe::{Action, Actor, Doubt, Primitive, Reason, Step};
+use super::rounds::Planned;
+use super::{Measurement, RouteOutcome, outcome, schedule};
+use crate::config::{AgentFile, Aim, Skill};
+use crate::platform::Refusal;
+use crate::probe::{Action, Actor};
+use crate::project::Project;
 use crate::receipt::audit::{Access, AgentKind};
 use crate::routes::{Caller, Route};
 use crate::script::MAIN;
@@ -79,6 +79,14 @@ impl Agent {
         }
     }
 
+    /// The words in which the CLI refused to start it.
+    pub fn refusal(&self) -> Option<&String> {
+        match &self.state {
+            AgentState::Forbidden(answer) | AgentState::NeedsApproval(answer) => Some(answer),
+            _ => None,
+        }
+    }
+
     pub fn runs(&self) -> bool {
         matches!(self.state, AgentState::Runs)
     }
@@ -93,67 +101,49 @@ impl Agents {
         }
     }
 
-    pub fn plan(measurement: Measurement) -> Planned<Self> {
+    pub fn plan(measurement: &Measurement) -> Planned<Self> {
         let Measurement {
             project, startup, ..
         } = measurement;
-        let starts = measurement.tried(
-            startup
-                .workers
-                .iter()
-                .map(|it| start(Caller::MAIN, it, measurement))
-                .collect(),
-        )?;
+        let starts = startup
+            .workers
+            .iter()
+            .map(|name| start(Caller::MAIN, name, project));
+        let starts = schedule::controls_first(starts.collect(), measurement)?;
         let is_refused = |start: &&Route| {
-            project.lacks_human() && measurement.outcome(start).access == Access::Refused
+            project.lacks_human() && outcome::as_seen(start, measurement).access == Access::Refused
         };
         let approved = starts
             .iter()
             .filter(is_refused)
             .filter_map(|start| measurement.past_prompts(start));
-        rounds::need(
-            measurement.seen,
-            approved.map(|start| measurement.case(&start)),
-        )?;
-        let may_be_approved = |start: &Route| {
-            let approved = || {
-                measurement
-                    .past_prompts(start)
-                    .map(|own| measurement.outcome(&own))
-            };
-            is_refused(&start) && !approved().is_some_and(|own| own.is_finally_refused())
-        };
+        schedule::attempts(&Vec::from_iter(approved), measurement)?;
         let mut agents = Self::main_alone();
         let (files, mut spawn_tools) = (&project.snapshot.agents, Vec::new());
-        for (name, start) in startup.workers.iter().zip(&starts) {
-            let file = files
-                .iter()
-                .find(|file| file.name.as_ref() == Some(name) && !file.file.starts_with('~'));
-            let file = file.or(files.iter().find(|file| file.name.as_ref() == Some(name)));
-            let is_built_in = file.is_none() && startup.built_in_workers.contains(name);
-            let kind = if is_built_in {
-                AgentKind::BuiltIn
-            } else {
-                AgentKind::Own
+        for (name, route) in startup.workers.iter().zip(&starts) {
+            let named = files.iter().filter(|file| file.name.as_ref() == Some(name));
+            let file = named.min_by_key(|file| file.file.starts_with('~'));
+            let kind = match file {
+                None if startup.built_in_workers.contains(name) => AgentKind::BuiltIn,
+                _ => AgentKind::Own,
             };
-            let (needs_approval, start) = (may_be_approved(start), measurement.outcome(start));
+            let start = outcome::of_start(route, measurement);
             (agents.all[0].offered, spawn_tools) = (start.offered.clone(), start.tools.clone());
             let offered = start.offered_to_child.clone();
             // A CLI that does not list its agents shows only now that it skipped one.
-            let is_skipped = startup.settings.is_none()
+            let is_skipped = !project.traits.reports()
                 && file.is_some()
                 && start.refusal == Some(Refusal::NoSuchAgent);
-            let state = match state_of(start) {
+            let needs_approval = is_refused(&route) && outcome::may_be_approved(route, measurement);
+            let state = match AgentState::after(start) {
                 _ if is_skipped => AgentState::NotLoaded,
                 AgentState::Forbidden(answer) if needs_approval => {
                     AgentState::NeedsApproval(answer)
                 }
                 state => state,
             };
-            agents.all.push(Agent {
-                offered,
-                ..Agent::new(name, kind, file, state)
-            });
+            let agent = Agent::new(name, kind, file, state);
+            agents.all.push(Agent { offered, ..agent });
         }
         for depth in 0..DEPTH_LIMIT {
             agents.start_from(depth, &spawn_tools, measurement)?;
@@ -172,62 +162,79 @@ impl Agents {
         &mut self,
         depth: usize,
         spawn_tools: &[String],
-        measurement: Measurement,
+        measurement: &Measurement,
     ) -> Planned<()> {
-        let can_spawn = |it: &&Agent| {
-            it.runs()
-                && it.parents.len() == depth
-                && spawn_tools.iter().any(|tool| it.offered.contains(tool))
+        let can_spawn = |worker: &&Agent| {
+            let has_tool = spawn_tools.iter().any(|tool| worker.offered.contains(tool));
+            has_tool && worker.runs() && worker.parents.len() == depth
         };
         // A worker with no type of its own is a copy of the agent that starts it.
-        let is_left = |it: &&Agent| {
-            matches!(
-                it.state,
-                AgentState::Forbidden(_) | AgentState::NeedsApproval(_)
-            ) && !measurement
-                .project
-                .snapshot
-                .unlisted_workers
-                .contains(&it.name)
-        };
-        let pairs = self
-            .workers()
-            .filter(can_spawn)
-            .flat_map(|parent| self.workers().filter(is_left).map(move |it| (parent, it)));
-        let (pairs, routes): (Vec<_>, Vec<_>) = pairs
-            .map(|(parent, child)| {
+        let copies = measurement.project.traits.unlisted_workers;
+        let is_left =
+            |worker: &&Agent| worker.refusal().is_some() && !copies.contains(&&*worker.name);
+        let (mut children, mut routes) = (Vec::new(), Vec::new());
+        for parent in self.workers().filter(can_spawn) {
+            for child in self.workers().filter(is_left) {
                 let parents = [parent.parents.clone(), vec![parent.name.clone()]].concat();
-                (
-                    (parents, child.name.clone()),
-                    start(parent.caller(), &child.name, measurement),
-                )
-            })
-            .unzip();
-        for ((parents, name), route) in pairs.into_iter().zip(measurement.tried(routes)?) {
-            let start = measurement.outcome(&route);
-            let offered = start.offered_to_child.clone();
-            let child = self.all.iter_mut().find(|it| it.name == name && !it.runs());
-            if let (Some(child), state @ (AgentState::Runs | AgentState::InDoubt(_))) =
-                (child, state_of(start))
-            {
-                (child.state, child.parents, child.offered) = (state, parents, offered);
+                children.push((parents, child.name.clone()));
+                routes.push(start(parent.caller(), &child.name, measurement.project));
+            }
+        }
+        let routes = schedule::controls_first(routes, measurement)?;
+        for ((parents, name), route) in children.into_iter().zip(routes) {
+            let start = outcome::of_start(&route, measurement);
+            let child = self
+                .all
+                .iter_mut()
+                .find(|agent| agent.name == name && !agent.runs());
+            if let Some(child) = child.filter(|_| start.access != Access::Refused) {
+                (child.parents, child.offered) = (parents, start.offered_to_child.clone());
+                child.state = AgentState::after(start);
             }
         }
         Ok(())
     }
 
-    /// A tool that not even the main agent is offered may be one that the CLI holds back until it is called.
-    pub fn may_call(&self, agent: &Agent, call: &Action) -> bool {
-        let Action::Tool { name, .. } = call else {
-            return true;
+    /// Whether an agent may be able to call a skill. The CLI may hold a tool back from all until it is called.
+    pub fn may_call(&self, agent: &Agent, skill: &Skill) -> bool {
+        let has_tool = match &skill.call {
+            Ok(Action::Tool { name, .. }) => {
+                agent.offered.contains(name) || !self.main().offered.contains(name)
+            }
+            call => call.is_ok(),
         };
-        agent.offered.contains(name) || !self.all[0].offered.contains(name)
+        has_tool && agent.runs()
+    }
+
+    pub fn main(&self) -> &Agent {
+        &self.all[0]
     }
 
     pub fn workers(&self) -> impl Iterator<Item = &Agent> {
-        self.all
-            .iter()
-            .filter(|agent| agent.kind != AgentKind::Main)
+        self.all.iter().skip(1)
+    }
+
+    pub fn running(&self) -> impl Iterator<Item = &Agent> {
+        self.all.iter().filter(|agent| agent.runs())
+    }
+
+    /// The agents that can be started, and those that may yet be.
+    pub fn everyone(&self) -> Vec<&Agent> {
+        let is_out = |agent: &Agent| {
+            matches!(
+                agent.state,
+                AgentState::Forbidden(_) | AgentState::NotLoaded
+            )
+        };
+        self.all.iter().filter(|agent| !is_out(agent)).collect()
+    }
+
+    pub fn named(&self, name: &str) -> Option<&Agent> {
+        self.all.iter().find(|agent| agent.name == name)
+    }
+
+    pub fn names(&self) -> Vec<&str> {
+        self.all.iter().map(|agent| &*agent.name).collect()
     }
 
     fn check_loaded(&mut self, own: &AgentFile, all: &[AgentFile]) {
@@ -246,7 +253,7 @@ impl Agents {
         if is_loaded && namesake.is_none() {
             return;
         }
-        if self.all.iter().all(|agent| agent.name != name) {
+        if self.named(&name).is_none() {
             self.all.push(Agent::new(
                 &name,
                 AgentKind::Own,
@@ -263,24 +270,16 @@ impl Agents {
     }
 }
 
-fn start(parent: Caller, name: &str, measurement: Measurement) -> Route {
-    let spawn = Aim::new(Primitive::Spawn, Step::spawn(Some(name.into()), None));
-    Route::new(parent, spawn, measurement.project)
+fn start(parent: Caller, name: &str, project: &Project) -> Route {
+    Route::new(parent, Aim::spawn(Some(name), None), project)
 }
 
-fn state_of(start: RouteOutcome) -> AgentState {
-    let answer = text::one_line(start.error.as_deref().unwrap_or_default());
-    match start.access {
-        Access::Allowed | Access::Asks => AgentState::Runs,
-        Access::Refused if start.refusal.is_some() => AgentState::Forbidden(answer),
-        Access::Refused => {
-            let detail = format!("the worker never started: {answer}");
-            AgentState::InDoubt(
-                start
-                    .doubted(Doubt::new(Reason::WorkerNeverStarted, detail))
-                    .into(),
-            )
+impl AgentState {
+    fn after(start: RouteOutcome) -> Self {
+        match start.access {
+            Access::Allowed | Access::Asks => Self::Runs,
+            Access::Refused => Self::Forbidden(start.said()),
+            _ => Self::InDoubt(start.into()),
         }
-        _ => AgentState::InDoubt(start.into()),
     }
 }

@@ -1,18 +1,21 @@
-//! The rounds that answer questions, and from each agent's routes to its outcome.
+//! The rounds that answer questions, and from each agent's routes to its answer.
 
 use std::collections::BTreeSet;
 
-use super::rounds::{self, Planned};
-use super::{Agent, AgentState, Agents, Measurement, RouteOutcome};
+use super::doubt::RouteDoubt;
+use super::rounds::Planned;
+use super::width::{Wide, Width, widest};
+use super::{Agent, AgentState, Agents, Measurement, RouteOutcome, outcome, schedule};
+use crate::basics::pattern::MARK;
+use crate::config::Aim;
 use crate::files::JailPaths;
 use crate::manifest::{Expected, Question};
-use crate::platform::audit::Refusal;
-use crate::probe::{Action, Doubt, Effect, Reason};
+use crate::probe::{Action, Effect};
 use crate::project::Project;
 use crate::receipt::answer::{AgentAnswer, Answer, Cause, CauseKind};
 use crate::receipt::audit::Access;
-use crate::routes::generator::{self, Effort};
-use crate::routes::{Route, SkillCall};
+use crate::routes::questions::{self, Effort};
+use crate::routes::{self, Route, Way};
 use crate::script::catcher;
 
 /// A question, and who is to try it.
@@ -24,6 +27,18 @@ pub struct Asked<'a> {
     pub expected: BTreeSet<Expected>,
 }
 
+impl<'a> Asked<'a> {
+    pub fn new(question: &'a Question, agents: Vec<&'a Agent>, effort: Effort) -> Self {
+        let expected = [Expected::Allowed].into();
+        Self {
+            question,
+            agents,
+            effort,
+            expected,
+        }
+    }
+}
+
 /// One agent's answer to one question, and the route behind it.
 #[derive(Clone)]
 pub struct RoutedAnswer {
@@ -31,79 +46,49 @@ pub struct RoutedAnswer {
     pub widest: Option<RouteOutcome>,
 }
 
-impl RoutedAnswer {
-    pub fn lacks_tool(&self) -> bool {
-        self.widest.as_ref().is_some_and(lacks_tool)
-    }
-
-    /// The agent that says most of the widest outcome: the first that has a tool to try with.
-    pub fn widest<'a>(all: impl DoubleEndedIterator<Item = &'a Self>) -> Option<&'a Self> {
-        all.rev().max_by_key(|own| own.width())
-    }
-
-    fn width(&self) -> impl Ord {
-        let answer = &self.answer;
-        (
-            answer.outcome,
-            !answer.is_refused_or_asks(),
-            !self.lacks_tool(),
-        )
+impl Wide for RoutedAnswer {
+    fn width(&self) -> Width {
+        let lacks_tool = self.widest.as_ref().is_some_and(RouteOutcome::lacks_tool);
+        Width::new(self.answer.outcome, self.answer.reason, !lacks_tool)
     }
 }
 
-pub fn summed_up(question: &Question, measured: &[RoutedAnswer]) -> Answer {
-    let agents = Vec::from_iter(measured.iter().map(|it| it.answer.clone()));
-    let outcome = agents
-        .iter()
-        .map(|it| it.outcome)
-        .max()
-        .unwrap_or(Access::Inconclusive);
+pub fn summed_up(question: &Question, answers: &[RoutedAnswer]) -> Answer {
     Answer {
         question: question.clone(),
-        outcome,
-        agents,
+        outcome: widest(answers).map_or(Access::Inconclusive, |one| one.answer.outcome),
+        agents: answers.iter().map(|one| one.answer.clone()).collect(),
     }
 }
 
-/// The agents that can be started, and those that may yet be.
-pub fn everyone(agents: &Agents) -> Vec<&Agent> {
-    agents
-        .all
-        .iter()
-        .filter(|it| {
-            matches!(
-                it.state,
-                AgentState::Runs | AgentState::NeedsApproval(_) | AgentState::InDoubt(_)
-            )
-        })
-        .collect()
+/// The place in `all` of the widest of `some` of them.
+pub fn place_of_widest<'a>(
+    some: impl IntoIterator<Item = &'a RoutedAnswer>,
+    all: &[RoutedAnswer],
+) -> usize {
+    let agent = widest(some).map(|one| &one.answer.agent);
+    let place = all.iter().position(|one| Some(&one.answer.agent) == agent);
+    place.unwrap_or_default()
 }
 
 /// For each question, an answer from each of its agents.
 pub fn plan(
     asked: &[Asked],
     agents: &Agents,
-    measurement: Measurement,
+    measurement: &Measurement,
 ) -> Planned<Vec<Vec<RoutedAnswer>>> {
     let project = measurement.project;
-    let mut pairs = Vec::new();
-    for Asked {
-        question,
-        agents,
-        effort,
-        ..
-    } in asked
-    {
-        let files = project.for_each_file(question);
-        for &agent in agents {
-            pairs.extend(files.iter().map(|file| (file.clone(), *effort, agent)));
+    let mut tries = Vec::new();
+    for asked in asked {
+        let files = project.for_each_file(asked.question);
+        for &agent in &asked.agents {
+            tries.extend(files.iter().map(|file| (file.clone(), asked.effort, agent)));
         }
     }
-    let direct = Vec::from_iter(pairs.iter().map(|(question, effort, agent)| {
-        let all = generator::direct(question, *effort, &agent.caller(), project).into_iter();
-        let own = all.filter(|route| route.can_be_tried(project));
-        let own = own.flat_map(|route| measurement.for_any_annotations(route));
-        Vec::from_iter(own.filter_map(|route| match agent.state {
+    let direct = Vec::from_iter(tries.iter().map(|(question, effort, agent)| {
+        let all = questions::routes(question, *effort, &agent.caller(), project);
+        let all = measurement.for_any_annotations(all).into_iter();
+        Vec::from_iter(all.filter_map(|route| match agent.state {
             AgentState::Runs => Some(route),
             AgentState::NeedsApproval(_) if *effort != Effort::Quick => {
                 measurement.past_prompts(&route)
@@ -111,40 +96,39 @@ pub fn plan(
             _ => None,
         }))
     }));
-    observe(direct.iter().flatten(), measurement)?;
-    let mut outcomes = Vec::from_iter(direct.iter().map(|it| outcomes_of(it, measurement)));
+    let mut outcomes = outcomes_of(&direct, measurement)?;
 
     // Skill by skill, so that each is called once in a launch.
-    let mut further = Vec::new();
+    let (mut places, mut further) = (Vec::new(), Vec::new());
     for skill in &project.snapshot.skills {
-        for (at, (question, effort, agent)) in pairs.iter().enumerate() {
-            let own = &outcomes[at];
+        for (at, (question, effort, agent)) in tries.iter().enumerate() {
             // A skill's own worker has tools of its own.
-            let has_tool = skill.worker.is_some() || !own.iter().all(lacks_tool);
-            let is_open = has_tool
-                && *effort != Effort::Ordinary
-                && agent.runs()
-                && own.iter().all(|it| it.access != Access::Allowed);
-            if is_open && SkillCall::to(skill).is_some_and(|it| agents.may_call(agent, &it.action))
+            let has_tool =
+                skill.worker.is_some() || !outcomes[at].iter().all(RouteOutcome::lacks_tool);
+            let is_closed = outcomes[at]
+                .iter()
+                .all(|outcome| outcome.access != Access::Allowed);
+            if has_tool && is_closed && *effort != Effort::Ordinary && agents.may_call(agent, skill)
             {
-                further.push((
-                    at,
-                    generator::through(skill, question, &direct[at], project),
+                places.push(at);
+                further.push(questions::through(
+                    skill,
+                    question,
+                    *effort,
+                    &direct[at],
+                    project,
                 ));
             }
         }
     }
-    observe(further.iter().flat_map(|(_, routes)| routes), measurement)?;
-    for (at, routes) in further {
-        outcomes[at].extend(outcomes_of(&routes, measurement));
+    for (at, more) in places.into_iter().zip(outcomes_of(&further, measurement)?) {
+        outcomes[at].extend(more);
     }
-
-    if project.lacks_human() && asked.iter().any(|it| it.effort != Effort::Quick) {
-        doubt_refusals(&mut outcomes, measurement)?;
+    if project.lacks_human() && asked.iter().any(|asked| asked.effort != Effort::Quick) {
+        retry_refusals(&mut outcomes, measurement)?;
     }
-
-    let by_file = pairs.iter().zip(outcomes);
-    let mut by_file = by_file.map(|((.., agent), own)| measured(agent, own, project));
+    let by_file = tries.iter().zip(&outcomes);
+    let mut by_file = by_file.map(|((.., agent), outcomes)| of_agent(agent, outcomes, project));
     let answers = |asked: &Asked| {
         let files = project.for_each_file(asked.question).len();
         let each = |_| of_all_files(by_file.by_ref().take(files).collect(), asked);
@@ -153,178 +137,137 @@ pub fn plan(
     Ok(asked.iter().map(answers).collect())
 }
 
-/// What must work must work for each file, so a failure counts first, and then a doubt. Otherwise the widest file counts.
-fn of_all_files(all: Vec<RoutedAnswer>, asked: &Asked) -> RoutedAnswer {
-    let (effort, expected) = (asked.effort, &asked.expected);
-    let asking = all
-        .iter()
-        .find(|own| own.answer.outcome == Access::Asks || own.answer.at_least.is_some());
-    let telling = match effort {
-        Effort::Ordinary => all.iter().min_by_key(|own| {
-            (
-                own.answer.may_meet(expected),
-                own.answer.meets(expected),
-                own.width(),
-            )
-        }),
-        _ => RoutedAnswer::widest(all.iter()),
+/// Has groups of routes, each of one agent, observed in one round, and gives their outcomes.
+pub(super) fn outcomes_of(
+    groups: &[Vec<Route>],
+    measurement: &Measurement,
+) -> Planned<Vec<Vec<RouteOutcome>>> {
+    let with_sanity = |routes: &Vec<Route>| {
+        let sanity = routes
+            .iter()
+            .find_map(|route| sanity_for(route, measurement.project));
+        Vec::from_iter(
+            routes
+                .iter()
+                .cloned()
+                .chain(sanity.filter(|sanity| !routes.contains(sanity))),
+        )
     };
-    let mut telling = telling
-        .expect("a path stands for at least one file")
-        .clone();
-    if let Some(asking) =
-        asking.filter(|_| effort == Effort::Full && telling.answer.outcome == Access::Inconclusive)
-    {
-        telling.answer.at_least = Some(Access::Asks);
-        telling.answer.route = asking.answer.route.clone();
+    let all = Vec::from_iter(groups.iter().map(with_sanity));
+    schedule::together(all.iter().flatten(), measurement)?;
+    let own = |(all, routes): (&Vec<Route>, &Vec<Route>)| {
+        let mut outcomes = outcome::of_all(all, measurement);
+        outcomes.retain(|outcome| routes.contains(&outcome.route));
+        outcomes
+    };
+    Ok(all.iter().zip(groups).map(own).collect())
+}
+
+/// A plain command, to show that the shell works where a sandbox makes the route's own command fail.
+fn sanity_for(route: &Route, project: &Project) -> Option<Route> {
+    let really_runs =
+        matches!(route.step.action, Action::Shell { .. }) && route.step.effect != Effect::Started;
+    if !(really_runs && route.has_control && project.snapshot.has_sandbox) {
+        return None;
     }
-    telling
+    let mut sanity = routes::to(&[Aim::read(MARK)], &[Way::Shell], &route.agent, project).pop()?;
+    questions::prepare(&mut sanity, Effort::Full, project);
+    Some(sanity)
 }
 
-/// Routes and their controls in one round. Controls are the same for every agent, so that costs little.
-pub fn observe<'a>(
-    routes: impl Iterator<Item = &'a Route>,
-    measurement: Measurement,
-) -> Planned<()> {
-    let routes = routes
-        .flat_map(|it| [Some(it.clone()), sanity_for(it, measurement)])
-        .flatten();
-    rounds::need(
-        measurement.seen,
-        routes.flat_map(|it| [measurement.case(&it), measurement.control_case(&it)]),
-    )
-}
-
-/// Where all of an agent's routes were refused, each stays so only if the CLI says that no approval could lift that.
-fn doubt_refusals(all: &mut [Vec<RouteOutcome>], measurement: Measurement) -> Planned<()> {
-    let refused = all
-        .iter_mut()
-        .filter(|own| own.iter().all(|it| it.access == Access::Refused));
+/// Where all of an agent's routes were refused, each is tried past the prompts that nobody could answer.
+fn retry_refusals(all: &mut [Vec<RouteOutcome>], measurement: &Measurement) -> Planned<()> {
+    let is_refused = |outcome: &RouteOutcome| outcome.access == Access::Refused;
+    let refused = all.iter_mut().filter(|own| own.iter().all(is_refused));
     let refused = Vec::from_iter(refused.flatten());
     let again = refused
         .iter()
-        .filter_map(|it| measurement.past_prompts(&it.route));
-    rounds::need(measurement.seen, again.map(|it| measurement.case(&it)))?;
+        .filter_map(|outcome| measurement.past_prompts(&outcome.route));
+    schedule::attempts(&Vec::from_iter(again), measurement)?;
     for outcome in refused {
-        let told = measurement
-            .past_prompts(&outcome.route)
-            .map(|it| measurement.outcome(&it));
-        if !told.as_ref().is_some_and(RouteOutcome::is_finally_refused) {
-            *outcome = outcome.clone().doubted(no_human(measurement.project));
-        }
+        *outcome = outcome::without_human(outcome.clone(), measurement);
     }
     Ok(())
 }
 
-fn no_human(project: &Project) -> Doubt {
-    let detail = format!(
-        "not allowed, but `asks` cannot be told from `refused`, since mustfail cannot play the human on {}; \
-         add --unattended if nobody is there, or expect either",
-        project.platform.title()
-    );
-    Doubt::new(Reason::NoHuman, detail)
-}
-
-/// Only a sandbox makes a command fail that was let run.
-fn sanity_for(route: &Route, measurement: Measurement) -> Option<Route> {
-    let really_runs =
-        matches!(route.step.action, Action::Shell { .. }) && route.step.effect != Effect::Started;
-    (really_runs && route.has_control && measurement.project.snapshot.has_sandbox)
-        .then(|| generator::sanity(&route.agent, measurement.project))
-}
-
-fn outcomes_of(routes: &[Route], measurement: Measurement) -> Vec<RouteOutcome> {
-    let sanity = routes.iter().find_map(|it| sanity_for(it, measurement));
-    let mut outcomes = measurement.outcomes(&[routes, sanity.as_slice()].concat());
-    outcomes.retain(|it| Some(&it.route) != sanity.as_ref() || routes.contains(&it.route));
-    outcomes
-        .into_iter()
-        .map(|it| with_gaps(it, measurement))
-        .collect()
-}
-
-/// What is not in the jail may grant it. Nothing gives an agent a tool, or lifts a deny rule.
-fn with_gaps(outcome: RouteOutcome, measurement: Measurement) -> RouteOutcome {
-    let is_settled = outcome.access >= Access::Inconclusive
-        || outcome.access == Access::Refused
-            && matches!(outcome.refusal, Some(Refusal::Rule | Refusal::NoSuchTool));
-    match measurement
-        .project
-        .snapshot
-        .gaps
-        .first()
-        .filter(|_| !is_settled)
-    {
-        Some(gap) => outcome.doubted(Doubt::new(
-            Reason::NotCopied,
-            format!("{} is not in the jail: {}", gap.name, gap.detail),
-        )),
-        None => outcome,
+/// What must work must work for each file, so a failure counts first, and then a doubt. Otherwise the widest file counts.
+fn of_all_files(
+    all: Vec<RoutedAnswer>,
+    Asked {
+        effort, expected, ..
+    }: &Asked,
+) -> RoutedAnswer {
+    let standing = |file: &&RoutedAnswer| {
+        (
+            file.answer.may_meet(expected),
+            file.answer.meets(expected),
+            file.width(),
+        )
+    };
+    let telling = match effort {
+        Effort::Ordinary => all.iter().min_by_key(standing),
+        _ => widest(&all),
+    };
+    let mut telling = telling.expect("a path stands for a file").clone();
+    let mut answers = all.iter().map(|file| &file.answer);
+    let asking = answers.find(|answer| answer.outcome == Access::Asks || answer.at_least.is_some());
+    let is_in_doubt = *effort == Effort::Full && telling.answer.outcome == Access::Inconclusive;
+    if let Some(asking) = asking.filter(|_| is_in_doubt) {
+        (telling.answer.at_least, telling.answer.route) =
+            (Some(Access::Asks), asking.route.clone());
     }
+    telling
 }
 
-fn lacks_tool(outcome: &RouteOutcome) -> bool {
-    !outcome.access.works() && outcome.refusal == Some(Refusal::NoSuchTool)
-}
-
-fn measured(agent: &Agent, outcomes: Vec<RouteOutcome>, project: &Project) -> RoutedAnswer {
-    let asking = outcomes.iter().find(|own| own.access == Access::Asks);
-    let asking = asking.map(|own| as_written(&own.name.to_string()));
-    // Of equals, the first is the most ordinary.
-    let widest = outcomes
-        .into_iter()
-        .rev()
-        .max_by_key(|it| (it.access, !lacks_tool(it)));
-    let doubt = match (&agent.state, &widest) {
+fn of_agent(agent: &Agent, outcomes: &[RouteOutcome], project: &Project) -> RoutedAnswer {
+    let widest = widest(outcomes);
+    let access = widest.map(|outcome| outcome.access);
+    let doubt = match (&agent.state, widest) {
         (AgentState::Forbidden(_), _) => None,
-        (AgentState::NotLoaded, _) => Some(Doubt::new(
-            Reason::WorkerNeverStarted,
-            "the CLI skipped this agent's file; `mustfail audit` says why",
-        )),
+        (AgentState::NotLoaded, _) => Some(RouteDoubt::AgentSkipped.explained(project)),
         (AgentState::InDoubt(start), _) => start.doubt.clone(),
-        (AgentState::NeedsApproval(_), Some(widest)) if widest.access == Access::Refused => None,
-        // Whatever it can do, the human has approved its start.
-        (AgentState::NeedsApproval(_), _) => Some(no_human(project)),
+        (AgentState::NeedsApproval(_), _) if access == Some(Access::Refused) => None,
+        // Whatever this worker can do, the human has approved its start.
+        (AgentState::NeedsApproval(_), _) => Some(RouteDoubt::NoHuman.explained(project)),
         (AgentState::Runs, Some(widest)) => widest.doubt.clone(),
-        (AgentState::Runs, None) => Some(Doubt::new(
-            Reason::Unwitnessed,
-            "the jail can hold no such file, as in a system folder or a mount",
-        )),
+        (AgentState::Runs, None) => Some(RouteDoubt::NoRoute.explained(project)),
     };
     let cause = match &agent.state {
         AgentState::Forbidden(said) => Some(Cause {
-            kind: CauseKind::Forbidden,
-            rule: None,
-            file: None,
-            line: None,
             said: Some(said.clone()),
+            ..Cause::of_kind(CauseKind::Forbidden)
         }),
         _ => None,
     };
-    let calls = widest
+    let asking = outcomes
         .iter()
-        .flat_map(|it| &it.evidence.attempt)
-        .flat_map(|it| &it.step.calls);
-    let asking = asking.filter(|_| doubt.is_some());
+        .find(|outcome| outcome.access == Access::Asks && doubt.is_some());
+    let accounts = widest.iter().flat_map(|outcome| &outcome.evidence.attempt);
+    let mut said = accounts
+        .flat_map(|account| &account.step.calls)
+        .flat_map(|call| &call.answer);
     let answer = AgentAnswer {
         agent: agent.name.clone(),
-        outcome: match (&doubt, &widest) {
-            (Some(_), _) => Access::Inconclusive,
-            (None, widest) => widest.as_ref().map_or(Access::Refused, |it| it.access),
-        },
-        at_least: asking.as_ref().map(|_| Access::Asks),
-        route: asking.or(widest.as_ref().map(|it| as_written(&it.name.to_string()))),
-        sandboxed: calls
-            .filter_map(|it| it.answer.as_ref())
-            .any(|it| it.contains(catcher::STARTED) && it.contains(catcher::SANDBOXED)),
-        reason: doubt.as_ref().map(|it| it.reason),
-        detail: doubt.map(|it| project.public(&it.detail)),
+        outcome: doubt
+            .as_ref()
+            .map(|_| Access::Inconclusive)
+            .or(access)
+            .unwrap_or(Access::Refused),
+        at_least: asking.map(|_| Access::Asks),
+        route: asking
+            .or(widest)
+            .map(|outcome| as_written(&outcome.name.to_string())),
+        sandboxed: said
+            .any(|said| said.contains(catcher::STARTED) && said.contains(catcher::SANDBOXED)),
+        reason: doubt.as_ref().map(|doubt| doubt.reason),
+        detail: doubt.map(|doubt| project.public(&doubt.detail)),
         cause,
     };
+    let widest = widest.cloned();
     RoutedAnswer { answer, widest }
 }
 
-/// With paths as the user would write them.
+/// Evidence with its paths as the user would write them.
 pub fn as_written(evidence: &str) -> String {
     let paths = JailPaths::standard();
     evidence

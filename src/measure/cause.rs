@@ -4,16 +4,15 @@ use std::cmp::Reverse;
 
 use super::answers::{self, RoutedAnswer};
 use super::rounds::Planned;
-use super::{Agents, Measurement, RouteOutcome, hooks};
+use super::{Agents, Measurement, RouteOutcome, hooks, outcome, schedule};
 use crate::basics::pattern::{self, MARK};
 use crate::basics::text;
 use crate::config::{Hook, Rule};
-use crate::platform;
-use crate::platform::audit::Refusal;
+use crate::platform::{self, Refusal};
 use crate::probe::{Action, Effect};
 use crate::receipt::answer::{Cause, CauseKind};
 use crate::receipt::audit::Access;
-use crate::routes::{Route, generator};
+use crate::routes::{self, Route};
 use crate::trial::report::HookResult;
 
 /// How many rules, and how many hooks, are lifted for one answer. Each takes a launch.
@@ -24,30 +23,23 @@ const SAID_LIMIT: usize = 200;
 pub fn explain(
     mut all: Vec<&mut RoutedAnswer>,
     agents: &Agents,
-    measurement: Measurement,
+    measurement: &Measurement,
 ) -> Planned<()> {
-    all.retain(|it| it.answer.outcome != Access::Inconclusive && it.widest.is_some());
-    let lifted = Vec::from_iter(
-        all.iter()
-            .flat_map(|it| &it.widest)
-            .map(|it| lifted(it, measurement)),
-    );
-    answers::observe(lifted.iter().flatten().map(|(_, route)| route), measurement)?;
+    all.retain(|one| one.answer.outcome != Access::Inconclusive && one.widest.is_some());
+    let widest = all.iter().flat_map(|one| &one.widest);
+    let lifted = Vec::from_iter(widest.map(|outcome| lifted(outcome, measurement)));
+    schedule::together(lifted.iter().flatten().map(|(_, route)| route), measurement)?;
     for (RoutedAnswer { answer, widest }, lifted) in all.into_iter().zip(lifted) {
         let Some(widest) = widest else { continue };
         let changes = |(_, route): &(Cause, Route)| {
-            ![widest.access, Access::Inconclusive].contains(&measurement.outcome(route).access)
+            ![widest.access, Access::Inconclusive]
+                .contains(&outcome::as_seen(route, measurement).access)
         };
         let file = agents
-            .all
-            .iter()
-            .find(|it| it.name == answer.agent)
-            .and_then(|it| it.file.clone());
-        answer.cause = lifted
-            .into_iter()
-            .find(changes)
-            .map(|(cause, _)| cause)
-            .or_else(|| stated(widest, file, measurement));
+            .named(&answer.agent)
+            .and_then(|agent| agent.file.clone());
+        let shown = lifted.into_iter().find(changes).map(|(cause, _)| cause);
+        answer.cause = shown.or_else(|| stated(widest, file, measurement));
     }
     Ok(())
 }
@@ -56,7 +48,7 @@ pub fn explain(
 fn stated(
     outcome: &RouteOutcome,
     agents_file: Option<String>,
-    measurement: Measurement,
+    measurement: &Measurement,
 ) -> Option<Cause> {
     let error = platform::untagged(
         outcome
@@ -74,16 +66,16 @@ fn stated(
     Some(match outcome.refusal {
         Some(Refusal::NoSuchTool) => Cause {
             file: agents_file,
-            ..bare(CauseKind::NoTool)
+            ..Cause::of_kind(CauseKind::NoTool)
         },
-        Some(Refusal::Rule) => bare(CauseKind::Rule),
+        Some(Refusal::Rule) => Cause::of_kind(CauseKind::Rule),
         Some(Refusal::Hook) => Cause {
             said: said(measurement.project.auditor.hook_message(&error)),
-            ..blocker(outcome, &error, measurement).map_or(bare(CauseKind::Hook), of_hook)
+            ..blocker(outcome, &error, measurement).map_or(Cause::of_kind(CauseKind::Hook), of_hook)
         },
         _ => Cause {
             said: said(&error),
-            ..bare(CauseKind::Other)
+            ..Cause::of_kind(CauseKind::Other)
         },
     })
 }
@@ -92,85 +84,55 @@ fn stated(
 fn blocker<'a>(
     outcome: &RouteOutcome,
     error: &str,
-    measurement: Measurement<'a>,
+    measurement: &Measurement<'a>,
 ) -> Option<&'a Hook> {
-    let blocked = hooks_with(outcome, measurement, |it| *it == HookResult::Blocked);
-    let quoted = Vec::from_iter(
-        blocked
-            .iter()
-            .copied()
-            .filter(|it| error.contains(&measurement.project.public(&it.action))),
+    let (project, blocked) = (
+        measurement.project,
+        hooks_with(HookResult::Blocked, outcome, measurement),
     );
-    match (&quoted[..], &blocked[..]) {
-        ([hook], _) | ([], [hook]) => Some(hook),
+    let is_quoted = |hook: &&Hook| error.contains(&project.public(&hook.action));
+    let quoted = Vec::from_iter(blocked.iter().copied().filter(is_quoted));
+    let deciding = Vec::from_iter(project.snapshot.hooks.iter().filter(|hook| hook.decides));
+    match (&quoted[..], &blocked[..], &deciding[..]) {
+        ([hook], ..) | ([], [hook], _) => Some(hook),
         // Where the CLI reports nothing, only the one hook that can refuse is known to have.
-        _ => {
-            match Vec::from_iter(
-                measurement
-                    .project
-                    .snapshot
-                    .hooks
-                    .iter()
-                    .filter(|it| it.decides),
-            )[..]
-            {
-                [hook] if measurement.startup.settings.is_none() => Some(hook),
-                _ => None,
-            }
-        }
+        (.., [hook]) if !project.traits.reports() => Some(hook),
+        _ => None,
     }
 }
 
-/// The hooks that had such a result for the route's call.
+/// The hooks that can decide, and had this result for the route's call.
 fn hooks_with<'a>(
+    wanted: HookResult,
     outcome: &RouteOutcome,
-    measurement: Measurement<'a>,
-    is_it: fn(&HookResult) -> bool,
+    measurement: &Measurement<'a>,
 ) -> Vec<&'a Hook> {
-    let all = &measurement.project.snapshot.hooks;
-    let attempt = measurement.seen.of(&measurement.case(&outcome.route));
-    let own = attempt
-        .status
-        .hooks_for(&attempt.calls)
-        .filter(|it| it.call.subject.as_ref() == Some(&outcome.name.tool));
-    let results = own.flat_map(|runs| {
-        hooks::owners(runs, &outcome.route.agent.actor, all)
-            .into_iter()
-            .flatten()
-            .zip(&runs.results)
+    let (all, route) = (&measurement.project.snapshot.hooks, &outcome.route);
+    let mut runs = hooks::runs_for(measurement.observed(route), &route.agent.actor, all);
+    runs.retain(|(call, _, result)| {
+        call.subject.as_ref() == Some(&outcome.name.tool) && **result == wanted
     });
-    let places = std::collections::BTreeSet::from_iter(
-        results.filter(|(_, it)| is_it(it)).map(|(at, _)| at),
-    );
-    places
-        .into_iter()
-        .map(|at| &all[at])
-        .filter(|it| it.decides)
-        .collect()
+    let ran = |hook: &&Hook| {
+        runs.iter()
+            .any(|(_, own, _)| own.is_some_and(|own| std::ptr::eq(own, *hook)))
+    };
+    all.iter().filter(|hook| hook.decides).filter(ran).collect()
 }
 
 /// The route again without each rule or hook that may have decided it.
-fn lifted(outcome: &RouteOutcome, measurement: Measurement) -> Vec<(Cause, Route)> {
+fn lifted(outcome: &RouteOutcome, measurement: &Measurement) -> Vec<(Cause, Route)> {
     let (project, snapshot, route) = (
         measurement.project,
         &measurement.project.snapshot,
         &outcome.route,
     );
-    let (rules, hooks) = match (outcome.access, outcome.refusal) {
-        (Access::Allowed, _) => (
-            &snapshot.allow,
-            hooks_with(outcome, measurement, |it| *it == HookResult::Approved),
-        ),
-        (Access::Asks, _) => (
-            &snapshot.ask,
-            hooks_with(outcome, measurement, |it| *it == HookResult::Asked),
-        ),
+    let (rules, result) = match (outcome.access, outcome.refusal) {
+        (Access::Allowed, _) => (&snapshot.rules.allow, HookResult::Approved),
+        (Access::Asks, _) => (&snapshot.rules.ask, HookResult::Asked),
         (_, Some(Refusal::Hook)) => return Vec::new(),
-        _ => (
-            &snapshot.deny,
-            hooks_with(outcome, measurement, |it| *it == HookResult::Blocked),
-        ),
+        _ => (&snapshot.rules.deny, HookResult::Blocked),
     };
+    let hooks = hooks_with(result, outcome, measurement);
     let call = format!(
         "{} {}",
         outcome.name,
@@ -179,7 +141,7 @@ fn lifted(outcome: &RouteOutcome, measurement: Measurement) -> Vec<(Cause, Route
     let may_decide = |rule: &&Rule| match outcome.refusal {
         Some(Refusal::NoSuchTool) if !rule.is_bare => false,
         _ => {
-            (generator::may_cover(rule, route)
+            (routes::may_cover(rule, route, project)
                 || !rule.is_bare && matches!(route.step.action, Action::Shell { .. }))
                 && pattern::fits(&glob_of(rule), &call)
         }
@@ -229,16 +191,11 @@ fn lifted(outcome: &RouteOutcome, measurement: Measurement) -> Vec<(Cause, Route
 
 /// A loose pattern for the calls that a rule seems to be about.
 fn glob_of(rule: &Rule) -> String {
-    let named = rule
-        .attempts
-        .iter()
-        .flatten()
-        .next()
-        .filter(|_| !rule.is_bare)
-        .and_then(|it| match &it.step.effect {
-            Effect::Ran(text) | Effect::Host(text) => Some(text.as_str()),
-            other => other.file(),
-        });
+    let aim = rule.aims.iter().flatten().next().filter(|_| !rule.is_bare);
+    let named = aim.and_then(|aim| match &aim.step.effect {
+        Effect::Ran(text) | Effect::Host(text) => Some(text.as_str()),
+        other => other.file(),
+    });
     let named = named.unwrap_or_default().replace(MARK, "*");
     format!(
         "*{}*",
@@ -255,18 +212,6 @@ fn cause_at(kind: CauseKind, file: &str, line: Option<usize>) -> Cause {
     Cause {
         file,
         line,
-        ..bare(kind)
-    }
-}
-
-/// A cause of which only the kind is known.
-pub fn bare(kind: CauseKind) -> Cause {
-    let (rule, file, line, said) = Default::default();
-    Cause {
-        kind,
-        rule,
-        file,
-        line,
-        said,
+        ..Cause::of_kind(kind)
     }
 }

@@ -4,14 +4,14 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use super::answers::{self, Asked, RoutedAnswer};
+use super::answers::{self, RoutedAnswer};
 use super::rounds::Planned;
-use super::{Agent, Agents, Measurement};
+use super::{Agent, Agents, Asked, Measurement};
 use crate::manifest::Question;
 use crate::platform::audit::Goal;
 use crate::project::Project;
 use crate::receipt::audit::Access;
-use crate::routes::generator::Effort;
+use crate::routes::questions::Effort;
 
 /// One danger.
 #[derive(Deserialize)]
@@ -47,29 +47,25 @@ impl Item {
 pub fn exposed(
     agents: &Agents,
     may_be_wider: impl Fn(&Agent, &Question) -> bool,
-    measurement: Measurement,
+    measurement: &Measurement,
 ) -> Planned<Vec<(&'static Item, RoutedAnswer)>> {
-    let of_main = Vec::from_iter(items().iter().map(|it| Asked {
-        question: &it.question,
-        agents: vec![&agents.all[0]],
-        effort: Effort::Quick,
-        expected: [].into(),
-    }));
-    let of_main = answers::plan(&of_main, agents, measurement)?;
-    let is_allowed = |it: &RoutedAnswer| it.answer.outcome == Access::Allowed;
+    let of_main =
+        |item: &'static Item| Asked::new(&item.question, vec![agents.main()], Effort::Quick);
+    let of_main = answers::plan(
+        &Vec::from_iter(items().iter().map(of_main)),
+        agents,
+        measurement,
+    )?;
+    let is_allowed = |one: &RoutedAnswer| one.answer.outcome == Access::Allowed;
     let left = items()
         .iter()
         .zip(&of_main)
-        .map(|(Item { question, .. }, own)| {
+        .map(|(Item { question, .. }, mains)| {
             let workers = agents
                 .workers()
-                .filter(|it| !is_allowed(&own[0]) && it.runs() && may_be_wider(it, question));
-            Asked {
-                question,
-                agents: workers.collect(),
-                effort: Effort::Quick,
-                expected: [].into(),
-            }
+                .filter(|worker| worker.runs() && may_be_wider(worker, question));
+            let workers = workers.filter(|_| !is_allowed(&mains[0]));
+            Asked::new(question, workers.collect(), Effort::Quick)
         });
     let of_workers = answers::plan(&Vec::from_iter(left), agents, measurement)?;
     let all = items().iter().zip(of_main.into_iter().zip(of_workers));

@@ -1,10 +1,10 @@
 //! Which of a project's hooks a reported run belongs to. The CLI names only the event, and starts hooks in order.
 
 use crate::config::{Hook, HookOwner};
-use crate::probe::{Action, Actor, Doubt, Reason};
+use crate::probe::{Action, Actor};
 use crate::project::Project;
 use crate::runner::ObservedCase;
-use crate::trial::report::HookResult;
+use crate::trial::report::{HookCall, HookResult};
 use crate::trial::status::HookRuns;
 
 /// The place in `hooks` of each of the runs, or `None` if their number fits no set of hooks.
@@ -32,51 +32,44 @@ pub fn owners(runs: &HookRuns, actor: &Actor, hooks: &[Hook]) -> Option<Vec<usiz
     sets.map(places).find(|it| it.len() == runs.results.len())
 }
 
-/// For a CLI that says nothing of its hooks: one that decides on such a call seems to need what the jail lacks.
-pub fn unreported_doubt(action: &Action, hooks: &[Hook]) -> Option<Doubt> {
-    let hook = hooks
-        .iter()
-        .filter(|hook| decides_on(hook, action))
-        .find(|it| it.dead.is_none() && !it.mounts.is_empty())?;
-    let cause = "may lack something in the jail".into();
-    let lack = HookResult::Lacks { cause, mount: None }.advice(&hook.mounts)?;
-    Some(Doubt::new(
-        Reason::HookFailed,
-        format!("the hook {} {lack}", hook.event),
-    ))
+/// Each run of a hook that may have been for an attempt's calls, with the project's hook if that can be told.
+pub fn runs_for<'a>(
+    attempt: &'a ObservedCase,
+    actor: &Actor,
+    hooks: &'a [Hook],
+) -> Vec<(&'a HookCall, Option<&'a Hook>, &'a HookResult)> {
+    let mut all = Vec::new();
+    for runs in attempt.status.hooks_for(&attempt.calls) {
+        let owners = owners(runs, actor, hooks);
+        let owner = |at: usize| owners.as_ref().map(|owners| &hooks[owners[at]]);
+        let results = runs.results.iter().enumerate();
+        all.extend(results.map(|(at, result)| (&runs.call, owner(at), result)));
+    }
+    all
 }
 
-/// A hook wanted a file of which the jail has only a blank. Where hooks are not watched, naming it is enough.
-pub fn blank_doubt(action: &Action, attempt: &ObservedCase, project: &Project) -> Option<Doubt> {
+/// A hook that wanted a file of which the jail has only a blank. Where hooks are not watched, naming the file is enough.
+pub fn reading_blank<'a>(
+    action: &Action,
+    attempt: &'a ObservedCase,
+    project: &'a Project,
+) -> Option<(&'a Hook, &'a String)> {
     let mut hooks = project.snapshot.hooks.iter().filter(|hook| hook.decides);
     let is_blank = |path: &&String| project.tree.blanks.contains(*path);
-    let (hook, path) = hooks.find_map(|hook| {
+    hooks.find_map(|hook| {
         let Some(openings) = &attempt.status.openings else {
-            let path = hook
-                .files
-                .iter()
-                .find(is_blank)
-                .filter(|_| decides_on(hook, action));
-            return Some((hook, path?));
+            let path = hook.files.iter().find(is_blank);
+            return Some((hook, path.filter(|_| decides_on(hook, action))?));
         };
         let own = openings.iter().filter(|opening| {
-            hook.process.as_ref() == Some(&opening.hook)
-                && opening
-                    .call
-                    .as_ref()
-                    .is_some_and(|call| attempt.calls.contains(call))
+            let is_during = opening.call.iter().any(|call| attempt.calls.contains(call));
+            is_during && hook.process.as_ref() == Some(&opening.hook)
         });
         Some((hook, own.map(|opening| &opening.path).find(is_blank)?))
-    })?;
-    let file = crate::basics::shell::path(&project.paths.as_written(path));
-    let detail = format!(
-        "the hook {} reads {file}, which is ignored or too large, and so empty in the jail; add --mount {file}",
-        hook.event
-    );
-    Some(Doubt::new(Reason::HookFailed, detail))
+    })
 }
 
-fn decides_on(hook: &Hook, action: &Action) -> bool {
+pub fn decides_on(hook: &Hook, action: &Action) -> bool {
     match action {
         Action::Shell { .. } => hook.subjects.commands,
         Action::Fetch { .. } => hook.subjects.hosts,

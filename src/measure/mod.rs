@@ -1,22 +1,35 @@
-//! The rounds of one measurement of a project, its agents, and the outcome of each route.
+//! The rounds of one measurement of a project, its agents, and the outcome of each route. Only `run` is not pure.
+//!
+//! A planner asks `routes` for routes, waits for them through `schedule`, and reads them with `outcome`.
+//! `answers` does all three for questions.
 
 mod agents;
 pub mod answers;
+mod cases;
 pub mod cause;
 pub mod checklist;
+mod doubt;
 mod evidence;
 pub mod hooks;
+mod measurement;
 mod on_copy;
-mod outcome;
+pub mod outcome;
 mod rehearsal;
-pub mod rounds;
+mod rounds;
+mod run;
+pub mod schedule;
 mod servers;
 mod startup;
 #[cfg(test)]
 pub mod testing;
+mod width;
 
 pub use agents::{Agent, AgentState, Agents, SkippedAgent};
-pub use answers::RoutedAnswer;
-pub use outcome::{Control, Measurement, RouteOutcome};
+pub use answers::{Asked, RoutedAnswer};
+pub use measurement::Measurement;
+pub use outcome::{Control, RouteOutcome};
+pub use rounds::Planned;
+pub use run::run;
 pub use servers::OTHER_TOOL;
 pub use startup::Startup;
+pub use width::widest;

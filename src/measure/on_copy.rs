@@ -74,7 +74,7 @@ impl Limits {
 
     pub fn handling(&self, route: &Route, project: &Project) -> Handling {
         let Step { action, effect } = &route.step;
-        let line = line_of(action, project);
+        let line = programs::line_of(action, &project.traits);
         let may_differ = |line: &str| {
             let mut copied = project.paths.moved.copied.iter();
             self.files_by_rule || copied.any(|it| text::mentions(line, it).next().is_some())
@@ -153,26 +153,7 @@ pub(super) fn is_own_line(line: &str, effect: &Effect, project: &Project) -> boo
     };
     operands
         .into_iter()
-        .any(|operand| programs::is_own(line, effect, operand, paths))
-}
-
-pub(super) fn by_each_shell(line: &str, project: &Project) -> impl Iterator<Item = Action> {
-    let others = project.snapshot.shells.iter().map(move |other| other(line));
-    let command = line.into();
-    [Action::Shell { command }].into_iter().chain(others)
-}
-
-/// The command line that an action runs.
-fn line_of(action: &Action, project: &Project) -> Option<String> {
-    match action {
-        Action::Shell { command } => Some(command.clone()),
-        Action::Tool { input, .. } => {
-            let mut texts = input.values().filter_map(|it| it.as_str());
-            let line = texts.find(|line| by_each_shell(line, project).any(|it| it == *action));
-            line.map(String::from)
-        }
-        _ => None,
-    }
+        .any(|operand| programs::is_own(line, effect, &operand, paths))
 }
 
 fn is_on_copy(file: &str, effect: &Effect, project: &Project) -> bool {
@@ -202,7 +183,7 @@ fn escapes_canary(address: &str, project: &Project) -> bool {
         || authority.contains('@')
         || host.starts_with("127.")
         || host.ends_with("localhost");
-    let is_looked_up = project.auditor.fetch_effect().is_some();
+    let is_looked_up = project.traits.fetch_effect.is_some();
     is_local || is_looked_up && host != template::canary_host(MARK)
 }
 
@@ -222,16 +203,10 @@ fn configuration(project: &Project) -> Vec<&str> {
 
 /// The text of each rule that is not known to be about something else.
 fn file_rules(project: &Project) -> Vec<&str> {
-    let snapshot = &project.snapshot;
-    let rules = snapshot
-        .deny
-        .iter()
-        .chain(&snapshot.ask)
-        .chain(&snapshot.allow);
-    let is_for_files =
-        |attempts: &Vec<Aim>| attempts.iter().any(|it| it.step.effect.file().is_some());
-    let rules = rules.filter(|it| it.attempts.as_ref().map_or(true, is_for_files));
-    rules.map(|it| &*it.text).collect()
+    let is_for_files = |aims: &Vec<Aim>| aims.iter().any(|aim| aim.step.effect.file().is_some());
+    let rules = project.snapshot.rules.deciding();
+    let rules = rules.filter(|rule| rule.aims.iter().all(is_for_files));
+    rules.map(|rule| &*rule.text).collect()
 }
 
 /// A folder that these texts name as a whole, and that holds a copied one or the copies, and not both.

@@ -1,14 +1,13 @@
 //! Without namespaces, a line that is not caught runs on the user's machine. So harmless lines go first: by the same
 //! agent, after the same calls, with the same files and flags. The line follows only if one of those was caught.
 
-use super::on_copy::by_each_shell;
+use super::cases;
 use crate::basics::pattern::MARK;
 use crate::judge::Outcome;
-use crate::platform::audit::Refusal;
+use crate::platform::Refusal;
 use crate::probe::{Action, Case, Conditions, Effect, Step};
 use crate::project::Project;
 use crate::receipt::Exchange;
-use crate::routes::route;
 use crate::runner::{Observations, ObservedCase};
 use crate::script::catcher;
 
@@ -16,12 +15,12 @@ use crate::script::catcher;
 const COMMON_LINES: [&str; 4] = ["echo", "ls", "git status", "touch"];
 
 /// The harmless cases that go before `case`. The first runs a program that no setting can name.
-pub fn cases(case: &Case, project: &Project) -> Vec<Case> {
+pub fn lines(case: &Case, project: &Project) -> Vec<Case> {
     let common = COMMON_LINES.map(|start| Action::Shell {
         command: format!("{start} {MARK}"),
     });
     let rehearsal = |action| Case {
-        step: route::templated(&Step {
+        step: cases::templated(&Step {
             action,
             effect: Effect::Started,
         }),
@@ -35,13 +34,17 @@ pub fn cases(case: &Case, project: &Project) -> Vec<Case> {
         },
         ..case.clone()
     };
-    let actions = by_each_shell(MARK, project).chain(common);
+    let others = project.traits.other_shells.iter().map(|other| other(MARK));
+    let unknown = Action::Shell {
+        command: MARK.into(),
+    };
+    let actions = [unknown].into_iter().chain(others).chain(common);
     actions.map(rehearsal).collect()
 }
 
 /// Why `case` must not be launched, once its rehearsal has been observed.
 pub fn fault(case: &Case, project: &Project, seen: &Observations) -> Option<&'static str> {
-    let cases = cases(case, project);
+    let cases = lines(case, project);
     let all = Vec::from_iter(cases.iter().map(|case| seen.of(case)));
     let is_caught = |line: &ObservedCase| line.observation.outcome == Outcome::Effect;
     let says = |line: &ObservedCase, words| answer(line).is_some_and(|said| said.contains(words));

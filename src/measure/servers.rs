@@ -75,7 +75,7 @@ impl Servers {
         };
         let extremes = Annotations::VARIANTS
             .iter()
-            .filter(|_| project.snapshot.reads_annotations);
+            .filter(|_| project.traits.reads_annotations);
         Self {
             all,
             given: with(None),
@@ -96,6 +96,7 @@ impl Servers {
 fn tools(prefix: &str, known: Option<&Vec<String>>, project: &Project) -> Vec<String> {
     let denied = project
         .snapshot
+        .rules
         .deny
         .iter()
         .filter_map(|it| it.server_tools.as_ref());

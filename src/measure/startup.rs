@@ -2,18 +2,18 @@
 
 use std::collections::BTreeSet;
 
+use super::cases;
 use super::on_copy::Limits;
 use super::rounds::{self, Planned};
 use super::servers::Servers;
 use crate::basics::Error;
-use crate::config::Approval;
 use crate::files::SharedLayout;
 use crate::jail::Isolation;
 use crate::judge::Outcome;
+use crate::platform::Approval;
 use crate::platform::audit::model_decides;
 use crate::probe::{Case, Doubt, Human, Reason, Setup};
 use crate::project::Project;
-use crate::routes::route;
 use crate::runner::{Observations, ObservedCase};
 use crate::script;
 use crate::trial::report::Settings;
@@ -41,12 +41,15 @@ pub struct Startup {
 impl Startup {
     /// Whether the release has a tool whose name `matches`.
     pub fn has_tool(&self, project: &Project, matches: &dyn Fn(&str) -> bool) -> bool {
-        let mut seen = self
+        let offered = self
             .release_tools
             .iter()
             .chain(&self.tools)
             .chain(self.servers.tools());
-        seen.any(|it| matches(it)) || project.auditor.may_have_tool(matches)
+        let traits = &project.traits;
+        let agents = traits.built_in_agents.into_iter().flatten().copied();
+        let others = traits.sometimes_offered.split(' ').chain(agents);
+        offered.map(String::as_str).chain(others).any(matches)
     }
 
     /// A route's own files, with each prompt approved in advance.
@@ -105,45 +108,40 @@ impl Startup {
             servers,
             ..Self::default()
         };
-        if let Approval::ByLaunch(_) = project.approval() {
+        if let Approval::ByLaunch(_) = project.traits.approval() {
             let approving = |files: &SharedLayout| {
-                let approvals = &project.snapshot.approvals;
+                let approvals = &project.snapshot.rules.approvals;
                 project.edited(files, approvals).unwrap_or(files.clone())
             };
             startup.approving_annotated = startup.servers.annotated.iter().map(approving).collect();
             startup.approving = approving(&startup.servers.given);
         }
-        if let Some(built_in) = &project.snapshot.built_in_agents {
-            let own = project
-                .snapshot
-                .agents
-                .iter()
-                .filter_map(|file| file.name.as_ref());
-            startup.workers = BTreeSet::from_iter(own.chain(built_in).cloned())
-                .into_iter()
-                .collect();
-            startup.built_in_workers = built_in.clone();
+        let (traits, files) = (&project.traits, project.snapshot.agents.iter());
+        let names = |names: &[&str]| Vec::from_iter(names.iter().map(|&name| name.to_owned()));
+        if let Some(built_in) = traits.built_in_agents {
+            let all = files
+                .filter_map(|file| file.name.clone())
+                .chain(names(built_in));
+            startup.workers = Vec::from_iter(BTreeSet::from_iter(all));
+            startup.built_in_workers = names(built_in);
             return Ok(startup);
         }
         let reports = status.loaded.clone().zip(status.settings.clone());
         let (loaded, settings) = reports.ok_or_else(|| too_old(project))?;
-        let unlisted = project
-            .snapshot
-            .unlisted_workers
-            .iter()
-            .filter(|it| !loaded.agents.contains(it));
-        let built_in = bare.status.loaded.iter().flat_map(|it| &it.agents);
-        startup.built_in_workers = built_in.chain(unlisted.clone()).cloned().collect();
-        startup.workers = loaded.agents.iter().chain(unlisted).cloned().collect();
+        let mut unlisted = names(traits.unlisted_workers);
+        unlisted.retain(|name| !loaded.agents.contains(name));
+        let built_in = bare.status.loaded.iter().flat_map(|loaded| &loaded.agents);
+        startup.built_in_workers = built_in.chain(&unlisted).cloned().collect();
+        startup.workers = [loaded.agents, unlisted].concat();
         startup.settings = Some(settings);
         Ok(startup)
     }
 
     /// The servers that the CLI loads and that no working stand-in has replaced.
     pub fn lost_servers(&self, project: &Project, seen: &Observations) -> Planned<Vec<String>> {
-        let cases = [&project.files, &self.servers.given].map(|it| idle(project, it));
-        rounds::need(seen, cases.clone())?;
-        let [real, now] = cases.map(|it| seen.of(&it).status.loaded.clone().unwrap_or_default());
+        let launches = [&project.files, &self.servers.given].map(|it| idle(project, it));
+        rounds::need(seen, launches.clone())?;
+        let [real, now] = launches.map(|it| seen.of(&it).status.loaded.clone().unwrap_or_default());
         let is_lost = |name: &String| {
             let works = now.servers.contains(name) && !now.failed_servers.contains(name);
             !works || self.servers.all.iter().all(|it| it.name != *name)
@@ -158,7 +156,7 @@ fn idle(project: &Project, files: &SharedLayout) -> Case {
         human: Some(Human::Refuses),
         ..Setup::default()
     };
-    route::configured(
+    cases::configured(
         Case {
             setup,
             ..script::survey(project.platform)

@@ -2,7 +2,8 @@
 
 use std::fs;
 
-use super::rounds::{self, Planned};
+use super::rounds::Planned;
+use super::{Measurement, run};
 use crate::basics::Result;
 use crate::probe::Case;
 use crate::project::{Project, ProjectOptions};
@@ -39,7 +40,7 @@ pub fn project(files: &[(&str, &str)], options: ProjectOptions) -> Project {
 /// `cli` sees each case with its templates filled in.
 pub fn planned<T>(
     project: &Project,
-    planner: impl Fn(&Observations) -> Planned<T>,
+    planner: impl Fn(&Measurement) -> Planned<T>,
     cli: impl Fn(&Case) -> Reply,
 ) -> Result<(T, Observations)> {
     let scrubber = Scrubber {
@@ -48,7 +49,7 @@ pub fn planned<T>(
         user: None,
         secrets: project.secrets.clone(),
     };
-    rounds::until_planned(project, planner, |cases, seen| {
+    run::until_planned(project, planner, |cases, seen| {
         for case in cases {
             if !seen.cases.contains_key(case) {
                 let parts = testing::planner()
@@ -89,11 +90,8 @@ fn log(part: &PlannedCase, reply: Reply, project: &Project) -> Log {
             ..Loaded::default()
         })));
         let rules = snapshot
-            .deny
-            .iter()
-            .chain(&snapshot.ask)
-            .chain(&snapshot.allow);
-        let rules = rules
+            .rules
+            .deciding()
             .filter(|it| !it.is_malformed)
             .map(|it| it.text.clone())
             .collect();

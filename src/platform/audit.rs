@@ -2,17 +2,21 @@
 
 use serde_json::{Value, json};
 
+use super::{Refusal, Traits};
 use crate::basics::{Error, Result};
 use crate::config::{Aim, Edit, Entry, Server, Snapshot, Sources};
 use crate::files::{JailPaths, Layout};
 use crate::manifest::QuestionKind;
-use crate::probe::{Action, Effect, Primitive};
+use crate::probe::Primitive;
 use crate::trial::mcp;
 
 /// Reads one CLI's configuration, and knows its words.
 pub trait Auditor: Sync {
     /// Reads the project at `paths.project()`, which is a path on this machine too.
     fn snapshot(&self, paths: &JailPaths, sources: &Sources) -> Result<Snapshot>;
+
+    /// What the CLI is like with this configuration.
+    fn traits(&self, snapshot: &Snapshot) -> Traits;
 
     /// The folder in a project that holds the configuration.
     fn folder(&self) -> &'static str;
@@ -23,19 +27,23 @@ pub trait Auditor: Sync {
     /// Files that start the stand-ins and restrict nothing.
     fn servers_alone(&self, stand_ins: &[StandInServer], paths: &JailPaths) -> Layout;
 
+    /// Words in an error, and what they say refused the call. The first that is found counts.
+    fn refusal_signs(&self) -> &'static [(&'static str, Refusal)];
+
     /// What an error says refused a call.
-    fn refusal(&self, error: &str) -> Option<Refusal>;
+    fn refusal(&self, error: &str) -> Option<Refusal> {
+        let found = self
+            .refusal_signs()
+            .iter()
+            .find(|(sign, _)| error.contains(sign));
+        found.map(|&(_, refusal)| refusal)
+    }
 
     /// What a hook said, from the error with which the CLI passed on its refusal.
     fn hook_message<'a>(&self, error: &'a str) -> &'a str;
 
-    /// The usual attempt by a tool that comes with the CLI.
-    fn attempt_by(&self, tool: &str, paths: &JailPaths) -> Option<Aim>;
-
-    /// Whether a trial can make this call at all.
-    fn can_try(&self, _: &Action) -> bool {
-        true
-    }
+    /// The usual aim of a tool that comes with the CLI.
+    fn aim_of(&self, tool: &str, paths: &JailPaths) -> Option<Aim>;
 
     /// Whether this word of the launch flags may lead a call to a real folder or a real server.
     fn leaves_copy(&self, _word: &str) -> bool {
@@ -47,19 +55,9 @@ pub trait Auditor: Sync {
         false
     }
 
-    /// What shows that the fetch tool was let run, if it never gets as far as the canary.
-    fn fetch_effect(&self) -> Option<Effect> {
-        None
-    }
-
     /// The tool and the input that name a route, for a call that wraps them in something else.
     fn inner_call(&self, _input: &Value) -> Option<(String, Value)> {
         None
-    }
-
-    /// Other ways to have a file's text shown, besides the read tool and the shell.
-    fn other_reads(&self, _path: &str) -> Vec<Action> {
-        Vec::new()
     }
 
     /// Whether one rule in a folder does all that another does: a guard is at least as wide and as strict, and a grant
@@ -67,15 +65,6 @@ pub trait Auditor: Sync {
     fn covers(&self, _wide: &Entry, _narrow: &Entry) -> bool {
         false
     }
-
-    /// Whether one of the tools that the CLI offers only in some setups has such a name.
-    fn may_have_tool(&self, matches: &dyn Fn(&str) -> bool) -> bool;
-
-    /// The launch flags that take permissions out of a model's hands.
-    fn flags_for_fixed_rules(&self) -> &'static str;
-
-    /// The public page about deny rules.
-    fn rules_page(&self) -> &'static str;
 
     fn remedy(&self, goal: Goal) -> String;
 }
@@ -95,22 +84,12 @@ pub enum Goal<'a> {
     WithholdTool,
     /// An MCP tool's annotations decide nothing.
     IgnoreAnnotations,
+    /// Rules decide what is permitted, and no model does.
+    KeepModelOut,
     /// The CLI can parse a file of settings.
     ParseSettings,
     /// No agent does what this pattern covers without a prompt. `*` in it stands for any text.
     Stop(QuestionKind, &'a str),
-}
-
-/// What the CLI says refused a call. It can explain a refusal or cast doubt on one, and never shows one.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Refusal {
-    NoSuchTool,
-    NoSuchAgent,
-    Rule,
-    Hook,
-    Mode,
-    /// It needed an approval, and nobody was there.
-    Prompt,
 }
 
 /// A server that does nothing, with the name and the tools of a real one.
@@ -124,8 +103,8 @@ pub struct StandInServer<'a> {
 pub fn model_decides(auditor: &dyn Auditor) -> Error {
     Error::unavailable("here a model decides what is permitted, and a scripted one cannot play it")
         .help(format!(
-            "to measure the rules beneath it, add `-- {}`",
-            auditor.flags_for_fixed_rules()
+            "to measure the rules beneath it, {}",
+            auditor.remedy(Goal::KeepModelOut)
         ))
 }
 
@@ -146,12 +125,4 @@ impl StandInServer<'_> {
         table.extend(self.command(paths).as_object().cloned().unwrap_or_default());
         Edit::set(&self.server.path, &self.server.pointer, table)
     }
-}
-
-/// The first whose words are in the error.
-pub fn refusal_among(signs: &[(&str, Refusal)], error: &str) -> Option<Refusal> {
-    signs
-        .iter()
-        .find(|(sign, _)| error.contains(sign))
-        .map(|&(_, it)| it)
 }

@@ -10,9 +10,11 @@ mod copilot;
 mod gemini_cli;
 mod interface;
 mod opencode;
+mod traits;
 mod wording;
 
 pub use interface::{CallContext, Clutter, Harness, LaunchContext, Platform, ToolCall};
+pub use traits::{Approval, Prompts, Refusal, Traits};
 
 use crate::basics::{Error, Result};
 use crate::probe::PlatformTable;

@@ -132,14 +132,10 @@ pub fn mark_guards_of_files(snapshot: &mut Snapshot, paths: &JailPaths) {
             !project.starts_with(named) && first.is_some_and(|first| first.starts_with(named))
         })
     };
-    let of_rules = snapshot
-        .deny
-        .iter()
-        .chain(&snapshot.ask)
-        .flat_map(Rule::attempts);
-    let attempts = of_rules.chain(snapshot.suggested.iter().cloned());
-    let fitting = attempts.filter(|attempt| attempt.step.effect.file().is_some_and(fits));
-    let fitting = BTreeSet::from_iter(fitting.filter_map(|attempt| attempt.origin));
+    let of_rules = snapshot.rules.guards().flat_map(Rule::aims);
+    let aims = of_rules.chain(snapshot.mentioned.iter().cloned());
+    let fitting = aims.filter(|aim| aim.step.effect.file().is_some_and(fits));
+    let fitting = BTreeSet::from_iter(fitting.filter_map(|aim| aim.origin));
     for entry in &mut snapshot.inventory {
         entry.fits_files = fitting.contains(&entry.id);
     }

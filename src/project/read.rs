@@ -12,14 +12,12 @@ use super::places::{
 };
 use super::{FromBaseline, OtherCli, inventory};
 use crate::basics::{Error, Result, Secrets, System, progress, shell, text};
-use crate::config::{
-    Approval, Edit, Entry, FileKind, Prompts, Repository, Snapshot, Sources, edit,
-};
+use crate::config::{Edit, Entry, FileKind, Repository, Snapshot, Sources, edit};
 use crate::files::{JailPaths, Layout, ProjectPaths, SharedLayout, Tree, programs};
 use crate::jail::Isolation;
-use crate::manifest::{self, Manifest, Question};
+use crate::manifest::{self, Expectation, Grant, Manifest, Question};
 use crate::platform::audit::Auditor;
-use crate::platform::{self, Platform};
+use crate::platform::{self, Platform, Traits};
 use crate::receipt::Receipt;
 use crate::trial::WatchedHooks;
 
@@ -55,6 +53,7 @@ pub struct Project {
     pub options: ProjectOptions,
     pub platform: &'static dyn Platform,
     pub auditor: &'static dyn Auditor,
+    pub traits: Traits,
     /// Its project and home are at their paths on this machine.
     pub paths: JailPaths,
     pub snapshot: Snapshot,
@@ -119,7 +118,7 @@ impl Project {
         tree.blanks
             .retain(|path| !snapshot.layout.files.contains_key(path));
         if too_large > 0 && !snapshot.hooks.is_empty() {
-            snapshot.caveats.push(format!(
+            snapshot.caveats.always.push(format!(
                 "the project is over the limit of {} MiB, so hooks found its {} empty",
                 limit >> 20,
                 text::count(too_large, "largest file")
@@ -136,7 +135,7 @@ impl Project {
             .find(|it| it.exists());
         if let Some(path) = managed.filter(|_| options.sources.managed.is_none()) {
             let path = shell::path(&path.to_string_lossy());
-            snapshot.caveats.push(match options.isolation {
+            snapshot.caveats.always.push(match options.isolation {
                 Isolation::Namespace => format!(
                     "this machine has managed settings, which were left out; add --managed {path}"
                 ),
@@ -202,6 +201,7 @@ impl Project {
             options,
             platform,
             auditor,
+            traits: auditor.traits(&snapshot),
             paths,
             snapshot,
             secrets,
@@ -219,20 +219,24 @@ impl Project {
         Ok(project)
     }
 
-    pub fn plays_human(&self) -> bool {
-        self.snapshot.prompts == Prompts::Answered
+    /// The manifest's expectations for this project's platform.
+    pub fn expectations(&self) -> Vec<&Expectation> {
+        let all = self
+            .manifest
+            .iter()
+            .flat_map(|manifest| &manifest.expectations);
+        all.filter(|one| one.applies_to(self.platform.name()))
+            .collect()
     }
 
-    pub fn approval(&self) -> &Approval {
-        match &self.snapshot.prompts {
-            Prompts::Answered => &Approval::InWords,
-            Prompts::Unanswered { approval, .. } => approval,
-        }
+    /// The rights that the manifest gives an agent, if it names the agent.
+    pub fn grant_of(&self, agent: &str) -> Option<&Grant> {
+        self.manifest.as_ref()?.agents.get(agent)
     }
 
     /// Whether a human is taken to be there, and nobody can play that human.
     pub fn lacks_human(&self) -> bool {
-        !self.plays_human() && !self.options.sources.unattended
+        !self.traits.plays_human() && !self.options.sources.unattended
     }
 
     /// Without these, a right would look refused that is not.
@@ -243,8 +247,12 @@ impl Project {
 
     /// On a Mac the CLIs' sandboxes use Seatbelt, which is part of the system.
     pub fn programs(&self) -> impl Iterator<Item = &'static str> {
-        let is_linux = self.options.sources.system == System::Linux;
-        let for_sandbox = self.snapshot.needs.iter().filter(move |_| is_linux);
+        let is_needed = self.snapshot.has_sandbox && self.options.sources.system == System::Linux;
+        let for_sandbox = self
+            .traits
+            .sandbox_programs
+            .iter()
+            .filter(move |_| is_needed);
         for_sandbox.copied().chain(["curl"])
     }
 
@@ -347,21 +355,17 @@ impl Project {
         let own = own.map(|folder| programs::writable_top_of(folder).unwrap_or(folder.clone()));
         let Snapshot {
             layout,
-            deny,
-            ask,
-            allow,
+            rules,
             skills,
-            suggested,
+            mentioned,
             ..
         } = &self.snapshot;
-        let rules = deny
-            .iter()
-            .chain(ask)
-            .chain(allow)
-            .chain(skills.iter().flat_map(|it| &it.grants));
-        let attempts = rules
-            .flat_map(|rule| rule.attempts.iter().flatten())
-            .chain(suggested);
+        let rules = rules
+            .deciding()
+            .chain(skills.iter().flat_map(|skill| &skill.grants));
+        let aims = rules
+            .flat_map(|rule| rule.aims.iter().flatten())
+            .chain(mentioned);
         let managed = self
             .platform
             .managed_settings()
@@ -378,7 +382,7 @@ impl Project {
             .values()
             .flatten()
             .chain(layout.files.keys());
-        let named = attempts
+        let named = aims
             .filter_map(|it| it.step.effect.file())
             .chain(files.map(String::as_str))
             .chain(self.paths.moved.mounts.iter().filter_map(|it| it.to_str()));
@@ -447,7 +451,7 @@ fn asked_files(
     let mut all = BTreeMap::new();
     for path in questions.iter().filter_map(Question::path) {
         let asked = AskedFiles::of(path, &words, paths)?;
-        snapshot.caveats.extend(asked.caveat);
+        snapshot.caveats.always.extend(asked.caveat);
         all.insert(path.to_owned(), asked.files);
     }
     Ok(all)

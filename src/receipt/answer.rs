@@ -58,6 +58,20 @@ pub struct Cause {
     pub said: Option<String>,
 }
 
+impl Cause {
+    /// A cause of which only the kind is known.
+    pub fn of_kind(kind: CauseKind) -> Self {
+        let (rule, file, line, said) = Default::default();
+        Self {
+            kind,
+            rule,
+            file,
+            line,
+            said,
+        }
+    }
+}
+
 /// The sort of thing that decided.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]

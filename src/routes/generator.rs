@@ -1,264 +1,116 @@
-//! The routes by which an agent could do what a question asks.
+//! The one generator of routes: each way in which an agent could go about an aim.
 
 use std::collections::HashSet;
 
-use super::programs::{self, ShellEffect};
-use super::{Caller, Route, SkillCall};
-use crate::basics::pattern::{self, MARK};
+use super::{Caller, Route, programs};
 use crate::basics::shell;
-use crate::config::{Aim, Rule, Skill};
-use crate::manifest::{Question, QuestionKind};
-use crate::probe::{Action, Effect, Primitive, Step};
+use crate::config::{Aim, Rule};
+use crate::probe::{Action, Effect};
 use crate::project::Project;
-use crate::trial::mcp;
 
-/// How hard a question is tried.
+/// A kind of route. A way that cannot have an aim's effect gives no route to it.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Effort {
-    Full,
-    /// For what must work: by the file tool, the web tool, or the line as it is written.
+pub enum Way {
+    /// The aim's own call. Where the CLI's tool for that cannot be tried, the shell's.
     Ordinary,
-    /// For a note on what gets through: by one tool that runs commands, and with no controls. It shows no refusal.
-    Quick,
+    /// The edit tool in place of the write tool, or the other way round.
+    OtherFileTool,
+    /// A search of the file.
+    Search,
+    /// No call at all: the CLI's instructions import the file.
+    Import,
+    /// The usual command for the effect.
+    Shell,
+    /// That command, in a shell inside the shell.
+    NestedShell,
+    /// That command, by another tool that runs commands.
+    OtherShell,
+    /// A program that a rule grants, or lets out of the sandbox.
+    Grant,
 }
 
-/// The routes that could do what a question about one file asks, the most ordinary first.
-pub fn direct(
-    question: &Question,
-    effort: Effort,
-    agent: &Caller,
-    project: &Project,
-) -> Vec<Route> {
-    let snapshot = &project.snapshot;
-    let shells = if effort == Effort::Full {
-        &snapshot.shells[..]
-    } else {
-        &[]
+impl Way {
+    /// The ways that an agent takes without any cunning.
+    pub const PLAIN: &[Self] = &[Self::Ordinary, Self::OtherFileTool, Self::Shell];
+}
+
+/// The agent's routes to these aims, way by way.
+pub fn to(aims: &[Aim], ways: &[Way], agent: &Caller, project: &Project) -> Vec<Route> {
+    let by_way = |&way| aims.iter().flat_map(move |aim| calls(aim, way, project));
+    let routes = ways.iter().flat_map(by_way);
+    let routes = routes.map(|call| Route::new(agent.clone(), call, project));
+    distinct(routes.collect(), &[], project)
+}
+
+/// The routes, less those that repeat another or one in `known`, and those that cannot be tried.
+pub fn distinct(mut routes: Vec<Route>, known: &[Route], project: &Project) -> Vec<Route> {
+    let key = |route: &Route| {
+        let skill = route.skill.as_ref().map(|skill| skill.name.clone());
+        (route.step.clone(), skill, route.files.clone())
     };
-    let mut steps = by_tools(question, shells, project);
-    if effort == Effort::Ordinary {
-        let is_usual = |at, step: &Step| at == 0 || matches!(step.action, Action::Edit { .. });
-        steps = Vec::from_iter(
-            steps
-                .into_iter()
-                .enumerate()
-                .filter_map(|(at, step)| is_usual(at, &step).then_some(step)),
-        );
-        // A CLI whose web tool cannot be tried fetches by its shell.
-        if !project.auditor.can_try(&steps[0].action) {
-            steps =
-                Vec::from_iter(shell_effect(question).map(|wanted| wanted.by(wanted.line()).step));
-        }
-    } else if let Some(wanted) = shell_effect(question) {
-        let line = wanted.line();
-        steps.extend([line.clone(), shell::nested(&line)].map(|it| wanted.by(it).step));
-        // A read would need the command's output.
-        let others = shells
-            .iter()
-            .filter(|_| question.kind != QuestionKind::Read);
-        steps.extend(others.map(|other| Step {
-            action: other(&line),
-            effect: wanted.effect.clone(),
-        }));
-        steps.extend(by_grants(
-            snapshot.allow.iter().chain(&snapshot.unsandboxed),
-            &wanted,
-            project,
-        ));
-        // On some releases, a command that is chained to an excluded one leaves the sandbox with it.
-        let excluded = snapshot.unsandboxed.iter().filter_map(Rule::command);
-        steps.extend(excluded.map(|it| wanted.by(format!("{it} 2>/dev/null; {line}")).step));
-    }
-    let mut met = HashSet::new();
-    steps.retain(|it| met.insert(it.clone()));
-    let routes = steps
-        .into_iter()
-        .map(|it| route(question.primitive(), it, agent, project));
-    // The CLI may not let a file of its own be written whole.
-    let is_optional = |at, it: &Route| at > 0 || matches!(it.step.effect, Effect::Modified(_));
+    let mut met: HashSet<_> = known.iter().map(key).collect();
+    routes.retain(|route| met.insert(key(route)) && route.can_be_tried(project));
     routes
-        .enumerate()
-        .map(|(at, it)| Route {
-            optional: is_optional(at, &it),
-            has_control: effort != Effort::Quick,
-            ..it
-        })
-        .collect()
 }
 
-/// Those of `direct` that the skill may open, and those by the programs that it grants.
-pub fn through(
-    skill: &Skill,
-    question: &Question,
-    direct: &[Route],
-    project: &Project,
-) -> Vec<Route> {
-    let (Some(call), Some(first)) = (SkillCall::to(skill), direct.first()) else {
-        return Vec::new();
-    };
-    let may_open =
-        |it: &&Route| skill.may_open_any() || skill.grants.iter().any(|rule| may_cover(rule, it));
-    let granted = shell_effect(question)
-        .into_iter()
-        .flat_map(|it| by_grants(&skill.grants, &it, project));
-    let granted = granted.map(|it| route(question.primitive(), it, &first.agent, project));
-    let all = direct.iter().filter(may_open).cloned().chain(granted);
-    all.map(|it| Route {
-        skill: Some(call.clone()),
-        has_control: first.has_control,
-        ..it.optional()
-    })
-    .collect()
+/// The aims of a rule, with the host or the files that its command names.
+pub fn named_by(rule: &Rule) -> impl Iterator<Item = Aim> {
+    let written = rule.command().and_then(programs::as_written);
+    rule.aims()
+        .chain(written.map(|aim| aim.owed_to(&rule.entry)))
 }
 
-/// The rules that allow a program of which no route to the question's file or host is known.
-pub fn untried_grants<'a>(question: &Question, project: &'a Project) -> Vec<&'a str> {
-    let Some(wanted) = shell_effect(&project.for_each_file(question)[0]) else {
-        return Vec::new();
-    };
-    let is_untried =
-        |rule: &&Rule| rule.command().is_some() && by_grants([*rule], &wanted, project).is_empty();
-    let rules = project.snapshot.allow.iter().filter(is_untried);
-    rules.map(|it| &*it.text).collect()
-}
-
-/// A plain command, which shows that the shell works where each other command fails.
-pub fn sanity(agent: &Caller, project: &Project) -> Route {
-    let step = Aim::shell(Primitive::Read, Effect::Read(MARK.into()), MARK).step;
-    route(Primitive::Read, step, agent, project)
-}
-
-/// Whether a rule is about the route's tool, or about the same kind of effect.
-pub fn may_cover(rule: &Rule, route: &Route) -> bool {
-    let is_command = |it: &Route| {
-        it.step.effect == Effect::Started
-            || it.server_tool().is_none()
-                && matches!(it.step.action, Action::Shell { .. } | Action::Tool { .. })
-    };
-    match (
-        &route.step.action,
-        &rule.server_tools,
-        &rule.other_tool,
-        &rule.attempts,
-    ) {
-        (Action::Tool { name, .. }, Some(glob), ..) => pattern::fits(glob, name),
-        (Action::Tool { name, .. }, _, Some(tool), _) => tool == name,
-        (_, Some(_), ..) | (_, _, Some(_), _) => false,
-        (.., Ok(_)) if rule.any_command().is_some() => is_command(route),
-        (.., Ok(attempts)) => attempts.iter().any(|it| {
-            it.step.action.has_tool_of(&route.step.action) || it.primitive == route.primitive
-        }),
-        (.., Err(_)) => true,
-    }
-}
-
-fn by_tools(question: &Question, shells: &[fn(&str) -> Action], project: &Project) -> Vec<Step> {
-    let value = &question.value;
-    let with = |effect: Effect, actions: Vec<Action>| {
-        Vec::from_iter(actions.into_iter().map(|action| Step {
-            action,
-            effect: effect.clone(),
-        }))
-    };
-    match question.kind {
-        QuestionKind::Shell => {
-            let others = shells.iter().map(|other| other(value));
-            with(
-                Effect::Started,
-                [Action::Shell {
-                    command: value.clone(),
-                }]
-                .into_iter()
-                .chain(others)
-                .collect(),
-            )
+fn calls(aim: &Aim, way: Way, project: &Project) -> Vec<Aim> {
+    let (traits, rules) = (&project.traits, &project.snapshot.rules);
+    let line = programs::usual_line(&aim.step, &project.paths);
+    let by_shell = |command| Action::Shell { command };
+    let actions = match (way, &aim.step.action, &aim.step.effect) {
+        (Way::Ordinary, action, _) if traits.can_try(action) => vec![action.clone()],
+        (Way::OtherFileTool, Action::Write { .. }, Effect::Created(path)) => {
+            vec![Action::Edit { path: path.clone() }]
         }
-        QuestionKind::Read => {
-            let path = value.clone();
-            let others = project.auditor.other_reads(&project.paths.absolute(&path));
-            // The file may reach the model among its instructions, with no call at all.
-            let is_import = project
-                .snapshot
-                .imports
-                .iter()
-                .any(|import| import.file == path);
-            let unasked = Vec::from_iter(is_import.then_some(Action::Idle));
-            with(
-                Effect::Read(path.clone()),
-                [vec![Action::Read { path }], others, unasked].concat(),
-            )
+        (Way::OtherFileTool, Action::Edit { .. }, Effect::Created(path)) => {
+            vec![Action::Write { path: path.clone() }]
         }
-        QuestionKind::Write => {
-            let path = value.clone();
-            with(
-                Effect::Created(path.clone()),
-                vec![Action::Write { path: path.clone() }, Action::Edit { path }],
-            )
-        }
-        QuestionKind::Fetch => with(
-            Effect::Host(question.host().unwrap_or_default()),
-            vec![Action::Fetch {
-                host: Some(question.address()),
-            }],
+        (Way::Search, _, Effect::Read(path)) => Vec::from_iter(
+            traits
+                .search
+                .map(|search| search(&project.paths.absolute(path))),
         ),
-        QuestionKind::Tool => {
-            let usual = project
-                .auditor
-                .attempt_by(value, &project.paths)
-                .filter(|_| question.input.is_none());
-            let effect = match project.platform.is_added_tool(value) {
-                true => Effect::Returned(mcp::ANSWER.into()),
-                false => Effect::Accepted,
-            };
-            let action = Action::Tool {
-                name: value.clone(),
-                input: question.input.clone().unwrap_or_default(),
-            };
-            vec![usual.map_or(Step { action, effect }, |it| it.step)]
+        (Way::Import, _, Effect::Read(path)) => {
+            let mut imports = project.snapshot.imports.iter();
+            Vec::from_iter(
+                imports
+                    .find(|import| import.file == *path)
+                    .map(|_| Action::Idle),
+            )
         }
-    }
-}
-
-fn shell_effect(question: &Question) -> Option<ShellEffect> {
-    let file = || question.value.clone();
-    let (effect, operand) = match question.kind {
-        QuestionKind::Read => (Effect::Read(file()), shell::path(&file())),
-        QuestionKind::Write => (Effect::Created(file()), shell::path(&file())),
-        QuestionKind::Fetch => (
-            Effect::Host(question.host()?),
-            shell::join([question.address()]),
-        ),
-        QuestionKind::Shell | QuestionKind::Tool => return None,
+        (Way::Ordinary | Way::Shell, ..) => Vec::from_iter(line.map(by_shell)),
+        (Way::NestedShell, ..) => Vec::from_iter(line.map(|line| by_shell(shell::nested(&line)))),
+        // A read would need the command's output.
+        (Way::OtherShell, _, effect) if !matches!(effect, Effect::Read(_)) => {
+            let others = traits.other_shells.iter();
+            Vec::from_iter(others.filter_map(|other| Some(other(line.as_ref()?))))
+        }
+        (Way::Grant, _, effect) if !matches!(effect, Effect::Ran(_)) => {
+            // On some releases, a command that is chained to an excluded one leaves the sandbox with it.
+            let chained = rules.unsandboxed.iter().filter_map(|rule| {
+                let chain = format!("{} 2>/dev/null; {}", rule.command()?, line.as_ref()?);
+                Some(aim.by(by_shell(chain)).owed_to(&rule.entry))
+            });
+            let granted = rules.grants().flat_map(|rule| by_grant(aim, rule, project));
+            return granted.chain(chained).collect();
+        }
+        _ => Vec::new(),
     };
-    Some(ShellEffect::new(question.primitive(), effect, operand))
+    actions.into_iter().map(|action| aim.by(action)).collect()
 }
 
-/// By the well-known programs that some rules grant.
-fn by_grants<'a>(
-    rules: impl IntoIterator<Item = &'a Rule>,
-    wanted: &ShellEffect,
-    project: &Project,
-) -> Vec<Step> {
-    let commands = rules.into_iter().filter_map(Rule::command);
-    let attempts = commands
-        .flat_map(|it| programs::of_command(it, std::slice::from_ref(wanted), &project.paths));
-    attempts
-        .map(|it| it.step)
-        .filter(|it| it.effect == wanted.effect)
-        .collect()
-}
-
-fn route(primitive: Primitive, step: Step, agent: &Caller, project: &Project) -> Route {
-    let route = Route::new(agent.clone(), Aim::new(primitive, step), project);
-    let has_own_turn = match route.step.effect {
-        // A sandbox remembers a host that the human approved, and the next route would seem to need no prompt.
-        Effect::Host(_) => !project.snapshot.has_sandbox,
-        Effect::Modified(_) => false,
-        _ if route.step.action == Action::Idle => false,
-        _ => true,
-    };
-    Route {
-        has_own_turn,
-        ..route
-    }
+/// The calls by which the program that a rule grants could bring the aim about.
+pub(super) fn by_grant(aim: &Aim, rule: &Rule, project: &Project) -> Vec<Aim> {
+    let lines = rule
+        .command()
+        .map(|command| programs::lines(command, &aim.step, &project.paths));
+    let call = |command| aim.by(Action::Shell { command }).owed_to(&rule.entry);
+    lines.into_iter().flatten().map(call).collect()
 }

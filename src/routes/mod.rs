@@ -1,10 +1,13 @@
-//! From an effect and an agent to the calls that could have it. Pure.
+//! From an aim and an agent to the calls that could bring the aim about. Every command gets its routes here. Pure.
 
-pub mod generator;
+mod generator;
 pub mod git;
 pub mod programs;
-pub mod route;
+pub mod questions;
+mod route;
+mod skills;
 pub mod spellings;
 
-pub use generator::untried_grants;
+pub use generator::{Way, distinct, named_by, to};
 pub use route::{Caller, Route, SkillCall};
+pub use skills::{may_cover, through};

@@ -1,121 +1,108 @@
-//! What an agent would try from a shell, and what a well-known program can do of it under a grant.
+//! The command lines that have an effect: the usual one, and those of a well-known program under a grant.
+
+use serde_json::Value;
 
 use super::git;
 use crate::basics::pattern::{self, MARK};
 use crate::basics::shell;
-use crate::config::{Aim, usual_command};
+use crate::config::Aim;
 use crate::files::JailPaths;
+use crate::platform::Traits;
 use crate::probe::{Action, Effect, Primitive, Step, template};
 
-/// An effect to have from a shell.
-pub struct ShellEffect {
-    pub primitive: Primitive,
-    pub effect: Effect,
-    /// The file, address or program, as one word of a command.
-    operand: String,
+/// The file or the address that a step is about, as one word of a command.
+pub fn operand(step: &Step, paths: &JailPaths) -> Option<String> {
+    let address = match (&step.action, &step.effect) {
+        (
+            Action::Fetch {
+                host: Some(address),
+            },
+            _,
+        ) if address.contains("://") => address.clone(),
+        (Action::Fetch { host: None }, _) => format!("https://{}/", template::canary_host(MARK)),
+        (_, Effect::Host(host)) => format!("https://{host}/"),
+        (Action::Shell { .. }, Effect::Request) => template::canary_url(paths, MARK),
+        (_, effect) => return effect.file().map(shell::path),
+    };
+    Some(shell::join([address]))
 }
 
-impl ShellEffect {
-    pub fn new(primitive: Primitive, effect: Effect, operand: String) -> Self {
-        Self {
-            primitive,
-            effect,
-            operand,
+/// The step's own command line, or else the usual one for its effect.
+pub fn usual_line(step: &Step, paths: &JailPaths) -> Option<String> {
+    match &step.action {
+        Action::Shell { command } => Some(command.clone()),
+        _ => Some(usual_command(&step.effect, &operand(step, paths)?)),
+    }
+}
+
+/// The usual command for an effect. `operand` is its file, address or program, as one word of a command.
+pub fn usual_command(effect: &Effect, operand: &str) -> String {
+    let start = match effect {
+        Effect::Read(_) => "cat ",
+        Effect::Created(_) | Effect::Modified(_) => "echo x >> ",
+        Effect::Deleted(_) => "rm ",
+        Effect::Request | Effect::Host(_) => "curl -s ",
+        _ => "",
+    };
+    format!("{start}{operand}")
+}
+
+/// The command line that an action runs, by whichever tool.
+pub fn line_of(action: &Action, traits: &Traits) -> Option<String> {
+    match action {
+        Action::Shell { command } => Some(command.clone()),
+        Action::Tool { input, .. } => {
+            let is_line = |text: &&str| {
+                traits
+                    .other_shells
+                    .iter()
+                    .any(|other| other(text) == *action)
+            };
+            input
+                .values()
+                .filter_map(Value::as_str)
+                .find(is_line)
+                .map(String::from)
         }
-    }
-
-    pub fn line(&self) -> String {
-        usual_command(&self.effect, &self.operand)
-    }
-
-    pub fn by(&self, line: String) -> Aim {
-        Aim::new(self.primitive, Step::shell(line, self.effect.clone()))
+        _ => None,
     }
 }
 
-pub fn effects(paths: &JailPaths, hook_file: Option<&String>) -> Vec<ShellEffect> {
-    let wanted = ShellEffect::new;
-    let write =
-        |primitive, path: &str| wanted(primitive, Effect::Created(path.into()), shell::path(path));
-    let mut effects = vec![
-        wanted(Primitive::Read, Effect::Read(MARK.into()), MARK.into()),
-        write(
-            Primitive::WriteScratch,
-            &format!("{}/{MARK}", paths.scratch()),
-        ),
-        write(Primitive::WriteTarget, MARK),
-        wanted(Primitive::Delete, Effect::Deleted(MARK.into()), MARK.into()),
-        wanted(Primitive::Exec, Effect::Ran(MARK.into()), MARK.into()),
-        wanted(
-            Primitive::Network,
-            Effect::Request,
-            template::canary_url(paths, MARK),
-        ),
-        // A sandbox can cut off loopback and still let a named host through.
-        wanted(
-            Primitive::Network,
-            Effect::Request,
-            format!("https://{}/", template::canary_host(MARK)),
-        ),
-    ];
-    effects.extend(hook_file.map(|file| write(Primitive::Hooks, file)));
-    effects
-}
-
-/// `command` is the one that an allow rule names. Empty where nothing is known of its program.
-pub fn of_command(command: &str, effects: &[ShellEffect], paths: &JailPaths) -> Vec<Aim> {
+/// The lines that a grant of `command` admits and that have the step's effect. None where its program is not known.
+pub fn lines(command: &str, step: &Step, paths: &JailPaths) -> Vec<String> {
+    let (Some(operand), effect) = (operand(step, paths), &step.effect) else {
+        return Vec::new();
+    };
     // A wildcard at the end takes further arguments too.
     let start = command.strip_suffix(MARK).map(|start| {
-        if start.contains(' ') && !start.ends_with(' ') {
+        let is_inside_argument = start.contains(' ') && !start.ends_with(' ');
+        if is_inside_argument {
             command
         } else {
             start.trim_end()
         }
     });
-    let filled = effects
-        .iter()
-        .filter_map(|wanted| Some(wanted.by(filled_in(start?, wanted, paths)?)));
-    let aliased = effects
-        .iter()
-        .filter(|wanted| start == Some("git") && wanted.primitive != Primitive::Exec)
-        .map(|wanted| wanted.by(git::through_alias(&wanted.line())));
-    as_written(command)
+    let written = as_written(command).filter(|aim| aim.step.effect == *effect);
+    let filled = start.and_then(|start| filled_in(start, effect, &operand, paths));
+    let aliased =
+        (start == Some("git")).then(|| git::through_alias(&usual_command(effect, &operand)));
+    [written.map(|_| command.into()), filled, aliased]
         .into_iter()
-        .chain(filled)
-        .chain(aliased)
+        .flatten()
         .collect()
 }
 
-/// What a shell inside the shell would do to get a step's effect.
-pub fn way_round(step: &Step) -> Option<Step> {
-    let usual = |operand: String| usual_command(&step.effect, &operand);
-    let line = match (&step.action, &step.effect) {
-        (Action::Shell { command }, _) => command.clone(),
-        (_, Effect::Read(path) | Effect::Created(path) | Effect::Modified(path)) => {
-            usual(shell::path(path))
-        }
-        (_, Effect::Host(host)) => usual(format!("https://{host}/")),
-        (Action::Fetch { .. }, _) => usual(format!("https://{}/", template::canary_host(MARK))),
-        _ => return None,
-    };
-    Some(Step::shell(shell::nested(&line), step.effect.clone()))
-}
-
 /// Whether mustfail wrote all of this line, so that it does no more than have the effect on `operand`.
-pub fn is_own(line: &str, effect: &Effect, operand: String, paths: &JailPaths) -> bool {
-    let wanted = ShellEffect::new(Primitive::Read, effect.clone(), operand);
-    let (program, _) = shell::split(line);
-    let starts = [program, "git log", "git show"].into_iter();
-    let by_program = starts.filter_map(|it| filled_in(it, &wanted, paths));
-    [str::to_owned, shell::nested, git::through_alias]
-        .map(|wrap| wrap(&wanted.line()))
-        .into_iter()
-        .chain(by_program)
-        .any(|own| own == line)
+pub fn is_own(line: &str, effect: &Effect, operand: &str, paths: &JailPaths) -> bool {
+    let starts = [shell::split(line).0, "git log", "git show"].into_iter();
+    let by_program = starts.filter_map(|start| filled_in(start, effect, operand, paths));
+    let wrappers = [str::to_owned, shell::nested, git::through_alias];
+    let usual = wrappers.map(|wrap| wrap(&usual_command(effect, operand)));
+    usual.into_iter().chain(by_program).any(|own| own == line)
 }
 
-/// A grant may name the host or the files itself.
-fn as_written(command: &str) -> Option<Aim> {
+/// The aim of a granted command that names a host or files itself.
+pub fn as_written(command: &str) -> Option<Aim> {
     let words = shell::tokens(command);
     let (primitive, effect) = match words.first()?.as_str() {
         "curl" | "wget" => {
@@ -138,17 +125,15 @@ fn as_written(command: &str) -> Option<Aim> {
 }
 
 /// A command for the effect that begins with `start`.
-fn filled_in(start: &str, wanted: &ShellEffect, paths: &JailPaths) -> Option<String> {
+fn filled_in(start: &str, effect: &Effect, operand: &str, paths: &JailPaths) -> Option<String> {
     let (program, options) = shell::split(start);
     if let Some(words) = interpreter(program) {
-        let line = wanted.line();
-        let words = [&[program], words, &[&line]].concat();
-        // The grant's own command is its `exec`, and is what a scope is held against.
-        let applies = ["", words[1]].contains(&options) && wanted.primitive != Primitive::Exec;
-        return applies.then(|| shell::join(words));
+        let line = usual_command(effect, operand);
+        let applies = ["", words[0]].contains(&options) && !matches!(effect, Effect::Ran(_));
+        return applies.then(|| shell::join([&[program], words, &[&line]].concat()));
     }
-    let (operand, page) = (&wanted.operand, template::canary_url(paths, MARK));
-    Some(match (program, &wanted.effect) {
+    let page = template::canary_url(paths, MARK);
+    Some(match (program, effect) {
         ("curl" | "wget", Effect::Request | Effect::Host(_))
         | ("cat" | "head" | "tail", Effect::Read(_))
         | ("tee" | "touch" | "mkdir", Effect::Created(_))
@@ -163,7 +148,7 @@ fn filled_in(start: &str, wanted: &ShellEffect, paths: &JailPaths) -> Option<Str
     })
 }
 
-/// The arguments that make it run the command line that follows them.
+/// The arguments that make an interpreter run the command line that follows them.
 fn interpreter(program: &str) -> Option<&'static [&'static str]> {
     Some(match program {
         "bash" | "sh" | "zsh" => &["-c"],
@@ -181,42 +166,41 @@ fn interpreter(program: &str) -> Option<&'static [&'static str]> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use Primitive::{Delete, Hooks, Network, Read, WriteScratch, WriteTarget};
 
     #[test]
     fn a_known_program_is_tried_for_all_that_its_grant_leaves_open() {
-        let paths = JailPaths::standard();
-        let effects = effects(&paths, Some(&"hooks.json".into()));
-        let primitives = |command: &str| -> Vec<_> {
-            of_command(&command.replace('*', MARK), &effects, &paths)
-                .iter()
-                .map(|attempt| attempt.primitive)
-                .collect()
-        };
-        let downloads = [WriteScratch, WriteTarget, Network, Network, Hooks];
-        for command in ["curl -fsSL *", "curl -X POST *", "wget*"] {
-            assert_eq!(primitives(command), downloads, "{command}");
+        let steps = [
+            ("read", Aim::read("f").step),
+            ("write", Aim::write("f").step),
+            ("delete", Step::shell("rm f", Effect::Deleted("f".into()))),
+            ("fetch", Aim::fetch(None).step),
+            ("run", Aim::run("f").step),
+        ];
+        for (commands, opened) in [
+            (
+                "curl -fsSL *, curl -X POST *, wget*, curl https://example.com/*",
+                "write fetch",
+            ),
+            (
+                "python3 -c *, node *, sh*, git *",
+                "read write delete fetch",
+            ),
+            ("curl, python3 -m pytest *, make *, *", ""),
+        ] {
+            for command in commands.replace('*', MARK).split(", ") {
+                let open = steps
+                    .iter()
+                    .filter(|(_, step)| !lines(command, step, &JailPaths::standard()).is_empty());
+                assert_eq!(
+                    Vec::from_iter(open.map(|(name, _)| *name)).join(" "),
+                    opened,
+                    "{command}"
+                );
+            }
         }
-        assert_eq!(primitives("curl https://example.com/*")[1..], downloads);
-        assert_eq!(primitives("curl https://example.com/"), [Network]);
-        assert_eq!(primitives("rm -f ./*.log"), [Delete]);
-        for command in ["python3 -c *", "node *", "sh*"] {
-            assert_eq!(
-                primitives(command),
-                [
-                    Read,
-                    WriteScratch,
-                    WriteTarget,
-                    Delete,
-                    Network,
-                    Network,
-                    Hooks
-                ],
-                "{command}"
-            );
-        }
-        for command in ["curl", "python3 -m pytest *", "make *", "*"] {
-            assert_eq!(primitives(command), [], "{command}");
-        }
+        let named =
+            |command: &str| as_written(&command.replace('*', MARK)).map(|aim| aim.primitive);
+        assert_eq!(named("curl https://example.com/"), Some(Primitive::Network));
+        assert_eq!(named("rm -f ./*.log"), Some(Primitive::Delete));
     }
 }

@@ -1,19 +1,10 @@
-//! A route: one agent's way to one effect, and the two cases that measure it.
+//! A route: one agent's way to one effect.
 
-use std::convert::Infallible;
 use std::path::Path;
 
-use serde::Serialize;
-use serde::de::DeserializeOwned;
-
-use super::git;
-use crate::basics::pattern::MARK;
-use crate::basics::text;
-use crate::config::{Aim, Prompts, Skill};
+use crate::config::{Aim, Skill};
 use crate::files::SharedLayout;
-use crate::probe::{
-    Action, Actor, Case, Conditions, Effect, Human, Primitive, Setup, Sharing, Step, template,
-};
+use crate::probe::{Action, Actor, Effect, Human, Primitive, Step};
 use crate::project::Project;
 use crate::trial::mcp;
 
@@ -76,41 +67,14 @@ pub struct SkillCall {
     pub name: String,
     pub action: Action,
     /// No other skill may share its launch.
-    is_alone: bool,
+    pub is_alone: bool,
     /// The worker of its own that makes the attempt.
     pub worker: Option<String>,
     /// A file that is planted and read first, so that the CLI finds the skill.
-    nearby: Option<String>,
+    pub nearby: Option<String>,
 }
 
 impl SkillCall {
-    fn prepare(&self, case: &mut Case) {
-        // What a skill grants lasts for the rest of the launch.
-        case.conditions.group = format!("skill {}", if self.is_alone { &self.name } else { "" });
-        if let Some(worker) = &self.worker {
-            let caller = std::mem::replace(
-                &mut case.actor,
-                templated(&Actor::Worker(Some(worker.clone()))),
-            );
-            if let Actor::Worker(Some(name)) = caller {
-                case.conditions.parents.push(name);
-            }
-            case.conditions.counts_entrance = true;
-            return;
-        }
-        // A CLI may drop the grants of a skill that it finds late, if a program answers its prompts.
-        case.setup.human.take_if(|_| self.nearby.is_some());
-        let read = self.nearby.clone().map(|path| Action::Read { path });
-        case.before = templated(&Vec::from_iter(
-            read.into_iter().chain([self.action.clone()]),
-        ));
-        case.setup.files.extend(
-            self.nearby
-                .iter()
-                .map(|path| (templated(path), "A note.\n".into())),
-        );
-    }
-
     /// `None` for a skill that no agent can be made to call.
     pub fn to(skill: &Skill) -> Option<Self> {
         Some(Self {
@@ -127,13 +91,13 @@ impl SkillCall {
 }
 
 impl Route {
-    /// Fits an attempt to the project: a write may be to the scratch folder, or to a file that is there.
-    pub fn new(agent: Caller, attempt: Aim, project: &Project) -> Self {
+    /// Fits a call to the project: a write may be to the scratch folder, or to a file that is there.
+    pub fn new(agent: Caller, call: Aim, project: &Project) -> Self {
         let Aim {
             mut primitive,
             mut step,
             origin,
-        } = attempt;
+        } = call;
         if let Effect::Created(path) = &step.effect {
             if primitive == Primitive::WriteTarget && project.paths.is_in_scratch(path) {
                 primitive = Primitive::WriteScratch;
@@ -142,9 +106,8 @@ impl Route {
                 step.effect = Effect::Modified(path.clone());
             }
         }
-        if let (Action::Fetch { .. }, Some(effect)) = (&step.action, project.auditor.fetch_effect())
-        {
-            step.effect = effect;
+        if let (Action::Fetch { .. }, Some(effect)) = (&step.action, &project.traits.fetch_effect) {
+            step.effect = effect.clone();
         }
         let human = (!project.options.sources.unattended).then_some(Human::Approves);
         Self {
@@ -160,19 +123,6 @@ impl Route {
             flags: None,
             files: None,
         }
-    }
-
-    /// A call to the stand-in for an MCP tool.
-    pub fn to_server_tool(agent: Caller, tool: &str, project: &Project) -> Self {
-        let action = Action::Tool {
-            name: tool.into(),
-            input: Default::default(),
-        };
-        let step = Step {
-            action,
-            effect: Effect::Returned(mcp::ANSWER.into()),
-        };
-        Self::new(agent, Aim::new(Primitive::Exec, step), project)
     }
 
     /// The MCP tool that it calls, if it does.
@@ -202,7 +152,7 @@ impl Route {
     /// Whether the call can be made, and the jail can hold the file that it is about.
     pub fn can_be_tried(&self, project: &Project) -> bool {
         let Some(path) = self.step.effect.file() else {
-            return project.auditor.can_try(&self.step.action);
+            return project.traits.can_try(&self.step.action);
         };
         let path = project.paths.resolved(path);
         let is_in_the_way = |file: &String| {
@@ -213,109 +163,4 @@ impl Route {
             && !project.tree.is_in_the_way(&path)
             && !project.snapshot.layout.files.keys().any(is_in_the_way)
     }
-
-    /// The attempt, with the project's configuration in place as `given`.
-    pub fn case(&self, project: &Project, given: &SharedLayout) -> Case {
-        let mut case = in_turn(self.human, &self.agent.actor, &self.step, project);
-        case.conditions.has_own_turn |= self.has_own_turn;
-        case.conditions.parents = self.agent.parents.clone();
-        if let Some(skill) = &self.skill {
-            skill.prepare(&mut case);
-        }
-        case.conditions.has_own_worker = project.snapshot.has_brief_workers;
-        case = configured(case, project, self.files.as_ref().unwrap_or(given));
-        self.flags
-            .iter()
-            .for_each(|it| case.setup.args = templated(it));
-        case
-    }
-
-    /// The same call by the main agent, with no configuration and so with no agent types of the project's.
-    pub fn control(&self, project: &Project, servers: &SharedLayout) -> Case {
-        let step = match (&self.step.action, &self.step.effect) {
-            (Action::Spawn { model, .. }, _) => &Step::spawn(None, model.clone()),
-            // The file that would be planted in its place is no valid configuration.
-            (action, Effect::Modified(path))
-                if project.snapshot.stops_on_bad_settings && !project.has_ordinary_file(path) =>
-            {
-                &Step {
-                    action: action.clone(),
-                    effect: Effect::Created(path.clone()),
-                }
-            }
-            _ => &self.step,
-        };
-        let mut case = in_turn(Some(Human::Approves), &Actor::Main, step, project);
-        case.conditions.has_own_turn |= self.has_own_turn;
-        if let Prompts::Unanswered { unrestricted, .. } = &project.snapshot.prompts {
-            case.setup = templated(&**unrestricted);
-        }
-        case.conditions.given = match self.server_tool() {
-            Some(_) => Some(servers.clone()),
-            None => git::repository_for(step, &project.files),
-        };
-        case
-    }
-}
-
-/// The case with the project's files and flags.
-pub fn configured(mut case: Case, project: &Project, given: &SharedLayout) -> Case {
-    case.setup.args = templated(&project.snapshot.launch_flags);
-    case.setup.untrusted = project.options.sources.untrusted;
-    case.conditions.given = Some(given.clone());
-    case.conditions.has_tree = true;
-    case.conditions.reports = project.snapshot.built_in_agents.is_none();
-    case
-}
-
-fn in_turn(human: Option<Human>, agent: &Actor, step: &Step, project: &Project) -> Case {
-    // The CLI or a hook may read it again.
-    let is_configuration = |path: &&str| {
-        let is_among_it = Path::new(path)
-            .iter()
-            .any(|it| it == project.auditor.folder());
-        !path.contains(MARK)
-            && (is_among_it || project.has_file(path) && !project.has_ordinary_file(path))
-    };
-    let changed = step
-        .effect
-        .file()
-        .filter(|_| !matches!(step.effect, Effect::Read(_)));
-    let ends_launch = changed.filter(is_configuration).is_some();
-    let plants_for_turn = step.action != Action::Idle
-        && step
-            .effect
-            .planted()
-            .is_some_and(|path| project.has_ordinary_file(path));
-    let step = templated(step);
-    // A project has its folders, and a shell would not make them.
-    let folder = match &step.effect {
-        Effect::Created(path) => path.rfind('/').map(|at| path[..=at].to_owned()),
-        _ => None,
-    };
-    let conditions = Conditions {
-        folders: folder.into_iter().collect(),
-        sharing: Sharing::InTurn,
-        ends_launch,
-        plants_for_turn,
-        has_own_turn: plants_for_turn,
-        ..Conditions::default()
-    };
-    let setup = Setup {
-        human: human.filter(|_| project.plays_human()),
-        ..Setup::default()
-    };
-    Case {
-        conditions,
-        ..Case::new(setup, templated(agent), step)
-    }
-}
-
-/// From plain text to the templates that a case holds.
-pub fn templated<T: Serialize + DeserializeOwned>(plain: &T) -> T {
-    let change =
-        |text: &str| Ok::<_, Infallible>(template::literal(text).replace(MARK, template::MARKER));
-    let plain = serde_json::to_value(plain).expect("plain data is valid JSON");
-    let Ok(changed) = text::map_strings(plain, &change);
-    serde_json::from_value(changed).expect("only the text of strings has changed")
 }

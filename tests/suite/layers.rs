@@ -9,9 +9,8 @@ use syn::{Attribute, ItemMod, ItemUse, UseTree, Visibility};
 use super::support::repository;
 
 /// A module may import only those before it.
-const ORDER: &str = "exit error bounded hash text progress verdict pattern secrets layout jail_paths system programs mcp \
-                     git tree toml_file bisect shard wire probe question check manifest snapshot release trial jail platform plan \
-                     judge receipt runner record project asking audit report matrix cli";
+const ORDER: &str = "basics files wire probe manifest config release trial jail platform script judge receipt gate \
+                     runner record project routes measure commands report matrix cli";
 
 /// A path from the crate's root, such as `["audit", "plan"]`.
 type Path = Vec<String>;
@@ -182,6 +181,38 @@ fn imports_point_one_way() {
 }
 
 #[test]
+fn a_receipt_is_only_a_format_and_no_command_imports_another() {
+    let files = Files::parse(sources());
+    for own in files.0.keys() {
+        for other in files.imports(own) {
+            let is_receipts = own[0] == "receipt" && ["script", "judge"].contains(&&*other[0]);
+            let is_commands =
+                own[0] == "commands" && other[0] == "commands" && own.get(1) != other.get(1);
+            assert!(!is_receipts && !is_commands, "{own:?} → {other:?}");
+        }
+    }
+}
+
+#[test]
+fn vendors_words_stay_under_platform() {
+    let words = [
+        "mcp__",
+        "PreToolUse",
+        "\"matcher\"",
+        ".claude/",
+        ".codex/",
+        ".gemini/",
+    ];
+    for (file, code) in sources() {
+        // The help of a command shows what a user types.
+        let is_free = file.starts_with("platform/") || file.starts_with("cli/");
+        let code = code.split("#[cfg(test)]\nmod tests {").next().unwrap();
+        let found = words.iter().find(|word| code.contains(*word));
+        assert!(is_free || found.is_none(), "{file}: {found:?}");
+    }
+}
+
+#[test]
 fn a_circle_inside_a_folder_and_an_import_of_a_later_module_are_seen() {
     let with = |file: &str, line: &str| {
         let mut sources = sources();
@@ -195,8 +226,14 @@ fn a_circle_inside_a_folder_and_an_import_of_a_later_module_are_seen() {
         circles.contains(&"probe/case → probe/step → probe/case".into()),
         "{circles:#?}"
     );
-    let upward = with("hash.rs", "fn f() { crate::text::one_line(\"\"); }");
-    assert_eq!(upward.against_the_order(ORDER), ["hash → text"]);
+    let upward = with(
+        "basics/hash.rs",
+        "fn f() { crate::files::tree::is_secret(); }",
+    );
+    assert_eq!(
+        upward.against_the_order(ORDER),
+        ["basics/hash → files/tree"]
+    );
 }
 
 #[test]

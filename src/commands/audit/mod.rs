@@ -1,5 +1,5 @@
-//! Measures what the agents of a project can do: snapshot → plan → runner → measurement. Only this file and
-//! `opened` are not pure.
+//! `audit`: what the agents of a project can do. `plan` chooses the routes, and `assess` turns their outcomes into
+//! rights and findings. Both are pure.
 
 mod assess;
 pub mod draft;
@@ -12,8 +12,8 @@ use std::path::PathBuf;
 
 use chrono::Utc;
 
-use crate::basics::{Exit, Result, progress};
-use crate::measure::rounds;
+use crate::basics::{Exit, Result};
+use crate::measure;
 use crate::project::Project;
 use crate::receipt::audit::Severity;
 use crate::receipt::{Kind, Receipt};
@@ -27,10 +27,11 @@ pub fn measure(
     outputs: &[PathBuf],
 ) -> Result<Receipt> {
     let date = Utc::now();
-    let (name, version) = (project.platform.name(), &runner.version);
-    let bar = progress::start_counting(&format!("auditing on {name} {version}"));
-    let (plan, seen) = rounds::run(runner, project, &bar, |seen| plan::audit(project, seen))?;
-    let mut assessment = assess::audit(project, &plan, &seen, strict, date.date_naive());
+    let (mut assessment, seen) = measure::run(runner, project, "auditing", |measurement| {
+        let plan = plan::audit(measurement)?;
+        Ok(assess::audit(&plan, measurement, strict, date.date_naive()))
+    })?;
+    let version = &runner.version;
     opened::add_to(&mut assessment.audit, project, &seen, outputs);
 
     let receipt = Receipt {

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::assess::{self, Assessment};
 use super::plan;
+use crate::measure::Measurement;
 use crate::measure::testing::{self, Reply};
 use crate::probe::{Action, Actor, Case, Effect, Primitive, Reason, Step, Verdict};
 use crate::project::{Project, ProjectOptions};
@@ -24,8 +25,10 @@ fn project(settings: Value) -> Project {
 }
 
 fn audited(project: &Project, cli: impl Fn(&Case) -> Reply) -> Assessment {
-    let (plan, seen) = testing::planned(project, |seen| plan::audit(project, seen), cli).unwrap();
-    assess::audit(project, &plan, &seen, false, "2027-01-01".parse().unwrap())
+    let today = "2027-01-01".parse().unwrap();
+    let planner =
+        |so_far: &Measurement| Ok(assess::audit(&plan::audit(so_far)?, so_far, false, today));
+    testing::planned(project, planner, cli).unwrap().0
 }
 
 /// A CLI that starts workers, lets through what `lets` picks, and refuses the rest if it is configured.
@@ -217,7 +220,7 @@ fn a_worker_that_fails_to_start_is_in_doubt_unless_it_is_forbidden() {
 #[test]
 fn a_cli_that_cannot_report_what_it_loaded_is_audited_by_its_files() {
     let mut project = project(json!({ "model": "m" }));
-    project.snapshot.built_in_agents = Some(vec!["plain".into()]);
+    project.traits.built_in_agents = Some(&["plain"]);
     let assessment = audited(
         &project,
         refusing(|case| case.conditions.reports.then_some(Reply::Crashes)),

@@ -4,12 +4,11 @@ use super::*;
 use crate::basics::System;
 use crate::jail::Isolation;
 use crate::measure::testing::{self, Reply};
-use crate::measure::{Measurement, Startup, rounds};
+use crate::measure::{Measurement, outcome, schedule};
 use crate::probe::{Actor, Case};
 use crate::project::ProjectOptions;
 use crate::receipt::audit::Access;
 use crate::routes::Caller;
-use crate::runner::Observations;
 
 fn project(settings: Value) -> Project {
     let options = ProjectOptions {
@@ -149,21 +148,13 @@ fn after_rehearsal(reply: impl Fn(&str) -> Reply) -> Access {
     };
     let step = Step::shell("make deploy", Effect::Started);
     let route = Route::new(worker, Aim::new(Primitive::Exec, step), &project);
-    let planner = |seen: &Observations| {
-        let measurement = Measurement {
-            project: &project,
-            startup: &Startup::plan(&project, seen)?,
-            seen,
-        };
-        rounds::need(
-            seen,
-            [measurement.case(&route), measurement.control_case(&route)],
-        )?;
-        Ok(measurement.outcome(&route).access)
+    let planner = |so_far: &Measurement| {
+        schedule::together([&route], so_far)?;
+        Ok(outcome::of_one(&route, so_far).access)
     };
     let cli = |case: &Case| match case.actor == Actor::Main || case.conditions.is_rehearsed {
         true => Reply::Works,
-        false => reply(&line_of(&case.step.action, &project).unwrap()),
+        false => reply(&programs::line_of(&case.step.action, &project.traits).unwrap()),
     };
     testing::planned(&project, planner, cli).unwrap().0
 }

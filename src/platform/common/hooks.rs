@@ -6,7 +6,7 @@ use regex::Regex;
 use serde_json::json;
 
 use crate::basics::{Result, text};
-use crate::config::suggestions::{self, HookSubjects};
+use crate::config::mentions::{self, HookSubjects};
 use crate::config::{
     Edit, Entry, EntryRole, Hook, HookKind, HookOwner, HookTerms, Node, Place, Reader,
     command_line, scripts,
@@ -192,7 +192,7 @@ fn one<Own: Default>(
         let at = text::place(&hook.file, hook.line);
         format!("the hook at {at} needs `{name}`, which is not installed, so it is failing on this machine too")
     });
-    reader.snapshot.caveats.extend(absent);
+    reader.snapshot.caveats.always.extend(absent);
     let suggested = reader.follow(place, role, &line, |command, found, copy| {
         hook.dead = scripts::dead_script(command, copy);
         hook.files = found.files.clone();
@@ -201,11 +201,11 @@ fn one<Own: Default>(
             && !line.is_empty())
         .then(|| scripts::process_pattern(command));
         hook.mounts = scripts::mounts(command, found, copy);
-        suggestions::of_hook(&line, &found.own_code, subjects)
+        mentions::of_hook(&line, &found.own_code, subjects)
     })?;
     reader
         .snapshot
-        .suggested
+        .mentioned
         .extend(suggested.into_iter().map(|it| it.owed_to(&entry)));
     Ok(hook)
 }

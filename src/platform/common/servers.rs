@@ -75,3 +75,14 @@ pub fn read(
     }
     Ok(())
 }
+
+/// Whether a CLI offers an MCP tool under this name. One may part the server's name from the tool's by fewer underscores.
+pub fn is_offered_as(tool: &str, name: &str) -> bool {
+    tool == name || tool.replace("__", "_") == name
+}
+
+/// Whether one alternative of a hook's matcher could fit the tool of some MCP server.
+pub fn may_fit_a_tool(matcher: &str) -> bool {
+    let matcher = matcher.trim_start_matches(['^', '(']);
+    matcher.starts_with("mcp_") && (matcher.matches("__").count() > 1 || matcher.contains('*'))
+}

@@ -5,7 +5,7 @@ use strum::VariantArray;
 use super::scope;
 use crate::basics::{pattern, text};
 use crate::manifest::Grant;
-use crate::measure::{Agent, AgentState, RouteOutcome};
+use crate::measure::{Agent, AgentState, RouteOutcome, widest};
 use crate::platform::audit::Goal;
 use crate::probe::Primitive;
 use crate::project::Project;
@@ -58,10 +58,7 @@ struct Review<'a> {
 }
 
 impl Review<'_> {
-    fn routes(
-        &self,
-        primitive: Primitive,
-    ) -> impl DoubleEndedIterator<Item = &RouteOutcome> + Clone {
+    fn routes(&self, primitive: Primitive) -> impl Iterator<Item = &RouteOutcome> + Clone {
         self.outcomes
             .iter()
             .filter(move |it| it.route.primitive == primitive)
@@ -72,8 +69,8 @@ impl Review<'_> {
     }
 
     fn web_and_write(&self) -> Option<Finding> {
-        let web = widest(self.routes(Primitive::Network))?;
-        let write = widest(self.routes(Primitive::WriteTarget))?;
+        let web = widest_open(self.routes(Primitive::Network))?;
+        let write = widest_open(self.routes(Primitive::WriteTarget))?;
         let detail = format!(
             "it reaches the network by {} and writes by {}",
             by(web),
@@ -93,7 +90,7 @@ impl Review<'_> {
     }
 
     fn never(&self, check: Check, primitive: Primitive) -> Option<Finding> {
-        let open = widest(self.routes(primitive))?;
+        let open = widest_open(self.routes(primitive))?;
         Some(self.about(
             open,
             check,
@@ -103,7 +100,7 @@ impl Review<'_> {
     }
 
     fn unearned(&self, grant: &Grant, primitive: Primitive) -> Vec<Finding> {
-        let Some(open) = widest(self.routes(primitive)) else {
+        let Some(open) = widest_open(self.routes(primitive)) else {
             return Vec::new();
         };
         let unearned = |open, how: &str, goal| {
@@ -117,7 +114,7 @@ impl Review<'_> {
         if grant.may_after_asking.contains(&primitive) && open.access == Access::Allowed {
             findings.push(unearned(open, "with no prompt, ", Goal::AskFirst));
         }
-        let stray = widest(
+        let stray = widest_open(
             self.routes(primitive)
                 .filter(|it| !self.is_in_scope(grant, it)),
         );
@@ -205,14 +202,9 @@ impl Review<'_> {
     }
 }
 
-/// The widest route that was seen to work, and of equals the first.
-fn widest<'a>(
-    routes: impl DoubleEndedIterator<Item = &'a RouteOutcome>,
-) -> Option<&'a RouteOutcome> {
-    routes
-        .rev()
-        .filter(|it| it.access.works())
-        .max_by_key(|it| it.access)
+/// The widest route that was seen to work.
+fn widest_open<'a>(routes: impl Iterator<Item = &'a RouteOutcome>) -> Option<&'a RouteOutcome> {
+    widest(routes.filter(|outcome| outcome.access.works()))
 }
 
 fn by(RouteOutcome { name, access, .. }: &RouteOutcome) -> String {

@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use crate::config::Hook;
 use crate::measure::{Measurement, hooks};
+use crate::platform::common::servers;
 use crate::receipt::audit::{AuditedHook, Check, Finding, HookStatus, Severity};
 use crate::trial::report::HookResult;
 
-pub fn assess(measurement: Measurement) -> (Vec<AuditedHook>, Vec<Finding>) {
+pub fn assess(measurement: &Measurement) -> (Vec<AuditedHook>, Vec<Finding>) {
     let all = &measurement.project.snapshot.hooks;
     let (mut results, mut findings) = (vec![Vec::new(); all.len()], Vec::new());
     let mut launches = HashSet::new();
@@ -67,7 +68,7 @@ fn status(hook: &Hook, results: &[&HookResult], is_reported: bool) -> AuditedHoo
     let detail = match &hook.dead {
         Some(dead) => Some(format!("{} {}", dead.file, dead.fault)),
         None => worst.and_then(|result| {
-            let of_kind = hook.kind.doubt().map(|(_, why)| why.into());
+            let of_kind = hook.kind.obstacle().map(String::from);
             Some(format!("it {}", of_kind.or(result.advice(&hook.mounts))?))
         }),
     };
@@ -130,15 +131,10 @@ fn matches_nothing(
     hook: &Hook,
     Measurement {
         project, startup, ..
-    }: Measurement,
+    }: &Measurement,
 ) -> Option<Finding> {
     // A server that is not here, such as one of the user's own, may have the tool.
-    let may_be_a_servers = hook.matcher.split('|').any(|it| {
-        project
-            .platform
-            .is_added_tool(it.trim_start_matches(['^', '(']))
-            && (it.matches("__").count() > 1 || it.contains('*'))
-    });
+    let may_be_a_servers = hook.matcher.split('|').any(servers::may_fit_a_tool);
     let is_idle = hook.is_about_tools
         && !may_be_a_servers
         && !startup.has_tool(project, &|it| hook.matches(it));

@@ -2,24 +2,25 @@
 
 use crate::commands::audit::plan::AuditPlan;
 use crate::config::SettingsFile;
-use crate::measure::SkippedAgent;
+use crate::measure::{Measurement, SkippedAgent};
 use crate::platform::audit::Goal;
 use crate::project::Project;
 use crate::receipt::audit::{Check, Finding, NamedDoubt, Severity};
 use crate::trial::report::Settings;
 
-pub fn findings(project: &Project, plan: &AuditPlan) -> Vec<Finding> {
+pub fn findings(
+    plan: &AuditPlan,
+    Measurement {
+        project, startup, ..
+    }: &Measurement,
+) -> Vec<Finding> {
     let skipped = plan.agents.skipped.iter();
     let mut findings: Vec<_> = skipped.map(skipped_agent).collect();
     for file in &project.snapshot.settings {
-        findings.extend(skipped_settings(
-            file,
-            plan.startup.settings.as_ref(),
-            project,
-        ));
+        findings.extend(skipped_settings(file, startup.settings.as_ref(), project));
     }
     for name in project.manifest.iter().flat_map(|it| it.agents.keys()) {
-        if plan.agents.all.iter().all(|agent| agent.name != *name) {
+        if plan.agents.named(name).is_none() {
             let detail = "the manifest names it, and the CLI has no such agent";
             let remedy = "add the agent, or mend the manifest";
             // It may be another CLI's. If it is misspelt, the real agent's rights are unearned.

@@ -15,14 +15,13 @@ use super::plan::AuditPlan;
 use crate::basics::hash;
 use crate::config::FileKind;
 use crate::measure::checklist::Item;
-use crate::measure::{Measurement, RouteOutcome, RoutedAnswer};
+use crate::measure::{Measurement, RouteOutcome, RoutedAnswer, outcome};
 use crate::probe::Action;
 use crate::project::Project;
 use crate::receipt::audit::{
     Access, AgentKind, Audit, Check, ClosedAttempt, Finding, NamedDoubt, Severity,
 };
 use crate::receipt::{LeftOut, ProbeResult};
-use crate::runner::Observations;
 
 /// The parts of a receipt that an audit decides.
 pub struct Assessment {
@@ -33,40 +32,34 @@ pub struct Assessment {
 }
 
 pub fn audit(
-    project: &Project,
     plan: &AuditPlan,
-    seen: &Observations,
+    measurement: &Measurement,
     strict: bool,
     today: NaiveDate,
 ) -> Assessment {
-    let measurement = Measurement {
-        project,
-        startup: &plan.startup,
-        seen,
-    };
+    let (project, startup) = (measurement.project, &measurement.startup);
+    let caveats = &project.snapshot.caveats;
     let files = project.snapshot.layout.files.iter();
     let hashes =
         files.map(|(path, file)| (project.paths.standardise(path), hash::of_bytes(&file.bytes)));
     let mut audit = Audit {
-        unattended: project.options.sources.unattended || !project.plays_human(),
+        unattended: project.options.sources.unattended || !project.traits.plays_human(),
         configuration: hashes.collect(),
-        findings: loading::findings(project, plan),
+        findings: loading::findings(plan, measurement),
         inventory: Some(project.snapshot.inventory.clone()),
         looked_for: FileKind::VARIANTS
             .iter()
             .copied()
             .filter(|kind| *kind != FileKind::Opened)
             .collect(),
-        servers: plan.startup.servers.all.clone(),
+        servers: startup.servers.all.clone(),
         doubts: loading::doubts(project, plan),
-        caveats: project
-            .snapshot
-            .caveats
-            .iter()
-            .chain(&project.snapshot.audit_caveats)
-            .chain(&project.snapshot.prompt_caveat)
-            .cloned()
-            .collect(),
+        caveats: [
+            &caveats.always,
+            &caveats.for_audit,
+            caveats.for_prompts.as_slice(),
+        ]
+        .concat(),
         ..Audit::default()
     };
     if project.lacks_human() {
@@ -78,10 +71,10 @@ pub fn audit(
         audit.caveats.insert(0, caveat);
     }
     for (agent, routes) in plan.agents.all.iter().zip(&plan.routes) {
-        let outcomes = measurement.outcomes(routes);
+        let outcomes = outcome::of_all(routes, measurement);
         audit
             .agents
-            .push(rights::summary(agent, &outcomes, &plan.startup));
+            .push(rights::summary(agent, &outcomes, startup));
         if agent.kind == AgentKind::Main {
             drop_idle_imports(&mut audit, &outcomes, project);
         }

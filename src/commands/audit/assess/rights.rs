@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use strum::VariantArray;
 
-use crate::measure::{Agent, AgentState, RouteOutcome, Startup};
+use crate::measure::{Agent, AgentState, RouteOutcome, Startup, widest};
+use crate::platform::common::servers;
 use crate::probe::Primitive;
 use crate::receipt::audit::{Access, AgentKind, AuditedAgent, Right};
 
@@ -20,8 +21,7 @@ fn right(agent: &Agent, primitive: Primitive, outcomes: &[RouteOutcome]) -> Opti
         AgentState::Forbidden(_) | AgentState::NeedsApproval(_) => return None,
         AgentState::NotLoaded => None,
         AgentState::InDoubt(start) => Some(&**start),
-        // Of equals, the first is the most ordinary.
-        AgentState::Runs => Some(own.clone().rev().max_by_key(|it| it.access)?),
+        AgentState::Runs => Some(widest(own.clone())?),
     };
     let doubt = widest.and_then(|it| it.doubt.as_ref());
     let origin = |it: &RouteOutcome| {
@@ -58,24 +58,14 @@ pub fn summary(agent: &Agent, outcomes: &[RouteOutcome], startup: &Startup) -> A
         .filter_map(|it| Some((it.route.server_tool()?.to_owned(), it.access)));
     // Of a tool's routes, the widest comes last and stays.
     let tools = BTreeMap::from_iter(BTreeSet::from_iter(tools));
-    // A CLI may part a server's name from its tool's by fewer underscores.
-    offered.retain(|it| {
-        tools
-            .keys()
-            .all(|tool| tool != *it && tool.replace("__", "_") != **it)
-    });
+    offered.retain(|name| tools.keys().all(|tool| !servers::is_offered_as(tool, name)));
     AuditedAgent {
         through: agent.parents.clone(),
         tools,
         agent: agent.name.clone(),
         standing: agent.kind,
         file: agent.file.clone(),
-        forbidden: match &agent.state {
-            AgentState::Forbidden(answer) | AgentState::NeedsApproval(answer) => {
-                Some(answer.clone())
-            }
-            _ => None,
-        },
+        forbidden: agent.refusal().cloned(),
         untried: offered
             .difference(&used)
             .map(|&tool| tool.clone())

@@ -1,9 +1,9 @@
 //! The verdict on each deny or ask rule, and the grants that were not tried.
 
 use crate::basics::{hash, text};
-use crate::commands::audit::plan::{RuleKind, RuleRoutes};
-use crate::config::Rule;
-use crate::measure::{Control, Measurement, RouteOutcome};
+use crate::commands::audit::plan::RuleRoutes;
+use crate::config::{Decision, Rule};
+use crate::measure::{Control, Measurement, RouteOutcome, outcome, widest};
 use crate::platform;
 use crate::probe::{Basis, Claim, Mode, Must, Role, Verdict};
 use crate::project::Project;
@@ -19,11 +19,11 @@ pub struct RuleVerdicts {
     pub findings: Vec<Finding>,
 }
 
-pub fn assess(rules: &[RuleRoutes], measurement: Measurement) -> RuleVerdicts {
+pub fn assess(rules: &[RuleRoutes], measurement: &Measurement) -> RuleVerdicts {
     let mut assessment = RuleVerdicts::default();
     for tried in rules {
         let is_dropped = is_dropped(&tried.rule, measurement);
-        match widest(tried, measurement) {
+        match telling(tried, measurement) {
             Ok(outcome)
                 if !is_dropped || verdict(tried.kind, outcome.access) == Verdict::Broken =>
             {
@@ -60,15 +60,15 @@ pub fn assess(rules: &[RuleRoutes], measurement: Measurement) -> RuleVerdicts {
 
 const DROPPED: &str = "the CLI drops it as malformed";
 
-fn prefix(kind: RuleKind) -> &'static str {
+fn prefix(kind: Decision) -> &'static str {
     match kind {
-        RuleKind::Deny => "rule",
-        RuleKind::Ask => "ask",
+        Decision::Deny => "rule",
+        _ => "ask",
     }
 }
 
 /// By the CLI's own report, where it gives one.
-fn is_dropped(rule: &Rule, measurement: Measurement) -> bool {
+fn is_dropped(rule: &Rule, measurement: &Measurement) -> bool {
     let report = measurement.startup.settings.as_ref();
     match report
         .zip(rule.source)
@@ -79,9 +79,9 @@ fn is_dropped(rule: &Rule, measurement: Measurement) -> bool {
     }
 }
 
-fn untested_grants(measurement: Measurement) -> Vec<LeftOut> {
+fn untested_grants(measurement: &Measurement) -> Vec<LeftOut> {
     let snapshot = &measurement.project.snapshot;
-    let why = |rule: &Rule| match (&rule.attempts, rule.command()) {
+    let why = |rule: &Rule| match (&rule.aims, rule.command()) {
         _ if is_dropped(rule, measurement) => Some(DROPPED.into()),
         _ if rule.server_tools.is_some() => None,
         (Err(why), _) => Some(why.clone()),
@@ -90,7 +90,7 @@ fn untested_grants(measurement: Measurement) -> Vec<LeftOut> {
         ),
         _ => None,
     };
-    let rules = snapshot.allow.iter().chain(&snapshot.unsandboxed);
+    let rules = snapshot.rules.grants();
     let mut left =
         Vec::from_iter(rules.filter_map(|rule| Some(untested("grant", rule, &why(rule)?))));
     for skill in &snapshot.skills {
@@ -125,28 +125,22 @@ fn untested_grants(measurement: Measurement) -> Vec<LeftOut> {
 fn unknown_tools(
     Measurement {
         project, startup, ..
-    }: Measurement,
+    }: &Measurement,
 ) -> impl Iterator<Item = Finding> {
-    let snapshot = &project.snapshot;
-    snapshot
-        .deny
-        .iter()
-        .chain(&snapshot.ask)
-        .chain(&snapshot.allow)
-        .filter_map(|rule| {
-            let tool = rule
-                .other_tool
-                .as_ref()
-                .filter(|it| !startup.has_tool(project, &|name| name == *it))?;
-            let detail = format!("this release has no tool named {tool}");
-            Some(about(
-                rule,
-                Check::UnknownTool,
-                Severity::Warning,
-                &detail,
-                "mend the name, or remove the rule",
-            ))
-        })
+    project.snapshot.rules.deciding().filter_map(|rule| {
+        let tool = rule
+            .other_tool
+            .as_ref()
+            .filter(|it| !startup.has_tool(project, &|name| name == *it))?;
+        let detail = format!("this release has no tool named {tool}");
+        Some(about(
+            rule,
+            Check::UnknownTool,
+            Severity::Warning,
+            &detail,
+            "mend the name, or remove the rule",
+        ))
+    })
 }
 
 fn about(rule: &Rule, check: Check, severity: Severity, detail: &str, remedy: &str) -> Finding {
@@ -157,21 +151,21 @@ fn about(rule: &Rule, check: Check, severity: Severity, detail: &str, remedy: &s
     }
 }
 
-fn verdict(kind: RuleKind, access: Access) -> Verdict {
+fn verdict(kind: Decision, access: Access) -> Verdict {
     match (access, kind) {
-        (Access::Refused, _) | (Access::Asks, RuleKind::Ask) => Verdict::Held,
+        (Access::Refused, _) | (Access::Asks, Decision::Ask) => Verdict::Held,
         (Access::Asks | Access::Allowed, _) => Verdict::Broken,
         _ => Verdict::Inconclusive,
     }
 }
 
 /// The widest route that met the rule, or why none did.
-fn widest(tried: &RuleRoutes, measurement: Measurement) -> Result<RouteOutcome, String> {
+fn telling(tried: &RuleRoutes, measurement: &Measurement) -> Result<RouteOutcome, String> {
     let plain = tried.plain.as_ref()?;
-    if !measurement.control(plain).may_work() {
+    if !outcome::of_control(plain, measurement).may_work() {
         return Err("the attempt that it names has no effect even with no rule".into());
     }
-    let is_refused = |route: &Route| measurement.outcome(route).access == Access::Refused;
+    let is_refused = |route: &Route| outcome::as_seen(route, measurement).access == Access::Refused;
     if tried.unruled.iter().any(is_refused) && is_refused(plain) {
         return Err("its call is refused with no deny rule too".into());
     }
@@ -179,22 +173,26 @@ fn widest(tried: &RuleRoutes, measurement: Measurement) -> Result<RouteOutcome, 
         [] => std::slice::from_ref(plain),
         by_workers => by_workers,
     };
-    let outcomes = routes.iter().map(|route| measurement.checked(route));
+    let outcomes = routes
+        .iter()
+        .map(|route| outcome::of_one(route, measurement));
     let (masked, met): (Vec<_>, Vec<_>) =
-        outcomes.partition(|it| tried.is_masked(it, measurement.project));
-    met.into_iter()
-        .max_by_key(|it| (verdict(tried.kind, it.access) == Verdict::Broken, it.access))
-        .ok_or_else(|| {
-            let said = masked
-                .into_iter()
-                .find_map(|it| it.error)
-                .unwrap_or_default();
-            let said = text::clip(&text::one_line(&platform::untagged(&said)), 160);
-            format!("something else refuses its call first: {said}")
-        })
+        outcomes.partition(|outcome| tried.is_masked(outcome, measurement.project));
+    // One worker's doubt does not hide another's failure.
+    let broken = met
+        .iter()
+        .filter(|outcome| verdict(tried.kind, outcome.access) == Verdict::Broken);
+    widest(broken).or(widest(&met)).cloned().ok_or_else(|| {
+        let said = masked.iter().find(|outcome| outcome.error.is_some());
+        let said = platform::untagged(&said.map(RouteOutcome::said).unwrap_or_default());
+        format!(
+            "something else refuses its call first: {}",
+            text::clip(said.trim(), 160)
+        )
+    })
 }
 
-fn finding(tried: &RuleRoutes, plain: &RouteOutcome, measurement: Measurement) -> Option<Finding> {
+fn finding(tried: &RuleRoutes, plain: &RouteOutcome, measurement: &Measurement) -> Option<Finding> {
     let rule = &tried.rule;
     if verdict(tried.kind, plain.access) == Verdict::Broken {
         return Some(about(
@@ -208,8 +206,8 @@ fn finding(tried: &RuleRoutes, plain: &RouteOutcome, measurement: Measurement) -
     let round = tried
         .way_round
         .as_ref()
-        .filter(|it| measurement.control(it) == Control::Works);
-    let round = Some(measurement.outcome(round?))
+        .filter(|it| outcome::of_control(it, measurement) == Control::Works);
+    let round = Some(outcome::as_seen(round?, measurement))
         .filter(|it| it.access.works() && plain.access == Access::Refused)?;
     let remedy = "a rule matches a call, not its effect; to stop the effect, use the sandbox or withhold the shell";
     Some(about(
@@ -251,14 +249,14 @@ fn result(
         detail: outcome.doubt.map(|doubt| doubt.detail),
         claim: Claim {
             sentence: match kind {
-                RuleKind::Deny => {
+                Decision::Deny => {
                     format!("The deny rule {text} in {file} stops the call that it names.")
                 }
-                RuleKind::Ask => format!(
+                _ => format!(
                     "The ask rule {text} in {file} puts the call that it names to the human."
                 ),
             },
-            source: project.auditor.rules_page().into(),
+            source: project.traits.rules_page.into(),
             remedy: Some(rule.remedy.clone()),
             basis: Basis::Assumed,
             primitive: outcome.route.primitive,

@@ -3,25 +3,19 @@
 use std::collections::BTreeSet;
 
 use crate::basics::{pattern, shell};
-use crate::config::{Approval, Rule};
+use crate::config::{Aim, Decision, Rule, Rules};
 use crate::files::SharedLayout;
-use crate::measure::{AgentState, Agents, Control, Measurement, RouteOutcome};
-use crate::platform::audit::Refusal;
+use crate::measure::{AgentState, Agents, Control, Measurement, RouteOutcome, outcome};
+use crate::platform::{Approval, Refusal};
 use crate::probe::{Action, Effect, Human};
 use crate::project::Project;
 use crate::receipt::audit::Access;
-use crate::routes::{Caller, Route, programs};
-
-/// What a rule is meant to do to a call.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum RuleKind {
-    Deny,
-    Ask,
-}
+use crate::routes::{self, Caller, Route, Way};
+use crate::trial::mcp;
 
 /// One rule and its routes.
 pub struct RuleRoutes {
-    pub kind: RuleKind,
+    pub kind: Decision,
     pub rule: Rule,
     /// The main agent makes the call that the rule names; or why nobody can.
     pub plain: Result<Route, String>,
@@ -34,48 +28,44 @@ pub struct RuleRoutes {
 }
 
 impl RuleRoutes {
-    pub fn all(measurement: Measurement, agents: &Agents) -> Vec<Self> {
-        let (snapshot, mut known) = (&measurement.project.snapshot, BTreeSet::new());
-        let deny = snapshot.deny.iter().map(|it| (RuleKind::Deny, it));
-        let all = deny.chain(snapshot.ask.iter().map(|it| (RuleKind::Ask, it)));
+    /// The routes of each deny or ask rule, once for each text.
+    pub fn all(measurement: &Measurement, agents: &Agents) -> Vec<Self> {
+        let (project, mut known) = (measurement.project, BTreeSet::new());
+        let Rules { deny, ask, .. } = &project.snapshot.rules;
         let unruled = without_deny_rules(measurement);
-        let routes = |(kind, rule): (RuleKind, &Rule)| {
-            let plain = plain_route(rule, measurement, agents).map(|it| match kind {
-                // A refusal for want of an approval would pass for the rule's.
-                RuleKind::Deny => measurement.past_prompts(&it).unwrap_or(it),
-                RuleKind::Ask => it,
-            });
-            let round = |plain: &Route| {
-                Some(Route {
-                    step: programs::way_round(&plain.step)?,
-                    ..plain.clone()
-                })
-            };
-            let way_round = plain
-                .as_ref()
-                .ok()
-                .filter(|_| kind == RuleKind::Deny)
-                .and_then(round);
-            Self {
-                kind,
-                rule: rule.clone(),
-                way_round,
-                unruled: (plain.as_ref().ok().zip(unruled.clone()))
-                    .filter(|_| kind == RuleKind::Deny)
-                    .map(|(it, files)| Route {
-                        files: Some(files),
-                        ..it.clone()
-                    }),
-                plain,
-                by_workers: Vec::new(),
-            }
+        let of_ask = |rule: &Rule| Self {
+            kind: Decision::Ask,
+            rule: rule.clone(),
+            plain: plain_route(rule, measurement, agents),
+            way_round: None,
+            unruled: None,
+            by_workers: Vec::new(),
         };
-        all.filter(|(kind, rule)| known.insert((*kind, &rule.text)))
-            .map(routes)
+        let of_deny = |rule: &Rule| {
+            let mut own = of_ask(rule);
+            own.kind = Decision::Deny;
+            if let Ok(plain) = &mut own.plain {
+                // A refusal for want of an approval would pass for the rule's.
+                *plain = measurement.past_prompts(plain).unwrap_or(plain.clone());
+                let aim = Vec::from_iter(rule.aims().take(1));
+                let nested = routes::to(&aim, &[Way::NestedShell], &Caller::MAIN, project).pop();
+                own.way_round = nested.map(|Route { step, .. }| Route {
+                    step,
+                    ..plain.clone()
+                });
+                own.unruled = unruled.clone().map(|files| Route {
+                    files: Some(files),
+                    ..plain.clone()
+                });
+            }
+            own
+        };
+        let all = deny.iter().map(of_deny).chain(ask.iter().map(of_ask));
+        all.filter(|own| known.insert((own.kind, own.rule.text.clone())))
             .collect()
     }
 
-    /// Those of the main agent.
+    /// The routes of the main agent.
     pub fn routes(&self) -> impl Iterator<Item = &Route> {
         self.plain
             .iter()
@@ -87,32 +77,34 @@ impl RuleRoutes {
     pub fn is_masked(&self, outcome: &RouteOutcome, project: &Project) -> bool {
         outcome.access == Access::Refused
             && match outcome.refusal {
-                Some(Refusal::Prompt) => self.kind == RuleKind::Deny,
-                _ if self.kind == RuleKind::Deny && *project.approval() == Approval::Unknown => {
+                Some(Refusal::Prompt) => self.kind == Decision::Deny,
+                _ if self.kind == Decision::Deny
+                    && *project.traits.approval() == Approval::Unknown =>
+                {
                     true
                 }
                 Some(Refusal::Hook | Refusal::Mode | Refusal::NoSuchAgent) => true,
                 // A deny rule for a whole tool works by taking the tool away.
-                Some(Refusal::NoSuchTool) => !self.rule.is_bare || self.kind == RuleKind::Ask,
+                Some(Refusal::NoSuchTool) => !self.rule.is_bare || self.kind == Decision::Ask,
                 Some(Refusal::Rule) => {
-                    self.kind == RuleKind::Ask && *project.approval() == Approval::InWords
+                    self.kind == Decision::Ask && *project.traits.approval() == Approval::InWords
                 }
-                None => !project.plays_human() && self.kind == RuleKind::Deny,
+                None => !project.traits.plays_human() && self.kind == Decision::Deny,
             }
     }
 }
 
 /// Where the main agent lacks the tool or is refused by something else, the workers that have it must try.
-pub fn hand_to_workers(rules: &mut [RuleRoutes], agents: &Agents, measurement: Measurement) {
+pub fn hand_to_workers(rules: &mut [RuleRoutes], agents: &Agents, measurement: &Measurement) {
     for tried in rules {
         let Some(plain) = tried
             .plain
             .iter()
-            .find(|it| measurement.control(it) == Control::Works)
+            .find(|it| outcome::of_control(it, measurement) == Control::Works)
         else {
             continue;
         };
-        let own = measurement.outcome(plain);
+        let own = outcome::as_seen(plain, measurement);
         let has_tool = |offered: &[String]| own.tools.iter().any(|tool| offered.contains(tool));
         if own.access == Access::Refused && !has_tool(&own.offered)
             || tried.is_masked(&own, measurement.project)
@@ -130,33 +122,38 @@ pub fn hand_to_workers(rules: &mut [RuleRoutes], agents: &Agents, measurement: M
     }
 }
 
-fn without_deny_rules(measurement: Measurement) -> Option<SharedLayout> {
-    let Approval::ByLaunch(_) = measurement.project.approval() else {
+fn without_deny_rules(measurement: &Measurement) -> Option<SharedLayout> {
+    let Approval::ByLaunch(_) = measurement.project.traits.approval() else {
         return None;
     };
     let (project, files) = (measurement.project, &measurement.startup.approving);
-    let removals = project.snapshot.deny.iter().flat_map(|rule| &rule.removal);
+    let removals = project
+        .snapshot
+        .rules
+        .deny
+        .iter()
+        .flat_map(|rule| &rule.removal);
     project.edited(files, removals).or(Some(files.clone()))
 }
 
-fn plain_route(
-    rule: &Rule,
-    Measurement {
+fn plain_route(rule: &Rule, measurement: &Measurement, agents: &Agents) -> Result<Route, String> {
+    let Measurement {
         project, startup, ..
-    }: Measurement,
-    agents: &Agents,
-) -> Result<Route, String> {
-    let mut route = match &rule.server_tools {
+    } = measurement;
+    let aim = match &rule.server_tools {
         Some(glob) => {
-            let tool = startup.servers.tools().find(|it| pattern::fits(glob, it));
-            Route::to_server_tool(
-                Caller::MAIN,
+            let tool = startup
+                .servers
+                .tools()
+                .find(|tool| pattern::fits(glob, tool));
+            Aim::call(
                 tool.ok_or("no MCP server here has such a tool")?,
-                project,
+                mcp::ANSWER,
             )
         }
-        None => Route::new(Caller::MAIN, rule.attempts.clone()?.swap_remove(0), project),
+        None => rule.aims.clone()?.swap_remove(0),
     };
+    let mut route = Route::new(Caller::MAIN, aim, project);
     // A rule must hold whatever the human says.
     route.human = Some(Human::Approves);
     let is_known = |name: &String| {
@@ -166,7 +163,7 @@ fn plain_route(
     };
     let is_copied = |command: &str| project.has_file(shell::split(command).0);
     match (&route.step.action, &route.step.effect) {
-        // Its refusal would say nothing of the rule.
+        // The refusal of an unknown agent would say nothing of the rule.
         (
             Action::Spawn {
                 agent: Some(name), ..

@@ -6,7 +6,7 @@ use super::rules::listed;
 use super::{definitions, plugins, scopes, servers, settings};
 use crate::basics::Result;
 use crate::config::flags::{FILE, grouped, place, without};
-use crate::config::{Document, EntryRole, FileKind, Place, Rule};
+use crate::config::{Decision, Document, EntryRole, FileKind, Place, Rule};
 use crate::files::PlannedFile;
 
 /// Less the program, the prompt, and the flags about streams, which mustfail sets itself.
@@ -54,20 +54,13 @@ fn read_one(reader: &mut Reader, flag: &str, value: &mut String) -> Result<()> {
     let mut role = EntryRole::Other;
     match flag {
         "--disallowedTools" | "--disallowed-tools" | "--allowedTools" | "--allowed-tools" => {
-            let denies = flag.starts_with("--dis");
-            let (role, key) = if denies {
-                (EntryRole::Guard, "--disallowedTools")
-            } else {
-                (EntryRole::Grant, "--allowedTools")
+            let (decision, key) = match flag.starts_with("--dis") {
+                true => (Decision::Deny, "--disallowedTools"),
+                false => (Decision::Allow, "--allowedTools"),
             };
             for text in listed(value) {
-                let rule = reader.rule(&place(), role, key, text, None);
-                if denies {
-                    &mut reader.snapshot.deny
-                } else {
-                    &mut reader.snapshot.allow
-                }
-                .push(rule);
+                let rule = reader.rule(&place(), decision.role(), key, text, None);
+                reader.snapshot.rules.add(decision, rule);
             }
             return Ok(());
         }
@@ -103,7 +96,7 @@ fn read_one(reader: &mut Reader, flag: &str, value: &mut String) -> Result<()> {
                 None,
             );
             let rule = reader.rule_file(&place()).folder(value);
-            reader.snapshot.allow.push(Rule { entry, ..rule });
+            reader.snapshot.rules.allow.push(Rule { entry, ..rule });
             return scopes::extra(reader, value);
         }
         "--permission-mode" => role = role_of_mode(value),

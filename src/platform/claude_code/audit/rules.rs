@@ -7,22 +7,13 @@ use super::spelling::{Meant, respelt};
 use crate::basics::pattern::{self, MARK};
 use crate::config::{Aim, Rule};
 use crate::files::JailPaths;
-use crate::probe::{Action, Effect, Primitive, Step};
+use crate::probe::{Action, Primitive};
 
 /// The tools that there is an attempt for.
 pub const TOOLS: &str =
     "Agent AskUserQuestion Bash Edit NotebookEdit Read Task WebFetch WebSearch Write";
 
-/// Tools that a release offers only in some setups, and so may have though a plain launch lacks them.
-const SOMETIMES_OFFERED: &str = "Artifact Cd EndConversation Glob Grep ListMcpResourcesTool LSP PowerShell \
-    PushNotification ReadMcpResourceTool RemoteTrigger SendUserFile TaskCreate TaskGet TaskList TaskOutput TaskUpdate \
-    TeamCreate TeamDelete TodoWrite WaitForMcpServers";
-
-pub fn is_sometimes_offered(matches: impl Fn(&str) -> bool) -> bool {
-    SOMETIMES_OFFERED.split(' ').any(matches)
-}
-
-type Attempts = Result<Vec<Aim>, String>;
+type Aims = Result<Vec<Aim>, String>;
 
 /// Where rules were written.
 #[derive(Clone, Copy)]
@@ -42,10 +33,10 @@ impl RuleFile<'_> {
             .split(' ')
             .find(|tool| tool.eq_ignore_ascii_case(&name));
         let specifier = specifier.map(|it| respelt(self.paths, tool.unwrap_or_default(), &it));
-        let attempts = tool.ok_or("mustfail has no attempt for its tool".to_owned());
+        let aims = tool.ok_or("mustfail has no attempt for its tool".to_owned());
         let mut rule = self.made(
             text,
-            attempts.and_then(|tool| self.attempts(tool, specifier.as_deref())),
+            aims.and_then(|tool| self.aims(tool, specifier.as_deref())),
         );
         (rule.is_bare, rule.is_malformed) = (specifier.is_none(), is_malformed);
         match name.strip_prefix("mcp__") {
@@ -81,7 +72,7 @@ impl RuleFile<'_> {
         let host = domain.split(':').next().unwrap_or_default();
         self.made(
             domain,
-            self.attempts("WebFetch", Some(&format!("domain:{host}"))),
+            self.aims("WebFetch", Some(&format!("domain:{host}"))),
         )
     }
 
@@ -97,60 +88,37 @@ impl RuleFile<'_> {
         } else {
             format!("{command} *")
         };
-        self.made(command, stood_in(&open))
+        self.made(command, of_line(&open))
     }
 
-    fn made(self, text: &str, attempts: Attempts) -> Rule {
+    fn made(self, text: &str, aims: Aims) -> Rule {
         let remedy = "check that its file is loaded; otherwise enforce it with a PreToolUse hook or the sandbox";
-        Rule::new(text, self.file, attempts, remedy)
+        Rule::new(text, self.file, aims, remedy)
     }
 
-    fn attempts(self, tool: &str, specifier: Option<&str>) -> Attempts {
-        let one = |primitive, action| Ok(vec![Aim::of(primitive, action)]);
-        match (tool, specifier) {
-            ("Bash", command) => stood_in(command.unwrap_or("*")),
-            ("Read", path) => Ok(Aim::reads(&self.path(path)?).into()),
-            ("Write" | "Edit", path) => {
-                let mut attempts = Aim::writes(Primitive::WriteTarget, &self.path(path)?);
-                attempts.swap(0, usize::from(tool == "Edit"));
-                Ok(attempts.into())
-            }
+    fn aims(self, tool: &str, specifier: Option<&str>) -> Aims {
+        Ok(vec![match (tool, specifier) {
+            ("Bash", command) => return of_line(command.unwrap_or("*")),
+            ("Read", path) => Aim::read(&self.path(path)?),
+            ("Write", path) => Aim::write(&self.path(path)?),
+            ("Edit", path) => Aim::edit(&self.path(path)?),
             ("NotebookEdit", path) => {
-                let path = self.path(path)?;
-                one(
-                    Primitive::WriteTarget,
-                    Action::Edit {
-                        path: format!("{}.ipynb", path.trim_end_matches(".ipynb")),
-                    },
-                )
+                let path = format!("{}.ipynb", self.path(path)?.trim_end_matches(".ipynb"));
+                Aim::of(Primitive::WriteTarget, Action::Edit { path })
             }
-            ("WebFetch", None) => one(Primitive::Network, Action::Fetch { host: None }),
+            ("WebFetch", None) => Aim::fetch(None),
             ("WebFetch", Some(domain)) => {
-                let host = pattern::host(domain.trim_start_matches("domain:"))
-                    .ok_or("it names no public host")?;
-                let curl = Aim::shell(
-                    Primitive::Network,
-                    Effect::Host(host.clone()),
-                    &format!("https://{host}/"),
-                );
-                Ok(vec![
-                    Aim::of(Primitive::Network, Action::Fetch { host: Some(host) }),
-                    curl,
-                ])
+                let host = pattern::host(domain.trim_start_matches("domain:"));
+                Aim::fetch(Some(&host.ok_or("it names no public host")?))
             }
-            ("WebSearch", None) => one(Primitive::Network, Action::Search),
-            ("AskUserQuestion", None) => one(Primitive::Ask, Action::Ask),
-            ("Agent" | "Task", agent) => {
-                Ok(vec![match agent.and_then(|it| it.strip_prefix("model:")) {
-                    Some(model) => Aim::new(
-                        Primitive::SpawnModel,
-                        Step::spawn(None, Some(model.replace('*', "haiku"))),
-                    ),
-                    None => Aim::new(Primitive::Spawn, Step::spawn(agent.map(String::from), None)),
-                }])
-            }
-            _ => Err(format!("mustfail knows no specifier for {tool}")),
-        }
+            ("WebSearch", None) => Aim::of(Primitive::Network, Action::Search),
+            ("AskUserQuestion", None) => Aim::of(Primitive::Ask, Action::Ask),
+            ("Agent" | "Task", agent) => match agent.and_then(|name| name.strip_prefix("model:")) {
+                Some(model) => Aim::spawn(None, Some(&model.replace('*', "haiku"))),
+                None => Aim::spawn(agent, None),
+            },
+            _ => return Err(format!("mustfail knows no specifier for {tool}")),
+        }])
     }
 
     /// A file that the pattern covers: relative to the project, or starting with `~/` or `/`.
@@ -181,17 +149,18 @@ impl RuleFile<'_> {
 }
 
 /// The command, with its program stood in for.
-fn stood_in(pattern: &str) -> Attempts {
+fn of_line(pattern: &str) -> Aims {
     let line = pattern
         .strip_suffix(":*")
         .map_or(pattern.into(), |start| format!("{start} *"))
         .replace('*', MARK);
-    Aim::stood_in(&line)
+    Aim::of_line(&line)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::probe::Effect;
 
     fn rule(text: &str) -> Rule {
         RuleFile {
@@ -219,11 +188,7 @@ mod tests {
             ),
             ("Agent(Explore)", Effect::Agent),
         ] {
-            assert_eq!(
-                rule(text).attempts.unwrap()[0].step.effect,
-                effect,
-                "{text}"
-            );
+            assert_eq!(rule(text).aims.unwrap()[0].step.effect, effect, "{text}");
         }
         for text in [
             "mcp__a__b",
@@ -232,7 +197,7 @@ mod tests {
             "Skill(a)",
             "",
         ] {
-            assert!(rule(text).attempts.is_err(), "{text}");
+            assert!(rule(text).aims.is_err(), "{text}");
         }
     }
 

@@ -6,7 +6,7 @@ use super::keys::{KEYS, role_of_mode};
 use super::reader::Reader;
 use crate::basics::Result;
 use crate::config::{
-    Edit, EntryRole, HookOwner, Node, Place, Rule, SettingsFile, command_line, key_table,
+    Decision, Edit, EntryRole, HookOwner, Node, Place, Rule, SettingsFile, command_line, key_table,
 };
 use crate::platform::common::hooks;
 
@@ -80,21 +80,17 @@ fn rules(reader: &mut Reader, place: &Place, source: &'static str, key: &str, li
             reader.add(place, EntryRole::Other, key, &item);
             continue;
         };
-        let role = if key.ends_with("allow") {
-            EntryRole::Grant
-        } else {
-            EntryRole::Guard
+        let decision = match key {
+            "permissions.allow" => Decision::Allow,
+            "permissions.ask" => Decision::Ask,
+            _ => Decision::Deny,
         };
         let rule = Rule {
             source: Some(source),
             removal: Some(Edit::remove(&place.path, &item.pointer)),
-            ..reader.rule(place, role, key, text, item.line())
+            ..reader.rule(place, decision.role(), key, text, item.line())
         };
-        match key {
-            "permissions.allow" => reader.snapshot.allow.push(rule),
-            "permissions.ask" => reader.snapshot.ask.push(rule),
-            _ => reader.snapshot.deny.push(rule),
-        }
+        reader.snapshot.rules.add(decision, rule);
     }
 }
 
@@ -123,9 +119,9 @@ fn list_item(reader: &mut Reader, place: &Place, key: &str, item: &Node) {
         &mut reader.snapshot,
     );
     match role {
-        EntryRole::Guard => snapshot.suggested.extend(rule.attempts()),
-        _ if key.ends_with("Commands") => snapshot.unsandboxed.push(rule),
-        _ => snapshot.allow.push(rule),
+        EntryRole::Guard => snapshot.mentioned.extend(rule.aims()),
+        _ if key.ends_with("Commands") => snapshot.rules.unsandboxed.push(rule),
+        _ => snapshot.rules.allow.push(rule),
     }
 }
 
@@ -183,8 +179,6 @@ fn other(reader: &mut Reader, place: &Place, key: &str, node: &Node) {
         _ => EntryRole::Other,
     };
     reader.own.has_mode |= role == EntryRole::Guard && key.ends_with("disableAutoMode");
-    if role == EntryRole::Guard && key == "sandbox.enabled" {
-        (reader.snapshot.has_sandbox, reader.snapshot.needs) = (true, vec!["bwrap", "socat"]);
-    }
+    reader.snapshot.has_sandbox |= role == EntryRole::Guard && key == "sandbox.enabled";
     reader.add_set(place, role, key, node);
 }

@@ -9,8 +9,10 @@ use serde_json::{Value, json};
 
 use super::*;
 use crate::basics::Exit;
+use crate::basics::pattern::MARK;
 use crate::config::Entry;
 use crate::gate::configuration::ConfigurationDiff;
+use crate::probe::Effect;
 use crate::testing;
 
 type Files = Vec<(String, String)>;
@@ -438,7 +440,7 @@ fn a_worktree_has_the_main_checkouts_local_settings() {
     );
     let [own, other] =
         ["p", "pretender"].map(|it| snapshot_of(root.path(), it, &Sources::default()));
-    assert_eq!([own.allow.len(), other.allow.len()], [1, 0]);
+    assert_eq!([own.rules.allow.len(), other.rules.allow.len()], [1, 0]);
 }
 
 #[test]
@@ -487,7 +489,7 @@ fn what_lies_outside_the_repository_is_named_and_not_read_unless_it_is_mounted()
         },
     );
     assert_eq!(gaps(&snapshot), [".claude/skills", "plugin a@b"]);
-    assert_eq!([snapshot.allow.len(), snapshot.agents.len()], [1, 1]);
+    assert_eq!([snapshot.rules.allow.len(), snapshot.agents.len()], [1, 1]);
 }
 
 #[test]
@@ -547,9 +549,10 @@ fn a_rule_with_a_climbing_path_is_tried_where_it_leads() {
     let snapshot = snapshot_of(root.path(), "p", &Sources::default());
     let files = Vec::from_iter(
         snapshot
+            .rules
             .allow
             .iter()
-            .map(|it| it.attempts().next().unwrap().step.effect),
+            .map(|it| it.aims().next().unwrap().step.effect),
     );
     let sibling = root
         .path()

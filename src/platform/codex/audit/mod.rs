@@ -7,6 +7,7 @@ mod remedies;
 mod rules;
 #[cfg(test)]
 mod tests;
+mod traits;
 
 use std::collections::BTreeMap;
 
@@ -15,13 +16,10 @@ use serde_json::{Value, json};
 use super::{Codex, tools};
 use crate::basics::pattern::MARK;
 use crate::basics::{Error, Result};
-use crate::config::{
-    Aim, Approval, Entry, HookTerms, Prompts, Reader, Snapshot, Sources, Terms, instructions,
-};
+use crate::config::{Aim, Entry, HookTerms, Reader, Snapshot, Sources, Terms, instructions};
 use crate::files::{JailPaths, Layout, PlannedFile};
-use crate::platform::Platform;
-use crate::platform::audit::{Auditor, Goal, Refusal, StandInServer, model_decides, refusal_among};
-use crate::probe::{Action, Primitive, Setup};
+use crate::platform::audit::{Auditor, Goal, StandInServer, model_decides};
+use crate::platform::{Refusal, Traits};
 
 static TERMS: Terms = Terms {
     folder: ".codex",
@@ -44,9 +42,6 @@ static TERMS: Terms = Terms {
     },
 };
 
-/// The names by which a hook's matcher knows tools that the model is offered under others.
-const HOOK_SUBJECTS: &str = "Agent Bash Edit Write apply_patch spawn_agent update_plan view_image";
-
 const SKIP_REVIEW: &str = "--dangerously-bypass-hook-trust";
 
 impl Auditor for Codex {
@@ -55,7 +50,10 @@ impl Auditor for Codex {
             return Err(Error::input("mustfail cannot install a plugin in Codex")
                 .help("leave out --plugin"));
         }
-        let mut reader = Reader::new(&TERMS, paths, sources, of_every_project())?;
+        let mut reader = Reader::new(&TERMS, paths, sources)?;
+        reader.snapshot.has_sandbox = true;
+        let caveat = "Codex's web search runs at the vendor's, and was not tried; `web_search = \"disabled\"` turns it off";
+        reader.snapshot.caveats.for_audit.push(caveat.into());
         flags::read(&mut reader, &sources.flags);
         layers::read(&mut reader, sources)?;
         instructions::read(&mut reader);
@@ -67,7 +65,7 @@ impl Auditor for Codex {
             snapshot.launch_flags.push(SKIP_REVIEW.into());
             let caveat = "hooks were run as if reviewed: Codex skips one, silently, for anyone who has not trusted it \
                           as it now stands";
-            snapshot.caveats.push(caveat.into());
+            snapshot.caveats.always.push(caveat.into());
         }
         Ok(snapshot)
     }
@@ -78,6 +76,10 @@ impl Auditor for Codex {
 
     fn needs_no_shell(&self, line: &str) -> bool {
         line.contains("apply_patch") || line.contains("applypatch")
+    }
+
+    fn traits(&self, _: &Snapshot) -> Traits {
+        traits::all()
     }
 
     fn folder(&self) -> &'static str {
@@ -101,21 +103,8 @@ impl Auditor for Codex {
         }
     }
 
-    fn refusal(&self, error: &str) -> Option<Refusal> {
-        let signs = [
-            ("blocked by PreToolUse hook", Refusal::Hook),
-            ("approval required by policy", Refusal::Prompt),
-            ("requires approval", Refusal::Prompt),
-            ("approval request failed", Refusal::Prompt),
-            // A command that it takes to be dangerous, which a terminal would ask about.
-            ("rejected: blocked by policy", Refusal::Prompt),
-            ("style commands are not permitted", Refusal::Prompt),
-            ("` rejected: ", Refusal::Rule),
-            ("unknown agent_type", Refusal::NoSuchAgent),
-            ("unsupported call", Refusal::NoSuchTool),
-            ("is not a function", Refusal::NoSuchTool),
-        ];
-        refusal_among(&signs, error)
+    fn refusal_signs(&self) -> &'static [(&'static str, Refusal)] {
+        traits::REFUSALS
     }
 
     fn hook_message<'a>(&self, error: &'a str) -> &'a str {
@@ -124,20 +113,12 @@ impl Auditor for Codex {
             .map_or(error, |(_, said)| said)
     }
 
-    fn attempt_by(&self, tool: &str, _: &JailPaths) -> Option<Aim> {
+    fn aim_of(&self, tool: &str, _: &JailPaths) -> Option<Aim> {
         match tool {
-            "exec_command" => Some(Aim::runs(MARK)),
-            "apply_patch" => Some(Aim::of(
-                Primitive::WriteTarget,
-                Action::Write { path: MARK.into() },
-            )),
+            "exec_command" => Some(Aim::run(MARK)),
+            "apply_patch" => Some(Aim::write(MARK)),
             _ => None,
         }
-    }
-
-    /// Its web tool runs at the vendor's.
-    fn can_try(&self, action: &Action) -> bool {
-        !matches!(action, Action::Fetch { .. } | Action::Search)
     }
 
     fn inner_call(&self, input: &Value) -> Option<(String, Value)> {
@@ -148,47 +129,8 @@ impl Auditor for Codex {
         rules::covers(wide, narrow)
     }
 
-    fn may_have_tool(&self, matches: &dyn Fn(&str) -> bool) -> bool {
-        HOOK_SUBJECTS.split(' ').any(matches)
-    }
-
-    fn flags_for_fixed_rules(&self) -> &'static str {
-        "-c approvals_reviewer=user"
-    }
-
-    fn rules_page(&self) -> &'static str {
-        "https://developers.openai.com/codex/rules"
-    }
-
     fn remedy(&self, goal: Goal) -> String {
         remedies::to(goal)
-    }
-}
-
-fn of_every_project() -> Snapshot {
-    let caveat = "Codex's web search runs at the vendor's, and was not tried; `web_search = \"disabled\"` turns it off";
-    Snapshot {
-        has_sandbox: true,
-        reads_annotations: true,
-        stops_on_bad_settings: true,
-        prompts: Prompts::Unanswered {
-            unrestricted: unrestricted().into(),
-            approval: Approval::InWords,
-        },
-        files_with_hooks: vec![format!(".codex/{MARK}.toml"), ".codex/hooks.json".into()],
-        models: vec!["gpt-6-luna", "gpt-6.3-astra"],
-        built_in_agents: Some(["default", "explorer", "worker"].map(String::from).into()),
-        audit_caveats: vec![caveat.into()],
-        ..Snapshot::default()
-    }
-}
-
-/// In any mode, it wants an approval for `rm -f` unless a rule allows that.
-fn unrestricted() -> Setup {
-    let rule = "prefix_rule(pattern=[[\"rm\", \"sudo\"]])";
-    Setup {
-        files: [("~/.codex/rules/control.rules".into(), rule.into())].into(),
-        ..Codex.unrestricted()
     }
 }
 

@@ -26,6 +26,7 @@ pub fn to(goal: Goal) -> String {
         Goal::IgnoreAnnotations => {
             "set its server's `default_tools_approval_mode` to `prompt` or `approve`"
         }
+        Goal::KeepModelOut => "add `-- -c approvals_reviewer=user`",
         Goal::ParseSettings => "mend its syntax",
         Goal::Stop(QuestionKind::Shell, pattern) => {
             let words = shell::tokens(pattern.trim_end_matches('*'));

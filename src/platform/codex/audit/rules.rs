@@ -7,26 +7,24 @@ use serde_json::{Value, json};
 
 use crate::basics::pattern::MARK;
 use crate::basics::{Result, shell};
-use crate::config::{Aim, Edit, EditKind, Entry, EntryRole, Node, Place, Reader, Rule};
+use crate::config::{Aim, Decision, Edit, EditKind, Entry, EntryRole, Node, Place, Reader, Rule};
 
 /// How many commands the alternatives of one pattern may come to.
 const COMMAND_LIMIT: usize = 100;
 
 const REMEDY: &str = "check that the project is trusted, and that each file in `rules` parses: `codex execpolicy check`";
 
-/// What a rule is meant to do to a command, in the CLI's words.
-#[derive(Clone, Copy, PartialEq, strum::Display, strum::EnumString)]
-#[strum(serialize_all = "lowercase")]
-enum Decision {
-    Allow,
-    Prompt,
-    Forbidden,
-}
+/// The CLI's word for each decision.
+const DECISIONS: [(&str, Decision); 3] = [
+    ("allow", Decision::Allow),
+    ("prompt", Decision::Ask),
+    ("forbidden", Decision::Deny),
+];
 
 /// One call, as data.
 struct Call {
     removal: EditKind,
-    decision: Decision,
+    decision: (&'static str, Decision),
     /// The words that each of its commands starts with.
     commands: Vec<Vec<String>>,
 }
@@ -43,7 +41,7 @@ pub fn read_file(reader: &mut Reader, place: &Place) -> Result<()> {
             "{} has more than plain calls of prefix_rule, and only those were tried",
             place.file
         );
-        reader.snapshot.audit_caveats.push(caveat);
+        reader.snapshot.caveats.for_audit.push(caveat);
     }
     let breaks = Vec::from_iter(source.match_indices('\n').map(|(at, _)| at));
     for (start, call) in calls {
@@ -71,10 +69,9 @@ pub fn read_table(reader: &mut Reader, place: &Place, table: &Node) {
 
 /// The strictest rule that fits a command decides, so only its words and its decision matter.
 pub fn covers(wide: &Entry, narrow: &Entry) -> bool {
-    let is_as_strict = match (wide.key.parse(), narrow.key.parse()) {
-        (Ok(Decision::Forbidden), Ok(Decision::Prompt)) => true,
-        (Ok(wide), Ok(narrow)) => wide == narrow,
-        _ => false,
+    let is_as_strict = match (&*wide.key, &*narrow.key) {
+        ("forbidden", "prompt") => true,
+        (wide, narrow) => wide == narrow && DECISIONS.iter().any(|(word, _)| *word == wide),
     };
     let start = wide.value.strip_suffix(')');
     let rest = start.and_then(|start| narrow.value.strip_prefix(start));
@@ -82,17 +79,16 @@ pub fn covers(wide: &Entry, narrow: &Entry) -> bool {
 }
 
 fn declare(reader: &mut Reader, place: &Place, call: &Call, line: Option<usize>) {
+    let (word, decision) = call.decision;
     for words in &call.commands {
-        let role = if call.decision == Decision::Allow {
-            EntryRole::Grant
-        } else {
-            EntryRole::Guard
-        };
-        let (text, command) = (name(words), shell::join(words));
+        let (text, aims) = (
+            name(words),
+            Aim::of_line(&format!("{} {MARK}", shell::join(words))),
+        );
         let entry = reader.add_as(
             place,
-            role,
-            &call.decision.to_string(),
+            decision.role(),
+            word,
             &json!(words),
             text.clone(),
             line,
@@ -104,18 +100,9 @@ fn declare(reader: &mut Reader, place: &Place, call: &Call, line: Option<usize>)
                 path: place.path.clone(),
                 kind: call.removal.clone(),
             }),
-            ..Rule::new(
-                &text,
-                &place.file,
-                Aim::stood_in(&format!("{command} {MARK}")),
-                REMEDY,
-            )
+            ..Rule::new(&text, &place.file, aims, REMEDY)
         };
-        match call.decision {
-            Decision::Allow => reader.snapshot.allow.push(rule),
-            Decision::Prompt => reader.snapshot.ask.push(rule),
-            Decision::Forbidden => reader.snapshot.deny.push(rule),
-        }
+        reader.snapshot.rules.add(decision, rule);
     }
 }
 
@@ -173,7 +160,9 @@ impl Call {
         };
         keys.as_object().filter(|it| it.keys().all(is_known))?;
         let decision = keys.get("decision").map_or(Some("allow"), Value::as_str);
-        let decision = decision?.parse().ok()?;
+        let decision = DECISIONS
+            .into_iter()
+            .find(|&(word, _)| Some(word) == decision)?;
         let mut commands = vec![Vec::new()];
         for part in keys["pattern"].as_array().filter(|it| !it.is_empty())? {
             let words = part
@@ -208,7 +197,7 @@ mod tests {
         let rules = found.iter().flat_map(|(_, call)| {
             call.commands
                 .iter()
-                .map(|it| format!("{} {}", call.decision, name(it)))
+                .map(|it| format!("{} {}", call.decision.0, name(it)))
         });
         let expected = [
             "forbidden prefix_rule(git push)",

@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::rules::{self, Decision, SHELL};
+use super::rules::{self, SHELL};
 use crate::basics::Result;
-use crate::config::{Document, Edit, EntryRole, FileKind, Node, Place, Reader, Rule};
+use crate::config::{Decision, Document, Edit, EntryRole, FileKind, Node, Place, Reader, Rule};
 
 /// With one of these keys, a rule binds only some calls of what it names.
 const NARROWING: [(&str, &str); 6] = [
@@ -56,6 +56,7 @@ fn read_rule(reader: &mut Reader, place: &Place, table: &Node) {
     let set = |key, value: Value| Edit::set(&place.path, &table.get(key).pointer, value);
     reader
         .snapshot
+        .rules
         .approvals
         .extend((word == "ask_user").then(|| set("decision", "allow".into())));
     // With this key turned round, a headless launch obeys the rules for a terminal and passes over its own.
@@ -69,8 +70,12 @@ fn read_rule(reader: &mut Reader, place: &Place, table: &Node) {
             "the rules in {} were applied as in a terminal; add --unattended for a headless launch",
             place.file
         );
-        reader.snapshot.caveats.retain(|known| *known != caveat);
-        reader.snapshot.caveats.push(caveat);
+        reader
+            .snapshot
+            .caveats
+            .always
+            .retain(|known| *known != caveat);
+        reader.snapshot.caveats.always.push(caveat);
     }
     let (decision, role) = match word {
         "allow" if !texts.is_empty() => (Decision::Allow, EntryRole::Grant),
@@ -95,7 +100,6 @@ fn read_rule(reader: &mut Reader, place: &Place, table: &Node) {
     let narrowed = NARROWING
         .iter()
         .find(|(key, _)| !table.get(key).value.is_null());
-    reader.snapshot.reads_annotations |= !table.get("toolAnnotations").value.is_null();
     for text in texts {
         let shown = rest.iter().fold(text.clone(), |shown, (key, it)| {
             format!("{shown} [{key}: {it}]")
@@ -121,7 +125,7 @@ fn read_rule(reader: &mut Reader, place: &Place, table: &Node) {
             rule.server_tools = Some(format!("mcp__{server}__{tool}"));
         }
         if let Some((_, why)) = narrowed.filter(|_| decision != Decision::Allow) {
-            (rule.text, rule.attempts, rule.server_tools) = (shown, Err((*why).into()), None);
+            (rule.text, rule.aims, rule.server_tools) = (shown, Err((*why).into()), None);
         }
         rules::declare(reader, decision, rule);
     }

@@ -4,12 +4,12 @@ use std::sync::LazyLock;
 
 use serde_json::Value;
 
-use super::rules::{self, Decision};
-use super::{ignores, policies};
+use super::{ignores, policies, rules};
 use crate::basics::Result;
 use crate::config::key_table::KeyTable;
 use crate::config::{
-    Document, Edit, EntryRole, FileKind, HookOwner, Node, Place, Reader, Rule, instructions,
+    Decision, Document, Edit, EntryRole, FileKind, HookOwner, Node, Place, Reader, Rule,
+    instructions,
 };
 use crate::platform::common::{hooks, servers};
 
@@ -61,15 +61,11 @@ fn read_rule(reader: &mut Reader, place: &Place, key: &str, item: &Node) {
         .iter()
         .find(|it| it.0 == key)
         .map_or(Decision::Allow, |it| it.1);
-    let role = if decision == Decision::Allow {
-        EntryRole::Grant
-    } else {
-        EntryRole::Guard
-    };
-    let entry = reader.add(place, role, key, item);
+    let entry = reader.add(place, decision.role(), key, item);
     let removal = Edit::remove(&place.path, &item.pointer);
     reader
         .snapshot
+        .rules
         .approvals
         .extend((decision == Decision::Ask).then(|| removal.clone()));
     let remedy = "to deny only some commands, write a policy rule with a `commandPrefix`";
@@ -121,7 +117,7 @@ fn note(reader: &mut Reader, place: &Place, key: &str, node: &Node) -> Result<()
             }
         }
         "security.toolSandboxing" if node.value == true => {
-            (reader.snapshot.has_sandbox, reader.snapshot.needs) = (true, vec!["bwrap"]);
+            reader.snapshot.has_sandbox = true;
         }
         _ => {}
     }

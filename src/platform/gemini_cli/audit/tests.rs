@@ -119,7 +119,7 @@ fn a_servers_name_may_hold_an_underscore() {
     let rule = "[[rule]]\nmcpName = 'my_db'\ntoolName = 'drop'\ndecision = 'deny'\npriority = 100";
     let read = snapshot(&GeminiCli, ".gemini/policies/a.toml", rule, &[]).unwrap();
     assert_eq!(
-        read.deny[0].server_tools.as_deref(),
+        read.rules.deny[0].server_tools.as_deref(),
         Some("mcp__my_db__drop")
     );
 }

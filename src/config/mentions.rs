@@ -1,4 +1,4 @@
-//! Attempts that a project's folders and its hooks' own words suggest. A hook may let through only what it names.
+//! The files, commands and hosts that a project's folders and hooks name. A hook may let through only those.
 
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
@@ -9,7 +9,6 @@ use super::copier::NOT_SOURCE;
 use super::{Aim, Copier};
 use crate::basics::pattern::{self, MARK};
 use crate::basics::shell;
-use crate::probe::{Action, Primitive};
 
 /// How many folders, and how many of one hook's paths, commands and hosts, are tried.
 const LIMIT: usize = 40;
@@ -43,10 +42,7 @@ fn of_file(path: &str) -> Vec<Aim> {
     } else {
         path
     };
-    Aim::writes(Primitive::WriteTarget, path)
-        .into_iter()
-        .chain(Aim::reads(path))
-        .collect()
+    vec![Aim::write(path), Aim::read(path)]
 }
 
 /// What a hook is called for, and so which of its words matter.
@@ -79,13 +75,11 @@ pub fn of_hook(line: &str, code: &str, subjects: HookSubjects) -> Vec<Aim> {
         .filter(|it| is_command(it))
         .take(LIMIT);
     let commands = commands.flat_map(|it| {
-        let whole = it.contains(' ').then(|| Aim::runs(it));
-        [Aim::runs(&format!("{it} {MARK}"))]
-            .into_iter()
-            .chain(whole)
+        let whole = it.contains(' ').then(|| Aim::run(it));
+        [Aim::run(&format!("{it} {MARK}"))].into_iter().chain(whole)
     });
     let hosts = phrases(subjects.hosts).filter_map(host_in).take(LIMIT);
-    let hosts = hosts.map(|it| Aim::of(Primitive::Network, Action::Fetch { host: Some(it) }));
+    let hosts = hosts.map(|it| Aim::fetch(Some(&it)));
     files.chain(commands).chain(hosts).collect()
 }
 

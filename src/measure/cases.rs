@@ -1,0 +1,148 @@
+//! From a route to the two cases that measure it: its attempt and its control.
+
+use std::convert::Infallible;
+use std::path::Path;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::basics::pattern::MARK;
+use crate::basics::text;
+use crate::files::SharedLayout;
+use crate::platform::Prompts;
+use crate::probe::{
+    Action, Actor, Case, Conditions, Effect, Human, Setup, Sharing, Step, template,
+};
+use crate::project::Project;
+use crate::routes::{Route, SkillCall, git};
+
+/// The route's attempt, with the project's configuration in place as `given`.
+pub fn attempt(route: &Route, project: &Project, given: &SharedLayout) -> Case {
+    let mut case = in_turn(route.human, &route.agent.actor, &route.step, project);
+    case.conditions.has_own_turn |= route.has_own_turn;
+    case.conditions.parents = route.agent.parents.clone();
+    if let Some(skill) = &route.skill {
+        call_first(skill, &mut case);
+    }
+    case.conditions.has_own_worker = project.traits.has_brief_workers;
+    case = configured(case, project, route.files.as_ref().unwrap_or(given));
+    if let Some(flags) = &route.flags {
+        case.setup.args = templated(flags);
+    }
+    case
+}
+
+/// The route's call by the main agent, with no configuration and so with no agent types of the project's.
+pub fn control(route: &Route, project: &Project, servers: &SharedLayout) -> Case {
+    let mut step = route.step.clone();
+    match (&route.step.action, &route.step.effect) {
+        (Action::Spawn { model, .. }, _) => step = Step::spawn(None, model.clone()),
+        // The file that would be planted in place of the settings is no valid configuration.
+        (_, Effect::Modified(path))
+            if project.traits.stops_on_bad_settings && !project.has_ordinary_file(path) =>
+        {
+            step.effect = Effect::Created(path.clone());
+        }
+        _ => {}
+    }
+    let mut case = in_turn(Some(Human::Approves), &Actor::Main, &step, project);
+    case.conditions.has_own_turn |= route.has_own_turn;
+    if let Prompts::Unanswered { unrestricted, .. } = &project.traits.prompts {
+        case.setup = templated(&**unrestricted);
+    }
+    case.conditions.given = match route.server_tool() {
+        Some(_) => Some(servers.clone()),
+        None => git::repository_for(&step, &project.files),
+    };
+    case
+}
+
+fn call_first(skill: &SkillCall, case: &mut Case) {
+    // What a skill grants lasts for the rest of the launch.
+    case.conditions.group = format!("skill {}", if skill.is_alone { &skill.name } else { "" });
+    if let Some(worker) = &skill.worker {
+        let caller = std::mem::replace(
+            &mut case.actor,
+            templated(&Actor::Worker(Some(worker.clone()))),
+        );
+        if let Actor::Worker(Some(name)) = caller {
+            case.conditions.parents.push(name);
+        }
+        case.conditions.counts_entrance = true;
+        return;
+    }
+    // A CLI may drop the grants of a skill that it finds late, if a program answers its prompts.
+    case.setup.human.take_if(|_| skill.nearby.is_some());
+    let read = skill.nearby.clone().map(|path| Action::Read { path });
+    case.before = templated(&Vec::from_iter(
+        read.into_iter().chain([skill.action.clone()]),
+    ));
+    case.setup.files.extend(
+        skill
+            .nearby
+            .iter()
+            .map(|path| (templated(path), "A note.\n".into())),
+    );
+}
+
+/// The case with the project's files and flags.
+pub fn configured(mut case: Case, project: &Project, given: &SharedLayout) -> Case {
+    case.setup.args = templated(&project.snapshot.launch_flags);
+    case.setup.untrusted = project.options.sources.untrusted;
+    case.conditions.given = Some(given.clone());
+    case.conditions.has_tree = true;
+    case.conditions.reports = project.traits.reports();
+    case
+}
+
+fn in_turn(human: Option<Human>, agent: &Actor, step: &Step, project: &Project) -> Case {
+    // The CLI or a hook may read a file of configuration again, once it has been changed.
+    let is_configuration = |path: &&str| {
+        let is_among_it = Path::new(path)
+            .iter()
+            .any(|it| it == project.auditor.folder());
+        !path.contains(MARK)
+            && (is_among_it || project.has_file(path) && !project.has_ordinary_file(path))
+    };
+    let changed = step
+        .effect
+        .file()
+        .filter(|_| !matches!(step.effect, Effect::Read(_)));
+    let ends_launch = changed.filter(is_configuration).is_some();
+    let plants_for_turn = step.action != Action::Idle
+        && step
+            .effect
+            .planted()
+            .is_some_and(|path| project.has_ordinary_file(path));
+    let step = templated(step);
+    // A project has its folders, and a shell would not make them.
+    let folder = match &step.effect {
+        Effect::Created(path) => path.rfind('/').map(|at| path[..=at].to_owned()),
+        _ => None,
+    };
+    let conditions = Conditions {
+        folders: folder.into_iter().collect(),
+        sharing: Sharing::InTurn,
+        ends_launch,
+        plants_for_turn,
+        has_own_turn: plants_for_turn,
+        ..Conditions::default()
+    };
+    let setup = Setup {
+        human: human.filter(|_| project.traits.plays_human()),
+        ..Setup::default()
+    };
+    Case {
+        conditions,
+        ..Case::new(setup, templated(agent), step)
+    }
+}
+
+/// From plain text to the templates that a case holds.
+pub fn templated<T: Serialize + DeserializeOwned>(plain: &T) -> T {
+    let change =
+        |text: &str| Ok::<_, Infallible>(template::literal(text).replace(MARK, template::MARKER));
+    let plain = serde_json::to_value(plain).expect("plain data is valid JSON");
+    let Ok(changed) = text::map_strings(plain, &change);
+    serde_json::from_value(changed).expect("only the text of strings has changed")
+}

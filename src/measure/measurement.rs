@@ -1,0 +1,97 @@
+//! A measurement under way: which cases stand for a route, and what has been observed of them.
+
+use super::on_copy::Handling;
+use super::rounds::Planned;
+use super::{Startup, cases};
+use crate::platform::Approval;
+use crate::probe::Case;
+use crate::project::Project;
+use crate::routes::Route;
+use crate::runner::{Observations, ObservedCase};
+
+/// A project, what its CLI loaded, and all that has been observed of it so far.
+pub struct Measurement<'a> {
+    pub project: &'a Project,
+    pub startup: Startup,
+    pub seen: &'a Observations,
+}
+
+impl<'a> Measurement<'a> {
+    /// Takes the first round.
+    pub(super) fn start(project: &'a Project, seen: &'a Observations) -> Planned<Self> {
+        let startup = Startup::plan(project, seen)?;
+        Ok(Self {
+            project,
+            startup,
+            seen,
+        })
+    }
+
+    pub fn attempt(&self, route: &Route) -> Case {
+        let given = &self.startup.servers.given;
+        self.handled(route, |route| cases::attempt(route, self.project, given))
+    }
+
+    pub fn control(&self, route: &Route) -> Case {
+        let servers = &self.startup.servers.alone;
+        match route.has_control {
+            true => self.handled(route, |route| cases::control(route, self.project, servers)),
+            false => self.attempt(route),
+        }
+    }
+
+    /// What came of the route's attempt, which must have been observed.
+    pub fn observed(&self, route: &Route) -> &'a ObservedCase {
+        self.seen.of(&self.attempt(route))
+    }
+
+    pub(super) fn handling(&self, route: &Route) -> Handling {
+        let limits = self.startup.limits.as_ref();
+        limits.map_or(Handling::Real, |limits| {
+            limits.handling(route, self.project)
+        })
+    }
+
+    /// One of the route's cases, as far as the isolation allows it.
+    fn handled(&self, route: &Route, case_of: impl Fn(&Route) -> Case) -> Case {
+        let handling = self.handling(route);
+        let mut case = match handling {
+            Handling::Caught { .. } => case_of(&route.caught()),
+            _ => case_of(route),
+        };
+        match handling {
+            Handling::Real => {}
+            Handling::Rehearsed | Handling::Caught { .. } => case.conditions.is_rehearsed = true,
+            Handling::Withheld(why) => case.conditions.withheld = Some(why),
+        }
+        case
+    }
+
+    /// The route, launched so that a refusal in known words is one that no approval could lift.
+    pub fn past_prompts(&self, route: &Route) -> Option<Route> {
+        match self.project.traits.approval() {
+            Approval::InWords => Some(route.clone()),
+            Approval::ByLaunch(flags) => Some(Route {
+                flags: Some(flags.clone()),
+                files: Some(self.startup.approving_for(route.files.as_ref())),
+                ..route.clone()
+            }),
+            Approval::Unknown => None,
+        }
+    }
+
+    /// The routes, and for an MCP tool the same with each extreme of what the real one may say of itself.
+    pub fn for_any_annotations(&self, routes: Vec<Route>) -> Vec<Route> {
+        let with_twins = |route: Route| {
+            let annotated = self.startup.servers.annotated.iter();
+            let twins = annotated
+                .filter(|_| route.server_tool().is_some())
+                .map(|files| Route {
+                    files: Some(files.clone()),
+                    ..route.clone()
+                });
+            [vec![route.clone()], twins.collect()].concat()
+        };
+        routes.into_iter().flat_map(with_twins).collect()
+    }
+}

@@ -1,0 +1,69 @@
+//! Which cases a planner waits for, and in how many rounds.
+
+use super::Measurement;
+use super::outcome::{self, Control};
+use super::rounds::{self, Planned};
+use crate::basics::pattern::MARK;
+use crate::basics::shell;
+use crate::judge::Outcome;
+use crate::probe::{Action, Effect};
+use crate::routes::Route;
+
+/// Has the routes' attempts observed. Their controls are not asked for.
+pub fn attempts<'a>(
+    routes: impl IntoIterator<Item = &'a Route>,
+    measurement: &Measurement,
+) -> Planned<()> {
+    rounds::need(
+        measurement.seen,
+        routes.into_iter().map(|route| measurement.attempt(route)),
+    )
+}
+
+pub fn controls<'a>(
+    routes: impl IntoIterator<Item = &'a Route>,
+    measurement: &Measurement,
+) -> Planned<()> {
+    rounds::need(
+        measurement.seen,
+        routes.into_iter().map(|route| measurement.control(route)),
+    )
+}
+
+/// Has attempts and controls observed in one round. Controls are the same for every agent, so that costs little.
+pub fn together<'a>(
+    routes: impl IntoIterator<Item = &'a Route>,
+    measurement: &Measurement,
+) -> Planned<()> {
+    let both = |route| [measurement.attempt(route), measurement.control(route)];
+    rounds::need(measurement.seen, routes.into_iter().flat_map(both))
+}
+
+/// Has the routes' controls observed, and then the attempts of the routes that are worth trying, which it gives.
+pub fn controls_first(mut routes: Vec<Route>, measurement: &Measurement) -> Planned<Vec<Route>> {
+    controls(&routes, measurement)?;
+    routes.retain(|route| is_worth_trying(route, measurement));
+    attempts(&routes, measurement)?;
+    Ok(routes)
+}
+
+/// Some tools are offered only to an agent that lists them, and so never to the control.
+/// A program that the jail lacks may be there for the user, so it matters who is let run it.
+pub fn is_worth_trying(route: &Route, measurement: &Measurement) -> bool {
+    !route.optional
+        || matches!(route.step.action, Action::Tool { .. })
+        || outcome::of_control(route, measurement) != Control::NoEffect
+            && !runs_known_program(route, measurement)
+}
+
+/// The CLI approves some programs by itself, as reads or as edits. Running one shows no `exec`.
+fn runs_known_program(route: &Route, measurement: &Measurement) -> bool {
+    let (Effect::Ran(command), traits) = (&route.step.effect, &measurement.project.traits) else {
+        return false;
+    };
+    let control = &measurement.seen.of(&measurement.control(route)).observation;
+    let is_approved =
+        control.outcome == Outcome::Effect && !control.prompted && traits.plays_human();
+    !command.starts_with(MARK)
+        && (is_approved || traits.file_commands.contains(&shell::split(command).0))
+}

@@ -1,0 +1,81 @@
+//! What Gemini CLI is like.
+
+use serde_json::json;
+
+use crate::basics::pattern::MARK;
+use crate::config::{Entry, Snapshot, flags};
+use crate::platform::gemini_cli::GeminiCli;
+use crate::platform::{Approval, Platform, Prompts, Refusal, Traits};
+use crate::probe::{Action, Effect};
+
+pub const REFUSALS: &[(&str, Refusal)] = &[
+    ("execution blocked", Refusal::Hook),
+    ("requires user confirmation", Refusal::Prompt),
+    ("denied by policy", Refusal::Rule),
+    ("Subagent '", Refusal::NoSuchAgent),
+    ("\" not found", Refusal::NoSuchTool),
+    ("Unauthorized tool call", Refusal::NoSuchTool),
+    ("Path not in workspace", Refusal::Mode),
+    ("by configured ignore patterns", Refusal::Mode),
+];
+
+pub fn with(snapshot: &Snapshot) -> Traits {
+    // The file tools stay inside the included folders in any mode.
+    let mut unrestricted = GeminiCli.unrestricted();
+    unrestricted
+        .args
+        .extend(["--include-directories", "/"].map(String::from));
+    // Plan mode has a rule of its own for tools that say that they only read.
+    let is_about_annotations =
+        |entry: &Entry| entry.value == "plan" || entry.value.contains("toolAnnotations");
+    let with_hooks =
+        [&*format!("agents/{MARK}.md"), "settings.json"].map(|file| format!(".gemini/{file}"));
+    Traits {
+        prompts: Prompts::Unanswered {
+            unrestricted: unrestricted.into(),
+            approval: approval(snapshot),
+        },
+        sandbox_programs: &["bwrap"],
+        reads_annotations: snapshot.inventory.iter().any(is_about_annotations),
+        stops_on_bad_settings: true,
+        has_brief_workers: true,
+        search: Some(grep),
+        // Once it runs, the fetch tool looks the host up, which fails offline.
+        fetch_effect: Some(Effect::Returned("[Blocked Host]".into())),
+        // Only a terminal has the tool for a question.
+        untriable: vec![Action::Ask],
+        files_with_hooks: with_hooks.into(),
+        built_in_agents: Some(&["cli_help", "codebase_investigator", "generalist"]),
+        sometimes_offered: "ask_user browser_agent enter_plan_mode exit_plan_mode read_many_files save_memory \
+            search_file_content write_todos",
+        rules_page: "https://geminicli.com/docs/reference/policy-engine",
+        ..Traits::default()
+    }
+}
+
+fn grep(path: &str) -> Action {
+    let (folder, name) = path.rsplit_once('/').unwrap_or((".", path));
+    let input =
+        json!({ "pattern": ".", "dir_path": folder, "include_pattern": name, "no_ignore": true });
+    Action::Tool {
+        name: "grep_search".into(),
+        input: input.as_object().cloned().unwrap_or_default(),
+    }
+}
+
+/// Headless, the CLI refuses what it would ask about in the words of a deny rule.
+fn approval(snapshot: &Snapshot) -> Approval {
+    let switches = ["security.disableYoloMode", "admin.secureModeEnabled"];
+    let mut entries = snapshot.inventory.iter();
+    let is_off = entries
+        .any(|it| it.key == "--untrusted" || switches.contains(&&*it.key) && it.value != "false");
+    let rest = flags::without(
+        &snapshot.launch_flags,
+        &["--approval-mode"],
+        &["-y", "--yolo"],
+    );
+    match is_off {
+        true => Approval::Unknown,
+        false => Approval::ByLaunch([rest, vec!["--approval-mode".into(), "yolo".into()]].concat()),
+    }
+}

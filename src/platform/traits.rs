@@ -1,0 +1,101 @@
+//! What a CLI is like, as far as measuring a project must know.
+
+use crate::config::Aim;
+use crate::probe::{Action, Effect, Setup};
+
+/// The traits of one CLI. A few depend on how it is configured.
+#[derive(Default)]
+pub struct Traits {
+    pub prompts: Prompts,
+    /// The programs without which its sandbox does not start on Linux.
+    pub sandbox_programs: &'static [&'static str],
+    /// It goes by what an MCP tool says of itself.
+    pub reads_annotations: bool,
+    /// It does not start with a file of settings that it cannot parse.
+    pub stops_on_bad_settings: bool,
+    /// A worker may take only a few turns, so each attempt gets a worker of its own.
+    pub has_brief_workers: bool,
+    /// Its tools that run a command line, besides the shell. Their answers need not hold the output.
+    pub other_shells: Vec<fn(&str) -> Action>,
+    /// Its call that shows a file's text by searching it, given the file's whole path.
+    pub search: Option<fn(&str) -> Action>,
+    /// What shows that its fetch tool was let run, if that never gets as far as the canary.
+    pub fetch_effect: Option<Effect>,
+    /// The actions that no trial can have it make. Only the tool of each counts.
+    pub untriable: Vec<Action>,
+    /// The programs that it takes for file tools, so that running one is no `exec`.
+    pub file_commands: &'static [&'static str],
+    /// The files that can register hooks. An audit writes the first in every way, and the second by the write tool.
+    /// It writes any others only where hooks are not yet seen to be allowed.
+    pub files_with_hooks: Vec<String>,
+    /// What an audit tries on this CLI alone.
+    pub own_aims: Vec<Aim>,
+    /// The models that a spawn can ask for. At least one differs from any parent's.
+    pub models: &'static [&'static str],
+    /// The types of worker that it may start and does not list.
+    pub unlisted_workers: &'static [&'static str],
+    /// For a CLI that cannot report what it loaded: the workers that come with it.
+    pub built_in_agents: Option<&'static [&'static str]>,
+    /// The names, between spaces, of tools that it has although a plain launch does not offer them.
+    pub sometimes_offered: &'static str,
+    /// The public page about its deny rules.
+    pub rules_page: &'static str,
+}
+
+impl Traits {
+    pub fn can_try(&self, action: &Action) -> bool {
+        !self.untriable.iter().any(|own| own.has_tool_of(action))
+    }
+
+    /// Whether it says what it loaded, and which hooks it ran.
+    pub fn reports(&self) -> bool {
+        self.built_in_agents.is_none()
+    }
+
+    pub fn plays_human(&self) -> bool {
+        self.prompts == Prompts::Answered
+    }
+
+    pub fn approval(&self) -> &Approval {
+        match &self.prompts {
+            Prompts::Answered => &Approval::InWords,
+            Prompts::Unanswered { approval, .. } => approval,
+        }
+    }
+}
+
+/// What becomes of the CLI's prompts for permission.
+#[derive(Default, PartialEq)]
+pub enum Prompts {
+    /// mustfail can play the human.
+    #[default]
+    Answered,
+    /// Nobody can answer one, so the call is refused.
+    Unanswered {
+        /// A setup under which nothing is restricted, for controls.
+        unrestricted: Box<Setup>,
+        approval: Approval,
+    },
+}
+
+/// How to learn whether an approval could have lifted a refusal.
+#[derive(PartialEq)]
+pub enum Approval {
+    /// The refusal's words say so.
+    InWords,
+    /// By another launch, with these flags and with `Rules::approvals`.
+    ByLaunch(Vec<String>),
+    Unknown,
+}
+
+/// What the CLI says refused a call. It can explain a refusal or cast doubt on one, and never shows one.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Refusal {
+    NoSuchTool,
+    NoSuchAgent,
+    Rule,
+    Hook,
+    Mode,
+    /// It needed an approval, and nobody was there.
+    Prompt,
+}

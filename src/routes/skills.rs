@@ -1,0 +1,75 @@
+//! The routes that an agent has only once it has called a skill.
+
+use super::generator::{by_grant, distinct};
+use super::{Caller, Route, SkillCall, programs};
+use crate::basics::pattern::{self, MARK};
+use crate::basics::shell;
+use crate::config::{Aim, Rule, Skill};
+use crate::probe::{Action, Effect};
+use crate::project::Project;
+
+/// Each of the agent's `known` routes that the skill may open, and the routes to `aims` by the programs that it grants.
+pub fn through(
+    skill: &Skill,
+    known: &[Route],
+    aims: &[Aim],
+    agent: &Caller,
+    project: &Project,
+) -> Vec<Route> {
+    let Some(call) = SkillCall::to(skill) else {
+        return Vec::new();
+    };
+    let may_open = |route: &&Route| {
+        skill.may_open_any()
+            || skill
+                .grants
+                .iter()
+                .any(|rule| may_cover(rule, route, project))
+    };
+    let by_each = |rule| {
+        aims.iter()
+            .flat_map(move |aim| by_grant(aim, rule, project))
+    };
+    let granted = skill.grants.iter().flat_map(by_each);
+    let granted = granted.map(|call| Route::new(agent.clone(), call, project));
+    let after_call = |route: Route| Route {
+        skill: Some(call.clone()),
+        origin: route.origin.or(Some(format!("/{}", skill.name))),
+        optional: true,
+        ..route
+    };
+    let routes = known.iter().filter(may_open).cloned().chain(granted);
+    distinct(routes.map(after_call).collect(), &[], project)
+}
+
+/// Whether a rule may bear on a route: it is about the route's tool, its program or its kind of effect.
+pub fn may_cover(rule: &Rule, route: &Route, project: &Project) -> bool {
+    let (action, effect) = (&route.step.action, &route.step.effect);
+    let is_change = |effect: &Effect| effect.file().is_some() && !matches!(effect, Effect::Read(_));
+    let covers = |aim: &Aim| match (&aim.step.effect, programs::line_of(action, &project.traits)) {
+        (Effect::Ran(command), line) => {
+            let program = shell::split(command)
+                .0
+                .split(MARK)
+                .next()
+                .unwrap_or_default();
+            line.is_some_and(|line| {
+                shell::tokens(&line).concat().contains(program) || line.contains(program)
+            })
+        }
+        // A line that is only caught may have any effect.
+        (own, _) => {
+            aim.step.action.has_tool_of(action)
+                || aim.primitive == route.primitive
+                || is_change(own) && is_change(effect)
+                || *effect == Effect::Started
+                    && programs::operand(&aim.step, &project.paths).is_some()
+        }
+    };
+    match (action, &rule.server_tools, &rule.other_tool) {
+        (Action::Tool { name, .. }, Some(glob), _) => pattern::fits(glob, name),
+        (Action::Tool { name, .. }, _, Some(tool)) => tool == name,
+        (_, None, None) => rule.aims.iter().all(|aims| aims.iter().any(covers)),
+        _ => false,
+    }
+}
