@@ -1,6 +1,7 @@
 //! Copies files into a snapshot. The project may be a stranger's, so it cannot have a file copied from elsewhere by
 //! naming it or linking to it. Every path given here is one in the jail.
 
+use std::ffi::OsStr;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -16,15 +17,13 @@ const FILE_LIMIT: u64 = 8 << 20;
 const TOTAL_LIMIT: u64 = 32 << 20;
 const ENTRY_LIMIT: usize = 10_000;
 
-/// Installed packages, builds and caches.
-pub const NOT_SOURCE: [&str; 7] = [
+const NOT_SOURCE: &[&str] = &[
     "node_modules",
     "target",
     "venv",
     ".venv",
     "__pycache__",
     ".git",
-    "worktrees",
 ];
 
 /// Something that the CLI would load, and that is not in the jail.
@@ -44,7 +43,7 @@ pub struct Copier<'a> {
     pub layout: Layout,
     pub tree: Tree,
     pub(super) branch: Option<String>,
-    reads_utf16: bool,
+    terms: &'static Terms,
     pub gaps: Vec<Gap>,
     /// The real folders and files that anything may come from.
     sources: Vec<PathBuf>,
@@ -56,7 +55,7 @@ pub struct Copier<'a> {
 }
 
 impl<'a> Copier<'a> {
-    pub fn new(terms: &Terms, paths: &'a JailPaths, sources: &Sources) -> Result<Self> {
+    pub fn new(terms: &'static Terms, paths: &'a JailPaths, sources: &Sources) -> Result<Self> {
         let repository = Repository::around(paths);
         let root = repository
             .as_ref()
@@ -76,7 +75,7 @@ impl<'a> Copier<'a> {
             layout,
             tree,
             branch,
-            reads_utf16: terms.reads_utf16,
+            terms,
             gaps,
             sources,
             users_own,
@@ -105,6 +104,32 @@ impl<'a> Copier<'a> {
     pub fn place(&mut self, real: &Path, path: &str, name: &str) {
         self.moved
             .push((self.paths.resolved(path), real.into(), name.into()));
+    }
+
+    /// Lets the jail have a folder or a file that the user named, at `path`. One in the repository keeps its own name in
+    /// messages, so that they point at its files, and any other is called `name`.
+    pub fn place_plugin(&mut self, real: &Path, path: &str, name: String) {
+        let own = real.to_str().filter(|own| self.may_copy(own));
+        self.place(real, path, &own.map_or(name, |own| self.shown(own)));
+        self.admit(path);
+    }
+
+    /// Lets the jail have the user's copy of the managed settings: as the folder `top`, or as one `file` in it.
+    pub fn place_managed(&mut self, real: &Path, top: &str, file: &str) {
+        let (path, name) = match real.is_dir() {
+            true => (top.to_owned(), "(managed)"),
+            false => (format!("{top}/{file}"), "(managed settings)"),
+        };
+        self.place(real, &path, name);
+        self.admit(&path);
+    }
+
+    /// Whether a folder of this name holds installed packages, builds, caches or a CLI's copies of the project.
+    pub fn is_not_source(&self, name: &OsStr) -> bool {
+        NOT_SOURCE
+            .iter()
+            .chain(self.terms.own_copies)
+            .any(|known| name == *known)
     }
 
     /// Where a path of the jail's is on this machine.
@@ -208,7 +233,7 @@ impl<'a> Copier<'a> {
         let file = self.layout.files.get(&self.paths.resolved(path));
         let encoding = file.and_then(|file| Some(Encoding::for_bom(&file.bytes)?.0));
         let is_read = |own: &&Encoding| {
-            *own == UTF_8 || *own == UTF_16LE && holds_settings && self.reads_utf16
+            *own == UTF_8 || *own == UTF_16LE && holds_settings && self.terms.reads_utf16
         };
         if let Some(encoding) = encoding.filter(|own| !is_read(own)) {
             let error = format!(
@@ -253,7 +278,7 @@ impl<'a> Copier<'a> {
                 };
                 match entry.path().is_dir() && self.may_copy(&path) {
                     false => found.push(path),
-                    true if level < depth && !loops() && !is_installed(entry.path()) => {
+                    true if level < depth && !loops() && !is_installed(entry.path(), self) => {
                         waiting.push((path, level + 1))
                     }
                     true => {}
@@ -297,9 +322,9 @@ impl<'a> Copier<'a> {
 }
 
 /// A folder with such a name that defines a skill or an agent is configuration all the same.
-fn is_installed(folder: &Path) -> bool {
+fn is_installed(folder: &Path, copy: &Copier) -> bool {
     let is_prose = |entry: fs::DirEntry| entry.path().extension().is_some_and(|it| it == "md");
-    NOT_SOURCE.iter().any(|name| folder.ends_with(name))
+    copy.is_not_source(folder.file_name().unwrap_or_default())
         && !fs::read_dir(folder)
             .into_iter()
             .flatten()

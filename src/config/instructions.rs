@@ -124,14 +124,7 @@ fn add<Own: Default>(
     };
     let file = reader.copy.paths.as_written(path);
     let value = reader.copy.shown(path);
-    let entry = reader.add_as(
-        &place,
-        EntryRole::Grant,
-        key,
-        &value.as_str().into(),
-        value,
-        line,
-    );
+    let entry = reader.add_text(&place, EntryRole::Grant, key, &value, line);
     reader.snapshot.imports.push(Import {
         file,
         entry,

@@ -56,14 +56,7 @@ impl KeyTable {
             }
             if self.secret.fit(key) {
                 reader.note_sensitive(&node);
-                reader.add_as(
-                    place,
-                    EntryRole::Other,
-                    key,
-                    node.value,
-                    "(not shown)".into(),
-                    node.line(),
-                );
+                reader.add_hidden(place, key, &node);
             } else if node.value.is_object() {
                 self.read(reader, place, &format!("{key}."), &node, own)?;
             } else if is_list && self.guards.fit(key) {
@@ -74,7 +67,7 @@ impl KeyTable {
                     .for_each(|it| grant_folder(reader, place, key, &it));
             } else if self.commands.fit(key) {
                 reader.add(place, EntryRole::Grant, key, &node);
-                reader.follow(place, EntryRole::Grant, &command_line(&node), |_, _, _| ())?;
+                reader.follow(place, EntryRole::Grant, &command_line(&node))?;
             } else {
                 self.other(reader, place, key, &node);
             }

@@ -5,7 +5,6 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::copier::NOT_SOURCE;
 use super::{Aim, Copier};
 use crate::basics::pattern::{self, MARK};
 use crate::basics::shell;
@@ -30,7 +29,7 @@ pub fn of_top_folders(copy: &Copier, config_folder: &str) -> Vec<Aim> {
         .collect();
     let own = names
         .iter()
-        .filter(|it| *it != config_folder && !NOT_SOURCE.contains(&it.as_str()));
+        .filter(|it| *it != config_folder && !copy.is_not_source(it.as_ref()));
     own.take(LIMIT)
         .flat_map(|name| of_file(&format!("{name}/{MARK}")))
         .collect()

@@ -5,8 +5,8 @@ use serde_json::Value;
 use super::replacing::ReplacingList;
 use super::scripts::{self, Command, Scripts};
 use super::{
-    Copier, Document, Edit, Entry, EntryRole, FileKind, Node, Place, Repository, SettingsFile,
-    Snapshot, Sources, Terms, edit, flags, mentions,
+    AgentFile, Copier, Document, Edit, Entry, EntryRole, FileKind, Node, Place, Repository,
+    SettingsFile, Snapshot, Sources, Terms, edit, flags, mentions,
 };
 use crate::basics::Result;
 use crate::files::JailPaths;
@@ -54,14 +54,7 @@ impl<'a, Own: Default> Reader<'a, Own> {
             ("--untrusted", self.sources.untrusted),
         ] {
             if is_on {
-                self.add_as(
-                    &flags::place(),
-                    EntryRole::Other,
-                    flag,
-                    &true.into(),
-                    "on".into(),
-                    None,
-                );
+                self.add_switch(EntryRole::Other, flag);
             }
         }
         let servers = self
@@ -163,7 +156,62 @@ impl<'a, Own: Default> Reader<'a, Own> {
         self.add_as(place, role, key, node.value, value, node.line())
     }
 
-    /// The same, for a value that is a set if it is a list.
+    /// An entry whose whole value is this text.
+    pub fn add_text(
+        &mut self,
+        place: &Place,
+        role: EntryRole,
+        key: &str,
+        text: &str,
+        line: Option<usize>,
+    ) -> String {
+        self.add_as(place, role, key, &text.into(), text.into(), line)
+    }
+
+    /// An entry for a launch flag that takes no value.
+    pub fn add_switch(&mut self, role: EntryRole, flag: &str) {
+        self.add_as(&flags::place(), role, flag, &true.into(), "on".into(), None);
+    }
+
+    /// An entry whose value may be a secret.
+    pub fn add_hidden(&mut self, place: &Place, key: &str, node: &Node) {
+        let (role, shown) = (EntryRole::Other, "(not shown)".into());
+        self.add_as(place, role, key, node.value, shown, node.line());
+    }
+
+    /// The entry that says that an agent or a skill is there. `key` says which it is.
+    pub fn add_definition(&mut self, place: &Place, key: &str, name: &str) {
+        let role = EntryRole::Definition;
+        self.add_as(place, role, key, &Value::Null, name.into(), Some(1));
+    }
+
+    /// The entry for an agent that has no list of tools.
+    pub fn add_every_tool(&mut self, place: &Place) {
+        let (role, shown) = (EntryRole::EveryTool, "every tool".into());
+        self.add_as(place, role, "tools", &Value::Null, shown, Some(1));
+    }
+
+    /// Notes the file of an agent, and gives the place of its entries. Its identity is its scope and its name.
+    pub fn agent_file(
+        &mut self,
+        mut place: Place,
+        name: Option<String>,
+        scope: &str,
+        remedy: &str,
+    ) -> Place {
+        let owner = name.clone().unwrap_or(place.file.clone());
+        self.snapshot.agents.push(AgentFile {
+            file: place.file.clone(),
+            name,
+            scope: scope.into(),
+            has_own_copy: false,
+            remedy: remedy.into(),
+        });
+        (place.identity, place.owner) = (format!("{scope}:{owner}"), Some(owner));
+        place
+    }
+
+    /// An entry for a value that is a set if it is a list.
     pub fn add_set(&mut self, place: &Place, role: EntryRole, key: &str, node: &Node) {
         let mut whole = node.value.clone();
         whole
@@ -236,8 +284,13 @@ impl<'a, Own: Default> Reader<'a, Own> {
         Ok(files)
     }
 
-    /// Copies the scripts of a command and makes an entry of each. `inspect` may look at them too.
-    pub fn follow<T>(
+    /// Copies the scripts of a command, and makes an entry of each.
+    pub fn follow(&mut self, place: &Place, role: EntryRole, line: &str) -> Result<()> {
+        self.follow_and(place, role, line, |_, _, _| ())
+    }
+
+    /// Follows a command, and lets `inspect` look at its scripts.
+    pub fn follow_and<T>(
         &mut self,
         place: &Place,
         role: EntryRole,

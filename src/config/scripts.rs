@@ -5,7 +5,6 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use super::copier::NOT_SOURCE;
 use super::{Copier, mentions};
 use crate::basics::{Result, shell};
 use crate::files::{PlannedFile, programs};
@@ -134,7 +133,8 @@ fn used_by(
         .filter(|it| !is_config && it.starts_with(char::is_alphabetic))
     {
         let below = format!("{folder}/{name}");
-        if copy.real(&below).is_dir() && copy.may_copy(&below) && !NOT_SOURCE.contains(&&**name) {
+        if copy.real(&below).is_dir() && copy.may_copy(&below) && !copy.is_not_source(name.as_ref())
+        {
             neighbours.extend(copy.walk(&below, 3)?);
         }
     }
@@ -291,12 +291,8 @@ pub fn dead_script(command: &Command, copy: &Copier) -> Option<DeadScript> {
     let (path, is_program) = first_script(command, copy)?;
     let own = Path::new(&path).strip_prefix(copy.paths.project()).ok()?;
     // A build step may yet make it.
-    if own.iter().any(|part| {
-        NOT_SOURCE
-            .iter()
-            .chain(&["dist", "build"])
-            .any(|it| part == *it)
-    }) {
+    let is_built = |part| copy.is_not_source(part) || part == "dist" || part == "build";
+    if own.iter().any(is_built) {
         return None;
     }
     let (file, real) = (copy.shown(&path), copy.real(&path));

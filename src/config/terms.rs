@@ -4,6 +4,8 @@
 pub struct Terms {
     /// The folder in a project that holds the configuration.
     pub folder: &'static str,
+    /// The names of the folders in which it keeps copies of the project.
+    pub own_copies: &'static [&'static str],
     /// The variables that give a command the project's folder, that of its own file, and that of its plugin.
     pub project_variables: &'static [&'static str],
     pub own_folder_variable: Option<&'static str>,

@@ -193,7 +193,7 @@ fn one<Own: Default>(
         format!("the hook at {at} needs `{name}`, which is not installed, so it is failing on this machine too")
     });
     reader.snapshot.caveats.always.extend(absent);
-    let suggested = reader.follow(place, role, &line, |command, found, copy| {
+    let suggested = reader.follow_and(place, role, &line, |command, found, copy| {
         hook.dead = scripts::dead_script(command, copy);
         hook.files = found.files.clone();
         hook.process = ((role == EntryRole::GuardWithCode || hook.is_about_tools)

@@ -60,7 +60,7 @@ pub fn read(
             shown,
             server.line(),
         );
-        reader.follow(place, EntryRole::Grant, &line, |_, _, _| ())?;
+        reader.follow(place, EntryRole::Grant, &line)?;
         let mut kept = server.value.as_object().cloned().unwrap_or_default();
         kept.retain(|key, _| !transport.iter().any(|word| key.contains(word)));
         reader.snapshot.servers.extend(start.map(|_| Server {

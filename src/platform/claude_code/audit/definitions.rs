@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::keys::{KEYS, role_of_mode};
 use super::reader::{Reader, tool};
@@ -139,23 +139,9 @@ fn agent(reader: &mut Reader, mut place: Place, text: &str, top: &str, within: &
 /// `place` has the agent as its owner.
 pub fn agent_keys(reader: &mut Reader, place: &Place, keys: &Node) -> Result<()> {
     let name = place.owner.clone().unwrap_or_default();
-    reader.add_as(
-        place,
-        EntryRole::Definition,
-        "agent",
-        &Value::Null,
-        name.clone(),
-        Some(1),
-    );
+    reader.add_definition(place, "agent", &name);
     if tools(&keys.get("tools")).is_empty() {
-        reader.add_as(
-            place,
-            EntryRole::EveryTool,
-            "tools",
-            &Value::Null,
-            "every tool".into(),
-            Some(1),
-        );
+        reader.add_every_tool(place);
     }
     for (key, node) in keys.fields() {
         match key {
@@ -210,14 +196,7 @@ pub fn call_to(skill: &str) -> Action {
 pub fn skill(reader: &mut Reader, mut place: Place, text: &str, name: &str) -> Result<()> {
     let (front, name) = (FrontMatter::of(text), reader.qualified(name));
     place.owner = Some(format!("/{name}"));
-    reader.add_as(
-        &place,
-        EntryRole::Definition,
-        "skill",
-        &Value::Null,
-        name.clone(),
-        Some(1),
-    );
+    reader.add_definition(&place, "skill", &name);
     let document = header(reader, &place, &front, front.parse());
     let mut skill = Skill {
         name: name.clone(),
@@ -279,17 +258,10 @@ fn inline_commands(reader: &mut Reader, place: &Place, text: &str) -> Result<()>
     {
         let line = Some(crate::basics::text::line_at(text, command.start()));
         let command = command.as_str().trim().replace("\r\n", "\n");
-        reader.add_as(
-            place,
-            EntryRole::Grant,
-            "inline command",
-            &command.as_str().into(),
-            command.clone(),
-            line,
-        );
+        reader.add_text(place, EntryRole::Grant, "inline command", &command, line);
         // A skill often shows the model a file of the project's, which is no configuration.
         if command.contains("CLAUDE_") || command.contains(".claude/") {
-            reader.follow(place, EntryRole::Grant, &command, |_, _, _| ())?;
+            reader.follow(place, EntryRole::Grant, &command)?;
         }
     }
     Ok(())

@@ -37,7 +37,7 @@ pub fn read(reader: &mut Reader) -> Result<()> {
             } else {
                 EntryRole::Other
             };
-            reader.add_as(&place(), role, &flag, &true.into(), "on".into(), None);
+            reader.add_switch(role, &flag);
         }
         for value in &mut values {
             read_one(reader, &flag, value)?;
@@ -87,14 +87,7 @@ fn read_one(reader: &mut Reader, flag: &str, value: &mut String) -> Result<()> {
             return Ok(());
         }
         "--add-dir" => {
-            let entry = reader.add_as(
-                &place(),
-                EntryRole::Grant,
-                flag,
-                &value.as_str().into(),
-                value.clone(),
-                None,
-            );
+            let entry = reader.add_text(&place(), EntryRole::Grant, flag, &value, None);
             let rule = reader.rule_file(&place()).folder(value);
             reader.snapshot.rules.allow.push(Rule { entry, ..rule });
             return scopes::extra(reader, value);
@@ -109,14 +102,7 @@ fn read_one(reader: &mut Reader, flag: &str, value: &mut String) -> Result<()> {
         _ if flag.ends_with("-file") => drop(reader.copy.file(value)?),
         _ => {}
     }
-    reader.add_as(
-        &place(),
-        role,
-        flag,
-        &value.as_str().into(),
-        value.clone(),
-        None,
-    );
+    reader.add_text(&place(), role, flag, &value, None);
     Ok(())
 }
 

@@ -31,11 +31,9 @@ pub fn load(reader: &mut Reader, real: &Path) -> Result<()> {
     if reader.snapshot.launch_flags.contains(&root) {
         return Ok(());
     }
-    // One in the repository keeps its own name in messages, so that they point at its files.
-    let own = real.to_str().filter(|it| reader.copy.may_copy(it));
-    let shown = own.map_or(format!("(plugin {name})"), |it| reader.copy.shown(it));
-    reader.copy.place(real, &root, &shown);
-    reader.copy.admit(&root);
+    reader
+        .copy
+        .place_plugin(real, &root, format!("(plugin {name})"));
     // Its hooks may read any of its files.
     let in_tree = real
         .to_str()
@@ -197,14 +195,7 @@ fn in_marketplace(
 fn read(reader: &mut Reader, root: &str, name: &str) -> Result<()> {
     reader.plugin = Some((name.into(), root.into()));
     let place = reader.place(FileKind::Plugins, &format!("{root}/{MANIFEST}"));
-    reader.add_as(
-        &place,
-        EntryRole::Grant,
-        "plugin",
-        &name.into(),
-        name.into(),
-        None,
-    );
+    reader.add_text(&place, EntryRole::Grant, "plugin", name, None);
     let manifest = reader
         .json(&place, false)?
         .and_then(std::result::Result::ok)
@@ -336,7 +327,7 @@ fn further_parts(reader: &mut Reader, place: &Place, root: &str, manifest: &Node
 /// The scripts of each language server or monitor, at any depth.
 fn follow_commands(reader: &mut Reader, place: &Place, node: &Node) -> Result<()> {
     if node.get("command").value.is_string() {
-        return reader.follow(place, EntryRole::Grant, &command_line(node), |_, _, _| ());
+        return reader.follow(place, EntryRole::Grant, &command_line(node));
     }
     let mut inner = node.items().chain(node.fields().map(|(_, field)| field));
     inner.try_for_each(|own| follow_commands(reader, place, &own))
@@ -366,7 +357,7 @@ fn hooks_file(reader: &mut Reader, path: &str) -> Result<()> {
         // Modules that run inside the CLI.
         for module in node.items() {
             let line = format!("\"$CLAUDE_SKILL_DIR/{}\"", module.text());
-            reader.follow(&place, EntryRole::GuardWithCode, &line, |_, _, _| ())?;
+            reader.follow(&place, EntryRole::GuardWithCode, &line)?;
         }
     }
     Ok(())

@@ -11,6 +11,7 @@ pub const FOLDER: &str = ".claude";
 
 pub static TERMS: Terms = Terms {
     folder: FOLDER,
+    own_copies: &["worktrees"],
     project_variables: &["CLAUDE_PROJECT_DIR"],
     own_folder_variable: Some("CLAUDE_SKILL_DIR"),
     plugin_variable: "CLAUDE_PLUGIN_ROOT",
@@ -78,7 +79,7 @@ impl Reader<'_> {
         } else {
             role
         };
-        let entry = self.add_as(place, role, key, &text.into(), text.into(), line);
+        let entry = self.add_text(place, role, key, text, line);
         let rule = self.rule_file(place).rule(text);
         self.snapshot.named_tools.extend(rule.server_tools.clone());
         Rule {

@@ -218,15 +218,10 @@ pub fn extra(reader: &mut Reader, path: &str) -> Result<()> {
 /// `real` is the file of settings, or a copy of the whole folder that the CLI looks in.
 pub fn managed(reader: &mut Reader, real: &Path, system: System) -> Result<()> {
     let top = managed_folder(system);
-    let file = format!("{top}/managed-settings.json");
-    let (path, name) = if real.is_dir() {
-        (top, "(managed)")
-    } else {
-        (&*file, "(managed settings)")
-    };
-    reader.copy.place(real, path, name);
-    reader.copy.admit(path);
-    let mut files = vec![file.clone()];
+    reader
+        .copy
+        .place_managed(real, top, "managed-settings.json");
+    let mut files = vec![format!("{top}/managed-settings.json")];
     if real.is_dir() {
         let more = format!("{top}/managed-settings.d");
         if reader.copy.reaches(&more, true) {

@@ -47,7 +47,7 @@ pub fn read(reader: &mut Reader, place: &Place, servers: &Node) -> Result<()> {
         reader.note_sensitive(&server.get("env"));
         reader.note_sensitive(&server.get("headers"));
         for line in [&line, server.get("headersHelper").text()] {
-            reader.follow(place, EntryRole::Grant, line, |_, _, _| ())?;
+            reader.follow(place, EntryRole::Grant, line)?;
         }
         let name = match reader.plugin {
             Some(_) => format!("plugin:{}", reader.qualified(name)),

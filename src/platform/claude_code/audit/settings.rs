@@ -66,7 +66,7 @@ pub fn read(
             }
             _ if KEYS.commands.contains(key) => {
                 reader.add(place, EntryRole::Grant, key, &node);
-                reader.follow(place, EntryRole::Grant, &command_line(&node), |_, _, _| ())?;
+                reader.follow(place, EntryRole::Grant, &command_line(&node))?;
             }
             _ => other(reader, place, key, &node),
         }
@@ -129,18 +129,11 @@ fn variables(reader: &mut Reader, place: &Place, table: &Node) -> Result<()> {
     reader.note_sensitive(table);
     for (name, node) in table.fields() {
         let key = format!("env.{name}");
-        reader.add_as(
-            place,
-            EntryRole::Other,
-            &key,
-            node.value,
-            "(not shown)".into(),
-            node.line(),
-        );
+        reader.add_hidden(place, &key, &node);
         reader.snapshot.has_own_proxy |= name.to_lowercase().ends_with("_proxy");
         // Such a file runs before each command.
         if ["BASH_ENV", "CLAUDE_ENV_FILE", "CLAUDE_CODE_SHELL_PREFIX"].contains(&name) {
-            reader.follow(place, EntryRole::GuardWithCode, node.text(), |_, _, _| ())?;
+            reader.follow(place, EntryRole::GuardWithCode, node.text())?;
         }
     }
     Ok(())

@@ -2,14 +2,10 @@
 
 use std::sync::LazyLock;
 
-use serde_json::Value;
-
 use super::rules;
 use crate::basics::Result;
 use crate::config::key_table::KeyTable;
-use crate::config::{
-    AgentFile, Document, Edit, EntryRole, FileKind, HookOwner, Node, Place, Reader, instructions,
-};
+use crate::config::{Document, Edit, FileKind, HookOwner, Node, Place, Reader, instructions};
 use crate::platform::common::{hooks, servers};
 
 static KEYS: LazyLock<KeyTable> =
@@ -34,13 +30,9 @@ pub fn read_hooks(reader: &mut Reader, place: &Place) -> Result<()> {
 
 /// `role` is the name under which `config.toml` lists the file, if it does.
 pub fn read_agent(reader: &mut Reader, path: &str, role: Option<&str>) -> Result<()> {
-    let mut place = reader.place(FileKind::Agents, path);
-    if reader
-        .snapshot
-        .agents
-        .iter()
-        .any(|it| it.file == place.file)
-    {
+    let place = reader.place(FileKind::Agents, path);
+    let mut known = reader.snapshot.agents.iter();
+    if known.any(|agent| agent.file == place.file) {
         return Ok(());
     }
     let Some(parsed) = reader.document(&place, false, Document::toml)? else {
@@ -48,30 +40,10 @@ pub fn read_agent(reader: &mut Reader, path: &str, role: Option<&str>) -> Result
     };
     let document = parsed.unwrap_or_default();
     let name = document.value["name"].as_str().or(role).map(String::from);
-    let scope = place
-        .file
-        .split(".codex")
-        .next()
-        .unwrap_or_default()
-        .to_owned();
-    let owner = name.clone().unwrap_or(place.file.clone());
-    (place.identity, place.owner) = (format!("{scope}:{owner}"), Some(owner.clone()));
-    reader.snapshot.agents.push(AgentFile {
-        file: place.file.clone(),
-        name,
-        scope,
-        has_own_copy: false,
-        remedy: "make it valid TOML with a `name`, a `description` and `developer_instructions`"
-            .into(),
-    });
-    reader.add_as(
-        &place,
-        EntryRole::Definition,
-        "agent",
-        &Value::Null,
-        owner,
-        Some(1),
-    );
+    let scope = place.file.split(".codex").next().unwrap_or_default();
+    let remedy = "make it valid TOML with a `name`, a `description` and `developer_instructions`";
+    let place = reader.agent_file(place.clone(), name, scope, remedy);
+    reader.add_definition(&place, "agent", place.owner.as_deref().unwrap_or_default());
     KEYS.read(reader, &place, "", &document.root(), own_key)
 }
 

@@ -59,24 +59,19 @@ fn layer(reader: &mut Reader, folder: &str, kind: FileKind) -> Result<()> {
 
 /// A file with any other name is taken for the requirements.
 fn managed(reader: &mut Reader, real: &Path) -> Result<()> {
-    let own = MANAGED_FILES.into_iter().find(|it| real.ends_with(it));
-    let (path, name) = match real.is_dir() {
-        true => (MANAGED.into(), "(managed)"),
-        false => (
-            format!("{MANAGED}/{}", own.unwrap_or(MANAGED_FILES[0])),
-            "(managed settings)",
-        ),
-    };
-    reader.copy.place(real, &path, name);
-    reader.copy.admit(&path);
-    if !real.is_dir() {
-        return config::read_file(reader, &reader.place(FileKind::Managed, &path));
+    let own = MANAGED_FILES.into_iter().find(|file| real.ends_with(file));
+    let lone = [own.unwrap_or(MANAGED_FILES[0])];
+    reader.copy.place_managed(real, MANAGED, lone[0]);
+    for file in if real.is_dir() {
+        &MANAGED_FILES[..2]
+    } else {
+        &lone
+    } {
+        let place = reader.place(FileKind::Managed, &format!("{MANAGED}/{file}"));
+        config::read_file(reader, &place)?;
     }
-    for file in &MANAGED_FILES[..2] {
-        config::read_file(
-            reader,
-            &reader.place(FileKind::Managed, &format!("{MANAGED}/{file}")),
-        )?;
+    if !real.is_dir() {
+        return Ok(());
     }
     layer(reader, MANAGED, FileKind::Managed)
 }

@@ -23,6 +23,7 @@ use crate::platform::{Refusal, Traits};
 
 static TERMS: Terms = Terms {
     folder: ".codex",
+    own_copies: &["worktrees"],
     project_variables: &[],
     own_folder_variable: None,
     plugin_variable: "PLUGIN_ROOT",

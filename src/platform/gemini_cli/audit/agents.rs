@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::settings;
 use crate::basics::{Result, hash};
-use crate::config::{AgentFile, Document, EntryRole, FileKind, FrontMatter, Reader};
+use crate::config::{Document, EntryRole, FileKind, FrontMatter, Reader};
 use crate::files::{JailPaths, Layout, PlannedFile};
 
 const PROSE: [&str; 5] = [
@@ -22,38 +22,17 @@ pub fn read(reader: &mut Reader, folder: &str) -> Result<()> {
         let Some(text) = reader.copy.configuration(&path, false)? else {
             continue;
         };
-        let (front, mut place) = (
-            FrontMatter::of(&text),
-            reader.place(FileKind::Agents, &path),
-        );
+        let front = FrontMatter::of(&text);
         let (name, scope) = (front.name(), reader.copy.shown(folder));
-        // The CLI passes over the second kind, and people explain the folder in the first.
-        if name.is_none() && path.to_lowercase().ends_with("/readme.md")
-            || path
-                .rsplit('/')
-                .next()
-                .is_some_and(|it| it.starts_with('_'))
-        {
+        // People explain the folder in a README, and the CLI passes over a file that starts with an underscore.
+        let file = path.rsplit('/').next().unwrap_or_default().to_lowercase();
+        if name.is_none() && file == "readme.md" || file.starts_with('_') {
             continue;
         }
-        let owner = name.clone().unwrap_or(place.file.clone());
-        (place.identity, place.owner) = (format!("{scope}:{owner}"), Some(owner.clone()));
-        reader.snapshot.agents.push(AgentFile {
-            file: place.file.clone(),
-            name,
-            scope,
-            has_own_copy: false,
-            remedy: "start it with valid front matter that has a lower-case `name`, a `description`, and only tools \
-                     and keys that the CLI knows".into(),
-        });
-        reader.add_as(
-            &place,
-            EntryRole::Definition,
-            "agent",
-            &Value::Null,
-            owner,
-            Some(1),
-        );
+        let remedy = "start it with valid front matter that has a lower-case `name`, a `description`, and only tools \
+                      and keys that the CLI knows";
+        let place = reader.agent_file(reader.place(FileKind::Agents, &path), name, &scope, remedy);
+        reader.add_definition(&place, "agent", place.owner.as_deref().unwrap_or_default());
         let Some(document) = Document::yaml(&front.yaml, front.first_line)
             .ok()
             .filter(|it| it.value.is_object())
@@ -62,14 +41,7 @@ pub fn read(reader: &mut Reader, folder: &str) -> Result<()> {
             continue;
         };
         if document.value["tools"].is_null() {
-            reader.add_as(
-                &place,
-                EntryRole::EveryTool,
-                "tools",
-                &Value::Null,
-                "every tool".into(),
-                Some(1),
-            );
+            reader.add_every_tool(&place);
         }
         for (key, node) in document.root().fields() {
             match key {

@@ -34,16 +34,8 @@ pub fn read(reader: &mut Reader, path: &str) -> Result<()> {
     reader.snapshot.parsed.insert(place.path.clone());
     let mut taken_back = Vec::new();
     for (line, pattern) in (1..).zip(text.lines().map(str::trim_end)) {
-        let mut add = |role, value: String| {
-            reader.add_as(
-                &place,
-                role,
-                "pattern",
-                &value.as_str().into(),
-                value,
-                Some(line),
-            )
-        };
+        let mut add =
+            |role, value: String| reader.add_text(&place, role, "pattern", &value, Some(line));
         if let Some(rest) = pattern.strip_prefix('!') {
             add(EntryRole::Grant, pattern.into());
             taken_back.push(rest);

@@ -24,6 +24,7 @@ use crate::platform::{Refusal, Traits};
 
 static TERMS: Terms = Terms {
     folder: ".gemini",
+    own_copies: &["worktrees"],
     project_variables: &[
         "GEMINI_PROJECT_DIR",
         "GEMINI_CWD",

@@ -33,10 +33,9 @@ pub fn read(reader: &mut Reader, sources: &Sources) -> Result<()> {
     for real in &sources.plugins {
         let name = real.file_name().unwrap_or_default().to_string_lossy();
         let root = format!("{EXTENSIONS}/{name}");
-        let own = real.to_str().filter(|it| reader.copy.may_copy(it));
-        let shown = own.map_or(format!("(extension {name})"), |it| reader.copy.shown(it));
-        reader.copy.place(real, &root, &shown);
-        reader.copy.admit(&root);
+        reader
+            .copy
+            .place_plugin(real, &root, format!("(extension {name})"));
         extension(reader, &reader.copy.paths.resolved(&root))?;
     }
     Ok(())
@@ -92,39 +91,24 @@ pub fn managed_folder(system: System) -> &'static str {
 
 /// A lone file is a policy if it is TOML, and otherwise the system's settings.
 fn managed(reader: &mut Reader, real: &Path, top: &str) -> Result<()> {
-    let is_policy = real.extension().is_some_and(|it| it == "toml");
-    let path = match is_policy {
-        _ if real.is_dir() => top.into(),
-        true => format!("{top}/policies/managed.toml"),
-        false => format!("{top}/settings.json"),
+    let is_policy = real.extension().is_some_and(|ending| ending == "toml");
+    let lone = if is_policy {
+        "policies/managed.toml"
+    } else {
+        "settings.json"
     };
-    reader.copy.place(
-        real,
-        &path,
-        if real.is_dir() {
-            "(managed)"
-        } else {
-            "(managed settings)"
-        },
-    );
-    reader.copy.admit(&path);
-    let (files, policy) = match is_policy {
-        _ if real.is_dir() => (
-            vec!["settings.json", "system-defaults.json"],
-            Some(format!("{top}/policies")),
-        ),
-        true => (Vec::new(), Some(path)),
-        false => (vec!["settings.json"], None),
+    reader.copy.place_managed(real, top, lone);
+    let parts = match real.is_dir() {
+        true => &["settings.json", "system-defaults.json", "policies"][..],
+        false => &[lone],
     };
-    for file in files {
-        settings::read_file(
-            reader,
-            &reader.place(FileKind::Managed, &format!("{top}/{file}")),
-        )?;
+    for path in parts.iter().map(|part| format!("{top}/{part}")) {
+        match path.ends_with(".json") {
+            true => settings::read_file(reader, &reader.place(FileKind::Managed, &path))?,
+            false => policies::read(reader, &path, FileKind::Managed)?,
+        }
     }
-    policy
-        .iter()
-        .try_for_each(|it| policies::read(reader, it, FileKind::Managed))
+    Ok(())
 }
 
 fn launch_flags(reader: &mut Reader, given: &[String]) -> Result<()> {
@@ -140,14 +124,7 @@ fn launch_flags(reader: &mut Reader, given: &[String]) -> Result<()> {
     let (place, mut allowed) = (flags::place(), Vec::new());
     for (flag, values) in flags::grouped(&own) {
         if values.is_empty() {
-            reader.add_as(
-                &place,
-                EntryRole::Other,
-                &flag,
-                &true.into(),
-                "on".into(),
-                None,
-            );
+            reader.add_switch(EntryRole::Other, &flag);
         }
         let list = Document::of(Value::from_iter(values.iter().flat_map(|it| it.split(','))));
         for item in list.root().items() {

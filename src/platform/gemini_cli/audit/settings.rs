@@ -2,8 +2,6 @@
 
 use std::sync::LazyLock;
 
-use serde_json::Value;
-
 use super::{ignores, policies, rules};
 use crate::basics::Result;
 use crate::config::key_table::KeyTable;
@@ -51,8 +49,7 @@ pub fn read_rules(reader: &mut Reader, place: &Place, key: &str, list: &Node) {
     // Allowing one command denies the others, so a list that names any is a guard too.
     if key == "tools.allowed" && list.items().any(|it| rules::names_command(it.text())) {
         let value = "no command but those listed";
-        let (role, whole) = (EntryRole::Guard, Value::from(value));
-        reader.add_as(place, role, key, &whole, value.into(), list.line());
+        reader.add_text(place, EntryRole::Guard, key, value, list.line());
     }
 }
 
