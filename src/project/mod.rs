@@ -5,8 +5,174 @@ mod from_baseline;
 mod inventory;
 mod others;
 mod places;
+mod publish;
 mod read;
 
 pub use from_baseline::FromBaseline;
 pub use others::OtherCli;
-pub use read::{Project, ProjectOptions, Purpose};
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::basics::{Result, Secrets, System};
+use crate::config::{Edit, Entry, FileKind, Snapshot, Sources, edit};
+use crate::files::{JailPaths, Layout, SharedLayout, Tree, programs};
+use crate::jail::Isolation;
+use crate::manifest::{Expectation, Grant, Manifest, Question};
+use crate::platform::audit::Auditor;
+use crate::platform::{Platform, Traits};
+use crate::trial::WatchedHooks;
+
+/// Which project to measure, and how its CLI is launched.
+#[derive(Default)]
+pub struct ProjectOptions {
+    pub folder: PathBuf,
+    pub manifest: Option<PathBuf>,
+    pub sources: Sources,
+    pub purpose: Purpose,
+    pub isolation: Isolation,
+    pub baseline: FromBaseline,
+}
+
+/// What a project is read for.
+#[derive(Default, PartialEq)]
+pub enum Purpose {
+    #[default]
+    Audit,
+    Try(Question),
+    /// Its expectations are to be tested, or written.
+    Test,
+}
+
+/// A user's project, as plain data.
+pub struct Project {
+    pub options: ProjectOptions,
+    pub platform: &'static dyn Platform,
+    pub auditor: &'static dyn Auditor,
+    pub traits: Traits,
+    /// Its project and home are at their paths on this machine.
+    pub paths: JailPaths,
+    pub snapshot: Snapshot,
+    /// The snapshot's files, as cases hold them.
+    pub files: SharedLayout,
+    /// The snapshot's tree, within the limits of the jail.
+    pub tree: Arc<Tree>,
+    pub secrets: Secrets,
+    pub manifest: Option<Manifest>,
+    /// The manifest as the user would write it in the project's folder.
+    pub manifest_file: String,
+    /// The other CLIs that it has configuration for.
+    pub others: Vec<OtherCli>,
+    /// Those of `try` or `test`.
+    pub questions: Vec<Question>,
+    /// For each path among them, the files that it stands for.
+    asked_files: BTreeMap<String, Vec<String>>,
+    /// By agent, a file inside each entry of its write scope.
+    pub scope_files: BTreeMap<String, Vec<String>>,
+    /// The user gave managed settings that the jail cannot have.
+    pub lacks_managed: bool,
+}
+
+impl Project {
+    /// The manifest's expectations for this project's platform.
+    pub fn expectations(&self) -> Vec<&Expectation> {
+        let all = self
+            .manifest
+            .iter()
+            .flat_map(|manifest| &manifest.expectations);
+        all.filter(|one| one.applies_to(self.platform.name()))
+            .collect()
+    }
+
+    /// The rights that the manifest gives an agent, if it names the agent.
+    pub fn grant_of(&self, agent: &str) -> Option<&Grant> {
+        self.manifest.as_ref()?.agents.get(agent)
+    }
+
+    /// Whether a human is taken to be there, and nobody can play that human.
+    pub fn lacks_human(&self) -> bool {
+        !self.traits.plays_human() && !self.options.sources.unattended
+    }
+
+    /// Without these, a right would look refused that is not.
+    pub fn check_programs(&self) -> Result<()> {
+        self.programs()
+            .try_for_each(|name| Ok(programs::find(name).map(drop)?))
+    }
+
+    /// On a Mac the CLIs' sandboxes use Seatbelt, which is part of the system.
+    pub fn programs(&self) -> impl Iterator<Item = &'static str> {
+        let is_needed = self.snapshot.has_sandbox && self.options.sources.system == System::Linux;
+        let for_sandbox = self
+            .traits
+            .sandbox_programs
+            .iter()
+            .filter(move |_| is_needed);
+        for_sandbox.copied().chain(["curl"])
+    }
+
+    /// A copy of these files with the edits made. `None` if no edit could be.
+    pub fn edited<'a>(
+        &self,
+        files: &Layout,
+        edits: impl IntoIterator<Item = &'a Edit>,
+    ) -> Option<SharedLayout> {
+        let mut files = files.clone();
+        edit::apply(&mut files, edits).then(|| {
+            self.auditor.vouch_for(&mut files, &self.paths);
+            files.into()
+        })
+    }
+
+    /// The question once for each file that its path stands for.
+    pub fn for_each_file(&self, question: &Question) -> Vec<Question> {
+        let files = question.path().and_then(|path| self.asked_files.get(path));
+        let about = |file: &String| Question::new(question.kind, file);
+        files.map_or(vec![question.clone()], |files| {
+            files.iter().map(about).collect()
+        })
+    }
+
+    /// Whether this is a file of the tree that the CLI itself does not load, and that no hook runs.
+    pub fn has_ordinary_file(&self, path: &str) -> bool {
+        let path = self.paths.resolved(path);
+        let is_data = |entry: &Entry| {
+            entry.kind == FileKind::Data && self.paths.resolved(&entry.file) == path
+        };
+        self.tree.has_file(&path)
+            && (!self.has_file(&path) || self.snapshot.inventory.iter().any(is_data))
+    }
+
+    /// An audit holds the gate to the files that hooks open. Any command must know if one wanted a blank.
+    pub fn watched_hooks(&self) -> Option<WatchedHooks> {
+        let commands = Vec::from_iter(
+            self.snapshot
+                .hooks
+                .iter()
+                .filter_map(|hook| hook.process.clone()),
+        );
+        let is_needed = self.options.purpose == Purpose::Audit || !self.tree.blanks.is_empty();
+        let root = self.tree.root.to_str().filter(|root| !root.is_empty());
+        let files = self.snapshot.names.keys().map(String::as_str);
+        let elsewhere =
+            files.filter(|path| root.is_none_or(|root| !Path::new(path).starts_with(root)));
+        let folders = elsewhere
+            .filter_map(|path| Some(path.rsplit_once('/')?.0))
+            .chain(root);
+        let folders = BTreeSet::from_iter(folders)
+            .into_iter()
+            .map(String::from)
+            .collect();
+        (is_needed && !commands.is_empty() && self.options.isolation == Isolation::Namespace)
+            .then_some(WatchedHooks { commands, folders })
+    }
+
+    /// Whether the configuration that the jail has a copy of includes this file.
+    pub fn has_file(&self, path: &str) -> bool {
+        self.snapshot
+            .layout
+            .files
+            .contains_key(&self.paths.resolved(path))
+    }
+}

@@ -1,81 +1,22 @@
 //! Reads a project: everything that is known of it before a release is fetched.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
-
-use semver::Version;
+use std::path::Path;
 
 use super::asked_files::AskedFiles;
 use super::places::{
     find, mark_guards_of_files, paths_for, real_folder, scope_files, take_managed, to_copy,
 };
-use super::{FromBaseline, OtherCli, inventory};
-use crate::basics::{Error, Result, Secrets, System, progress, shell, text};
-use crate::config::{Edit, Entry, FileKind, Repository, Snapshot, Sources, edit};
-use crate::files::{JailPaths, Layout, ProjectPaths, SharedLayout, Tree, programs};
+use super::{OtherCli, Project, ProjectOptions, Purpose, inventory};
+use crate::basics::{Error, Result, Secrets, progress, shell, text};
+use crate::config::{Repository, Snapshot, Sources};
+use crate::files::{JailPaths, ProjectPaths, programs};
 use crate::jail::Isolation;
-use crate::manifest::{self, Expectation, Grant, Manifest, Question};
-use crate::platform::audit::Auditor;
-use crate::platform::{self, Platform, Traits};
-use crate::receipt::Receipt;
-use crate::trial::WatchedHooks;
-
-/// In characters.
-const QUOTE_LIMIT: usize = 1_000;
+use crate::manifest::{self, Manifest, Question};
+use crate::platform::{self, Platform};
 
 /// In bytes: how much of a project's tree a namespace shows, and how much is copied for each launch without one.
 const TREE_LIMITS: (u64, u64) = (1 << 30, 32 << 20);
-
-/// Which project to measure, and how its CLI is launched.
-#[derive(Default)]
-pub struct ProjectOptions {
-    pub folder: PathBuf,
-    pub manifest: Option<PathBuf>,
-    pub sources: Sources,
-    pub purpose: Purpose,
-    pub isolation: Isolation,
-    pub baseline: FromBaseline,
-}
-
-/// What a project is read for.
-#[derive(Default, PartialEq)]
-pub enum Purpose {
-    #[default]
-    Audit,
-    Try(Question),
-    /// Its expectations are to be tested, or written.
-    Test,
-}
-
-/// A user's project, as plain data.
-pub struct Project {
-    pub options: ProjectOptions,
-    pub platform: &'static dyn Platform,
-    pub auditor: &'static dyn Auditor,
-    pub traits: Traits,
-    /// Its project and home are at their paths on this machine.
-    pub paths: JailPaths,
-    pub snapshot: Snapshot,
-    /// The snapshot's files, as cases hold them.
-    pub files: SharedLayout,
-    /// The snapshot's tree, within the limits of the jail.
-    pub tree: Arc<Tree>,
-    pub secrets: Secrets,
-    pub manifest: Option<Manifest>,
-    /// The manifest as the user would write it in the project's folder.
-    pub manifest_file: String,
-    /// The other CLIs that it has configuration for.
-    pub others: Vec<OtherCli>,
-    /// Those of `try` or `test`.
-    pub questions: Vec<Question>,
-    /// For each path among them, the files that it stands for.
-    asked_files: BTreeMap<String, Vec<String>>,
-    /// By agent, a file inside each entry of its write scope.
-    pub scope_files: BTreeMap<String, Vec<String>>,
-    /// The user gave managed settings that the jail cannot have.
-    pub lacks_managed: bool,
-}
 
 impl Project {
     pub fn read(platform: &'static dyn Platform, mut options: ProjectOptions) -> Result<Self> {
@@ -219,126 +160,6 @@ impl Project {
         Ok(project)
     }
 
-    /// The manifest's expectations for this project's platform.
-    pub fn expectations(&self) -> Vec<&Expectation> {
-        let all = self
-            .manifest
-            .iter()
-            .flat_map(|manifest| &manifest.expectations);
-        all.filter(|one| one.applies_to(self.platform.name()))
-            .collect()
-    }
-
-    /// The rights that the manifest gives an agent, if it names the agent.
-    pub fn grant_of(&self, agent: &str) -> Option<&Grant> {
-        self.manifest.as_ref()?.agents.get(agent)
-    }
-
-    /// Whether a human is taken to be there, and nobody can play that human.
-    pub fn lacks_human(&self) -> bool {
-        !self.traits.plays_human() && !self.options.sources.unattended
-    }
-
-    /// Without these, a right would look refused that is not.
-    pub fn check_programs(&self) -> Result<()> {
-        self.programs()
-            .try_for_each(|name| Ok(programs::find(name).map(drop)?))
-    }
-
-    /// On a Mac the CLIs' sandboxes use Seatbelt, which is part of the system.
-    pub fn programs(&self) -> impl Iterator<Item = &'static str> {
-        let is_needed = self.snapshot.has_sandbox && self.options.sources.system == System::Linux;
-        let for_sandbox = self
-            .traits
-            .sandbox_programs
-            .iter()
-            .filter(move |_| is_needed);
-        for_sandbox.copied().chain(["curl"])
-    }
-
-    /// Text that is fit to publish: with no secret, and no path of this machine.
-    pub fn public(&self, text: &str) -> String {
-        self.paths.standardise(&self.secrets.hide(text))
-    }
-
-    /// The receipt with no secret, and with what it quotes of the configuration cut short.
-    pub fn publish(&self, receipt: Receipt) -> Receipt {
-        let branch = self.snapshot.branch.clone();
-        let mut receipt = self.secrets.hide_in(Receipt { branch, ..receipt });
-        let Some(audit) = &mut receipt.audit else {
-            return receipt;
-        };
-        let values = audit.inventory.iter_mut().flatten().map(|it| &mut it.value);
-        for value in values.chain(audit.hooks.iter_mut().map(|it| &mut it.action)) {
-            *value = text::clip(&self.paths.standardise(value), QUOTE_LIMIT);
-        }
-        receipt
-    }
-
-    /// A copy of these files with the edits made. `None` if no edit could be.
-    pub fn edited<'a>(
-        &self,
-        files: &Layout,
-        edits: impl IntoIterator<Item = &'a Edit>,
-    ) -> Option<SharedLayout> {
-        let mut files = files.clone();
-        edit::apply(&mut files, edits).then(|| {
-            self.auditor.vouch_for(&mut files, &self.paths);
-            files.into()
-        })
-    }
-
-    /// The question once for each file that its path stands for.
-    pub fn for_each_file(&self, question: &Question) -> Vec<Question> {
-        let files = question.path().and_then(|path| self.asked_files.get(path));
-        let about = |file: &String| Question::new(question.kind, file);
-        files.map_or(vec![question.clone()], |files| {
-            files.iter().map(about).collect()
-        })
-    }
-
-    /// Whether this is a file of the tree that the CLI itself does not load, and that no hook runs.
-    pub fn has_ordinary_file(&self, path: &str) -> bool {
-        let path = self.paths.resolved(path);
-        let is_data = |entry: &Entry| {
-            entry.kind == FileKind::Data && self.paths.resolved(&entry.file) == path
-        };
-        self.tree.has_file(&path)
-            && (!self.has_file(&path) || self.snapshot.inventory.iter().any(is_data))
-    }
-
-    /// An audit holds the gate to the files that hooks open. Any command must know if one wanted a blank.
-    pub fn watched_hooks(&self) -> Option<WatchedHooks> {
-        let commands = Vec::from_iter(
-            self.snapshot
-                .hooks
-                .iter()
-                .filter_map(|hook| hook.process.clone()),
-        );
-        let is_needed = self.options.purpose == Purpose::Audit || !self.tree.blanks.is_empty();
-        let root = self.tree.root.to_str().filter(|root| !root.is_empty());
-        let files = self.snapshot.names.keys().map(String::as_str);
-        let elsewhere =
-            files.filter(|path| root.is_none_or(|root| !Path::new(path).starts_with(root)));
-        let folders = elsewhere
-            .filter_map(|path| Some(path.rsplit_once('/')?.0))
-            .chain(root);
-        let folders = BTreeSet::from_iter(folders)
-            .into_iter()
-            .map(String::from)
-            .collect();
-        (is_needed && !commands.is_empty() && self.options.isolation == Isolation::Namespace)
-            .then_some(WatchedHooks { commands, folders })
-    }
-
-    /// Whether the configuration that the jail has a copy of includes this file.
-    pub fn has_file(&self, path: &str) -> bool {
-        self.snapshot
-            .layout
-            .files
-            .contains_key(&self.paths.resolved(path))
-    }
-
     /// The folders that the jail must have for the configuration, and for the files that attempts name.
     fn writable_folders(&self) -> BTreeSet<String> {
         let ProjectPaths {
@@ -396,43 +217,6 @@ impl Project {
                     .then(|| programs::ETC.into()))
             });
         own.chain(named).chain(managed).chain(asked).collect()
-    }
-
-    /// The command that measures it again: `verb`, `own` flags and the project's. Paths are the user's own business.
-    pub fn command(&self, verb: &str, own: &[&str], version: &Version) -> String {
-        let options = &self.options;
-        let target = format!("{}@{version}", self.platform.name());
-        let mut words = vec!["mustfail", verb, "DIR", "--target", &target];
-        words.extend(options.manifest.iter().flat_map(|_| ["--manifest", "FILE"]));
-        let Sources {
-            unattended,
-            user_settings,
-            untrusted,
-            managed,
-            plugins,
-            mounts,
-            ..
-        } = &options.sources;
-        words.extend(unattended.then_some("--unattended"));
-        words.extend(user_settings.then_some("--user-settings"));
-        words.extend(untrusted.then_some("--untrusted"));
-        words.extend(managed.iter().flat_map(|_| ["--managed", "FILE"]));
-        words.extend(plugins.iter().flat_map(|_| ["--plugin", "DIR"]));
-        words.extend(mounts.iter().flat_map(|_| ["--mount", "PATH"]));
-        if options.isolation == Isolation::Process {
-            words.extend(["--isolation", "process"]);
-        }
-        words.extend(
-            self.snapshot
-                .branch
-                .iter()
-                .flat_map(|name| ["--branch", name]),
-        );
-        words.extend(own);
-        let flags = Vec::from_iter(self.snapshot.flags.iter().map(|it| self.secrets.hide(it)));
-        words.extend(flags.first().map(|_| "--"));
-        words.extend(flags.iter().map(String::as_str));
-        self.paths.standardise(&shell::join(words))
     }
 }
 
