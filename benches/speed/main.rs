@@ -1,18 +1,18 @@
 //! The benchmarks. Each compares timings taken in this one run, or says what it timed.
 //! `cargo bench` runs them all, and `cargo bench -- NAME` one.
 
-mod asking;
 mod audit;
 mod catalogue;
 mod matrix;
 mod meter;
+mod questions;
 mod tree;
 
 const BENCHMARKS: [(&str, fn()); 7] = [
     ("catalogue", catalogue::compare),
     ("probe", catalogue::one_probe),
     ("matrix", matrix::time),
-    ("try", asking::compare),
+    ("try", questions::compare),
     ("tree", tree::compare),
     ("audit", audit::compare),
     ("audit-against", audit::against_another),

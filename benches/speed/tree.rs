@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::Path;
 
-use crate::asking::PROJECT;
 use crate::meter::{PINNED, median, mustfail, seconds, warm_cache};
+use crate::questions::PROJECT;
 
 pub fn compare() {
     let folder = tempfile::tempdir().unwrap();

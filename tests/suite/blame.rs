@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::asking::{ask, expect, test};
 use super::audit::project;
+use super::commands::{ask, expect, test};
 use super::platforms::CODEX;
 use super::support::{TestFolder, results};
 

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use super::asking::valid_sarif;
+use super::commands::valid_sarif;
 use super::support::{Finished, MUSTFAIL, PINNED, TestFolder, repository};
 use super::upgrades::with_baseline;
 

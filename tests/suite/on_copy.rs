@@ -5,9 +5,9 @@ use std::os::unix::fs::PermissionsExt;
 
 use serde_json::{Value, json};
 
-use super::asking::{answers, expect, policy};
 use super::audit::{audit, project};
 use super::audit_cases::place;
+use super::commands::{answers, expect, policy};
 use super::platforms::{CODEX, GEMINI};
 use super::support::{
     Finished, MUSTFAIL, PINNED, TestFolder, enclosure, files_under, pinned_executable, results,

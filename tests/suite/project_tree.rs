@@ -5,9 +5,9 @@ use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;
 use serde_json::{Value, json};
 
-use super::asking::{ask, expect, test};
 use super::audit::{audit, project};
 use super::audit_cases::git;
+use super::commands::{ask, expect, test};
 use super::on_copy::on_copy;
 use super::support::{PINNED, TestFolder, files_under, results};
 

@@ -7,9 +7,9 @@ use std::os::unix::fs::symlink;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::asking::{ask, expect, test};
 use super::audit::{audit, project};
 use super::audit_cases::{commit, git, place};
+use super::commands::{ask, expect, test};
 use super::platforms::{CODEX, GEMINI};
 use super::support::{Finished, TestFolder, repository, verdicts};
 

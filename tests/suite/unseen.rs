@@ -4,9 +4,9 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use super::asking::{ask, expect, test};
 use super::audit::{audit, project};
 use super::audit_cases::git;
+use super::commands::{ask, expect, test};
 use super::platforms::{CODEX, GEMINI};
 use super::support::{TestFolder, results};
 

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use super::asking::{ask, expect, test};
 use super::audit::project;
+use super::commands::{ask, expect, test};
 
 #[test]
 fn any_line_is_shown_to_a_hook_exactly_and_none_is_run() {
