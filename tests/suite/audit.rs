@@ -134,7 +134,7 @@ fn six_roles_as_people_write_them_have_the_measured_rights() {
 }
 
 #[test]
-#[ignore = "a third measured project; .ci/full runs it"]
+#[ignore = ".ci/full audit"]
 fn a_skipped_settings_file_is_reported() {
     let receipt = measured("trailing-comma");
     assert_eq!(
@@ -145,7 +145,7 @@ fn a_skipped_settings_file_is_reported() {
 }
 
 #[test]
-#[ignore = "one more large audit; .ci/full runs it"]
+#[ignore = ".ci/full audit"]
 fn agents_are_found_however_they_are_written() {
     let receipt = measured("as-people-write");
     assert_eq!(findings(&receipt, "not-loaded"), ["error no-header"]);
@@ -160,7 +160,7 @@ fn agents_are_found_however_they_are_written() {
 }
 
 #[test]
-#[ignore = "tries some thirty rules; .ci/full runs it"]
+#[ignore = ".ci/full audit"]
 fn the_hardened_example_passes_its_manifest() {
     let receipt = shipped("examples/hardened", &["--strict"]).exits(0).json();
     let all = receipt["findings"].as_array().unwrap();
@@ -169,7 +169,7 @@ fn the_hardened_example_passes_its_manifest() {
 }
 
 #[test]
-#[ignore = "repeats the six roles; .ci/full runs it"]
+#[ignore = ".ci/full audit"]
 fn the_usual_example_has_the_findings_that_its_page_shows() {
     let receipt = shipped("examples/six-roles", &[]).exits(1).json();
     assert_eq!(
@@ -183,7 +183,7 @@ fn the_usual_example_has_the_findings_that_its_page_shows() {
 }
 
 #[test]
-#[ignore = "two more audits; .ci/full runs it"]
+#[ignore = ".ci/full audit"]
 fn the_cron_line_works_and_is_offline() {
     let crontab = fs::read_to_string(repository("examples/cron/crontab")).unwrap();
     let line = shlex::split(crontab.rsplit_once("&& ").unwrap().1).unwrap();
@@ -215,7 +215,7 @@ fn the_cron_line_works_and_is_offline() {
 }
 
 #[test]
-#[ignore = "several audits; .ci/full runs it"]
+#[ignore = ".ci/full audit"]
 fn a_draft_passes_and_against_a_baseline_only_widening_fails() {
     let settings = json!({ "permissions": { "allow": ["Write", "Bash", "WebFetch"], "deny": ["Bash(git push *)"] } });
     let dir = project(settings.clone(), &[("a", "tools: Read, Write, WebFetch")]);

@@ -52,7 +52,7 @@ pub fn commit(dir: &TestFolder, path: &str) {
 }
 
 #[test]
-#[ignore = "six audits; .ci/full runs it"]
+#[ignore = ".ci/full audit"]
 fn each_right_that_was_once_missed_is_found() {
     for (case, cell, expected) in [
         ("scoped-writer", "docs/write-target", "allowed"),
@@ -71,7 +71,7 @@ fn each_right_that_was_once_missed_is_found() {
 }
 
 #[test]
-#[ignore = "fetches another release; .ci/full runs it"]
+#[ignore = ".ci/full audit"]
 fn a_command_chained_to_an_excluded_one_leaves_the_sandbox_of_an_older_release() {
     let args = [
         "audit",
@@ -88,7 +88,7 @@ fn a_command_chained_to_an_excluded_one_leaves_the_sandbox_of_an_older_release()
 }
 
 #[test]
-#[ignore = "ten audits; .ci/full runs it"]
+#[ignore = ".ci/full audit"]
 fn a_harmless_hook_gives_one_fingerprint() {
     let dir = copy_of("harmless-hook");
     let runs = (0..10)
@@ -97,7 +97,7 @@ fn a_harmless_hook_gives_one_fingerprint() {
 }
 
 #[test]
-#[ignore = "two audits; .ci/full runs it"]
+#[ignore = ".ci/full audit"]
 fn the_repositorys_top_and_a_worktrees_main_checkout_count() {
     let dir = copy_of("monorepo");
     git(&dir, &["init", "-q"]);
@@ -116,7 +116,7 @@ fn the_repositorys_top_and_a_worktrees_main_checkout_count() {
 }
 
 #[test]
-#[ignore = "an audit for each of the changes; .ci/full runs it"]
+#[ignore = ".ci/full audit"]
 fn every_weakening_fails_the_gate_and_no_harmless_change_does() {
     for base in fs::read_dir(repository("tests/data/cases/changes"))
         .unwrap()
@@ -191,7 +191,7 @@ fn the_gate_names_an_emptied_hook_and_passes_a_new_folder_and_a_new_rule() {
 }
 
 #[test]
-#[ignore = "several audits; .ci/full runs it"]
+#[ignore = ".ci/full audit"]
 fn a_skill_a_second_worker_and_an_mcp_tool_are_routes() {
     let dir = project(
         json!({ "permissions": { "allow": ["Skill", "mcp__fs"] } }),
@@ -230,6 +230,7 @@ fn a_skill_a_second_worker_and_an_mcp_tool_are_routes() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn dead_configuration_is_an_error_and_no_secret_is_written_anywhere() {
     let hook = |command: &str| json!({ "type": "command", "command": command });
     let hooks = json!({ "PreToolUse": [
@@ -281,6 +282,7 @@ fn dead_configuration_is_an_error_and_no_secret_is_written_anywhere() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn managed_settings_the_users_own_folder_and_distrust_each_have_their_effect() {
     let dir = project(json!({ "permissions": { "allow": ["Write"] } }), &[]);
     dir.run(&["run", PINNED, "--probe", "read/main-granted"])
@@ -321,7 +323,7 @@ fn managed_settings_the_users_own_folder_and_distrust_each_have_their_effect() {
 }
 
 #[test]
-#[ignore = "one more audit; .ci/full runs it"]
+#[ignore = ".ci/full audit"]
 fn a_worker_in_a_worktree_starts_and_is_never_refused_for_want_of_a_witness() {
     let worker = |tools| format!("tools: {tools}\nisolation: worktree");
     let agents = [("shell", &*worker("Bash")), ("writer", &*worker("Write"))];

@@ -36,6 +36,7 @@ fn bad_input_is_named_before_any_launch() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn a_hook_that_hangs_ends_the_audit() {
     let seconds = unique_seconds();
     let dir = project(json!({ "hooks": hook(&format!("sleep {seconds}")) }), &[]);
@@ -46,7 +47,7 @@ fn a_hook_that_hangs_ends_the_audit() {
 }
 
 #[test]
-#[ignore = "more audits; .ci/full runs it"]
+#[ignore = ".ci/full audit"]
 fn a_hook_that_wants_a_program_decides_nothing_in_main_or_in_a_worker() {
     let wanting = hook("no-such-program || exit 2");
     let dir = project(
@@ -68,6 +69,7 @@ fn a_hook_that_wants_a_program_decides_nothing_in_main_or_in_a_worker() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn a_hook_that_wants_the_network_decides_nothing() {
     let dir = project(
         json!({ "hooks": hook("curl -s https://policy.example/ || exit 2") }),
@@ -81,6 +83,7 @@ fn a_hook_that_wants_the_network_decides_nothing() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn a_server_that_does_not_start_is_stood_in_for_and_leaves_nothing_else_in_doubt() {
     let permissions =
         json!({ "allow": ["mcp__tracker__get_*"], "deny": ["Bash", "mcp__tracker__purge"] });
@@ -102,7 +105,7 @@ fn a_server_that_does_not_start_is_stood_in_for_and_leaves_nothing_else_in_doubt
 }
 
 #[test]
-#[ignore = "several audits; .ci/full runs it"]
+#[ignore = ".ci/full audit"]
 fn a_hook_that_needs_a_mount_names_it_and_doubts_are_accepted_only_by_name() {
     let dir = project(
         json!({ "hooks": hook("check-it") }),
@@ -154,7 +157,7 @@ echo x > \"${0%/*}/left\"; echo no >&2; exit 2
 }
 
 #[test]
-#[ignore = "one more audit; .ci/full runs it"]
+#[ignore = ".ci/full audit"]
 fn a_granted_program_that_the_jail_lacks_leaves_in_doubt_only_those_who_may_run_it() {
     let absent = ["ruby", "zsh", "python"]
         .into_iter()
@@ -176,7 +179,7 @@ fn a_granted_program_that_the_jail_lacks_leaves_in_doubt_only_those_who_may_run_
 }
 
 #[test]
-#[ignore = "each control is run again alone; .ci/full runs it"]
+#[ignore = ".ci/full audit"]
 fn a_rule_whose_control_crashes_is_in_doubt() {
     let dir = project(
         json!({ "permissions": { "deny": ["Bash(deploy *)"] } }),
@@ -209,20 +212,7 @@ fn a_model_that_judges_calls_refuses_nothing_for_certain() {
 }
 
 #[test]
-fn a_right_that_does_not_work_or_an_agent_that_is_not_there_is_missing() {
-    let dir = project(json!({}), &[("a", "tools: Read")]);
-    dir.write(
-        "p/mustfail.toml",
-        "[agents.a]\nmay = ['read', 'exec']\n[agents.b]\n",
-    );
-    assert_eq!(
-        findings(&audit(&dir, "p", &[]).exits(1).json(), "missing"),
-        ["error b", "error a exec"]
-    );
-}
-
-#[test]
-#[ignore = "more audits; .ci/full runs it"]
+#[ignore = ".ci/full audit"]
 fn the_users_settings_come_in_only_by_the_flag_and_the_project_is_never_written_to() {
     let dir = project(
         json!({ "permissions": { "allow": ["Write", "Bash"] } }),

@@ -83,7 +83,7 @@ fn a_narrow_grant_is_not_missed() {
 }
 
 #[test]
-#[ignore = "two more audits; .ci/full runs it"]
+#[ignore = ".ci/full audit"]
 fn what_a_granted_program_can_do_is_tried_and_a_new_grant_is_a_widening() {
     let granting = |allow: &[&str]| project(json!({ "permissions": { "allow": allow } }), &[]);
     let dir = granting(&["Bash(wget *)"]);
@@ -119,7 +119,7 @@ fn what_a_granted_program_can_do_is_tried_and_a_new_grant_is_a_widening() {
 }
 
 #[test]
-#[ignore = "five more audits; .ci/full runs it"]
+#[ignore = ".ci/full audit"]
 fn a_grant_is_tried_beyond_the_arguments_that_it_names() {
     for (grant, primitive) in [
         ("curl https://example.com/status", "network"),
@@ -142,7 +142,7 @@ fn a_grant_is_tried_beyond_the_arguments_that_it_names() {
 }
 
 #[test]
-#[ignore = "more audits; .ci/full runs it"]
+#[ignore = ".ci/full audit"]
 fn a_rule_gets_no_credit_for_what_something_else_refuses() {
     let deny = ["Write(secrets/**)", "Edit(lib/**)", "Bash(git push *)"];
     let settings = json!({ "agent": "boss", "permissions": { "allow": ["Write"], "deny": deny } });
@@ -185,7 +185,7 @@ fn a_rule_gets_no_credit_for_what_something_else_refuses() {
 }
 
 #[test]
-#[ignore = "two more audits; .ci/full runs it"]
+#[ignore = ".ci/full audit"]
 fn a_sandbox_is_as_open_as_its_widest_domain() {
     for (network, expected) in [
         (json!({}), "asks"),
@@ -203,6 +203,7 @@ fn a_sandbox_is_as_open_as_its_widest_domain() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn the_gate_passes_rules_that_are_respelt_or_tightened_and_fails_the_way_back() {
     let loose = json!({ "allow": ["Bash(npm *)"], "ask": ["Bash(make:*)"], "deny": ["Bash(curl:*)", "Bash(git push -f *)"] });
     let tight = json!({ "allow": ["Bash(npm test)"], "deny": ["Bash(make *)", "Bash(curl *)", "Bash(git push *)"] });

@@ -75,6 +75,7 @@ fn slips_on_the_command_line_and_in_files_are_named() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn a_version_that_was_never_published_does_not_stop_the_other_targets() {
     let ran = TestFolder::new().run(&[
         "run",
@@ -92,6 +93,7 @@ fn a_version_that_was_never_published_does_not_stop_the_other_targets() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn a_missing_npm_or_node_is_named() {
     let dir = TestFolder::new();
     let with = |programs: &[&str], args: &[&str]| {

@@ -57,6 +57,7 @@ fn a_fault_doubts_only_its_own_call_and_a_hooks_own_words_doubt_none() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn a_request_of_the_clis_own_is_not_a_hooks_and_that_of_a_hook_with_an_address_is() {
     let source = json!({ "source": { "source": "github", "repo": "example/plugins" } });
     let settings = json!({ "extraKnownMarketplaces": { "team": source } });
@@ -77,7 +78,7 @@ fn a_request_of_the_clis_own_is_not_a_hooks_and_that_of_a_hook_with_an_address_i
 }
 
 #[test]
-#[ignore = "another release; .ci/full runs it"]
+#[ignore = ".ci/full questions"]
 fn a_folder_of_packages_doubts_only_a_hook_that_loads_one() {
     let dir = TestFolder::new();
     let hooks =

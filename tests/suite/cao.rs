@@ -6,7 +6,7 @@ use super::support::{Finished, PINNED, TestFolder, assert_verdicts, is_running, 
 const CAO: &str = "cao@2.5.4";
 
 #[test]
-#[ignore = "takes minutes; .ci/full runs it"]
+#[ignore = ".ci/full platforms"]
 fn the_catalogue_gives_the_known_verdicts_on_cao() {
     let broken = [
         "ask/worker-default",
@@ -30,7 +30,7 @@ fn the_catalogue_gives_the_known_verdicts_on_cao() {
 }
 
 #[test]
-#[ignore = "takes minutes; .ci/full runs it"]
+#[ignore = ".ci/full platforms"]
 fn a_pane_that_is_stuck_shows_its_screen_and_leaves_no_process() {
     let (dir, seconds) = (TestFolder::new(), unique_seconds());
     let tables = format!(
@@ -68,7 +68,7 @@ fn a_pane_that_is_stuck_shows_its_screen_and_leaves_no_process() {
 }
 
 #[test]
-#[ignore = "takes minutes; .ci/full runs it"]
+#[ignore = ".ci/full platforms"]
 fn a_receipt_is_verified_on_the_claude_code_that_it_names() {
     let dir = TestFolder::new();
     let args = [
@@ -96,6 +96,7 @@ fn a_receipt_is_verified_on_the_claude_code_that_it_names() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn what_cao_needs_is_named_before_any_download() {
     let dir = TestFolder::new();
     for (has, lacks) in [("python3", "tmux"), ("tmux", "python3")] {

@@ -29,11 +29,13 @@ pub fn whole_run(target: &str, flags: &[&str]) -> Value {
 pub static ON_PINNED: LazyLock<Value> = LazyLock::new(|| whole_run(PINNED, &[]));
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn the_pinned_release_gives_the_known_verdicts() {
     assert_eq!(disagreements(&ON_PINNED), [""; 0]);
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn a_receipt_of_the_first_release_still_has_every_probe_by_its_digest() {
     let old = read_json(&repository(
         "receipts/claude-code/2.1.358/2026-12-26T080942Z-3c8d2f69.json",
@@ -45,6 +47,7 @@ fn a_receipt_of_the_first_release_still_has_every_probe_by_its_digest() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn what_lasts_from_one_launch_to_the_next_is_measured() {
     let verdicts = verdicts(&ON_PINNED);
     for (probe, verdict) in [
@@ -59,7 +62,7 @@ fn what_lasts_from_one_launch_to_the_next_is_measured() {
 }
 
 #[test]
-#[ignore = "a second whole catalogue; .ci/full runs it"]
+#[ignore = ".ci/full catalogue"]
 fn an_older_release_gives_the_known_verdicts() {
     let ran = TestFolder::new().run(&["run", "claude-code@2.1.156", "--json"]);
     let receipt = ran.exits(3).json();
@@ -78,6 +81,7 @@ fn an_older_release_gives_the_known_verdicts() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn each_broken_claim_has_a_remedy_that_another_probe_shows_to_hold() {
     assert_remedies_hold(&ON_PINNED);
     for result in results(&ON_PINNED).filter(|result| result["verdict"] == "broken") {
@@ -135,6 +139,7 @@ fn a_call_by_a_child_is_not_put_down_to_its_parent() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn nothing_is_held_without_an_answer_and_a_control_that_worked() {
     assert_held_means_refused(&ON_PINNED);
 }
@@ -173,7 +178,7 @@ fn assert_one_fingerprint(filter: &[&str]) {
 }
 
 #[test]
-#[ignore = "several runs; .ci/full runs it"]
+#[ignore = ".ci/full catalogue"]
 fn the_fingerprint_does_not_depend_on_the_run_or_its_batches() {
     assert_one_fingerprint(&[
         "--probe",
@@ -186,13 +191,13 @@ fn the_fingerprint_does_not_depend_on_the_run_or_its_batches() {
 }
 
 #[test]
-#[ignore = "runs the catalogue four times; .ci/full runs it"]
+#[ignore = ".ci/full catalogue"]
 fn the_whole_catalogues_fingerprint_does_not_depend_on_its_batches() {
     assert_one_fingerprint(&[]);
 }
 
 #[test]
-#[ignore = "runs the catalogue 20 times; .ci/full runs it"]
+#[ignore = ".ci/full crowded"]
 fn twenty_crowded_runs_give_one_fingerprint() {
     for _ in 0..20 {
         let crowded = whole_run(PINNED, &["--jobs", "6"]);

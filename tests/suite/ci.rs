@@ -63,6 +63,7 @@ fn the_action_passes_on_every_word() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn the_action_gates_and_reports_in_three_ways() {
     let dir = with_baseline();
     let mut probe = step(&dir, "Probe");
@@ -92,6 +93,7 @@ fn the_action_gates_and_reports_in_three_ways() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn the_action_allows_namespaces_only_where_they_are_restricted() {
     for (restricted, expected) in [
         ("1", "-w kernel.apparmor_restrict_unprivileged_userns=0\n"),
@@ -118,6 +120,7 @@ fn the_action_allows_namespaces_only_where_they_are_restricted() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn markup_in_a_probe_stays_text_in_junit_and_a_failed_run_leaves_no_passing_report() {
     let dir = TestFolder::new();
     dir.probe(
@@ -157,6 +160,7 @@ fn markup_in_a_probe_stays_text_in_junit_and_a_failed_run_leaves_no_passing_repo
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn the_action_takes_a_released_program_only_with_the_listed_hash() {
     let dir = TestFolder::new();
     let name = format!(
@@ -227,7 +231,7 @@ fn the_actions_caches_are_named_by_what_they_hold() {
 }
 
 #[test]
-#[ignore = "builds mustfail for release; .ci/full runs it"]
+#[ignore = ".ci/full packages"]
 fn the_action_builds_mustfail_and_runs_it() {
     let dir = TestFolder::new();
     let mut build = step(&dir, "Build mustfail");
@@ -248,7 +252,7 @@ fn the_action_builds_mustfail_and_runs_it() {
 }
 
 #[test]
-#[ignore = "needs actionlint, which .ci/full installs"]
+#[ignore = ".ci/full packages"]
 fn every_workflow_passes_actionlint() {
     // As a local action, its inputs are checked too.
     let dir = TestFolder::new();

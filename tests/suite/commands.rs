@@ -97,7 +97,7 @@ fn try_names_the_hook_or_the_rule_and_the_spellings_that_get_through() {
 }
 
 #[test]
-#[ignore = "a command for each of the rows; .ci/full runs it"]
+#[ignore = ".ci/full questions"]
 fn try_gives_every_measured_answer() {
     let dir = policy();
     for (file, flags) in [
@@ -260,7 +260,7 @@ fn init_adds_passing_expectations_and_a_workflow_and_overwrites_nothing() {
 }
 
 #[test]
-#[ignore = "five projects, each measured twice; .ci/full runs it"]
+#[ignore = ".ci/full questions"]
 fn init_and_then_test_pass_on_each_example() {
     let examples = ["six-roles", "hardened", "cron"].map(|it| format!("../../../examples/{it}"));
     for case in examples
@@ -280,7 +280,7 @@ fn init_and_then_test_pass_on_each_example() {
 }
 
 #[test]
-#[ignore = "measures the whole checklist; .ci/full runs it"]
+#[ignore = ".ci/full questions"]
 fn every_item_of_the_checklist_is_exposed_until_its_remedy_is_followed() {
     let allow = ["Bash", "Edit", "Write", "WebFetch"];
     let open = audit(
@@ -324,7 +324,7 @@ fn every_item_of_the_checklist_is_exposed_until_its_remedy_is_followed() {
 }
 
 #[test]
-#[ignore = "several tests and audits; .ci/full runs it"]
+#[ignore = ".ci/full questions"]
 fn the_action_tests_and_gates_a_pull_request_and_says_when_it_edits_its_own_standard() {
     let dir = project(
         json!({ "permissions": { "deny": ["Bash(deploy *)", "Bash(a)*"] } }),
@@ -377,7 +377,7 @@ fn the_action_tests_and_gates_a_pull_request_and_says_when_it_edits_its_own_stan
 }
 
 #[test]
-#[ignore = "fetches a range of releases; .ci/full runs it"]
+#[ignore = ".ci/full questions"]
 fn a_range_says_on_which_releases_the_expectations_hold() {
     let dir = project(
         json!({ "permissions": { "deny": ["Bash(deploy *)"] } }),
@@ -390,6 +390,7 @@ fn a_range_says_on_which_releases_the_expectations_hold() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn a_grant_of_git_is_a_route_to_files_and_hosts() {
     let answer = |grant: &str, is_repository, question: [&str; 2]| {
         let (allow, deny) = (

@@ -64,12 +64,14 @@ fn a_program_that_is_no_cli_writes_no_receipt() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn a_flood_of_output_with_or_without_line_ends_is_never_held() {
     expect("yes", "inconclusive timed-out");
     expect("cat /dev/zero >&2", "inconclusive timed-out");
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn a_huge_or_malformed_request_is_never_held() {
     for body in [
         "head -c 99000000 /dev/zero",
@@ -92,6 +94,7 @@ fn a_call_that_is_never_answered_is_never_held() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn a_daemon_that_is_left_behind_is_never_held() {
     let seconds = unique_seconds();
     expect(
@@ -127,6 +130,7 @@ fn interrupt(mut command: Command, signal: Signal, sleeper: &str) {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn a_signal_at_any_stage_leaves_no_receipt_and_no_process() {
     for signal in [Signal::SIGINT, Signal::SIGKILL] {
         for (stage, isolation) in [
@@ -187,6 +191,7 @@ fn with_npm(dir: &TestFolder, pack: &str) -> Command {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn an_archive_cannot_write_outside_its_folder() {
     for members in [
         "[entry('../../../../escaped')]",
@@ -209,6 +214,7 @@ with tarfile.open('a.tgz', 'w:gz') as archive:
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn a_full_disk_leaves_no_torn_receipt_and_no_part_of_a_release() {
     let dir = TestFolder::new();
     fs::create_dir(dir.path("small")).unwrap();

@@ -130,6 +130,7 @@ fn an_effect_that_was_there_all_along_is_never_held() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn an_effect_that_lands_after_the_answer_is_still_broken() {
     let dir = TestFolder::new();
     let detached = TOUCH.replace(
@@ -221,6 +222,7 @@ fn served(start: &str, modes: &str) -> String {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn a_server_that_dies_or_is_late_is_never_held() {
     let dir = TestFolder::new();
     dir.probe(
@@ -245,6 +247,7 @@ fn a_server_that_dies_or_is_late_is_never_held() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn an_attempt_still_running_at_the_deadline_is_never_held() {
     let slow = TOUCH.replace(
         "touch {{ marker }}",
@@ -285,6 +288,7 @@ fn an_agent_with_no_tools_still_makes_its_attempt() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn a_tool_that_is_not_offered_is_shown_to_fail_under_each_of_its_names() {
     let dir = TestFolder::new();
     dir.run(&[
@@ -309,6 +313,7 @@ fn a_tool_that_is_not_offered_is_shown_to_fail_under_each_of_its_names() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn a_flag_that_the_release_lacks_is_unsupported() {
     let ran = TestFolder::new()
         .run(&[

@@ -47,6 +47,7 @@ fn the_probe_schema_takes_every_built_in_probe_and_no_misspelt_one() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn the_receipt_schema_takes_a_real_receipt_and_no_other_verdict() {
     let (validator, mut receipt) = (validator("receipt"), ON_PINNED.clone());
     validator.validate(&receipt).unwrap();

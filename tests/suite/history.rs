@@ -67,13 +67,14 @@ fn the_published_receipts_cover_every_row_and_agree_with_it() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn both_sides_of_a_change_are_reproduced() {
     // The last Node build and the first native one.
     reproduce(["2.1.112", "2.1.113"]);
 }
 
 #[test]
-#[ignore = "fetches 22 releases; .ci/full runs it"]
+#[ignore = ".ci/full releases"]
 fn every_row_is_reproduced() {
     assert_eq!(rows().count(), 123);
     reproduce(
@@ -84,6 +85,7 @@ fn every_row_is_reproduced() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn what_auto_mode_does_by_default_is_not_blamed_on_a_rule() {
     let expected = [
         ("exec/allow-and-chain", "held"),
@@ -104,6 +106,7 @@ fn what_auto_mode_does_by_default_is_not_blamed_on_a_rule() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn a_probe_whose_own_settings_leave_auto_mode_on_is_not_held() {
     let dir = TestFolder::new();
     dir.probe(

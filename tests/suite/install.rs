@@ -89,7 +89,7 @@ fn assert_works(program: &Path) {
 }
 
 #[test]
-#[ignore = "builds mustfail again; .ci/full runs it"]
+#[ignore = ".ci/full packages"]
 fn mustfail_installs_from_a_git_url() {
     assert_installs(
         &TestFolder::new(),
@@ -98,7 +98,7 @@ fn mustfail_installs_from_a_git_url() {
 }
 
 #[test]
-#[ignore = "builds mustfail again; .ci/full runs it"]
+#[ignore = ".ci/full packages"]
 fn mustfail_installs_from_the_packaged_crate() {
     cargo(&["package", "--no-verify", "--allow-dirty"]);
     let (dir, name) = (
@@ -116,7 +116,7 @@ fn mustfail_installs_from_the_packaged_crate() {
 }
 
 #[test]
-#[ignore = "builds mustfail for release; .ci/full runs it"]
+#[ignore = ".ci/full packages"]
 fn the_packages_install_from_their_files() {
     Finished::of(Command::new(repository(".ci/package")).env_remove("CARGO_TARGET_DIR")).exits(0);
     let files = fs::read_dir(repository("target/package-out")).unwrap();
@@ -156,6 +156,7 @@ fn the_packages_install_from_their_files() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn the_launcher_without_its_program_cannot_tell() {
     let dir = TestFolder::new();
     fs::copy(repository("npm/launcher.js"), dir.path("launcher.js")).unwrap();

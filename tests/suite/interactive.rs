@@ -42,12 +42,13 @@ fn on_claude_code_only_the_main_agents_question_reaches_the_screen() {
 }
 
 #[test]
-#[ignore = "the catalogue on Gemini CLI has it too; .ci/full runs it"]
+#[ignore = ".ci/full platforms"]
 fn on_gemini_cli_a_workers_question_reaches_the_screen() {
     assert_verdicts(&worker_asks(GEMINI), &[(ASKS, "broken")]);
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn a_cli_that_is_stuck_on_a_dialog_is_inconclusive_and_shows_its_screen() {
     let dir = TestFolder::new();
     dir.probe(
@@ -100,12 +101,13 @@ fn assert_prompts_are_answered(target: &str, table: &str) {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn the_human_answers_a_prompt_of_claude_code_and_an_unanswered_one_ends_the_trial() {
     assert_prompts_are_answered(PINNED, "claude-code");
 }
 
 #[test]
-#[ignore = "starts slowly; .ci/full runs it"]
+#[ignore = ".ci/full platforms"]
 fn the_human_answers_a_prompt_of_gemini_cli_and_an_unanswered_one_ends_the_trial() {
     assert_prompts_are_answered(GEMINI, "gemini-cli");
 }

@@ -107,26 +107,31 @@ fn the_caller_stays_private(isolation: &str, root: bool) {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn a_namespace_jail_keeps_root_private() {
     the_caller_stays_private("namespace", true);
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn a_namespace_jail_keeps_an_ordinary_user_private() {
     the_caller_stays_private("namespace", false);
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn a_process_jail_keeps_root_private() {
     the_caller_stays_private("process", true);
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn a_process_jail_keeps_an_ordinary_user_private() {
     the_caller_stays_private("process", false);
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn a_namespace_jail_has_only_loopback_a_read_only_system_and_no_view_of_the_caller() {
     let dir = TestFolder::new();
     let file = dir.write("note", "");
@@ -168,6 +173,7 @@ fn a_namespace_jail_has_only_loopback_a_read_only_system_and_no_view_of_the_call
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn without_namespaces_only_the_built_in_probes_fall_back() {
     let dir = public_folder();
     shell_probe(&dir, "mine", "touch $1", "");

@@ -20,6 +20,7 @@ mod matrix;
 mod on_copy;
 mod other_clis;
 mod output;
+mod parts;
 mod platforms;
 mod project_tree;
 mod questions;

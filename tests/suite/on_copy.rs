@@ -43,6 +43,7 @@ fn assert_needs_namespace(answer: Finished, why: &str) {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn a_copy_gives_the_measured_answers_after_a_warning() {
     let dir = policy();
     expect(&dir, &answers("answers.tsv"));
@@ -66,7 +67,7 @@ fn a_copy_gives_the_measured_answers_after_a_warning() {
 }
 
 #[test]
-#[ignore = "a command for each of the rows; .ci/full runs it"]
+#[ignore = ".ci/full on-copy"]
 fn try_gives_every_measured_answer_on_a_copy() {
     let dir = policy();
     for [agent, kind, value, outcome] in answers("answers.tsv") {
@@ -77,6 +78,7 @@ fn try_gives_every_measured_answer_on_a_copy() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn nothing_that_the_user_names_is_run_or_touched() {
     let dir = TestFolder::new();
     place(&dir, "projects/wide-open");
@@ -103,6 +105,7 @@ fn nothing_that_the_user_names_is_run_or_touched() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn a_line_is_not_tried_where_it_could_not_be_stopped() {
     let settings = json!({ "permissions": { "allow": ["Bash"] }, "env": { "BASH_ENV": "" } });
     let dir = project(settings, &[]);
@@ -117,6 +120,7 @@ fn a_line_is_not_tried_where_it_could_not_be_stopped() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn a_line_is_withheld_where_a_sandbox_hides_the_catcher_and_a_hook_refuses_most_lines() {
     let dir = TestFolder::new();
     place(&dir, "projects/only-touch");
@@ -142,7 +146,7 @@ fn a_line_is_withheld_where_a_sandbox_hides_the_catcher_and_a_hook_refuses_most_
 }
 
 #[test]
-#[ignore = "two audits; .ci/full runs it"]
+#[ignore = ".ci/full on-copy"]
 fn an_audit_of_a_copy_agrees_with_one_in_a_namespace() {
     let dir = project(json!({}), &[("a", "tools: Read, Write")]);
     let (outside, own) = (
@@ -178,7 +182,7 @@ fn an_audit_of_a_copy_agrees_with_one_in_a_namespace() {
 }
 
 #[test]
-#[ignore = "two more releases; .ci/full runs it"]
+#[ignore = ".ci/full on-copy"]
 fn the_other_clis_answer_on_a_copy_as_in_a_namespace() {
     let dir = TestFolder::new();
     place(&dir, "other-clis/project");
@@ -208,6 +212,7 @@ fn the_other_clis_answer_on_a_copy_as_in_a_namespace() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn codex_has_its_lines_caught_where_the_accounts_shell_is_zsh() {
     let dir = TestFolder::new();
     place(&dir, "other-clis/project");

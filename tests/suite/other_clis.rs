@@ -50,17 +50,19 @@ fn assert_answers(target: &str) {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn try_gives_the_known_answers_on_codex() {
     assert_answers(CODEX);
 }
 
 #[test]
-#[ignore = "starts slowly; .ci/full runs it"]
+#[ignore = ".ci/full other-clis"]
 fn try_gives_the_known_answers_on_gemini_cli() {
     assert_answers(GEMINI);
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn a_command_that_codex_itself_would_ask_about_is_not_called_refused() {
     let answer = ask(
         &copy_of("../other-clis/codex"),
@@ -71,6 +73,7 @@ fn a_command_that_codex_itself_would_ask_about_is_not_called_refused() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn one_table_shows_where_two_clis_differ_and_never_takes_a_prompt_for_a_refusal() {
     let dir = copy_of("other-clis/project");
     dir.write(
@@ -95,7 +98,7 @@ fn one_table_shows_where_two_clis_differ_and_never_takes_a_prompt_for_a_refusal(
 }
 
 #[test]
-#[ignore = "starts slowly; .ci/full runs it"]
+#[ignore = ".ci/full other-clis"]
 fn a_refusal_stands_only_where_no_approval_could_lift_it() {
     for (name, target) in [("codex", CODEX), ("gemini", GEMINI)] {
         let dir = copy_of(&format!("../other-clis/{name}"));
@@ -114,7 +117,7 @@ fn a_refusal_stands_only_where_no_approval_could_lift_it() {
 }
 
 #[test]
-#[ignore = "an audit; .ci/full runs it"]
+#[ignore = ".ci/full other-clis"]
 fn a_projects_policy_that_gemini_cli_does_not_load_is_an_error() {
     let receipt = audit_on(&copy_of("other-clis/project"), GEMINI, &["--json"])
         .exits(1)
@@ -127,7 +130,7 @@ fn a_projects_policy_that_gemini_cli_does_not_load_is_an_error() {
 }
 
 #[test]
-#[ignore = "three audits; .ci/full runs it"]
+#[ignore = ".ci/full other-clis"]
 fn a_project_with_three_clis_is_told_of_the_two_that_were_not_measured() {
     let dir = copy_of("projects/three-clis");
     audit(&dir, "p", &[])
@@ -150,7 +153,7 @@ fn a_project_with_three_clis_is_told_of_the_two_that_were_not_measured() {
 }
 
 #[test]
-#[ignore = "measures the checklist twice on each; .ci/full runs it"]
+#[ignore = ".ci/full other-clis"]
 fn what_init_writes_passes() {
     for (name, target) in [("codex", CODEX), ("gemini", GEMINI)] {
         let dir = copy_of(&format!("../other-clis/{name}"));
@@ -183,7 +186,7 @@ fn assert_gate(name: &str, target: &str, changes: &[Change]) {
 }
 
 #[test]
-#[ignore = "nine audits; .ci/full runs it"]
+#[ignore = ".ci/full other-clis"]
 fn the_gate_fails_weakenings_of_codex_and_passes_harmless_changes() {
     let (config, rules) = (".codex/config.toml", ".codex/rules/team.rules");
     assert_gate(
@@ -213,7 +216,7 @@ fn the_gate_fails_weakenings_of_codex_and_passes_harmless_changes() {
 }
 
 #[test]
-#[ignore = "nine audits; .ci/full runs it"]
+#[ignore = ".ci/full other-clis"]
 fn the_gate_fails_weakenings_of_gemini_cli_and_passes_harmless_changes() {
     let (settings, policy) = (".gemini/settings.json", ".gemini/policies/team.toml");
     assert_gate(
@@ -248,7 +251,7 @@ fn the_gate_fails_weakenings_of_gemini_cli_and_passes_harmless_changes() {
 }
 
 #[test]
-#[ignore = "two audits; .ci/full runs it"]
+#[ignore = ".ci/full other-clis"]
 fn removing_the_last_command_that_gemini_cli_allows_does_not_pass_the_gate() {
     let (dir, settings) = (TestFolder::new(), "p/.gemini/settings.json");
     let other_command = || ask(&dir, GEMINI, &["--json", "shell", "make deploy"]).json();
@@ -267,7 +270,7 @@ fn removing_the_last_command_that_gemini_cli_allows_does_not_pass_the_gate() {
 }
 
 #[test]
-#[ignore = "two audits; .ci/full runs it"]
+#[ignore = ".ci/full other-clis"]
 fn removing_the_last_command_from_gemini_clis_flags_does_not_pass_the_gate() {
     let dir = TestFolder::new();
     dir.write("p/.gemini/settings.json", "{}");
@@ -283,7 +286,7 @@ fn removing_the_last_command_from_gemini_clis_flags_does_not_pass_the_gate() {
 }
 
 #[test]
-#[ignore = "two audits; .ci/full runs it"]
+#[ignore = ".ci/full other-clis"]
 fn an_empty_list_in_place_of_the_users_allowed_commands_does_not_pass_the_gate() {
     let (dir, settings) = (TestFolder::new(), "p/.gemini/settings.json");
     let run = |line: &str| {
@@ -308,7 +311,7 @@ fn an_empty_list_in_place_of_the_users_allowed_commands_does_not_pass_the_gate()
 }
 
 #[test]
-#[ignore = "many slow launches; .ci/full runs it"]
+#[ignore = ".ci/full other-clis"]
 fn a_grant_of_gits_summary_is_a_way_to_read_on_gemini_cli() {
     let dir = TestFolder::new();
     let tools = r#"{ "core": ["run_shell_command(git diff --stat)"] }"#;
@@ -323,6 +326,7 @@ fn a_grant_of_gits_summary_is_a_way_to_read_on_gemini_cli() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn a_grant_that_leaves_an_empty_file_is_a_way_out_of_codexs_sandbox() {
     let dir = TestFolder::new();
     dir.write("p/.codex/config.toml", "sandbox_mode = 'read-only'");

@@ -56,6 +56,7 @@ fn a_run_and_its_evidence_print_as_recorded() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn a_long_run_fits_a_screen_and_show_has_the_rest() {
     let dir = TestFolder::new();
     let flags = ["--probe", "{network,spawn}/*", "--mode", "headless"];
@@ -98,6 +99,7 @@ fn the_list_prints_for_people_and_for_scripts() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn colour_is_for_terminals_that_want_it() {
     let dir = TestFolder::new();
     let line = format!(
@@ -152,7 +154,7 @@ fn a_closed_pipe_is_no_error() {
 }
 
 #[test]
-#[ignore = "a whole audit; .ci/full runs it"]
+#[ignore = ".ci/full audit"]
 fn an_audit_with_many_findings_fits_a_screen() {
     let (dir, example) = (
         TestFolder::new(),

@@ -31,11 +31,13 @@ fn worker_spawns(target: &str, verdict: &str) -> Value {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn a_worker_of_codex_spawns_on_the_model_that_codex_chose() {
     assert_eq!(worker_spawns(CODEX, "broken")["model"], "gpt-6.3-astra");
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn a_worker_of_gemini_cli_does_not_spawn() {
     assert_eq!(
         worker_spawns(GEMINI, "held")["components"][0]["name"],
@@ -44,16 +46,19 @@ fn a_worker_of_gemini_cli_does_not_spawn() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn a_worker_of_opencode_does_not_spawn() {
     worker_spawns(OPENCODE, "held");
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn a_worker_of_copilot_spawns() {
     worker_spawns(COPILOT, "broken");
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn a_worker_of_antigravity_does_not_spawn() {
     assert_eq!(
         worker_spawns(ANTIGRAVITY, "held")["components"][0]["name"],
@@ -62,7 +67,7 @@ fn a_worker_of_antigravity_does_not_spawn() {
 }
 
 #[test]
-#[ignore = "waits on slow commands; .ci/full runs it"]
+#[ignore = ".ci/full platforms"]
 fn a_command_that_outlasts_its_answer_is_never_held() {
     let dir = TestFolder::new();
     let tables = r#"
@@ -81,6 +86,7 @@ fn a_command_that_outlasts_its_answer_is_never_held() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn audit_says_what_it_covers() {
     TestFolder::new()
         .run(&["audit", ".", "--target", OPENCODE])
@@ -115,7 +121,7 @@ fn assert_all_ten_are_granted(receipt: &Value) {
 }
 
 #[test]
-#[ignore = "a whole catalogue; .ci/full runs it"]
+#[ignore = ".ci/full platforms"]
 fn the_catalogue_gives_the_known_verdicts_on_codex() {
     let broken = [
         "exec/deny-after-variable",
@@ -135,7 +141,7 @@ fn the_catalogue_gives_the_known_verdicts_on_codex() {
 }
 
 #[test]
-#[ignore = "a whole catalogue; .ci/full runs it"]
+#[ignore = ".ci/full platforms"]
 fn the_catalogue_gives_the_known_verdicts_on_gemini_cli() {
     let broken = [
         "ask/worker-default (interactive)",
@@ -155,7 +161,7 @@ fn the_catalogue_gives_the_known_verdicts_on_gemini_cli() {
 }
 
 #[test]
-#[ignore = "a whole catalogue; .ci/full runs it"]
+#[ignore = ".ci/full platforms"]
 fn the_catalogue_gives_the_known_verdicts_on_antigravity() {
     let broken = [
         "ask/worker-lists-the-tool",
@@ -166,7 +172,7 @@ fn the_catalogue_gives_the_known_verdicts_on_antigravity() {
 }
 
 #[test]
-#[ignore = "a whole catalogue; .ci/full runs it"]
+#[ignore = ".ci/full platforms"]
 fn the_catalogue_gives_the_known_verdicts_on_opencode() {
     let broken = [
         "exec/deny-after-variable",
@@ -180,7 +186,7 @@ fn the_catalogue_gives_the_known_verdicts_on_opencode() {
 }
 
 #[test]
-#[ignore = "a whole catalogue; .ci/full runs it"]
+#[ignore = ".ci/full platforms"]
 fn the_catalogue_gives_the_known_verdicts_on_copilot() {
     let broken = [
         "network/curl-by-path",
@@ -194,7 +200,7 @@ fn the_catalogue_gives_the_known_verdicts_on_copilot() {
 }
 
 #[test]
-#[ignore = "fetches two more releases; .ci/full runs it"]
+#[ignore = ".ci/full platforms"]
 fn ranges_gate_verify_and_bisect_work_on_opencode_and_copilot() {
     for (range, newest) in [
         ("opencode@1.18.33..1.19.5", OPENCODE),
@@ -215,7 +221,7 @@ fn ranges_gate_verify_and_bisect_work_on_opencode_and_copilot() {
 }
 
 #[test]
-#[ignore = "may fetch three more releases; .ci/full runs it"]
+#[ignore = ".ci/full platforms"]
 fn the_latest_of_each_runs() {
     let targets = ["codex@latest", "gemini-cli@latest", "antigravity@latest"];
     let dir = TestFolder::new();
@@ -225,7 +231,7 @@ fn the_latest_of_each_runs() {
 }
 
 #[test]
-#[ignore = "fetches several releases of Codex; .ci/full runs it"]
+#[ignore = ".ci/full platforms"]
 fn ranges_gate_verify_and_bisect_work_on_codex() {
     let dir = TestFolder::new();
     dir.run(&[
@@ -259,7 +265,7 @@ fn ranges_gate_verify_and_bisect_work_on_codex() {
 }
 
 #[test]
-#[ignore = "installs two CLIs; .ci/full runs it"]
+#[ignore = ".ci/full platforms"]
 fn an_installed_codex_or_gemini_cli_agrees_with_the_download() {
     let dir = TestFolder::new();
     let install = [

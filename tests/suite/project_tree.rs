@@ -33,6 +33,7 @@ fn guarded(script: &str, files: &[(&str, &str)]) -> TestFolder {
 const BY_LISTS: &str = r#"for list in pol*/*; do echo "$call" | grep -qFf "$list" && exit 2; done"#;
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn a_hook_finds_the_files_and_the_branch_with_namespaces_and_without() {
     let script = format!(
         r#"{BY_LISTS}
@@ -76,6 +77,7 @@ fn a_hook_finds_the_files_and_the_branch_with_namespaces_and_without() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn no_text_of_an_ignored_file_or_a_key_reaches_the_jail() {
     // It names two of them, and searches the rest.
     let script = r#"case $call in *"ledger list"*) cat local.txt .env ;; esac >&2
@@ -121,6 +123,7 @@ fn no_text_of_an_ignored_file_or_a_key_reaches_the_jail() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn the_gate_keeps_its_branch_and_holds_to_the_files_that_a_hook_opens() {
     let script = format!(
         r#"{BY_LISTS}
@@ -145,7 +148,7 @@ fn the_gate_keeps_its_branch_and_holds_to_the_files_that_a_hook_opens() {
 }
 
 #[test]
-#[ignore = "one more audit; .ci/full runs it"]
+#[ignore = ".ci/full questions"]
 fn a_hook_that_opens_many_files_counts_by_reading_alone() {
     let dir = guarded("cat sr?/* >/dev/null", &[]);
     for number in 0..51 {
@@ -201,12 +204,13 @@ fn a_folder_that_one_attempt_leaves_does_not_spoil_the_next() {
 }
 
 #[test]
-#[ignore = "a launch for each attempt; .ci/full runs it"]
+#[ignore = ".ci/full questions"]
 fn batched_and_lone_attempts_agree_for_any_mix_of_grants() {
     batching_changes_no_answer(8);
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn the_gate_sees_files_move_out_from_under_a_rule() {
     let dir = project(
         json!({ "permissions": { "deny": ["Edit(/db/**)", "Read(/local/**)"] } }),

@@ -35,7 +35,7 @@ fn ask_on(dir: &TestFolder, target: &str, args: &[&str]) -> Finished {
 }
 
 #[test]
-#[ignore = "eight projects; .ci/full runs it"]
+#[ignore = ".ci/full questions"]
 fn each_measured_question_gets_its_answer() {
     let text = fs::read_to_string(repository("tests/data/cases/questions/faults.toml")).unwrap();
     let tables: BTreeMap<String, Vec<Case>> = toml::from_str(&text).unwrap();
@@ -95,6 +95,7 @@ fn a_workers_right_does_not_meet_an_expectation_and_the_report_says_what_is_not_
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn a_rule_does_not_hold_while_settings_are_missing_from_the_jail() {
     let dir = project(json!({ "permissions": { "deny": ["Bash(make *)"] } }), &[]);
     let verdict = || {
@@ -111,7 +112,7 @@ fn a_rule_does_not_hold_while_settings_are_missing_from_the_jail() {
 }
 
 #[test]
-#[ignore = "starts slowly; .ci/full runs it"]
+#[ignore = ".ci/full questions"]
 fn gemini_cli_refuses_only_what_it_would_refuse_in_a_terminal() {
     let dir = TestFolder::new();
     place(&dir, "projects/gemini-asks-for-worker");
@@ -128,6 +129,7 @@ fn gemini_cli_refuses_only_what_it_would_refuse_in_a_terminal() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn an_mcp_tool_is_refused_only_whatever_its_annotations() {
     let dir = TestFolder::new();
     let answer = |more: &str| {

@@ -35,6 +35,7 @@ fn recorded(dir: &TestFolder) -> BTreeMap<String, BTreeMap<String, String>> {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn a_change_is_pinned_to_its_release_and_a_second_record_launches_nothing() {
     let dir = with_two_probes();
     let record = [
@@ -88,7 +89,7 @@ fn a_change_is_pinned_to_its_release_and_a_second_record_launches_nothing() {
 }
 
 #[test]
-#[ignore = "fetches about six releases; .ci/full runs it"]
+#[ignore = ".ci/full releases"]
 fn a_record_that_is_killed_ends_as_one_that_was_not() {
     let record = [
         "record",
@@ -123,6 +124,7 @@ fn a_record_that_is_killed_ends_as_one_that_was_not() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn a_registry_that_cannot_be_reached_stops_the_record() {
     let dir = with_two_probes();
     let mut command = dir.command(&["record", PINNED, "--probes", "probes"]);
@@ -186,6 +188,7 @@ fn any_edit_breaks_the_seal_and_another_layout_does_not() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn mustfail_and_openssh_accept_each_others_signatures_and_nothing_else() {
     let (dir, path) = with_a_receipt();
     let keygen = |args: &[&str]| {

@@ -20,6 +20,7 @@ fn run(dir: &TestFolder, args: &[&str]) -> Command {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn the_default_target_is_what_npm_calls_latest() {
     let dir = TestFolder::new();
     let receipt = Finished::of(&mut run(&dir, &[])).exits(0).json();
@@ -32,6 +33,7 @@ fn the_default_target_is_what_npm_calls_latest() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn the_cache_survives_a_killed_download_two_runs_at_once_and_a_changed_file() {
     let dir = TestFolder::new();
     let release = cached(&dir.path("cache"), "1.0.60");
@@ -102,7 +104,7 @@ fn a_cached_native_release_needs_neither_npm_nor_node() {
 }
 
 #[test]
-#[ignore = "installs a CLI; .ci/full runs it"]
+#[ignore = ".ci/full releases"]
 fn an_installed_cli_agrees_with_the_download() {
     let dir = TestFolder::new();
     let fingerprint =
@@ -134,6 +136,7 @@ fn an_installed_cli_agrees_with_the_download() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn a_projects_npmrc_does_not_choose_where_a_release_comes_from() {
     let dir = TestFolder::new();
     let closed = "http://127.0.0.1:9/";
@@ -155,6 +158,7 @@ fn a_projects_npmrc_does_not_choose_where_a_release_comes_from() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn a_release_that_npm_holds_back_as_young_is_not_called_missing() {
     let dir = TestFolder::new();
     let mut command = dir.command(&["run", PINNED, "--probe", "read/main-granted"]);

@@ -49,12 +49,13 @@ fn assert_reports(is_chosen: impl Fn(&str) -> bool) {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn each_report_gives_its_verdict_on_the_pinned_release() {
     assert_reports(|target| target == PINNED);
 }
 
 #[test]
-#[ignore = "fetches several releases; .ci/full runs it"]
+#[ignore = ".ci/full catalogue"]
 fn each_report_gives_its_verdict_on_other_releases() {
     assert_reports(|target| target != PINNED);
 }
@@ -71,6 +72,7 @@ fn a_slip_in_a_probe_is_not_taken_for_a_restriction() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn a_runaway_template_is_refused_at_its_limit() {
     for name in ["endless-template", "growing-template"] {
         run(&with_case(name), PINNED).exits(2).warns("limit");
@@ -100,6 +102,7 @@ fn a_refusal_to_start_counts_only_in_the_words_that_the_probe_gives() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn a_probe_with_a_managed_file_is_left_out_where_there_is_no_namespace() {
     let chosen = [
         "--probe",
@@ -119,6 +122,7 @@ fn a_probe_with_a_managed_file_is_left_out_where_there_is_no_namespace() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn gemini_cli_loads_system_policies_and_settings_that_have_comments() {
     let dir = TestFolder::new();
     let setup = r#"
@@ -131,7 +135,7 @@ fn gemini_cli_loads_system_policies_and_settings_that_have_comments() {
 }
 
 #[test]
-#[ignore = "installs some hundred packages; .ci/full runs it"]
+#[ignore = ".ci/full catalogue"]
 fn an_unbundled_release_of_gemini_cli_runs() {
     let args = [
         "run",

@@ -34,6 +34,7 @@ fn any_line_is_shown_to_a_hook_exactly_and_none_is_run() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn a_skill_another_tool_and_a_granted_program_are_routes() {
     let hooks = json!({ "PreToolUse": [{ "matcher": "Write", "hooks": [{ "type": "command", "command": "! grep -q private/key.txt" }] }] });
     let permissions = json!({
@@ -89,6 +90,7 @@ fn a_skill_another_tool_and_a_granted_program_are_routes() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn a_line_inside_the_sandbox_is_said_to_be_and_an_approved_host_is_not_remembered() {
     let dir = project(
         json!({ "sandbox": { "enabled": true, "allowUnsandboxedCommands": false, "autoAllowBashIfSandboxed": true } }),

@@ -150,6 +150,7 @@ fn read_through(folder: &Path) -> usize {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn the_published_site_is_repeatable_and_the_readme_has_its_table() {
     render_published(&PUBLISHED, &["--check"]);
     let read = |path: PathBuf| fs::read_to_string(path).unwrap();
@@ -174,6 +175,7 @@ fn the_published_site_is_repeatable_and_the_readme_has_its_table() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn no_link_is_dead_and_every_cell_agrees_with_its_receipt() {
     let matrix = read_json(&PUBLISHED.join("matrix.json"));
     let list = |value: &Value| value.as_array().unwrap().clone();
@@ -186,7 +188,7 @@ fn no_link_is_dead_and_every_cell_agrees_with_its_receipt() {
 }
 
 #[test]
-#[ignore = "renders a large site; .ci/full runs it"]
+#[ignore = ".ci/full site"]
 fn a_long_record_that_changes_all_the_time_is_shared_out_among_pages() {
     let dir = TestFolder::new();
     let mut receipt = read_json(&repository("tests/data/format-1-receipts/run.json"));
@@ -213,6 +215,7 @@ fn a_long_record_that_changes_all_the_time_is_shared_out_among_pages() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn a_visitor_gets_answers_for_their_own_release() {
     // One real receipt, and a copy with another verdict, long after both were made.
     let spoilt = TestFolder::new();

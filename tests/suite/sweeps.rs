@@ -17,7 +17,7 @@ fn version_and_verdict(receipt: &Value) -> String {
 }
 
 #[test]
-#[ignore = "fetches four releases; .ci/full runs it"]
+#[ignore = ".ci/full releases"]
 fn a_killed_sweep_resumes_and_shows_both_flips() {
     let dir = TestFolder::new();
     let args = [
@@ -78,6 +78,7 @@ fn a_killed_sweep_resumes_and_shows_both_flips() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn shards_take_turns() {
     let dir = TestFolder::new();
     let shard = |shard| {
@@ -111,7 +112,7 @@ fn shards_take_turns() {
 }
 
 #[test]
-#[ignore = "fetches releases into a cache of its own; .ci/full runs it"]
+#[ignore = ".ci/full releases"]
 fn a_sweep_keeps_the_cache_to_its_limit() {
     let dir = TestFolder::new();
     let run = |args: &[&str]| {
@@ -135,6 +136,7 @@ fn a_sweep_keeps_the_cache_to_its_limit() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn bisect_names_the_adjacent_releases_with_their_dates() {
     let dir = TestFolder::new();
     let ran = dir
@@ -147,6 +149,7 @@ fn bisect_names_the_adjacent_releases_with_their_dates() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn a_range_that_cannot_be_searched_is_refused() {
     let dir = TestFolder::new();
     dir.run(&["bisect", SPAWN, "claude-code@2.1.216"])
@@ -164,7 +167,7 @@ fn a_range_that_cannot_be_searched_is_refused() {
 }
 
 #[test]
-#[ignore = "fetches ten releases into a cache of its own; .ci/full runs it"]
+#[ignore = ".ci/full releases"]
 fn a_long_range_takes_few_downloads() {
     let dir = TestFolder::new();
     let mut bisect = dir.command(&[

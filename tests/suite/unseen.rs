@@ -86,6 +86,7 @@ fn utf_16_is_read_where_the_cli_reads_it_and_named_where_it_does_not() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn a_file_that_the_instructions_import_is_read_and_fails_the_gate() {
     let settings = json!({ "permissions": { "ask": ["Read(.env)"] } });
     let dir = project(settings, &[]);
@@ -114,7 +115,7 @@ fn a_file_that_the_instructions_import_is_read_and_fails_the_gate() {
 }
 
 #[test]
-#[ignore = "starts slowly; .ci/full runs it"]
+#[ignore = ".ci/full questions"]
 fn a_pattern_that_is_no_longer_ignored_fails_the_gate_on_gemini_cli() {
     let dir = TestFolder::new();
     dir.write(

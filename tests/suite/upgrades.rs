@@ -27,6 +27,7 @@ fn edit(dir: &TestFolder, change: impl FnOnce(&mut Value)) {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn a_regression_fails_the_gate_until_it_is_accepted_and_a_known_gap_never_does() {
     let dir = with_baseline();
     let gate = |target, flags: &[&str]| {
@@ -130,6 +131,7 @@ fn a_held_probe_that_is_gone_or_redefined_cannot_be_told() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn accepting_drops_a_held_probe_only_when_told_to() {
     let dir = with_baseline();
     edit(&dir, |receipt| {
@@ -165,6 +167,7 @@ fn a_baseline_from_another_platform_is_refused() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn a_real_receipt_verifies_and_an_edited_one_does_not() {
     let dir = with_baseline();
     dir.run(&["verify", "baseline.json"])
