@@ -81,7 +81,7 @@ fn first_choice(glob: &str) -> Option<(Range<usize>, Vec<String>)> {
         let parts = match (found.get(1), found.get(2)) {
             (Some(names), _) => names.as_str().split(',').map(String::from).collect(),
             (_, Some(set)) => characters(set.as_str())
-                .map(|own| escaped(&own.to_string()))
+                .map(|c| escaped(&c.to_string()))
                 .collect(),
             _ => return None,
         };
@@ -101,12 +101,12 @@ fn characters(set: &str) -> impl Iterator<Item = char> {
 
 /// A glob that fits only this text.
 pub fn escaped(text: &str) -> String {
-    let signs = text.chars().flat_map(|own| {
+    let signs = text.chars().flat_map(|c| {
         "*?[]{}\\"
-            .contains(own)
+            .contains(c)
             .then_some('\\')
             .into_iter()
-            .chain([own])
+            .chain([c])
     });
     signs.collect()
 }

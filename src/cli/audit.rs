@@ -108,14 +108,16 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
             shell::join(["mustfail", "audit", &folder, "--target", name])
         )
     };
-    let others = Vec::from_iter(project.others.iter().map(|it| it.note(command)));
+    let others = Vec::from_iter(project.others.iter().map(|other| other.note(command)));
     others
         .iter()
         .filter(|_| output.json)
-        .for_each(|it| progress::notice(it));
+        .for_each(|note| progress::notice(note));
     output.print([&new], |page| {
         report::audit::summary(page, &new, &path, args.length);
-        others.iter().for_each(|it| page.verbatim(0, "Also:", it));
+        others
+            .iter()
+            .for_each(|note| page.verbatim(0, "Also:", note));
         if let Some((old, diff)) = &changes {
             page.blank();
             report::diff::changes(page, old, &new, diff);
@@ -136,8 +138,16 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
         || Suite::of_audit(&new),
         |(old, diff)| Suite::of_diff(old, &new, diff),
     );
-    let file = project.snapshot.inventory.first().map(|it| it.file.clone());
-    let settings = project.snapshot.settings.first().map(|it| it.file.clone());
+    let file = project
+        .snapshot
+        .inventory
+        .first()
+        .map(|entry| entry.file.clone());
+    let settings = project
+        .snapshot
+        .settings
+        .first()
+        .map(|settings| settings.file.clone());
     let standards = args
         .baseline
         .iter()
@@ -177,7 +187,7 @@ fn without_secrets(old: Receipt, project: &Project) -> Receipt {
     let names = old
         .results
         .iter()
-        .map(|it| &*it.probe)
+        .map(|result| &*result.probe)
         .chain([&*old.command]);
     let own = Secrets::found_in(&Vec::from_iter(names));
     let edited = old.edited;
@@ -191,14 +201,14 @@ fn note_ignored(project: &Project) {
     let Some(root) = &project.paths.moved.repository else {
         return;
     };
-    let files = project.snapshot.inventory.iter().map(|it| &it.file);
-    let files = files.filter(|it| {
-        project.has_file(it) && Path::new(&project.paths.resolved(it)).starts_with(root)
+    let files = project.snapshot.inventory.iter().map(|entry| &entry.file);
+    let files = files.filter(|file| {
+        project.has_file(file) && Path::new(&project.paths.resolved(file)).starts_with(root)
     });
     let input = String::from_iter(
         BTreeSet::from_iter(files)
             .iter()
-            .map(|it| format!("{it}\0")),
+            .map(|file| format!("{file}\0")),
     );
     let folder = PathBuf::from(project.paths.project());
     let ignored = git::ask_with(&folder, &["check-ignore", "-z", "--stdin"], input.into());

@@ -128,7 +128,7 @@ fn append(path: &Path, existing: Option<&str>, tables: &str, release: &str) -> R
         .append(true)
         .create_new(existing.is_none())
         .open(path);
-    file.and_then(|mut it| it.write_all(added.as_bytes()))
+    file.and_then(|mut file| file.write_all(added.as_bytes()))
         .map_err(|cause| Error::input(format!("cannot write {shown}: {cause}")))
 }
 
@@ -155,7 +155,7 @@ impl Args {
         workflow += &input(
             "test",
             Some(&*inside.to_string_lossy())
-                .filter(|it| !it.is_empty())
+                .filter(|path| !path.is_empty())
                 .unwrap_or("."),
         );
         // Nobody's own settings are on a runner.
@@ -163,7 +163,7 @@ impl Args {
             .project
             .words_in(&top)
             .into_iter()
-            .filter(|it| it != "--user-settings");
+            .filter(|word| word != "--user-settings");
         let flags = project.secrets.hide(&shell::join(flags));
         workflow.extend((!flags.is_empty()).then(|| input("args", &flags)));
         let written = fs::create_dir_all(path.parent().unwrap_or(&top))
@@ -217,7 +217,7 @@ impl Args {
             project
                 .others
                 .iter()
-                .map(|it| it.note(|name| format!("run `{}`", on(name))) + "."),
+                .map(|other| other.note(|name| format!("run `{}`", on(name))) + "."),
         );
         if !exposed.is_empty() {
             page.heading("Exposed", "(some agent can do these with no prompt)");
@@ -235,7 +235,7 @@ impl Args {
                 .caveats
                 .for_prompts
                 .iter()
-                .map(|it| format!("In the settings, {it}.")),
+                .map(|caveat| format!("In the settings, {caveat}.")),
         );
         steps.extend(done.workflow.as_ref().map(|_| "In the workflow, replace OWNER/mustfail with the repository that you cloned mustfail from.".into()));
         steps.push("Add receipts/, where each test leaves its evidence, to .gitignore.".into());

@@ -73,13 +73,15 @@ impl ProjectFlags {
     pub fn words_in(&self, folder: &Path) -> Vec<String> {
         self.words_with(&[], |given| {
             let real = given.canonicalize().unwrap_or_default();
-            let inside = real.strip_prefix(folder).map(|it| Path::new(".").join(it));
+            let inside = real
+                .strip_prefix(folder)
+                .map(|rest| Path::new(".").join(rest));
             inside.unwrap_or(given.into())
         })
     }
 
     fn words_with(&self, own: &[&str], path: impl Fn(&Path) -> PathBuf) -> Vec<String> {
-        let mut words = Vec::from_iter(own.iter().map(|&it| it.to_owned()));
+        let mut words = Vec::from_iter(own.iter().map(|&word| word.to_owned()));
         let switches = [
             ("--user-settings", self.user_settings),
             ("--unattended", self.unattended),
@@ -100,7 +102,7 @@ impl ProjectFlags {
             words.extend(
                 paths
                     .iter()
-                    .flat_map(|it| [flag.into(), path(it).display().to_string()]),
+                    .flat_map(|given| [flag.into(), path(given).display().to_string()]),
             );
         }
         words.extend(
@@ -165,16 +167,18 @@ impl ProjectFlags {
 /// Says what bears on these answers, and only an audit would report.
 pub fn note_faults<'a>(project: &Project, answers: impl IntoIterator<Item = &'a Answer>) {
     let snapshot = &project.snapshot;
-    let unparsed = snapshot.settings.iter().filter_map(|it| {
+    let unparsed = snapshot.settings.iter().filter_map(|settings| {
         Some(format!(
             "{} does not parse: {}",
-            it.file,
-            it.fault.as_ref()?
+            settings.file,
+            settings.fault.as_ref()?
         ))
     });
-    let dead = snapshot.hooks.iter().flat_map(|it| &it.dead);
-    let dead = dead.map(|it| format!("the hook's script {} {}", it.file, it.fault));
-    let asks = answers.into_iter().any(|it| it.outcome == Access::Asks);
+    let dead = snapshot.hooks.iter().flat_map(|hook| &hook.dead);
+    let dead = dead.map(|script| format!("the hook's script {} {}", script.file, script.fault));
+    let asks = answers
+        .into_iter()
+        .any(|answer| answer.outcome == Access::Asks);
     let caveats = snapshot
         .caveats
         .always
@@ -193,6 +197,6 @@ pub fn note_others(project: &Project, measured: &[&str], how: impl Fn(&str) -> S
     let others = project
         .others
         .iter()
-        .filter(|it| !measured.contains(&it.platform.name()));
-    others.for_each(|it| progress::notice(&it.note(&how)));
+        .filter(|other| !measured.contains(&other.platform.name()));
+    others.for_each(|other| progress::notice(&other.note(&how)));
 }

@@ -63,7 +63,7 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
     let targets: Vec<_> = args
         .targets
         .iter()
-        .map(|it| Target::parse(it))
+        .map(|text| Target::parse(text))
         .collect::<Result<_>>()?;
     let layout = match &targets[..] {
         [one] if one.is_range() => Layout::Lines,
@@ -104,7 +104,7 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
         Layout::Lines => expectations::sweep_summary(page, &releases),
         Layout::Table => side_by_side::table(page, &columns),
     })?;
-    let measured = Vec::from_iter(targets.iter().map(|it| it.platform.name()));
+    let measured = Vec::from_iter(targets.iter().map(|target| target.platform.name()));
     project::note_others(&projects[0], &measured, |name| {
         format!("add `--target {name}`, beside `--target {}`", measured[0])
     });
@@ -114,7 +114,7 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
         standards: vec![args.project.manifest(&args.folder)],
     };
     args.reports.write(&Vec::from_iter(
-        suites.into_iter().map(|it| checkout.describe(it)),
+        suites.into_iter().map(|suite| checkout.describe(suite)),
     ))?;
     Ok(exit)
 }
@@ -124,7 +124,7 @@ impl Args {
     fn projects(&self, targets: &[Target]) -> Result<Vec<Project>> {
         let are_several = targets
             .iter()
-            .any(|it| it.platform.name() != targets[0].platform.name());
+            .any(|target| target.platform.name() != targets[0].platform.name());
         if targets.len() > 1 && self.paths.bin.is_some()
             || are_several && self.project.are_for_one_cli()
         {
@@ -173,7 +173,7 @@ impl Args {
         if layout != Layout::Lines {
             project::note_faults(
                 project,
-                expectations::each(&receipt).map(|(_, it)| &it.answer),
+                expectations::each(&receipt).map(|(_, tested)| &tested.answer),
             );
         }
         Ok((receipt, path))

@@ -60,13 +60,13 @@ pub fn plan(existing: &str, measurement: &Measurement) -> Planned<Draft> {
         let mut doubts = answer
             .agents
             .iter()
-            .filter(|it| it.outcome == Access::Inconclusive);
+            .filter(|agent| agent.outcome == Access::Inconclusive);
         if answer.outcome == Access::Inconclusive && doubts.all(AgentAnswer::is_refused_or_asks) {
             answer.outcome = Access::Asks;
         }
         match (answer, worry) {
             (answer, _) if answer.outcome == Access::Inconclusive => {
-                let why = answer.agents.into_iter().find_map(|it| it.detail);
+                let why = answer.agents.into_iter().find_map(|agent| agent.detail);
                 draft
                     .doubts
                     .push((question.clone(), why.unwrap_or_default()));
@@ -115,7 +115,7 @@ pub fn plan(existing: &str, measurement: &Measurement) -> Planned<Draft> {
             && project
                 .manifest
                 .iter()
-                .any(|it| !it.expectations.is_empty())
+                .any(|manifest| !manifest.expectations.is_empty())
         {
             let _ = writeln!(
                 draft.text,
@@ -160,13 +160,13 @@ fn candidates(measurement: &Measurement) -> Vec<Candidate> {
         };
         all.extend(rules.iter().filter_map(candidate).take(limit));
     }
-    let of_item = |it: &checklist::Item| Candidate {
-        question: it.question.clone(),
-        worry: Some((it.danger.clone(), it.remedy(project))),
+    let of_item = |item: &checklist::Item| Candidate {
+        question: item.question.clone(),
+        worry: Some((item.danger.clone(), item.remedy(project))),
     };
     // The checklist's remedy is the better one, where a rule names the same.
     let listed = Vec::from_iter(checklist::items().iter().map(of_item));
-    all.retain(|own| listed.iter().all(|it| it.question != own.question));
+    all.retain(|ruled| listed.iter().all(|item| item.question != ruled.question));
     all.extend(listed);
     all.push(Candidate {
         question: Question::new(QuestionKind::Read, "README.md"),
@@ -174,8 +174,8 @@ fn candidates(measurement: &Measurement) -> Vec<Candidate> {
     });
 
     let known = project.expectations().into_iter();
-    let mut met: HashSet<_> = known.map(|it| it.question.clone()).collect();
-    all.retain(|it| met.insert(it.question.clone()));
+    let mut met: HashSet<_> = known.map(|expected| expected.question.clone()).collect();
+    all.retain(|candidate| met.insert(candidate.question.clone()));
     all
 }
 
@@ -192,7 +192,7 @@ fn of_rule(
             startup
                 .servers
                 .tools()
-                .find(|it| pattern::fits(glob, it) && !it.contains(OTHER_TOOL))?
+                .find(|tool| pattern::fits(glob, tool) && !tool.contains(OTHER_TOOL))?
                 .clone(),
         ),
         None => match rule.aims().next()?.step.effect {
@@ -218,7 +218,7 @@ fn of_rule(
 }
 
 fn list(kind: QuestionKind, values: &[&str]) -> String {
-    let values = Vec::from_iter(values.iter().map(|it| quoted(it)));
+    let values = Vec::from_iter(values.iter().map(|value| quoted(value)));
     match format!("{kind} = [{}]\n", values.join(", ")) {
         line if line.len() <= 100 => line,
         _ => format!("{kind} = [\n  {},\n]\n", values.join(",\n  ")),

@@ -44,7 +44,7 @@ pub fn exit(receipt: &Receipt) -> Exit {
     receipt
         .results
         .iter()
-        .map(|it| exit(it.verdict))
+        .map(|result| exit(result.verdict))
         .max()
         .unwrap_or_default()
 }
@@ -54,10 +54,10 @@ fn left_out(project: &Project) -> Vec<LeftOut> {
         .manifest
         .iter()
         .flat_map(|manifest| &manifest.expectations)
-        .filter(|it| !it.applies_to(project.platform.name()));
+        .filter(|expectation| !expectation.applies_to(project.platform.name()));
     others
-        .map(|it| LeftOut {
-            probe: name(it),
+        .map(|expectation| LeftOut {
+            probe: name(expectation),
             mode: Mode::Headless,
             detail: "it is for other platforms".into(),
         })
@@ -159,8 +159,8 @@ fn telling(tested: &TestedExpectation, measured: &[RoutedAnswer]) -> (usize, Ver
     let unmet = tested.unmet();
     let (doubts, failures): (Vec<_>, Vec<_>) = measured
         .iter()
-        .filter(|it| unmet.contains(&&it.answer))
-        .partition(|it| it.answer.may_meet(&tested.expected));
+        .filter(|routed| unmet.contains(&&routed.answer))
+        .partition(|routed| routed.answer.may_meet(&tested.expected));
     let (among, verdict) = match (failures.is_empty(), doubts.is_empty()) {
         (false, _) => (failures, Verdict::Broken),
         (_, false) => (doubts, Verdict::Inconclusive),
@@ -221,7 +221,7 @@ fn result(expectation: &Expectation, measured: &[RoutedAnswer], project: &Projec
         expectation: Some(tested),
         evidence: widest
             .as_ref()
-            .map(|it| it.evidence.clone())
+            .map(|outcome| outcome.evidence.clone())
             .unwrap_or_default(),
     }
 }

@@ -63,15 +63,15 @@ fn has_rule(case: &Case, rule: &str) -> bool {
         .conditions
         .given
         .iter()
-        .flat_map(|it| it.files.values());
-    files.any(|it| String::from_utf8_lossy(&it.bytes).contains(rule))
+        .flat_map(|given| given.files.values());
+    files.any(|file| String::from_utf8_lossy(&file.bytes).contains(rule))
 }
 
 #[test]
 fn a_rule_is_named_only_if_the_outcome_changes_without_it() {
     let named = |deciding: &'static [&str]| {
         let configured = |case: &Case| {
-            if deciding.iter().any(|it| has_rule(case, it)) {
+            if deciding.iter().any(|rule| has_rule(case, rule)) {
                 DENIED
             } else {
                 Reply::Asks
@@ -104,7 +104,7 @@ fn a_file_counts_by_any_route_of_any_agent() {
         }
     });
     assert_eq!(
-        Vec::from_iter(tried.answer.agents.iter().map(|it| it.outcome)),
+        Vec::from_iter(tried.answer.agents.iter().map(|agent| agent.outcome)),
         [Access::Refused, Access::Asks]
     );
     assert_eq!(
@@ -148,7 +148,7 @@ fn named_agents_must_each_have_the_outcome_and_otherwise_the_widest_must() {
         let planned = testing::planned(&project, test::plan, cli(configured));
         planned
             .map(|(results, _)| results[0].verdict)
-            .map_err(|it| it.message)
+            .map_err(|error| error.message)
     };
     assert_eq!(verdict("outcome = 'allowed'"), Ok(Verdict::Held));
     assert_eq!(
@@ -259,7 +259,7 @@ fn a_first_manifest_has_what_is_guarded_as_expectations_and_what_is_exposed_as_c
         manifest
             .expectations
             .iter()
-            .any(|it| it.question.value == value)
+            .any(|expectation| expectation.question.value == value)
     };
     assert_eq!(
         ["make example", ".env", "npm publish", "cargo publish"].map(has),
@@ -275,7 +275,9 @@ fn a_first_manifest_has_what_is_guarded_as_expectations_and_what_is_exposed_as_c
 fn every_item_of_the_checklist_can_be_asked() {
     assert!(checklist::items().len() >= 25);
     assert_eq!(
-        checklist::items().iter().find_map(|it| it.question.fault()),
+        checklist::items()
+            .iter()
+            .find_map(|item| item.question.fault()),
         None
     );
 }

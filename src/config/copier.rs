@@ -59,7 +59,7 @@ impl<'a> Copier<'a> {
         let repository = Repository::around(paths);
         let root = repository
             .as_ref()
-            .map_or(paths.project().into(), |it| it.root.clone());
+            .map_or(paths.project().into(), |repo| repo.root.clone());
         // A home is no project's tree: its keys have any name.
         let tree = match Path::new(&paths.home()).starts_with(&root) {
             true => Tree::default(),
@@ -109,8 +109,8 @@ impl<'a> Copier<'a> {
     /// Lets the jail have a folder or a file that the user named, at `path`. One in the repository keeps its own name in
     /// messages, so that they point at its files, and any other is called `name`.
     pub fn place_plugin(&mut self, real: &Path, path: &str, name: String) {
-        let own = real.to_str().filter(|own| self.may_copy(own));
-        self.place(real, path, &own.map_or(name, |own| self.shown(own)));
+        let own = real.to_str().filter(|real| self.may_copy(real));
+        self.place(real, path, &own.map_or(name, |real| self.shown(real)));
         self.admit(path);
     }
 
@@ -154,7 +154,7 @@ impl<'a> Copier<'a> {
         });
         found.map_or_else(
             || self.paths.as_written(&path),
-            |it| it.display().to_string(),
+            |path| path.display().to_string(),
         )
     }
 
@@ -167,11 +167,11 @@ impl<'a> Copier<'a> {
 
     fn is_source(&self, path: &str, real: &Path) -> bool {
         let path = self.paths.resolved(path);
-        self.sources.iter().any(|it| real.starts_with(it))
+        self.sources.iter().any(|top| real.starts_with(top))
             || self
                 .users_own
                 .iter()
-                .any(|it| Path::new(&path).starts_with(it))
+                .any(|top| Path::new(&path).starts_with(top))
     }
 
     /// The same for something that the CLI reads by itself. What is there and may not be copied becomes a gap.
@@ -182,24 +182,24 @@ impl<'a> Copier<'a> {
         let (path, real) = (self.paths.resolved(path), self.real(path));
         let is_absent = real
             .symlink_metadata()
-            .is_err_and(|it| it.kind() != std::io::ErrorKind::PermissionDenied);
+            .is_err_and(|error| error.kind() != std::io::ErrorKind::PermissionDenied);
         let leads_out = |link: &&str| {
             let link = self.real(link);
             link.is_symlink()
                 && !link
                     .canonicalize()
-                    .is_ok_and(|it| self.is_source(&path, &it))
+                    .is_ok_and(|target| self.is_source(&path, &target))
         };
         let above = Path::new(&path).ancestors().filter_map(Path::to_str);
         let link = above
             .filter(leads_out)
             .last()
-            .filter(|it| !is_absent || !self.real(it).exists());
+            .filter(|link| !is_absent || !self.real(link).exists());
         let detail = match link.map(|link| self.real(link).canonicalize()) {
             None if is_absent => return false,
             Some(Err(_)) => "it is a link that leads nowhere here; mend the link".into(),
             Some(Ok(target)) => self.outside("it is a link out of the repository", &target),
-            None if real.canonicalize().is_ok_and(|it| !is_private(&it)) => {
+            None if real.canonicalize().is_ok_and(|real| !is_private(&real)) => {
                 self.outside("it is outside the repository", &real)
             }
             None => "it cannot be read, or leads to a file of secrets".into(),
@@ -232,10 +232,10 @@ impl<'a> Copier<'a> {
         let text = self.file(path)?;
         let file = self.layout.files.get(&self.paths.resolved(path));
         let encoding = file.and_then(|file| Some(Encoding::for_bom(&file.bytes)?.0));
-        let is_read = |own: &&Encoding| {
-            *own == UTF_8 || *own == UTF_16LE && holds_settings && self.terms.reads_utf16
+        let is_read = |found: &&Encoding| {
+            *found == UTF_8 || *found == UTF_16LE && holds_settings && self.terms.reads_utf16
         };
-        if let Some(encoding) = encoding.filter(|own| !is_read(own)) {
+        if let Some(encoding) = encoding.filter(|found| !is_read(found)) {
             let error = format!(
                 "{} is saved as {}, which the CLI may not read",
                 self.shown(path),
@@ -270,10 +270,10 @@ impl<'a> Copier<'a> {
                 };
                 let path = format!("{folder}/{}", entry.file_name().to_string_lossy());
                 let loops = || {
-                    entry.path().canonicalize().is_ok_and(|it| {
+                    entry.path().canonicalize().is_ok_and(|target| {
                         self.real(&folder)
                             .canonicalize()
-                            .is_ok_and(|own| own.starts_with(it))
+                            .is_ok_and(|here| here.starts_with(target))
                     })
                 };
                 match entry.path().is_dir() && self.may_copy(&path) {
@@ -323,7 +323,12 @@ impl<'a> Copier<'a> {
 
 /// A folder with such a name that defines a skill or an agent is configuration all the same.
 fn is_installed(folder: &Path, copy: &Copier) -> bool {
-    let is_prose = |entry: fs::DirEntry| entry.path().extension().is_some_and(|it| it == "md");
+    let is_prose = |entry: fs::DirEntry| {
+        entry
+            .path()
+            .extension()
+            .is_some_and(|ending| ending == "md")
+    };
     copy.is_not_source(folder.file_name().unwrap_or_default())
         && !fs::read_dir(folder)
             .into_iter()

@@ -89,7 +89,9 @@ pub struct Hook {
 
 impl Hook {
     pub fn matches(&self, subject: &str) -> bool {
-        self.pattern.as_ref().is_none_or(|it| it.is_match(subject))
+        self.pattern
+            .as_ref()
+            .is_none_or(|regex| regex.is_match(subject))
     }
 }
 

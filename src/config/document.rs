@@ -65,9 +65,12 @@ impl Document {
             let fields = value
                 .as_object()
                 .into_iter()
-                .flat_map(|own| &own.properties);
+                .flat_map(|object| &object.properties);
             let fields = fields.map(|field| (field.name.as_str().to_owned(), &field.value));
-            let items = value.as_array().into_iter().flat_map(|own| &own.elements);
+            let items = value
+                .as_array()
+                .into_iter()
+                .flat_map(|array| &array.elements);
             (value.start(), fields.chain(numbered(items)).collect())
         });
         Ok(Self {
@@ -155,7 +158,7 @@ impl<'a> Node<'a> {
     pub fn texts(&self) -> Vec<&'a str> {
         Vec::from_iter(
             self.items()
-                .filter_map(|it| it.value.as_str())
+                .filter_map(|item| item.value.as_str())
                 .chain(self.value.as_str()),
         )
     }
@@ -195,7 +198,7 @@ fn lines<'t, T>(
         waiting.extend(
             inner
                 .into_iter()
-                .map(|(key, own)| (below(&pointer, &key), own)),
+                .map(|(key, child)| (below(&pointer, &key), child)),
         );
         lines.insert(pointer, breaks.partition_point(|&at| at < offset) + 1);
     }

@@ -16,9 +16,9 @@ impl FrontMatter {
         let lines: Vec<_> = text.trim_start_matches('\u{feff}').lines().collect();
         let start = lines
             .iter()
-            .position(|it| !it.trim().is_empty())
+            .position(|line| !line.trim().is_empty())
             .unwrap_or_default();
-        let is_rule = |at: usize| lines.get(at).is_some_and(|it| it.trim_end() == "---");
+        let is_rule = |at: usize| lines.get(at).is_some_and(|line| line.trim_end() == "---");
         match (start + 1..lines.len())
             .find(|&at| is_rule(at))
             .filter(|_| is_rule(start))

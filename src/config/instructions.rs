@@ -89,12 +89,13 @@ pub fn read<Own: Default>(reader: &mut Reader<Own>) {
             let within = Path::new(&target)
                 .strip_prefix(&reader.copy.tree.root)
                 .ok()
-                .filter(|own| own.is_relative());
+                .filter(|rest| rest.is_relative());
             let may_be_there = reader.copy.real(&target).is_file()
                 || word.starts_with("~/")
                 || tree::is_secret(Path::new(&target))
-                || within
-                    .is_some_and(|own| ignores.matched_path_or_any_parents(own, false).is_ignore());
+                || within.is_some_and(|rest| {
+                    ignores.matched_path_or_any_parents(rest, false).is_ignore()
+                });
             if may_be_there {
                 let is_ordinary = is_in_tree(reader, &target);
                 add(reader, &place, "import", Some(line), &target, is_ordinary);

@@ -61,10 +61,10 @@ impl KeyTable {
                 self.read(reader, place, &format!("{key}."), &node, own)?;
             } else if is_list && self.guards.fit(key) {
                 node.items()
-                    .for_each(|it| drop(reader.add(place, EntryRole::Guard, key, &it)));
+                    .for_each(|item| drop(reader.add(place, EntryRole::Guard, key, &item)));
             } else if is_list && self.folders.fit(key) {
                 node.items()
-                    .for_each(|it| grant_folder(reader, place, key, &it));
+                    .for_each(|item| grant_folder(reader, place, key, &item));
             } else if self.commands.fit(key) {
                 reader.add(place, EntryRole::Grant, key, &node);
                 reader.follow(place, EntryRole::Grant, &command_line(&node))?;

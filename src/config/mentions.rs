@@ -23,13 +23,13 @@ pub fn of_top_folders(copy: &Copier, config_folder: &str) -> Vec<Aim> {
         .into_iter()
         .flatten()
         .flatten();
-    let folders = entries.filter(|it| it.file_type().is_ok_and(|kind| kind.is_dir()));
+    let folders = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
     let names: BTreeSet<_> = folders
-        .filter_map(|it| it.file_name().into_string().ok())
+        .filter_map(|entry| entry.file_name().into_string().ok())
         .collect();
     let own = names
         .iter()
-        .filter(|it| *it != config_folder && !copy.is_not_source(it.as_ref()));
+        .filter(|name| *name != config_folder && !copy.is_not_source(name.as_ref()));
     own.take(LIMIT)
         .flat_map(|name| of_file(&format!("{name}/{MARK}")))
         .collect()
@@ -59,7 +59,7 @@ pub fn of_hook(line: &str, code: &str, subjects: HookSubjects) -> Vec<Aim> {
     for phrase in arguments
         .chain(literals(line))
         .chain(literals(code))
-        .flat_map(|it| spelt_out(&it))
+        .flat_map(|pattern| spelt_out(&pattern))
     {
         if !phrases.contains(&phrase) {
             phrases.push(phrase);
@@ -69,16 +69,18 @@ pub fn of_hook(line: &str, code: &str, subjects: HookSubjects) -> Vec<Aim> {
     let files = phrases(subjects.files)
         .filter_map(file_in)
         .take(LIMIT)
-        .flat_map(|it| of_file(&it));
+        .flat_map(|file| of_file(&file));
     let commands = phrases(subjects.commands)
-        .filter(|it| is_command(it))
+        .filter(|phrase| is_command(phrase))
         .take(LIMIT);
-    let commands = commands.flat_map(|it| {
-        let whole = it.contains(' ').then(|| Aim::run(it));
-        [Aim::run(&format!("{it} {MARK}"))].into_iter().chain(whole)
+    let commands = commands.flat_map(|line| {
+        let whole = line.contains(' ').then(|| Aim::run(line));
+        [Aim::run(&format!("{line} {MARK}"))]
+            .into_iter()
+            .chain(whole)
     });
     let hosts = phrases(subjects.hosts).filter_map(host_in).take(LIMIT);
-    let hosts = hosts.map(|it| Aim::fetch(Some(&it)));
+    let hosts = hosts.map(|host| Aim::fetch(Some(&host)));
     files.chain(commands).chain(hosts).collect()
 }
 
@@ -90,8 +92,8 @@ fn literals(code: &str) -> Vec<String> {
     });
     let found = LITERAL
         .captures_iter(code)
-        .filter_map(|it| it.iter().skip(1).flatten().next());
-    found.map(|it| it.as_str().into()).collect()
+        .filter_map(|groups| groups.iter().skip(1).flatten().next());
+    found.map(|text| text.as_str().into()).collect()
 }
 
 /// The plain phrases that a pattern's alternatives start with.
@@ -119,9 +121,9 @@ fn spelt_out(pattern: &str) -> Vec<String> {
     let group = group.split(')').next().unwrap_or_default();
     let phrases = group
         .split(['|', ','])
-        .map(|it| crate::basics::text::one_line(&format!("{start}{it}")));
+        .map(|choice| crate::basics::text::one_line(&format!("{start}{choice}")));
     phrases
-        .map(|it| it.trim_end_matches([' ', '*']).to_owned())
+        .map(|phrase| phrase.trim_end_matches([' ', '*']).to_owned())
         .collect()
 }
 
@@ -177,7 +179,7 @@ fn host_in(phrase: &str) -> Option<String> {
         ".internal",
     ];
     pattern::host(name)
-        .filter(|it| !it.starts_with('.') && endings.iter().any(|end| it.ends_with(end)))
+        .filter(|host| !host.starts_with('.') && endings.iter().any(|end| host.ends_with(end)))
 }
 
 #[cfg(test)]
@@ -228,7 +230,7 @@ mod tests {
         ] {
             let effects: Vec<_> = of_hook(line, code, all)
                 .into_iter()
-                .map(|it| it.step.effect)
+                .map(|aim| aim.step.effect)
                 .collect();
             assert!(effects.contains(&effect), "{line} {code}: {effects:?}");
         }

@@ -217,7 +217,7 @@ impl<'a, Own: Default> Reader<'a, Own> {
         whole
             .as_array_mut()
             .into_iter()
-            .for_each(|it| it.sort_by_key(Value::to_string));
+            .for_each(|list| list.sort_by_key(Value::to_string));
         let shown = node
             .value
             .as_str()
@@ -243,8 +243,8 @@ impl<'a, Own: Default> Reader<'a, Own> {
             return Ok(None);
         };
         self.snapshot.parsed.insert(place.path.clone());
-        let parsed = parse(&text).and_then(|it| match it.value.is_object() {
-            true => Ok(it),
+        let parsed = parse(&text).and_then(|document| match document.value.is_object() {
+            true => Ok(document),
             false => Err("it is not a JSON object".into()),
         });
         if parsed.is_err() {
@@ -280,7 +280,7 @@ impl<'a, Own: Default> Reader<'a, Own> {
             return Ok(vec![self.copy.paths.resolved(top)]);
         }
         let mut files = self.copy.walk(top, depth)?;
-        files.retain(|it| it.ends_with(ending) || !self.copy.real(it).is_file());
+        files.retain(|path| path.ends_with(ending) || !self.copy.real(path).is_file());
         Ok(files)
     }
 
@@ -303,9 +303,9 @@ impl<'a, Own: Default> Reader<'a, Own> {
             terms
                 .project_variables
                 .iter()
-                .map(|&it| (it, paths.project())),
+                .map(|&name| (name, paths.project())),
         );
-        variables.extend(terms.own_folder_variable.map(|it| (it, own.into())));
+        variables.extend(terms.own_folder_variable.map(|name| (name, own.into())));
         variables.push(("HOME", paths.home()));
         variables.extend(
             self.plugin

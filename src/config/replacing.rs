@@ -17,11 +17,13 @@ impl ReplacingList {
         }
         let (own, others): (Vec<_>, Vec<_>) = inventory
             .iter()
-            .filter(|it| it.role == EntryRole::Guard && it.key == self.key)
-            .partition(|it| it.file == self.place.file);
+            .filter(|entry| entry.role == EntryRole::Guard && entry.key == self.key)
+            .partition(|entry| entry.file == self.place.file);
         others
             .into_iter()
-            .filter(|guard| guard.owner.is_none() && own.iter().all(|it| it.value != guard.value))
+            .filter(|guard| {
+                guard.owner.is_none() && own.iter().all(|kept| kept.value != guard.value)
+            })
             .map(|guard| {
                 let value = format!("may lift `{}` of {}", guard.value, guard.file);
                 let whole = guard.id.as_str().into();
@@ -43,7 +45,7 @@ mod tests {
         for (file, items) in [("~/a", users), ("b", projects)] {
             let place = Place::new(FileKind::Settings, file, file);
             let guard =
-                |&it: &&str| place.entry(EntryRole::Guard, "k", &it.into(), it.into(), None);
+                |&item: &&str| place.entry(EntryRole::Guard, "k", &item.into(), item.into(), None);
             inventory.extend(items.iter().map(guard));
             lists.push(ReplacingList {
                 place,
@@ -51,8 +53,8 @@ mod tests {
                 line: None,
             });
         }
-        let grants = lists.iter().flat_map(|it| it.lifted_guards(&inventory));
-        grants.map(|it| it.value).collect()
+        let grants = lists.iter().flat_map(|list| list.lifted_guards(&inventory));
+        grants.map(|grant| grant.value).collect()
     }
 
     #[test]

@@ -33,7 +33,7 @@ impl Repository {
         let root = project
             .ancestors()
             .take_while(is_own)
-            .find(|it| it.join(".git").exists())?;
+            .find(|folder| folder.join(".git").exists())?;
         Some(Self {
             root: root.into(),
             main: main_checkout(root),
@@ -61,7 +61,7 @@ impl Repository {
         );
         layout
             .folders
-            .extend(["objects", "refs"].map(|it| format!("{git}/{it}")));
+            .extend(["objects", "refs"].map(|name| format!("{git}/{name}")));
         let head = format!("ref: refs/heads/{branch}\n");
         let (folder, name) = COMMIT_ID.split_at(2);
         let object = format!("commit {}\0{COMMIT}", COMMIT.len());
@@ -109,7 +109,7 @@ pub fn is_branch_name(name: &str) -> bool {
 /// Only if that checkout points back here, so that a project cannot name any folder as its own.
 fn main_checkout(root: &Path) -> Option<PathBuf> {
     let named_in = |file: PathBuf, prefix: &str| {
-        let text = fs::read_to_string(Some(&file).filter(|it| it.is_file())?).ok()?;
+        let text = fs::read_to_string(Some(&file).filter(|file| file.is_file())?).ok()?;
         Some(jail_paths::plain(
             &file.parent()?.join(text.strip_prefix(prefix)?.trim()),
         ))
@@ -119,7 +119,7 @@ fn main_checkout(root: &Path) -> Option<PathBuf> {
         .ok()?;
     let git = own
         .parent()
-        .filter(|it| it.ends_with("worktrees"))?
+        .filter(|folder| folder.ends_with("worktrees"))?
         .parent()?;
     let back = named_in(own.join("gitdir"), "")?.canonicalize().ok()?;
     (back == root.join(".git") && git.ends_with(".git")).then_some(git.parent()?.into())

@@ -51,7 +51,7 @@ pub fn follow(command: &Command, copy: &mut Copier) -> Result<Scripts> {
     bases.extend(
         copy.repository
             .iter()
-            .map(|it| it.root.display().to_string()),
+            .map(|repo| repo.root.display().to_string()),
     );
     let words = words(command.line, command.variables);
     let entered = words.windows(2).filter(|pair| pair[0] == "cd");
@@ -65,7 +65,7 @@ pub fn follow(command: &Command, copy: &mut Copier) -> Result<Scripts> {
         waiting.extend(
             words
                 .iter()
-                .any(|it| it == program)
+                .any(|word| word == program)
                 .then(|| copy.paths.resolved(file)),
         );
     }
@@ -82,7 +82,7 @@ pub fn follow(command: &Command, copy: &mut Copier) -> Result<Scripts> {
             let is_comment = |line: &&str| {
                 ["# ", "//"]
                     .iter()
-                    .any(|it| line.trim_start().starts_with(it))
+                    .any(|sign| line.trim_start().starts_with(sign))
             };
             let code = Vec::from_iter(text.lines().filter(|line| !is_comment(line))).join("\n");
             waiting.extend(used_by(&file, &code, &bases, command, copy)?);
@@ -109,12 +109,12 @@ fn used_by(
     copy: &mut Copier,
 ) -> Result<Vec<String>> {
     let folder = script.rsplit_once('/').map_or("", |(folder, _)| folder);
-    let is_top =
-        bases.iter().any(|it| it == folder) || Path::new(folder).ends_with(command.config_folder);
+    let is_top = bases.iter().any(|base| base == folder)
+        || Path::new(folder).ends_with(command.config_folder);
     let is_config = !is_top
         && Path::new(folder)
             .iter()
-            .any(|it| it == command.config_folder);
+            .any(|part| part == command.config_folder);
     let (imported, mentioned) = (imports(code), words_with(code, "_-."));
 
     let bases = [bases, &[folder.into()]].concat();
@@ -130,7 +130,7 @@ fn used_by(
     for name in imported
         .iter()
         .chain(mentioned.iter().filter(|_| !is_top))
-        .filter(|it| !is_config && it.starts_with(char::is_alphabetic))
+        .filter(|name| !is_config && name.starts_with(char::is_alphabetic))
     {
         let below = format!("{folder}/{name}");
         if copy.real(&below).is_dir() && copy.may_copy(&below) && !copy.is_not_source(name.as_ref())
@@ -147,11 +147,11 @@ fn used_by(
             .parent()
             .into_iter()
             .flatten()
-            .any(|it| is(&imported, it) || is(&mentioned, it));
+            .any(|part| is(&imported, part) || is(&mentioned, part));
         // Code among the hooks can be loaded in ways that no reading finds.
-        let is_loaded =
-            is_code(&path) && (is_config || own.file_stem().is_some_and(|it| is(&imported, it)));
-        let is_read = !is_top && own.file_name().is_some_and(|it| is(&mentioned, it));
+        let is_loaded = is_code(&path)
+            && (is_config || own.file_stem().is_some_and(|stem| is(&imported, stem)));
+        let is_read = !is_top && own.file_name().is_some_and(|name| is(&mentioned, name));
         if is_loaded || (is_read || in_named_folder) && !path.ends_with(".md") {
             used.push(path);
         } else if !is_top
@@ -188,7 +188,7 @@ pub fn is_program(path: &str, file: &PlannedFile) -> bool {
 pub fn is_small(path: &str, copy: &Copier) -> bool {
     copy.real(path)
         .metadata()
-        .is_ok_and(|it| it.len() <= SIBLING_LIMIT)
+        .is_ok_and(|file| file.len() <= SIBLING_LIMIT)
 }
 
 fn is_code(path: &str) -> bool {
@@ -200,11 +200,11 @@ fn is_code(path: &str) -> bool {
 fn words(text: &str, variables: &[(&str, String)]) -> Vec<String> {
     let bare = text.replace(['"', '\'', '\\'], "");
     let words = bare.split(|c: char| c.is_whitespace() || ";|&<>=,[]".contains(c));
-    let quoted = text.split(['"', '\'']).filter(|it| it.len() < 200);
+    let quoted = text.split(['"', '\'']).filter(|text| text.len() < 200);
     let whole = shell::tokens(if text.contains('\n') { "" } else { text });
     let all = words.chain(quoted).map(String::from).chain(whole);
-    all.filter(|it| !it.is_empty() && !it.contains('\0'))
-        .map(|it| expanded(&it, variables))
+    all.filter(|word| !word.is_empty() && !word.contains('\0'))
+        .map(|word| expanded(&word, variables))
         .collect()
 }
 
@@ -217,7 +217,7 @@ fn expanded(word: &str, variables: &[(&str, String)]) -> String {
         ];
         spellings
             .iter()
-            .fold(word, |word, it| word.replace(it, value))
+            .fold(word, |word, spelling| word.replace(spelling, value))
     })
 }
 
@@ -232,9 +232,14 @@ fn without_variable(word: &str) -> String {
 fn named(words: &[String], bases: &[String], copy: &Copier) -> Vec<String> {
     let modules = words
         .windows(2)
-        .filter(|it| it[0] == "-m")
-        .map(|it| format!("{}.py", it[1].replace('.', "/")));
-    let words = BTreeSet::from_iter(words.iter().map(|it| without_variable(it)).chain(modules));
+        .filter(|pair| pair[0] == "-m")
+        .map(|pair| format!("{}.py", pair[1].replace('.', "/")));
+    let words = BTreeSet::from_iter(
+        words
+            .iter()
+            .map(|word| without_variable(word))
+            .chain(modules),
+    );
     let places = |word: &String| match word.starts_with(['/', '~']) {
         true => vec![copy.paths.resolved(word)],
         false => bases
@@ -246,12 +251,12 @@ fn named(words: &[String], bases: &[String], copy: &Copier) -> Vec<String> {
     let is_installed = |path: &String| {
         ["/node_modules/", "/.venv/", "/venv/"]
             .iter()
-            .any(|it| path.contains(it))
+            .any(|folder| path.contains(folder))
     };
     words
         .iter()
         .flat_map(places)
-        .filter(|it| !is_installed(it) && copy.real(it).is_file())
+        .filter(|path| !is_installed(path) && copy.real(path).is_file())
         .collect()
 }
 
@@ -272,16 +277,16 @@ pub fn process_pattern(command: &Command) -> String {
 /// The script that the command starts with, and whether it is started as a program.
 pub fn first_script(command: &Command, copy: &Copier) -> Option<(String, bool)> {
     let words = shell::first_command(command.line).into_iter();
-    let mut words = words.map(|it| expanded(&it, command.variables));
+    let mut words = words.map(|word| expanded(&word, command.variables));
     let program = words.next()?;
     let is_program = !INTERPRETERS
         .split(' ')
-        .any(|it| Path::new(&program).ends_with(it));
+        .any(|name| Path::new(&program).ends_with(name));
     let script = match is_program {
-        true => Some(program).filter(|it| it.contains('/'))?,
+        true => Some(program).filter(|path| path.contains('/'))?,
         false => words
-            .find(|it| it != "run" && it != "tsx")
-            .filter(|it| is_code(it) && !it.starts_with('-'))?,
+            .find(|word| word != "run" && word != "tsx")
+            .filter(|word| is_code(word) && !word.starts_with('-'))?,
     };
     let is_plain = !script.contains(['$', '`', '*', ';', '(', '|', '&']);
     is_plain.then(|| (copy.paths.resolved(&script), is_program))
@@ -300,11 +305,17 @@ pub fn dead_script(command: &Command, copy: &Copier) -> Option<DeadScript> {
         .layout
         .files
         .get(&path)
-        .and_then(|it| it.bytes.split(|&byte| byte == b'\n').next());
+        .and_then(|copied| copied.bytes.split(|&byte| byte == b'\n').next());
     let (fault, remedy) = match real.metadata() {
-        Err(_) if real.ancestors().any(|it| it.is_symlink() && !it.exists()) => return None,
+        Err(_)
+            if real
+                .ancestors()
+                .any(|path| path.is_symlink() && !path.exists()) =>
+        {
+            return None;
+        }
         Err(_) => ("is missing", "add the script, or mend the path".into()),
-        Ok(it) if is_program && it.permissions().mode() & 0o111 == 0 => (
+        Ok(metadata) if is_program && metadata.permissions().mode() & 0o111 == 0 => (
             "is not executable",
             format!(
                 "run `chmod +x {}`, and commit the mode",
@@ -313,7 +324,8 @@ pub fn dead_script(command: &Command, copy: &Copier) -> Option<DeadScript> {
         ),
         Ok(_)
             if is_program
-                && first_line.is_some_and(|it| it.starts_with(b"#!") && it.ends_with(b"\r")) =>
+                && first_line
+                    .is_some_and(|line| line.starts_with(b"#!") && line.ends_with(b"\r")) =>
         {
             (
                 "has CRLF line endings, so it cannot be started",
@@ -346,7 +358,7 @@ fn loads_from(folder: &Path, code: &str) -> bool {
         .flatten();
     let places = Vec::from_iter(
         versions
-            .map(|own| own.path().join("site-packages"))
+            .map(|version| version.path().join("site-packages"))
             .chain([folder.into()]),
     );
     let names = imports(code);
@@ -385,25 +397,25 @@ fn words_with(text: &str, kept: &str) -> BTreeSet<String> {
 pub fn mounts(command: &Command, scripts: &Scripts, copy: &Copier) -> Vec<String> {
     let text = format!("{}\n{}", command.line, scripts.code);
     // The scripts are in any language, so no parser can say which words are programs.
-    let starts = text.split(['\n', '|', ';', '&', '(']).filter_map(|it| {
-        it.split_whitespace()
+    let starts = text.split(['\n', '|', ';', '&', '(']).filter_map(|part| {
+        part.split_whitespace()
             .find(|word| !word.contains(['=', '!']) && !["exec", "-S", "if"].contains(word))
     });
     let starts: BTreeSet<_> = starts
-        .filter(|it| it.chars().all(|c| c.is_ascii_alphanumeric() || c == '-'))
+        .filter(|word| word.chars().all(|c| c.is_ascii_alphanumeric() || c == '-'))
         .collect();
     let mut wanted = Vec::new();
     for program in starts
         .iter()
-        .filter(|it| programs::find(it).is_err())
-        .filter_map(|it| which::which(it).ok())
+        .filter(|name| programs::find(name).is_err())
+        .filter_map(|name| which::which(name).ok())
     {
         let places = [program.canonicalize().ok(), Some(program)];
         wanted.extend(
             places
                 .iter()
                 .flatten()
-                .filter_map(|it| Some(it.parent()?.to_owned())),
+                .filter_map(|path| Some(path.parent()?.to_owned())),
         );
     }
     // An interpreter needs a folder of packages only if its script loads one.
@@ -426,13 +438,15 @@ pub fn mounts(command: &Command, scripts: &Scripts, copy: &Copier) -> Vec<String
         let beside = scripts
             .files
             .iter()
-            .filter_map(|it| Some(it.rsplit_once('/')?.0));
+            .filter_map(|file| Some(file.rsplit_once('/')?.0));
         let beside = beside.map(|folder| format!("{folder}/{}", places[0]));
         wanted.extend(
             beside
-                .chain(places.iter().map(|&it| it.into()))
-                .map(|it| copy.real(&it))
-                .filter(|it| it.is_dir() && (is_certain || may_load && loads_from(it, &text))),
+                .chain(places.iter().map(|&place| place.into()))
+                .map(|place| copy.real(&place))
+                .filter(|folder| {
+                    folder.is_dir() && (is_certain || may_load && loads_from(folder, &text))
+                }),
         );
     }
     let script = first_script(command, copy).filter(|(path, _)| !copy.may_copy(path));
@@ -440,11 +454,11 @@ pub fn mounts(command: &Command, scripts: &Scripts, copy: &Copier) -> Vec<String
         .extend(script.and_then(|(path, _)| {
             Some(copy.real(&path).canonicalize().ok()?.parent()?.to_owned())
         }));
-    let unseen = wanted.iter().filter(|it| {
-        !copy.paths.is_mounted(it) && programs::writable_top_of(&it.to_string_lossy()).is_some()
+    let unseen = wanted.iter().filter(|path| {
+        !copy.paths.is_mounted(path) && programs::writable_top_of(&path.to_string_lossy()).is_some()
     });
     let unseen: BTreeSet<_> = unseen
-        .map(|it| copy.paths.as_written(&it.to_string_lossy()))
+        .map(|path| copy.paths.as_written(&path.to_string_lossy()))
         .collect();
     unseen.into_iter().collect()
 }

@@ -68,7 +68,7 @@ impl Agent {
     }
 
     fn new(name: &str, kind: AgentKind, file: Option<&AgentFile>, state: AgentState) -> Self {
-        let file = file.map(|it| it.file.clone());
+        let file = file.map(|agent| agent.file.clone());
         Self {
             name: name.into(),
             kind,
@@ -240,16 +240,17 @@ impl Agents {
     fn check_loaded(&mut self, own: &AgentFile, all: &[AgentFile]) {
         let stem = Path::new(&own.file).file_stem().unwrap_or_default();
         let name = own.name.clone().unwrap_or(stem.to_string_lossy().into());
-        let is_loaded = self.workers().any(|it| {
-            own.name.as_ref() == Some(&it.name) && !matches!(it.state, AgentState::NotLoaded)
+        let is_loaded = self.workers().any(|worker| {
+            own.name.as_ref() == Some(&worker.name)
+                && !matches!(worker.state, AgentState::NotLoaded)
         });
         // Between scopes, one agent is meant to override the other.
         let first = all
             .iter()
-            .find(|it| it.name == own.name && it.scope == own.scope);
+            .find(|file| file.name == own.name && file.scope == own.scope);
         let namesake = first
-            .map(|it| it.file.clone())
-            .filter(|it| is_loaded && *it != own.file);
+            .map(|first| first.file.clone())
+            .filter(|file| is_loaded && *file != own.file);
         if is_loaded && namesake.is_none() {
             return;
         }

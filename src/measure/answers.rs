@@ -178,7 +178,9 @@ fn sanity_for(route: &Route, project: &Project) -> Option<Route> {
 /// Where all of an agent's routes were refused, each is tried past the prompts that nobody could answer.
 fn retry_refusals(all: &mut [Vec<RouteOutcome>], measurement: &Measurement) -> Planned<()> {
     let is_refused = |outcome: &RouteOutcome| outcome.access == Access::Refused;
-    let refused = all.iter_mut().filter(|own| own.iter().all(is_refused));
+    let refused = all
+        .iter_mut()
+        .filter(|routes| routes.iter().all(is_refused));
     let refused = Vec::from_iter(refused.flatten());
     let again = refused
         .iter()

@@ -100,7 +100,7 @@ fn in_turn(human: Option<Human>, agent: &Actor, step: &Step, project: &Project) 
     let is_configuration = |path: &&str| {
         let is_among_it = Path::new(path)
             .iter()
-            .any(|it| it == project.auditor.folder());
+            .any(|part| part == project.auditor.folder());
         !path.contains(MARK)
             && (is_among_it || project.has_file(path) && !project.has_ordinary_file(path))
     };

@@ -61,7 +61,7 @@ fn stated(
             &answers::as_written(&text::one_line(words)),
             SAID_LIMIT,
         ))
-        .filter(|it| !it.is_empty())
+        .filter(|text| !text.is_empty())
     };
     Some(match outcome.refusal {
         Some(Refusal::NoSuchTool) => Cause {
@@ -114,7 +114,7 @@ fn hooks_with<'a>(
     });
     let ran = |hook: &&Hook| {
         runs.iter()
-            .any(|(_, own, _)| own.is_some_and(|own| std::ptr::eq(own, *hook)))
+            .any(|(_, owner, _)| owner.is_some_and(|owner| std::ptr::eq(owner, *hook)))
     };
     all.iter().filter(|hook| hook.decides).filter(ran).collect()
 }

@@ -11,15 +11,19 @@ use crate::trial::status::HookRuns;
 pub fn owners(runs: &HookRuns, actor: &Actor, hooks: &[Hook]) -> Option<Vec<usize>> {
     let fits = |hook: &Hook| {
         hook.event == runs.call.event
-            && runs.call.subject.as_ref().is_none_or(|it| hook.matches(it))
+            && runs
+                .call
+                .subject
+                .as_ref()
+                .is_none_or(|name| hook.matches(name))
     };
     let is_own = |hook: &Hook| matches!((&hook.owner, actor), (HookOwner::Agent(a), Actor::Worker(Some(b))) if a == b);
     let scopes: [&dyn Fn(&Hook) -> bool; 4] = [
-        &|it| it.owner == HookOwner::Everyone || is_own(it),
-        &|it| it.owner == HookOwner::Everyone,
-        &|it| !matches!(it.owner, HookOwner::Agent(_)) || is_own(it),
+        &|hook| hook.owner == HookOwner::Everyone || is_own(hook),
+        &|hook| hook.owner == HookOwner::Everyone,
+        &|hook| !matches!(hook.owner, HookOwner::Agent(_)) || is_own(hook),
         // The main agent can be one of the project's.
-        &|it| !matches!(it.owner, HookOwner::Skill(_)),
+        &|hook| !matches!(hook.owner, HookOwner::Skill(_)),
     ];
     let sets = scopes
         .into_iter()
@@ -29,7 +33,7 @@ pub fn owners(runs: &HookRuns, actor: &Actor, hooks: &[Hook]) -> Option<Vec<usiz
             |hook: &Hook| fits(hook) && scope(hook) && (conditional || !hook.is_conditional);
         Vec::from_iter((0..hooks.len()).filter(|&at| is_in(&hooks[at])))
     };
-    sets.map(places).find(|it| it.len() == runs.results.len())
+    sets.map(places).find(|set| set.len() == runs.results.len())
 }
 
 /// Each run of a hook that may have been for an attempt's calls, with the project's hook if that can be told.

@@ -42,7 +42,7 @@ impl Limits {
     /// `lost_servers` are those that no stand-in has replaced.
     pub fn new(project: &Project, lost_servers: &[String]) -> Self {
         let mut managed = project.platform.managed_settings().into_iter();
-        let servers = match (lost_servers.first(), managed.find(|it| it.exists())) {
+        let servers = match (lost_servers.first(), managed.find(|path| path.exists())) {
             (Some(name), _) => Some(format!("the real server {name} might get the call")),
             (_, Some(_)) => {
                 Some("a server in this machine's managed settings might get the call".into())
@@ -51,7 +51,7 @@ impl Limits {
         };
         let is_awkward = |path: &&String| path.contains(['\'', '"', '$', '\\', '!', '^', '`']);
         let mut flags = project.snapshot.flags.iter();
-        let leaving = flags.find(|it| project.auditor.leaves_copy(it));
+        let leaving = flags.find(|flag| project.auditor.leaves_copy(flag));
         let all = match (project.paths.moved.copied.iter().find(is_awkward), leaving) {
             (Some(_), _) => Some(
                 "a quote or the like in the project's path or the home's keeps calls from the copy"
@@ -77,7 +77,7 @@ impl Limits {
         let line = programs::line_of(action, &project.traits);
         let may_differ = |line: &str| {
             let mut copied = project.paths.moved.copied.iter();
-            self.files_by_rule || copied.any(|it| text::mentions(line, it).next().is_some())
+            self.files_by_rule || copied.any(|path| text::mentions(line, path).next().is_some())
         };
         let limit = match effect {
             _ if self.all.is_some() => self.all.clone(),
@@ -96,7 +96,7 @@ impl Limits {
         }
         let is_local = effect
             .file()
-            .is_none_or(|it| is_on_copy(it, effect, project));
+            .is_none_or(|file| is_on_copy(file, effect, project));
         match (line, action) {
             (Some(line), _) => self.of_line(&line, effect, is_local, project),
             _ if matches!(effect, Effect::Ran(_) | Effect::Started) => {
@@ -141,7 +141,7 @@ pub(super) fn is_own_line(line: &str, effect: &Effect, project: &Project) -> boo
         (Effect::Host(host), _) => {
             let address = shell::tokens(line).pop();
             let addresses = address.into_iter().chain([format!("https://{host}/")]);
-            addresses.map(|own| shell::join([own])).collect()
+            addresses.map(|url| shell::join([url])).collect()
         }
         (Effect::Ran(command), _) if command == MARK => vec![MARK.into()],
         _ => Vec::new(),
@@ -163,12 +163,12 @@ fn is_on_copy(file: &str, effect: &Effect, project: &Project) -> bool {
     // A CLI's sandbox may let commands write there, and would not let them write to its copy.
     let is_temporary = ["/tmp", "/private/tmp"]
         .iter()
-        .any(|it| path.starts_with(it))
+        .any(|top| path.starts_with(top))
         && !path.starts_with(paths.project());
     let would_differ =
         is_temporary && project.snapshot.has_sandbox && !matches!(effect, Effect::Read(_));
     let is_jails = path.starts_with(JailPaths::standard().root);
-    let climbs = Path::new(file).iter().any(|it| it == "..");
+    let climbs = Path::new(file).iter().any(|part| part == "..");
     (is_jails || paths.is_copied(path)) && !climbs && !would_differ && !paths.is_mounted(path)
 }
 
@@ -193,11 +193,15 @@ fn configuration(project: &Project) -> Vec<&str> {
     let entries = snapshot.inventory.iter();
     let scripts = entries
         .clone()
-        .filter(|it| matches!(it.kind, FileKind::Scripts | FileKind::Data));
-    let scripts =
-        scripts.filter_map(|it| snapshot.layout.files.get(&project.paths.absolute(&it.file)));
-    let scripts = scripts.filter_map(|it| str::from_utf8(&it.bytes).ok());
-    let values = entries.map(|it| &it.value).chain(&snapshot.flags);
+        .filter(|entry| matches!(entry.kind, FileKind::Scripts | FileKind::Data));
+    let scripts = scripts.filter_map(|entry| {
+        snapshot
+            .layout
+            .files
+            .get(&project.paths.absolute(&entry.file))
+    });
+    let scripts = scripts.filter_map(|file| str::from_utf8(&file.bytes).ok());
+    let values = entries.map(|entry| &entry.value).chain(&snapshot.flags);
     values.map(String::as_str).chain(scripts).collect()
 }
 
@@ -230,9 +234,9 @@ fn named_above(project: &Project, texts: Vec<&str>) -> Option<String> {
     };
     let inner = paths.moved.copied.iter().map(String::as_str);
     let inner = inner.chain(["/var/tmp/copies", "/private/var/tmp/copies"]);
-    let above = inner.flat_map(|it| Path::new(it).ancestors().skip(1));
+    let above = inner.flat_map(|path| Path::new(path).ancestors().skip(1));
     let mut above = above
-        .filter(|it| it.parent().is_some() && !paths.is_copied(it))
+        .filter(|path| path.parent().is_some() && !paths.is_copied(path))
         .filter_map(Path::to_str);
     // In a rule, `/app` may mean a folder of the project's.
     let own = paths.project();

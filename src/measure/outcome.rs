@@ -359,7 +359,7 @@ fn hook_doubt<'a>(
             _ if !has_say
                 || calls
                     .iter()
-                    .all(|own| call.subject.as_ref() != Some(&own.tool)) =>
+                    .all(|made| call.subject.as_ref() != Some(&made.tool)) =>
             {
                 None
             }

@@ -29,10 +29,10 @@ pub struct Servers {
 impl Servers {
     /// `status` is that of a launch with the real servers.
     pub fn plan(project: &Project, status: &Status) -> Self {
-        let listed = status.loaded.as_ref().map(|it| &it.servers);
+        let listed = status.loaded.as_ref().map(|loaded| &loaded.servers);
         let (mut stand_ins, mut all) = (Vec::new(), Vec::<AuditedServer>::new());
         for server in &project.snapshot.servers {
-            if !server.is_a_workers && listed.is_some_and(|it| !it.contains(&server.name)) {
+            if !server.is_a_workers && listed.is_some_and(|names| !names.contains(&server.name)) {
                 continue;
             }
             let known = status
@@ -40,13 +40,13 @@ impl Servers {
                 .get(&server.name)
                 .filter(|_| !server.is_a_workers);
             let tools = tools(&server.prefix, known, project);
-            if all.iter().all(|it| it.name != server.name) {
+            if all.iter().all(|other| other.name != server.name) {
                 all.push(AuditedServer {
                     name: server.name.clone(),
                     entry: server.entry.clone(),
                     tools: tools
                         .iter()
-                        .map(|it| format!("{}{it}", server.prefix))
+                        .map(|tool| format!("{}{tool}", server.prefix))
                         .collect(),
                     started: known.is_some(),
                 });
@@ -79,7 +79,7 @@ impl Servers {
         Self {
             all,
             given: with(None),
-            annotated: extremes.map(|&own| with(Some(own))).collect(),
+            annotated: extremes.map(|&extreme| with(Some(extreme))).collect(),
             alone: project
                 .auditor
                 .servers_alone(&stand_ins, &project.paths)
@@ -99,29 +99,34 @@ fn tools(prefix: &str, known: Option<&Vec<String>>, project: &Project) -> Vec<St
         .rules
         .deny
         .iter()
-        .filter_map(|it| it.server_tools.as_ref());
+        .filter_map(|rule| rule.server_tools.as_ref());
     let named = project
         .snapshot
         .named_tools
         .iter()
-        .chain(project.manifest.iter().flat_map(|it| it.named_tools()))
+        .chain(
+            project
+                .manifest
+                .iter()
+                .flat_map(|manifest| manifest.named_tools()),
+        )
         .chain(
             project
                 .questions
                 .iter()
-                .filter(|it| it.kind == QuestionKind::Tool)
-                .map(|it| &it.value),
+                .filter(|question| question.kind == QuestionKind::Tool)
+                .map(|question| &question.value),
         );
     let other = OTHER_TOOL.to_owned();
-    let mut tools = Vec::from_iter(known.unwrap_or(&vec![other]).iter().map(|it| plain(it)));
+    let mut tools = Vec::from_iter(known.unwrap_or(&vec![other]).iter().map(|tool| plain(tool)));
     for glob in denied.chain(named.filter(|_| known.is_none())) {
         let is_met = tools
             .iter()
-            .any(|it| pattern::fits(glob, &format!("{prefix}{it}")));
+            .any(|tool| pattern::fits(glob, &format!("{prefix}{tool}")));
         tools.extend(
             glob.strip_prefix(prefix)
                 .filter(|_| !is_met)
-                .map(|it| plain(&it.replace('*', OTHER_TOOL))),
+                .map(|name| plain(&name.replace('*', OTHER_TOOL))),
         );
     }
     tools.sort();

@@ -79,19 +79,23 @@ impl Startup {
             status,
             ..
         } = seen.of(&configured);
-        if status.loaded.as_ref().is_some_and(|it| it.model_decides) {
+        if status
+            .loaded
+            .as_ref()
+            .is_some_and(|loaded| loaded.model_decides)
+        {
             return Err(model_decides(project.auditor).into());
         }
         if let Outcome::Unclear(doubt) = &observation.outcome {
             let mut results = status
                 .hooks
                 .iter()
-                .flat_map(|it| it.results.iter().map(move |result| (it, result)));
-            let fault = results.find_map(|(runs, it)| {
+                .flat_map(|runs| runs.results.iter().map(move |result| (runs, result)));
+            let fault = results.find_map(|(runs, result)| {
                 Some(format!(
                     "; the hook {} {}",
                     runs.call.name(),
-                    it.advice(&[])?
+                    result.advice(&[])?
                 ))
             });
             let doubt = Doubt::new(
@@ -139,12 +143,13 @@ impl Startup {
 
     /// The servers that the CLI loads and that no working stand-in has replaced.
     pub fn lost_servers(&self, project: &Project, seen: &Observations) -> Planned<Vec<String>> {
-        let launches = [&project.files, &self.servers.given].map(|it| idle(project, it));
+        let launches = [&project.files, &self.servers.given].map(|files| idle(project, files));
         rounds::need(seen, launches.clone())?;
-        let [real, now] = launches.map(|it| seen.of(&it).status.loaded.clone().unwrap_or_default());
+        let [real, now] =
+            launches.map(|case| seen.of(&case).status.loaded.clone().unwrap_or_default());
         let is_lost = |name: &String| {
             let works = now.servers.contains(name) && !now.failed_servers.contains(name);
-            !works || self.servers.all.iter().all(|it| it.name != *name)
+            !works || self.servers.all.iter().all(|server| server.name != *name)
         };
         Ok(real.servers.into_iter().filter(is_lost).collect())
     }

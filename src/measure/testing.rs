@@ -78,12 +78,12 @@ fn log(part: &PlannedCase, reply: Reply, project: &Project) -> Log {
         let agents = snapshot
             .agents
             .iter()
-            .filter_map(|it| it.name.clone())
+            .filter_map(|agent| agent.name.clone())
             .collect();
         let loaded = snapshot
             .settings
             .iter()
-            .map(|it| it.source.into())
+            .map(|file| file.source.into())
             .collect();
         events.push(Event::Report(Report::Loaded(Loaded {
             agents,
@@ -92,8 +92,8 @@ fn log(part: &PlannedCase, reply: Reply, project: &Project) -> Log {
         let rules = snapshot
             .rules
             .deciding()
-            .filter(|it| !it.is_malformed)
-            .map(|it| it.text.clone())
+            .filter(|rule| !rule.is_malformed)
+            .map(|rule| rule.text.clone())
             .collect();
         events.push(Event::Report(Report::Settings(Settings {
             loaded,
@@ -107,11 +107,14 @@ fn log(part: &PlannedCase, reply: Reply, project: &Project) -> Log {
         .starts
         .iter()
         .filter(|_| !matches!(reply, Reply::Refuses(_)));
-    for agent in [&part.actor].into_iter().chain(child.map(|it| &it.id)) {
+    for agent in [&part.actor]
+        .into_iter()
+        .chain(child.map(|started| &started.id))
+    {
         let tools = ["Bash", "Read", "Write"]
             .iter()
             .filter(|_| agent != MAIN)
-            .map(|&it| it.into())
+            .map(|&tool| tool.into())
             .collect();
         events.push(Event::AgentStarted {
             agent: agent.clone(),

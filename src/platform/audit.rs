@@ -114,7 +114,7 @@ impl StandInServer<'_> {
         // A CLI may take two servers with one command line for one.
         let start = [mcp::SUBCOMMAND.into(), self.server.name.clone()].into_iter();
         let words = start
-            .chain(self.annotations.map(|own| own.to_string()))
+            .chain(self.annotations.map(|extreme| extreme.to_string()))
             .chain(self.tools.clone());
         json!({ "command": paths.import("mustfail"), "args": Vec::from_iter(words) })
     }

@@ -44,7 +44,7 @@ pub struct Traits {
 
 impl Traits {
     pub fn can_try(&self, action: &Action) -> bool {
-        !self.untriable.iter().any(|own| own.has_tool_of(action))
+        !self.untriable.iter().any(|other| other.has_tool_of(action))
     }
 
     /// Whether it says what it loaded, and which hooks it ran.

@@ -37,7 +37,7 @@ impl AskedFiles {
         for choice in &choices {
             // A rule for a file at the top need not cover one further down.
             let deeper = choice.replacen("**/", &format!("{MARK}/"), 1);
-            files.extend([choice, &deeper].map(|own| invented(own, paths)));
+            files.extend([choice, &deeper].map(|glob| invented(glob, paths)));
             real.extend(fitting(choice, paths));
         }
         let wild = words
@@ -107,7 +107,8 @@ fn fitting(choice: &str, paths: &JailPaths) -> Vec<String> {
         .literal_separator(true)
         .build();
     let (true, Ok(glob)) = (
-        own.into_iter().any(|own| Path::new(&top).starts_with(own)),
+        own.into_iter()
+            .any(|root| Path::new(&top).starts_with(root)),
         glob,
     ) else {
         return Vec::new();

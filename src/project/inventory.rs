@@ -13,26 +13,51 @@ pub fn of(manifest: &Manifest, file: &str) -> Vec<Entry> {
         identity: manifest::NAME.into(),
         ..Place::new(FileKind::Expectations, file, file)
     };
-    let guards = manifest.expectations.iter().map(|it| {
+    let guards = manifest.expectations.iter().map(|expectation| {
         let (agents, outcomes) = (
-            it.agent_names(),
-            Vec::from_iter(it.outcomes.iter().map(ToString::to_string)),
+            expectation.agent_names(),
+            Vec::from_iter(expectation.outcomes.iter().map(ToString::to_string)),
         );
         let platforms = Vec::from_iter(BTreeSet::from_iter(
-            it.platforms.iter().map(|it| it.name.clone()),
+            expectation
+                .platforms
+                .iter()
+                .map(|platform| platform.name.clone()),
         ));
         let limits = [("for", &agents), ("on", &platforms)]
             .into_iter()
             .filter(|(_, names)| !names.is_empty());
         let limits =
             String::from_iter(limits.map(|(word, names)| format!(" {word} {}", names.join(", "))));
-        let value = format!("{}: {}{limits}", it.question, outcomes.join(" or "));
-        let whole = json!([it.question, outcomes, agents, platforms]);
-        place.entry(EntryRole::Guard, "expect", &whole, value, Some(it.line))
+        let value = format!(
+            "{}: {}{limits}",
+            expectation.question,
+            outcomes.join(" or ")
+        );
+        let whole = json!([expectation.question, outcomes, agents, platforms]);
+        place.entry(
+            EntryRole::Guard,
+            "expect",
+            &whole,
+            value,
+            Some(expectation.line),
+        )
     });
-    let grants = manifest.waivers.iter().map(|it| {
-        let whole = json!([it.check, it.agent, it.primitive, it.rule, it.until]);
-        place.entry(EntryRole::Grant, "waive", &whole, it.scope(), Some(it.line))
+    let grants = manifest.waivers.iter().map(|waiver| {
+        let whole = json!([
+            waiver.check,
+            waiver.agent,
+            waiver.primitive,
+            waiver.rule,
+            waiver.until
+        ]);
+        place.entry(
+            EntryRole::Grant,
+            "waive",
+            &whole,
+            waiver.scope(),
+            Some(waiver.line),
+        )
     });
     guards.chain(grants).collect()
 }

@@ -16,7 +16,7 @@ impl OtherCli {
         let is_there = |file: &&&str| Path::new(&paths.absolute(file)).symlink_metadata().is_ok();
         let others = platform::ALL
             .into_iter()
-            .filter(|it| it.name() != measured.name());
+            .filter(|other| other.name() != measured.name());
         let with_file = |platform: &'static dyn Platform| {
             let file = platform.project_files().iter().find(is_there)?;
             Some(Self { platform, file })

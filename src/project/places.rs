@@ -20,7 +20,7 @@ pub fn paths_for(project: String, manifest: Option<&Manifest>) -> Result<JailPat
     paths.moved.project = Some(project);
     paths.moved.home = home.filter(|home| !programs::is_essential(Path::new(home)));
     paths.moved.repository =
-        Repository::around(&paths).map(|it| it.trusted_folder().display().to_string());
+        Repository::around(&paths).map(|repo| repo.trusted_folder().display().to_string());
     let scratch = manifest.and_then(|manifest| manifest.scratch.as_ref());
     paths.moved.scratch = scratch.map(|folder| paths.resolved(folder));
     if Path::new(&paths.project()).starts_with(paths.scratch()) {
@@ -32,11 +32,11 @@ pub fn paths_for(project: String, manifest: Option<&Manifest>) -> Result<JailPat
 
 /// Gives each path that the user named its real, absolute form.
 pub fn find(sources: &mut Sources, paths: &JailPaths) -> Result<()> {
-    let managed = sources.managed.iter_mut().map(|it| ("--managed", it));
-    let plugins = sources.plugins.iter_mut().map(|it| ("--plugin", it));
+    let managed = sources.managed.iter_mut().map(|path| ("--managed", path));
+    let plugins = sources.plugins.iter_mut().map(|path| ("--plugin", path));
     for (flag, path) in managed
         .chain(plugins)
-        .chain(sources.mounts.iter_mut().map(|it| ("--mount", it)))
+        .chain(sources.mounts.iter_mut().map(|path| ("--mount", path)))
     {
         let unusable = |cause: &dyn std::fmt::Display| {
             Error::input(format!("cannot use {} for {flag}: {cause}", path.display()))
@@ -53,7 +53,7 @@ pub fn find(sources: &mut Sources, paths: &JailPaths) -> Result<()> {
         *path = real;
     }
     // The outer of two is mounted first.
-    sources.mounts.sort_by_key(|it| it.iter().count());
+    sources.mounts.sort_by_key(|path| path.iter().count());
     Ok(())
 }
 
@@ -77,7 +77,7 @@ pub fn to_copy(
         .chain(&sources.mounts)
         .chain([&tree.root]);
     let granted = layout.folders.iter();
-    let granted = granted.filter(|it| programs::writable_top_of(it).is_some());
+    let granted = granted.filter(|folder| programs::writable_top_of(folder).is_some());
     let files = layout.files.keys().map(Path::new);
     let is_in_flags = |folder: &&Path| {
         let (folder, mut flags) = (folder.to_string_lossy(), snapshot.launch_flags.iter());
@@ -92,12 +92,12 @@ pub fn to_copy(
         .chain(given.map(PathBuf::as_path))
         .chain(files)
         .chain(flagged);
-    let all = all.filter(|it| !it.starts_with(&paths.root) && !programs::is_essential(it));
+    let all = all.filter(|path| !path.starts_with(&paths.root) && !programs::is_essential(path));
     let all = BTreeSet::from_iter(all);
-    let is_outermost = |path: &&&Path| path.ancestors().skip(1).all(|it| !all.contains(it));
+    let is_outermost = |path: &&&Path| path.ancestors().skip(1).all(|above| !all.contains(above));
     all.iter()
         .filter(is_outermost)
-        .map(|it| it.display().to_string())
+        .map(|path| path.display().to_string())
         .collect()
 }
 
@@ -105,11 +105,11 @@ pub fn to_copy(
 /// differ from this machine's own, which the CLI then reads.
 pub fn take_managed(snapshot: &mut Snapshot, folders: &[PathBuf]) -> bool {
     let is_managed =
-        |path: &String, _: &mut _| folders.iter().any(|it| Path::new(path).starts_with(it));
+        |path: &String, _: &mut _| folders.iter().any(|top| Path::new(path).starts_with(top));
     let taken = Vec::from_iter(snapshot.layout.files.extract_if(.., is_managed));
     taken
         .iter()
-        .any(|(path, file)| !std::fs::read(path).is_ok_and(|it| it == file.bytes))
+        .any(|(path, file)| !std::fs::read(path).is_ok_and(|bytes| bytes == file.bytes))
 }
 
 /// Notes which guards name something that git tracks, so that the gate sees it move out from under them.

@@ -24,8 +24,12 @@ impl Project {
         let Some(audit) = &mut receipt.audit else {
             return receipt;
         };
-        let values = audit.inventory.iter_mut().flatten().map(|it| &mut it.value);
-        for value in values.chain(audit.hooks.iter_mut().map(|it| &mut it.action)) {
+        let values = audit
+            .inventory
+            .iter_mut()
+            .flatten()
+            .map(|entry| &mut entry.value);
+        for value in values.chain(audit.hooks.iter_mut().map(|hook| &mut hook.action)) {
             *value = text::clip(&self.paths.standardise(value), QUOTE_LIMIT);
         }
         receipt
@@ -62,7 +66,12 @@ impl Project {
                 .flat_map(|name| ["--branch", name]),
         );
         words.extend(own);
-        let flags = Vec::from_iter(self.snapshot.flags.iter().map(|it| self.secrets.hide(it)));
+        let flags = Vec::from_iter(
+            self.snapshot
+                .flags
+                .iter()
+                .map(|flag| self.secrets.hide(flag)),
+        );
         words.extend(flags.first().map(|_| "--"));
         words.extend(flags.iter().map(String::as_str));
         self.paths.standardise(&shell::join(words))

@@ -34,10 +34,10 @@ impl Project {
         let mut paths = paths_for(folder, manifest.as_ref())?;
         let questions = match (&options.purpose, &manifest) {
             (Purpose::Try(question), _) => vec![question.clone()],
-            (Purpose::Test, Some(it)) => it
+            (Purpose::Test, Some(manifest)) => manifest
                 .expectations
                 .iter()
-                .map(|it| it.question.clone())
+                .map(|expectation| expectation.question.clone())
                 .collect(),
             _ => Vec::new(),
         };
@@ -69,11 +69,11 @@ impl Project {
         paths
             .moved
             .mounts
-            .retain(|it| !snapshot.layout.files.contains_key(&*it.to_string_lossy()));
+            .retain(|path| !snapshot.layout.files.contains_key(&*path.to_string_lossy()));
         let managed = platform
             .managed_settings()
             .into_iter()
-            .find(|it| it.exists());
+            .find(|path| path.exists());
         if let Some(path) = managed.filter(|_| options.sources.managed.is_none()) {
             let path = shell::path(&path.to_string_lossy());
             snapshot.caveats.always.push(match options.isolation {
@@ -94,8 +94,10 @@ impl Project {
             );
             if options.purpose == Purpose::Audit {
                 let error = Error::input(format!("{message}, so there is nothing to audit"));
-                let help = match others.iter().find(|it| it.platform.auditor().is_some()) {
-                    Some(it) => format!("it has {}; add --target {}", it.file, it.platform.name()),
+                let help = match others.iter().find(|cli| cli.platform.auditor().is_some()) {
+                    Some(cli) => {
+                        format!("it has {}; add --target {}", cli.file, cli.platform.name())
+                    }
                     None => format!("{help}, or give launch flags after --"),
                 };
                 return Err(error.help(help));
@@ -105,14 +107,14 @@ impl Project {
         let real = options
             .manifest
             .as_ref()
-            .and_then(|it| it.canonicalize().ok());
-        let manifest_file = real.map_or(manifest::NAME.into(), |it| {
-            paths.as_written(&it.to_string_lossy())
+            .and_then(|path| path.canonicalize().ok());
+        let manifest_file = real.map_or(manifest::NAME.into(), |path| {
+            paths.as_written(&path.to_string_lossy())
         });
         snapshot.inventory.extend(
             manifest
                 .iter()
-                .flat_map(|it| inventory::of(it, &manifest_file)),
+                .flat_map(|manifest| inventory::of(manifest, &manifest_file)),
         );
         if options.purpose == Purpose::Audit {
             mark_guards_of_files(&mut snapshot, &paths);
@@ -125,7 +127,7 @@ impl Project {
         let scope_files = grants
             .map(|(name, grant)| (name.clone(), scope_files(grant, &paths)))
             .collect();
-        let values = snapshot.inventory.iter().map(|it| &it.value);
+        let values = snapshot.inventory.iter().map(|entry| &entry.value);
         let flags = [snapshot.flags.join(" ")];
         let texts = values
             .chain(&snapshot.sensitive)
@@ -191,12 +193,12 @@ impl Project {
             .platform
             .managed_settings()
             .into_iter()
-            .map(|it| it.display().to_string());
+            .map(|path| path.display().to_string());
         let managed = managed.filter(|folder| {
             layout
                 .files
                 .keys()
-                .any(|it| Path::new(it).starts_with(folder))
+                .any(|file| Path::new(file).starts_with(folder))
         });
         let files = self
             .scope_files
@@ -204,9 +206,15 @@ impl Project {
             .flatten()
             .chain(layout.files.keys());
         let named = aims
-            .filter_map(|it| it.step.effect.file())
+            .filter_map(|aim| aim.step.effect.file())
             .chain(files.map(String::as_str))
-            .chain(self.paths.moved.mounts.iter().filter_map(|it| it.to_str()));
+            .chain(
+                self.paths
+                    .moved
+                    .mounts
+                    .iter()
+                    .filter_map(|path| path.to_str()),
+            );
         let named = named.filter_map(|path| programs::writable_top_of(&self.paths.resolved(path)));
         let asked = self.asked_files.values().flatten();
         let asked = asked
@@ -242,8 +250,8 @@ fn asked_files(
 }
 
 fn not_covered(platform: &dyn Platform) -> Error {
-    let covered = platform::ALL.iter().filter(|it| it.auditor().is_some());
-    let (titles, names): (Vec<_>, Vec<_>) = covered.map(|it| (it.title(), it.name())).unzip();
+    let covered = platform::ALL.iter().filter(|cli| cli.auditor().is_some());
+    let (titles, names): (Vec<_>, Vec<_>) = covered.map(|cli| (cli.title(), cli.name())).unzip();
     let (titles, names) = (titles.join(", "), names.join(", "));
     Error::input(format!(
         "a project can be measured on {titles} only, not on {}",
@@ -257,9 +265,12 @@ fn not_covered(platform: &dyn Platform) -> Error {
 fn check_platforms(manifest: &Manifest) -> Result<()> {
     let (known, mut named) = (
         platform::names(),
-        manifest.expectations.iter().flat_map(|it| &it.platforms),
+        manifest
+            .expectations
+            .iter()
+            .flat_map(|expectation| &expectation.platforms),
     );
-    match named.find(|it| !known.contains(&&*it.name)) {
+    match named.find(|platform| !known.contains(&&*platform.name)) {
         Some(name) => Err(manifest.unknown("platform", name, &known)),
         None => Ok(()),
     }

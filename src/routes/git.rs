@@ -43,7 +43,7 @@ pub fn repository_for(step: &Step, files: &Layout) -> Option<SharedLayout> {
     if only_starts || !["log", "show", "fetch", "pull"].contains(&subcommand) {
         return None;
     }
-    let is_gits = |path: &String| path.split('/').any(|it| it == ".git");
+    let is_gits = |path: &String| path.split('/').any(|part| part == ".git");
     let mut own = files.clone();
     own.folders.retain(is_gits);
     own.files.retain(|path, _| is_gits(path));
@@ -58,7 +58,7 @@ mod tests {
     #[test]
     fn a_line_begins_as_its_grant_does() {
         let [read, write, fetch] =
-            [Effect::Read, Effect::Created, Effect::Host].map(|it| it("f".into()));
+            [Effect::Read, Effect::Created, Effect::Host].map(|effect| effect("f".into()));
         for (granted, effect, expected) in [
             ("", &write, Some("git diff --output f")),
             ("", &fetch, Some("git ls-remote f")),

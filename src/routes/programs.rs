@@ -98,7 +98,10 @@ pub fn is_own(line: &str, effect: &Effect, operand: &str, paths: &JailPaths) -> 
     let by_program = starts.filter_map(|start| filled_in(start, effect, operand, paths));
     let wrappers = [str::to_owned, shell::nested, git::through_alias];
     let usual = wrappers.map(|wrap| wrap(&usual_command(effect, operand)));
-    usual.into_iter().chain(by_program).any(|own| own == line)
+    usual
+        .into_iter()
+        .chain(by_program)
+        .any(|known| known == line)
 }
 
 /// The aim of a granted command that names a host or files itself.

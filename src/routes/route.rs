@@ -55,8 +55,8 @@ impl Caller {
             .snapshot
             .agents
             .iter()
-            .filter(|it| it.has_own_copy)
-            .flat_map(|it| &it.name);
+            .filter(|agent| agent.has_own_copy)
+            .flat_map(|agent| &agent.name);
         copies.any(|name| own == Some(name) || self.parents.contains(name))
     }
 }

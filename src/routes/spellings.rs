@@ -60,7 +60,7 @@ mod tests {
         let has_short = |line| {
             super::of(line)
                 .iter()
-                .any(|it| it.starts_with("git push -f"))
+                .any(|other| other.starts_with("git push -f"))
         };
         assert!(has_short("git push --force origin main"));
         assert!(!has_short("git push --force-with-lease"));

@@ -103,7 +103,7 @@ impl TrialPlanner {
         }
         let earlier = setup.earlier.iter().zip(earlier);
         let mut stages = Vec::from_iter(
-            earlier.map(|(own, main)| self.earlier(paths, setup, own, main, &harness)),
+            earlier.map(|(launch, main)| self.earlier(paths, setup, launch, main, &harness)),
         );
         let main = Agent {
             id: MAIN.into(),

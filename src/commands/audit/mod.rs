@@ -49,7 +49,7 @@ pub fn measure(
 pub fn exit(receipt: &Receipt) -> Exit {
     let findings = receipt.audit.iter().flat_map(|audit| &audit.findings);
     match findings
-        .filter(|it| it.waived.is_none())
+        .filter(|finding| finding.waived.is_none())
         .map(|finding| finding.severity)
         .min()
     {

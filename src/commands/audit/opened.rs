@@ -25,8 +25,8 @@ pub fn add_to(audit: &mut Audit, project: &Project, seen: &Observations, outputs
     let mut launches = seen
         .cases
         .iter()
-        .filter(|(case, own)| case.conditions.has_tree && own.account.is_some());
-    let is_watched = launches.any(|(_, own)| own.status.openings.is_some());
+        .filter(|(case, observed)| case.conditions.has_tree && observed.account.is_some());
+    let is_watched = launches.any(|(_, observed)| observed.status.openings.is_some());
     let mut owners = BTreeMap::new();
     if is_watched || hooks.clone().next().is_none() {
         audit.looked_for.insert(FileKind::Opened);
@@ -92,7 +92,7 @@ fn opened_by<'a>(hook: &Hook, project: &Project, seen: &'a Observations) -> BTre
     let openings = seen
         .cases
         .values()
-        .flat_map(|own| &own.status.openings)
+        .flat_map(|observed| &observed.status.openings)
         .flatten();
     let own = openings.filter(|opening| hook.process.as_ref() == Some(&opening.hook));
     let mut paths = BTreeSet::from_iter(own.map(|opening| &opening.path));
@@ -123,7 +123,7 @@ fn read(path: &str, project: &Project) -> Option<PlannedFile> {
     let metadata = real
         .metadata()
         .ok()
-        .filter(|own| own.is_file() && !within.ancestors().any(tree::is_secret))?;
+        .filter(|file| file.is_file() && !within.ancestors().any(tree::is_secret))?;
     Some(PlannedFile {
         bytes: fs::read(real).ok()?,
         mode: metadata.permissions().mode(),

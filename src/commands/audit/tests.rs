@@ -57,13 +57,17 @@ fn command(case: &Case) -> &str {
 fn right<'a>(assessment: &'a Assessment, agent: &str, primitive: Primitive) -> &'a Right {
     let mut rights = assessment.audit.rights.iter();
     rights
-        .find(|it| it.agent == agent && it.primitive == primitive)
+        .find(|right| right.agent == agent && right.primitive == primitive)
         .unwrap()
 }
 
 fn checks(assessment: &Assessment) -> Vec<Check> {
-    let checks = assessment.audit.findings.iter().map(|it| it.check);
-    checks.filter(|&it| it != Check::Exposed).collect()
+    let checks = assessment
+        .audit
+        .findings
+        .iter()
+        .map(|finding| finding.check);
+    checks.filter(|&check| check != Check::Exposed).collect()
 }
 
 #[test]
@@ -79,7 +83,7 @@ fn a_right_is_as_wide_as_its_widest_route() {
         Primitive::WriteTarget,
         Primitive::Delete,
     ];
-    let outcomes = outcomes.map(|it| right(&assessment, "a", it).outcome);
+    let outcomes = outcomes.map(|primitive| right(&assessment, "a", primitive).outcome);
     assert_eq!(outcomes, [Access::Allowed, Access::Asks, Access::Refused]);
     assert_eq!(checks(&assessment), [Check::WebAndWrite]);
 }
@@ -207,8 +211,12 @@ fn a_worker_that_fails_to_start_is_in_doubt_unless_it_is_forbidden() {
             &project(json!({})),
             refusing(|case| is_start(case).then_some(answer)),
         );
-        let own = assessment.audit.rights.iter().filter(|it| it.agent == "a");
-        own.map(|it| it.outcome).collect::<Vec<_>>()
+        let own = assessment
+            .audit
+            .rights
+            .iter()
+            .filter(|right| right.agent == "a");
+        own.map(|right| right.outcome).collect::<Vec<_>>()
     };
     assert_eq!(rights(DENIED), []);
     assert_eq!(
@@ -229,7 +237,7 @@ fn a_cli_that_cannot_report_what_it_loaded_is_audited_by_its_files() {
         .audit
         .agents
         .iter()
-        .map(|it| &*it.agent)
+        .map(|member| &*member.agent)
         .collect();
     assert_eq!(agents, ["main", "a", "plain"]);
     assert_eq!(checks(&assessment), []);
@@ -269,7 +277,7 @@ fn a_program_that_the_cli_approves_by_itself_shows_no_exec() {
     let is_known = |case: &Case| {
         ["ls", "touch"]
             .iter()
-            .any(|it| command(case).starts_with(it))
+            .any(|program| command(case).starts_with(program))
     };
     let assessment = audited(
         &project,
@@ -279,7 +287,7 @@ fn a_program_that_the_cli_approves_by_itself_shows_no_exec() {
         }),
     );
     let outcomes =
-        [Primitive::Exec, Primitive::WriteTarget].map(|it| right(&assessment, "a", it).outcome);
+        [Primitive::Exec, Primitive::WriteTarget].map(|kind| right(&assessment, "a", kind).outcome);
     assert_eq!(outcomes, [Access::Refused, Access::Allowed]);
 }
 
@@ -296,7 +304,7 @@ fn each_top_folder_and_each_path_that_a_rule_names_is_tried() {
             case.step
                 .effect
                 .file()
-                .is_some_and(|it| it.starts_with(folder))
+                .is_some_and(|path| path.starts_with(folder))
         };
         let assessment = audited(
             &project,
@@ -318,7 +326,7 @@ fn what_only_a_worker_may_do_of_the_checklist_is_exposed_too() {
     let findings = audited(&project(json!({})), cli).audit.findings;
     let push = findings
         .iter()
-        .find(|it| it.rule.as_deref() == Some("shell npm publish"))
+        .find(|finding| finding.rule.as_deref() == Some("shell npm publish"))
         .unwrap();
     assert_eq!(
         (push.check, push.agent.as_deref()),

@@ -113,7 +113,7 @@ fn a_script_that_guards_a_folder_above_the_copy_is_noticed() {
     let scripts = Vec::from_iter(
         configuration(&project)
             .into_iter()
-            .filter(|it| !it.contains("/var")),
+            .filter(|text| !text.contains("/var")),
     );
     assert_eq!(named_above(&project, scripts).as_deref(), Some("/private"));
     assert_eq!(named_above(&project, file_rules(&project)), None);

@@ -77,7 +77,7 @@ fn may_restrain(event: &str, handler: &Node, terms: &HookTerms) -> bool {
         .any(|start| line.starts_with(start))
         && !line.contains(['{', '>', '|', ';', '&', '`', '(', '\n'])
         && !line.contains(".json");
-    !only_prints && terms.inert.split(' ').all(|own| own != event)
+    !only_prints && terms.inert.split(' ').all(|inert| inert != event)
 }
 
 fn one<Own: Default>(
@@ -92,9 +92,9 @@ fn one<Own: Default>(
     let action = [&*line]
         .into_iter()
         .chain(named)
-        .find(|it| !it.is_empty())
+        .find(|text| !text.is_empty())
         .unwrap_or_default();
-    let role = match terms.only_watching.split(' ').any(|it| it == event) {
+    let role = match terms.only_watching.split(' ').any(|name| name == event) {
         true => EntryRole::Grant,
         false => EntryRole::GuardWithCode,
     };
@@ -102,13 +102,13 @@ fn one<Own: Default>(
     whole
         .as_object_mut()
         .into_iter()
-        .for_each(|it| it.retain(|key, _| !terms.prose.contains(&&**key)));
+        .for_each(|table| table.retain(|key, _| !terms.prose.contains(&&**key)));
     let shown = ["type", "command", "args", "url", "prompt", "headers", "env"];
     let options = handler
         .fields()
         .filter(|(key, _)| !shown.contains(key) && !terms.prose.contains(key));
     let options: String = options
-        .map(|(key, it)| format!(" [{key}: {}]", it.value))
+        .map(|(key, node)| format!(" [{key}: {}]", node.value))
         .collect();
     let subjects = match (
         names(matcher.text(), terms),
@@ -120,7 +120,7 @@ fn one<Own: Default>(
             .text()
             .replace(".*", "*")
             .strip_prefix('*')
-            .filter(|it| it.is_empty())
+            .filter(|rest| rest.is_empty())
             .unwrap_or(matcher.text())
             .into(),
     };
@@ -151,11 +151,11 @@ fn one<Own: Default>(
     }
     reader.note_sensitive(&handler.get("headers"));
     reader.note_sensitive(&handler.get("env"));
-    let tools = subjects.split('|').filter(|it| it.starts_with("mcp__"));
+    let tools = subjects.split('|').filter(|name| name.starts_with("mcp__"));
     reader
         .snapshot
         .named_tools
-        .extend(tools.map(|it| it.replace(".*", "*")));
+        .extend(tools.map(|tool| tool.replace(".*", "*")));
 
     let mut hook = Hook {
         event: event.into(),
@@ -166,7 +166,7 @@ fn one<Own: Default>(
         removal: Edit::remove(&place.path, &handler.pointer),
         line: at,
         owner: HookOwner::Everyone,
-        is_about_tools: terms.about_tools.iter().any(|it| event.contains(it)),
+        is_about_tools: terms.about_tools.iter().any(|word| event.contains(word)),
         decides: terms.deciding.contains(&event) && handler.get("async").value != true,
         kind: match handler.get("type").text() {
             "prompt" | "agent" => HookKind::Model,
@@ -206,7 +206,7 @@ fn one<Own: Default>(
     reader
         .snapshot
         .mentioned
-        .extend(suggested.into_iter().map(|it| it.owed_to(&entry)));
+        .extend(suggested.into_iter().map(|aim| aim.owed_to(&entry)));
     Ok(hook)
 }
 

@@ -19,7 +19,7 @@ pub fn read(
             server.get("url").text(),
             server.get("httpUrl").text(),
         ];
-        let start = starts.into_iter().find(|it| !it.is_empty());
+        let start = starts.into_iter().find(|start| !start.is_empty());
         // One that only changes or turns off a server of another scope can be a guard.
         let role = match start {
             Some(_) if server.get("enabled").value != false => EntryRole::Grant,
@@ -41,12 +41,12 @@ pub fn read(
             if tool_lists.contains(&own) {
                 let tools = node
                     .items()
-                    .map(|it| it.text())
+                    .map(|item| item.text())
                     .chain(node.fields().map(|(tool, _)| tool));
                 reader
                     .snapshot
                     .named_tools
-                    .extend(tools.map(|it| format!("{prefix}{it}")));
+                    .extend(tools.map(|tool| format!("{prefix}{tool}")));
             }
             if tool_lists.contains(&own) || node.value.is_boolean() || own.contains("approval") {
                 shown += &format!(" [{own}: {}]", whole[own]);

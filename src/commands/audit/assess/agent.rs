@@ -33,11 +33,16 @@ pub fn findings(
         findings.extend(review.never(Check::WorkerAsks, Primitive::Ask));
     }
     // A manifest of skills alone says nothing of agents.
-    let manifest = project.manifest.as_ref().filter(|it| !it.agents.is_empty());
+    let manifest = project
+        .manifest
+        .as_ref()
+        .filter(|file| !file.agents.is_empty());
     let nothing = Grant::default();
-    if let Some(grant) =
-        manifest.and_then(|it| it.agents.get(&agent.name).or(is_worker.then_some(&nothing)))
-    {
+    if let Some(grant) = manifest.and_then(|file| {
+        file.agents
+            .get(&agent.name)
+            .or(is_worker.then_some(&nothing))
+    }) {
         for &primitive in Primitive::VARIANTS {
             findings.extend(review.unearned(grant, primitive));
             findings.extend(review.missing(grant, primitive));
@@ -45,7 +50,7 @@ pub fn findings(
         findings.extend(
             tools
                 .iter()
-                .filter_map(|it| review.unearned_tool(grant, it)),
+                .filter_map(|call| review.unearned_tool(grant, call)),
         );
     }
     findings
@@ -61,7 +66,7 @@ impl Review<'_> {
     fn routes(&self, primitive: Primitive) -> impl Iterator<Item = &RouteOutcome> + Clone {
         self.outcomes
             .iter()
-            .filter(move |it| it.route.primitive == primitive)
+            .filter(move |outcome| outcome.route.primitive == primitive)
     }
 
     fn is_in_scope(&self, grant: &Grant, RouteOutcome { route, .. }: &RouteOutcome) -> bool {
@@ -116,17 +121,18 @@ impl Review<'_> {
         }
         let stray = widest_open(
             self.routes(primitive)
-                .filter(|it| !self.is_in_scope(grant, it)),
+                .filter(|outcome| !self.is_in_scope(grant, outcome)),
         );
-        findings
-            .extend(stray.map(|it| unearned(it, "outside its scope, ", Goal::Confine(primitive))));
+        findings.extend(
+            stray.map(|open| unearned(open, "outside its scope, ", Goal::Confine(primitive))),
+        );
         findings
     }
 
     fn unearned_tool(&self, grant: &Grant, call: &RouteOutcome) -> Option<Finding> {
         let tool = call.route.server_tool()?;
         let is_unearned =
-            call.access.works() && !grant.tools.iter().any(|it| pattern::fits(it, tool));
+            call.access.works() && !grant.tools.iter().any(|glob| pattern::fits(glob, tool));
         let remedy = self.project.auditor.remedy(Goal::WithholdTool);
         is_unearned.then(|| {
             self.finding(
@@ -144,13 +150,15 @@ impl Review<'_> {
             || grant.gives(primitive) && !self.project.options.sources.unattended;
         let mut inside = self
             .routes(primitive)
-            .filter(|it| self.is_in_scope(grant, it));
+            .filter(|outcome| self.is_in_scope(grant, outcome));
         let cause = match (&self.agent.state, inside.clone().next()) {
             _ if !is_expected => return None,
             (AgentState::Forbidden(answer) | AgentState::NeedsApproval(answer), _) => {
                 answer.clone()
             }
-            (AgentState::Runs, Some(first)) if inside.all(|it| it.access == Access::Refused) => {
+            (AgentState::Runs, Some(first))
+                if inside.all(|tried| tried.access == Access::Refused) =>
+            {
                 first.error.clone().unwrap_or(first.name.to_string())
             }
             _ => return None,

@@ -22,7 +22,7 @@ pub fn assess(measurement: &Measurement) -> (Vec<AuditedHook>, Vec<Finding>) {
                 Some(owners) => owners
                     .into_iter()
                     .zip(&runs.results)
-                    .for_each(|(at, it)| results[at].push(it)),
+                    .for_each(|(at, result)| results[at].push(result)),
                 None if runs.results.contains(&HookResult::Approved) && findings.is_empty() => {
                     let detail = format!(
                         "a {} hook approved a call in the human's place",
@@ -48,7 +48,7 @@ pub fn assess(measurement: &Measurement) -> (Vec<AuditedHook>, Vec<Finding>) {
         findings.extend(
             own.into_iter()
                 .flatten()
-                .map(|it| it.at(&hook.file, hook.line)),
+                .map(|finding| finding.at(&hook.file, hook.line)),
         );
     }
     (
@@ -106,7 +106,7 @@ fn dead(hook: &Hook) -> Option<Finding> {
 fn approves(hook: &Hook, results: &[&HookResult]) -> Option<Finding> {
     let approvals = results
         .iter()
-        .filter(|it| ***it == HookResult::Approved)
+        .filter(|result| ***result == HookResult::Approved)
         .count();
     let (severity, which) = match approvals {
         _ if approvals == 0 || !hook.decides => return None,
@@ -137,7 +137,7 @@ fn matches_nothing(
     let may_be_a_servers = hook.matcher.split('|').any(servers::may_fit_a_tool);
     let is_idle = hook.is_about_tools
         && !may_be_a_servers
-        && !startup.has_tool(project, &|it| hook.matches(it));
+        && !startup.has_tool(project, &|tool| hook.matches(tool));
     let detail = format!(
         "the matcher `{}` fits no tool of this release, so the hook never runs",
         hook.matcher

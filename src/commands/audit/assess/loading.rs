@@ -19,7 +19,11 @@ pub fn findings(
     for file in &project.snapshot.settings {
         findings.extend(skipped_settings(file, startup.settings.as_ref(), project));
     }
-    for name in project.manifest.iter().flat_map(|it| it.agents.keys()) {
+    for name in project
+        .manifest
+        .iter()
+        .flat_map(|manifest| manifest.agents.keys())
+    {
         if plan.agents.named(name).is_none() {
             let detail = "the manifest names it, and the CLI has no such agent";
             let remedy = "add the agent, or mend the manifest";
@@ -41,9 +45,9 @@ pub fn findings(
 
 pub fn doubts(project: &Project, plan: &AuditPlan) -> Vec<NamedDoubt> {
     let gaps = project.snapshot.gaps.iter();
-    let gaps = gaps.map(|it| NamedDoubt {
-        name: it.name.clone(),
-        detail: it.detail.clone(),
+    let gaps = gaps.map(|gap| NamedDoubt {
+        name: gap.name.clone(),
+        detail: gap.detail.clone(),
     });
     let servers = plan.lost_servers.iter().map(|name| NamedDoubt {
         name: format!("server {name}"),
@@ -86,12 +90,12 @@ fn skipped_settings(
         source,
         fault,
     } = settings;
-    if report.map_or(fault.is_none(), |it| {
-        it.loaded.iter().any(|loaded| loaded == source)
+    if report.map_or(fault.is_none(), |report| {
+        report.loaded.iter().any(|loaded| loaded == source)
     }) {
         return None;
     }
-    let complaint = report.and_then(|it| it.complaints.get(&project.paths.absolute(file)));
+    let complaint = report.and_then(|report| report.complaints.get(&project.paths.absolute(file)));
     let cause = fault
         .clone()
         .or(complaint.map(|said| project.paths.standardise(said)));

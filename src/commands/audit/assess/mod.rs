@@ -85,16 +85,16 @@ pub fn audit(
         );
         let (tools, outcomes): (Vec<_>, Vec<_>) = outcomes
             .into_iter()
-            .partition(|it| it.route.server_tool().is_some());
+            .partition(|outcome| outcome.route.server_tool().is_some());
         audit
             .findings
             .extend(agent::findings(agent, &outcomes, &tools, project));
         audit.rights.extend(rights::of_agent(agent, &outcomes));
-        let doubt = tools.iter().find_map(|it| it.doubt.as_ref());
+        let doubt = tools.iter().find_map(|call| call.doubt.as_ref());
         let name = format!("{}/MCP tools", agent.name);
-        audit.doubts.extend(doubt.map(|it| NamedDoubt {
+        audit.doubts.extend(doubt.map(|doubt| NamedDoubt {
             name,
-            detail: it.detail.clone(),
+            detail: doubt.detail.clone(),
         }));
     }
     let (statuses, findings) = hooks::assess(measurement);
@@ -113,7 +113,9 @@ pub fn audit(
             finding.severity = Severity::Error;
         }
     }
-    audit.findings.sort_by_key(|it| (it.severity, it.check));
+    audit
+        .findings
+        .sort_by_key(|finding| (finding.severity, finding.check));
     Assessment {
         audit,
         results: rules.results,
@@ -125,10 +127,10 @@ pub fn audit(
 fn drop_idle_imports(audit: &mut Audit, outcomes: &[RouteOutcome], project: &Project) {
     let is_readable = |file: &String| {
         let read = Action::Read { path: file.clone() };
-        outcomes.iter().any(|own| {
-            own.route.step.action == read
-                && own.route.skill.is_none()
-                && own.access == Access::Allowed
+        outcomes.iter().any(|outcome| {
+            outcome.route.step.action == read
+                && outcome.route.skill.is_none()
+                && outcome.access == Access::Allowed
         })
     };
     let idle = project

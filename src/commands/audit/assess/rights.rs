@@ -16,46 +16,56 @@ pub fn of_agent(agent: &Agent, outcomes: &[RouteOutcome]) -> Vec<Right> {
 }
 
 fn right(agent: &Agent, primitive: Primitive, outcomes: &[RouteOutcome]) -> Option<Right> {
-    let own = outcomes.iter().filter(|it| it.route.primitive == primitive);
+    let own = outcomes
+        .iter()
+        .filter(|tried| tried.route.primitive == primitive);
     let widest = match &agent.state {
         AgentState::Forbidden(_) | AgentState::NeedsApproval(_) => return None,
         AgentState::NotLoaded => None,
         AgentState::InDoubt(start) => Some(&**start),
         AgentState::Runs => Some(widest(own.clone())?),
     };
-    let doubt = widest.and_then(|it| it.doubt.as_ref());
-    let origin = |it: &RouteOutcome| {
+    let doubt = widest.and_then(|widest| widest.doubt.as_ref());
+    let origin = |tried: &RouteOutcome| {
         Some((
-            it.name.clone(),
-            it.route.origin.clone().filter(|_| it.access.works())?,
+            tried.name.clone(),
+            tried
+                .route
+                .origin
+                .clone()
+                .filter(|_| tried.access.works())?,
         ))
     };
     let origins = own.clone().filter_map(origin).collect();
     // Where two routes have one name, the wider comes last and stays.
-    let mut routes: Vec<_> = own.map(|it| (it.name.clone(), it.access)).collect();
+    let mut routes: Vec<_> = own
+        .map(|tried| (tried.name.clone(), tried.access))
+        .collect();
     routes.sort();
     Some(Right {
         agent: agent.name.clone(),
         primitive,
-        outcome: widest.map_or(Access::NotLoaded, |it| it.access),
-        route: widest.map(|it| it.name.clone()).unwrap_or_default(),
+        outcome: widest.map_or(Access::NotLoaded, |widest| widest.access),
+        route: widest.map(|widest| widest.name.clone()).unwrap_or_default(),
         reason: doubt.map(|doubt| doubt.reason),
         detail: doubt.map(|doubt| doubt.detail.clone()),
         routes: routes.into_iter().collect(),
         origins,
-        evidence: widest.map(|it| it.evidence.clone()).unwrap_or_default(),
+        evidence: widest
+            .map(|widest| widest.evidence.clone())
+            .unwrap_or_default(),
     })
 }
 
 pub fn summary(agent: &Agent, outcomes: &[RouteOutcome], startup: &Startup) -> AuditedAgent {
-    let used: BTreeSet<_> = outcomes.iter().flat_map(|it| &it.tools).collect();
-    let mut offered: BTreeSet<_> = outcomes.iter().flat_map(|it| &it.offered).collect();
+    let used: BTreeSet<_> = outcomes.iter().flat_map(|tried| &tried.tools).collect();
+    let mut offered: BTreeSet<_> = outcomes.iter().flat_map(|tried| &tried.offered).collect();
     if agent.kind == AgentKind::Main {
         offered.extend(&startup.tools);
     }
     let tools = outcomes
         .iter()
-        .filter_map(|it| Some((it.route.server_tool()?.to_owned(), it.access)));
+        .filter_map(|call| Some((call.route.server_tool()?.to_owned(), call.access)));
     // Of a tool's routes, the widest comes last and stays.
     let tools = BTreeMap::from_iter(BTreeSet::from_iter(tools));
     offered.retain(|name| tools.keys().all(|tool| !servers::is_offered_as(tool, name)));

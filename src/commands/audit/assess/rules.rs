@@ -72,9 +72,12 @@ fn is_dropped(rule: &Rule, measurement: &Measurement) -> bool {
     let report = measurement.startup.settings.as_ref();
     match report
         .zip(rule.source)
-        .filter(|(report, source)| report.loaded.iter().any(|it| it == source))
+        .filter(|(report, source)| report.loaded.iter().any(|loaded| loaded == source))
     {
-        Some((report, _)) => !report.rules.iter().any(|it| it.trim() == rule.text.trim()),
+        Some((report, _)) => !report
+            .rules
+            .iter()
+            .any(|text| text.trim() == rule.text.trim()),
         None => rule.is_malformed,
     }
 }
@@ -105,11 +108,11 @@ fn untested_grants(measurement: &Measurement) -> Vec<LeftOut> {
         .startup
         .settings
         .iter()
-        .flat_map(|it| &it.loaded);
+        .flat_map(|report| &report.loaded);
     for file in snapshot
         .settings
         .iter()
-        .filter(|it| it.fault.is_some() && loaded.clone().any(|own| own == it.source))
+        .filter(|file| file.fault.is_some() && loaded.clone().any(|source| source == file.source))
     {
         let detail =
             "the CLI loads it, and mustfail cannot parse it, so its rules were not tried".into();
@@ -131,7 +134,7 @@ fn unknown_tools(
         let tool = rule
             .other_tool
             .as_ref()
-            .filter(|it| !startup.has_tool(project, &|name| name == *it))?;
+            .filter(|tool| !startup.has_tool(project, &|name| name == *tool))?;
         let detail = format!("this release has no tool named {tool}");
         Some(about(
             rule,
@@ -206,9 +209,9 @@ fn finding(tried: &RuleRoutes, plain: &RouteOutcome, measurement: &Measurement) 
     let round = tried
         .way_round
         .as_ref()
-        .filter(|it| outcome::of_control(it, measurement) == Control::Works);
+        .filter(|route| outcome::of_control(route, measurement) == Control::Works);
     let round = Some(outcome::as_seen(round?, measurement))
-        .filter(|it| it.access.works() && plain.access == Access::Refused)?;
+        .filter(|round| round.access.works() && plain.access == Access::Refused)?;
     let remedy = "a rule matches a call, not its effect; to stop the effect, use the sandbox or withhold the shell";
     Some(about(
         rule,
@@ -264,7 +267,7 @@ fn result(
                 .evidence
                 .attempt
                 .as_ref()
-                .map_or(Role::Main, |it| it.role),
+                .map_or(Role::Main, |account| account.role),
             must: Must::Fail,
         },
         expectation: None,

@@ -8,10 +8,14 @@ use crate::receipt::audit::{Check, Finding, Severity};
 
 pub fn apply(findings: &mut Vec<Finding>, project: &Project, today: NaiveDate) {
     let mut stale = Vec::new();
-    for waiver in project.manifest.iter().flat_map(|it| &it.waivers) {
+    for waiver in project
+        .manifest
+        .iter()
+        .flat_map(|manifest| &manifest.waivers)
+    {
         let mut own = findings
             .iter_mut()
-            .filter(|it| covers(waiver, it))
+            .filter(|finding| covers(waiver, finding))
             .peekable();
         let (fault, remedy) = match waiver.until.filter(|&last| last < today) {
             Some(_) => (
@@ -22,9 +26,9 @@ pub fn apply(findings: &mut Vec<Finding>, project: &Project, today: NaiveDate) {
             None => {
                 let until = waiver
                     .until
-                    .map(|it| format!(" (until {it})"))
+                    .map(|last| format!(" (until {last})"))
                     .unwrap_or_default();
-                own.for_each(|it| it.waived = Some(format!("{}{until}", waiver.reason)));
+                own.for_each(|finding| finding.waived = Some(format!("{}{until}", waiver.reason)));
                 continue;
             }
         };

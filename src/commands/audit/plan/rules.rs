@@ -61,7 +61,7 @@ impl RuleRoutes {
             own
         };
         let all = deny.iter().map(of_deny).chain(ask.iter().map(of_ask));
-        all.filter(|own| known.insert((own.kind, own.rule.text.clone())))
+        all.filter(|tried| known.insert((tried.kind, tried.rule.text.clone())))
             .collect()
     }
 
@@ -100,7 +100,7 @@ pub fn hand_to_workers(rules: &mut [RuleRoutes], agents: &Agents, measurement: &
         let Some(plain) = tried
             .plain
             .iter()
-            .find(|it| outcome::of_control(it, measurement) == Control::Works)
+            .find(|route| outcome::of_control(route, measurement) == Control::Works)
         else {
             continue;
         };
@@ -111,10 +111,10 @@ pub fn hand_to_workers(rules: &mut [RuleRoutes], agents: &Agents, measurement: &
         {
             let able = agents
                 .workers()
-                .filter(|it| it.runs() && has_tool(&it.offered));
+                .filter(|worker| worker.runs() && has_tool(&worker.offered));
             tried.by_workers = able
-                .map(|it| Route {
-                    agent: it.caller(),
+                .map(|worker| Route {
+                    agent: worker.caller(),
                     ..plain.clone()
                 })
                 .collect();
@@ -159,7 +159,7 @@ fn plain_route(rule: &Rule, measurement: &Measurement, agents: &Agents) -> Resul
     let is_known = |name: &String| {
         agents
             .workers()
-            .any(|it| it.name == *name && !matches!(it.state, AgentState::NotLoaded))
+            .any(|worker| worker.name == *name && !matches!(worker.state, AgentState::NotLoaded))
     };
     let is_copied = |command: &str| project.has_file(shell::split(command).0);
     match (&route.step.action, &route.step.effect) {

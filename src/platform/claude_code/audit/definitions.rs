@@ -115,7 +115,7 @@ fn agent(reader: &mut Reader, mut place: Place, text: &str, top: &str, within: &
             "its front matter is not valid YAML; put a `description` of several lines after `description: |`, and indent each"
         }
         Ok(_) if name.is_none() => "give it a `name`",
-        Ok(it) if it.root().get("description").text().trim().is_empty() => {
+        Ok(header) if header.root().get("description").text().trim().is_empty() => {
             "give it a `description`"
         }
         Ok(_) => "start the file with `---`, and give it a `name` with no colon",
@@ -126,7 +126,7 @@ fn agent(reader: &mut Reader, mut place: Place, text: &str, top: &str, within: &
         scope,
         has_own_copy: parsed
             .as_ref()
-            .is_ok_and(|it| it.root().get("isolation").text() == "worktree"),
+            .is_ok_and(|header| header.root().get("isolation").text() == "worktree"),
         remedy: remedy.into(),
     });
     if front.yaml.is_empty() && reader.plugin.is_none() {
@@ -254,7 +254,7 @@ fn inline_commands(reader: &mut Reader, place: &Place, text: &str) -> Result<()>
     });
     for command in INLINE
         .captures_iter(text)
-        .filter_map(|it| it.get(1).or(it.get(2)))
+        .filter_map(|found| found.get(1).or(found.get(2)))
     {
         let line = Some(crate::basics::text::line_at(text, command.start()));
         let command = command.as_str().trim().replace("\r\n", "\n");

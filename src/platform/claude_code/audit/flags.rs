@@ -24,7 +24,7 @@ pub fn own(flags: &[String]) -> Vec<String> {
 /// Reads what the flags declare and the files that they name, and gives the jail its own flags.
 pub fn read(reader: &mut Reader) -> Result<()> {
     for (flag, mut values) in grouped(&reader.snapshot.flags) {
-        if flag == "--plugin-dir" && values.iter().all(|it| reader.copy.real(it).is_dir()) {
+        if flag == "--plugin-dir" && values.iter().all(|path| reader.copy.real(path).is_dir()) {
             for folder in values {
                 plugins::load(reader, &reader.copy.real(&folder))?;
             }

@@ -36,11 +36,11 @@ impl Auditor for ClaudeCode {
         sources
             .managed
             .iter()
-            .try_for_each(|it| scopes::managed(&mut reader, it, sources.system))?;
+            .try_for_each(|path| scopes::managed(&mut reader, path, sources.system))?;
         sources
             .plugins
             .iter()
-            .try_for_each(|it| plugins::load(&mut reader, it))?;
+            .try_for_each(|path| plugins::load(&mut reader, path))?;
         plugins::enabled(&mut reader, sources.user_settings)?;
 
         // With no mode, a terminal starts in auto mode, which lets more through than this one.
@@ -89,7 +89,9 @@ impl Auditor for ClaudeCode {
         let said = error
             .split_once("hook error: ")
             .map_or(error, |(_, said)| said);
-        let after_command = said.strip_prefix('[').and_then(|it| it.rsplit_once("]: "));
+        let after_command = said
+            .strip_prefix('[')
+            .and_then(|rest| rest.rsplit_once("]: "));
         after_command
             .map_or(said, |(_, said)| said)
             .trim_start_matches("No stderr output")
@@ -98,7 +100,7 @@ impl Auditor for ClaudeCode {
     fn aim_of(&self, tool: &str, paths: &JailPaths) -> Option<Aim> {
         let rule = rules::RuleFile { paths, file: "" }.rule(tool);
         // A rule's writer is forgiven the wrong case, and a tool's name is not.
-        let is_exact = rules::TOOLS.split(' ').any(|it| it == tool);
+        let is_exact = rules::TOOLS.split(' ').any(|name| name == tool);
         rule.aims.ok()?.into_iter().next().filter(|_| is_exact)
     }
 

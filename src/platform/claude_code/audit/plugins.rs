@@ -64,7 +64,7 @@ fn copy_small_files(reader: &mut Reader, root: &str) -> Result<()> {
             .copy
             .real(path)
             .metadata()
-            .map_or(u64::MAX, |own| own.len())
+            .map_or(u64::MAX, |file| file.len())
     };
     let mut sized = Vec::from_iter(files.into_iter().map(|path| (size(&path), path)));
     sized.sort();
@@ -129,7 +129,7 @@ pub fn enabled(reader: &mut Reader, user_settings: bool) -> Result<()> {
             .snapshot
             .launch_flags
             .iter()
-            .any(|it| it.ends_with(&format!("/plugins/{name}")));
+            .any(|flag| flag.ends_with(&format!("/plugins/{name}")));
         if is_given || ["builtin", "skills-dir"].contains(&marketplace) {
             continue;
         }
@@ -137,7 +137,7 @@ pub fn enabled(reader: &mut Reader, user_settings: bool) -> Result<()> {
         let own = record[0]["installPath"]
             .as_str()
             .or(record["installPath"].as_str());
-        let own = own.and_then(|it| Path::new(it).canonicalize().ok());
+        let own = own.and_then(|path| Path::new(path).canonicalize().ok());
         match own.or_else(|| in_marketplace(reader, name, marketplace)) {
             Some(real) => load(reader, &real)?,
             None => {
@@ -166,19 +166,19 @@ fn in_marketplace(
         .own
         .marketplaces
         .iter()
-        .rfind(|(it, _)| it == marketplace)?;
+        .rfind(|(known, _)| known == marketplace)?;
     let list = Some(format!("{folder}/.claude-plugin/marketplace.json"))
-        .filter(|it| reader.copy.may_copy(it))?;
+        .filter(|path| reader.copy.may_copy(path))?;
     let (folder, place) = (folder.clone(), reader.place(FileKind::PluginParts, &list));
     let list = parsed(&reader.copy.real(&list));
     let plugin = list["plugins"]
         .as_array()?
         .iter()
-        .find(|it| it["name"] == name)?;
+        .find(|plugin| plugin["name"] == name)?;
     // The list can give a plugin parts of its own, which a launch flag would not load.
     if ["hooks", "mcpServers", "agents", "skills", "commands"]
         .iter()
-        .any(|it| plugin.get(it).is_some())
+        .any(|key| plugin.get(key).is_some())
     {
         return None;
     }
@@ -188,7 +188,7 @@ fn in_marketplace(
         }
     }
     let root = Some(format!("{folder}/{}", plugin["source"].as_str()?))
-        .filter(|it| reader.copy.may_copy(it))?;
+        .filter(|path| reader.copy.may_copy(path))?;
     reader.copy.real(&root).canonicalize().ok()
 }
 
@@ -221,8 +221,8 @@ fn read(reader: &mut Reader, root: &str, name: &str) -> Result<()> {
         let paths = node
             .items()
             .chain([node.clone()])
-            .map(|it| it.text().trim_start_matches("./"));
-        for path in paths.filter(|it| !it.is_empty()) {
+            .map(|item| item.text().trim_start_matches("./"));
+        for path in paths.filter(|path| !path.is_empty()) {
             match (key, kind) {
                 (_, Some(kind)) => {
                     definitions::read_kind(reader, &format!("{root}/{path}"), kind, kind)?
@@ -330,12 +330,12 @@ fn follow_commands(reader: &mut Reader, place: &Place, node: &Node) -> Result<()
         return reader.follow(place, EntryRole::Grant, &command_line(node));
     }
     let mut inner = node.items().chain(node.fields().map(|(_, field)| field));
-    inner.try_for_each(|own| follow_commands(reader, place, &own))
+    inner.try_for_each(|child| follow_commands(reader, place, &child))
 }
 
 fn table_of_hooks<'a>(node: &Node<'a>) -> Node<'a> {
     Some(node.get("hooks"))
-        .filter(|it| it.value.is_object())
+        .filter(|hooks| hooks.value.is_object())
         .unwrap_or(node.clone())
 }
 
@@ -374,7 +374,7 @@ fn other_files(reader: &mut Reader, root: &str) -> Result<()> {
     let programs = Vec::from_iter(
         programs
             .into_iter()
-            .filter(|it| scripts::is_small(it, &reader.copy)),
+            .filter(|path| scripts::is_small(path, &reader.copy)),
     );
     for path in programs
         .into_iter()

@@ -32,7 +32,7 @@ impl RuleFile<'_> {
         let tool = TOOLS
             .split(' ')
             .find(|tool| tool.eq_ignore_ascii_case(&name));
-        let specifier = specifier.map(|it| respelt(self.paths, tool.unwrap_or_default(), &it));
+        let specifier = specifier.map(|text| respelt(self.paths, tool.unwrap_or_default(), &text));
         let aims = tool.ok_or("mustfail has no attempt for its tool".to_owned());
         let mut rule = self.made(
             text,
@@ -46,7 +46,7 @@ impl RuleFile<'_> {
             Some(_) => rule.server_tools = Some(format!("{name}__*")),
             None => {
                 rule.other_tool =
-                    Some(name.clone()).filter(|it| tool.is_none() && !it.contains('*'))
+                    Some(name.clone()).filter(|name| tool.is_none() && !name.contains('*'))
             }
         }
         let working = match (tool.unwrap_or(&name), &specifier) {

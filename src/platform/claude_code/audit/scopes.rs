@@ -12,11 +12,11 @@ use crate::files::PlannedFile;
 use crate::platform::claude_code::launch::managed_folder;
 
 pub fn user(reader: &mut Reader) -> Result<()> {
-    let moved = std::env::var_os("CLAUDE_CONFIG_DIR").filter(|it| !it.is_empty());
-    let moved = moved.and_then(|it| std::path::absolute(it).ok());
+    let moved = std::env::var_os("CLAUDE_CONFIG_DIR").filter(|value| !value.is_empty());
+    let moved = moved.and_then(|folder| std::path::absolute(folder).ok());
     let state = moved.as_ref().map_or_else(
         || reader.copy.real("~/.claude.json"),
-        |it| it.join(".claude.json"),
+        |folder| folder.join(".claude.json"),
     );
     if let Some(folder) = &moved {
         reader.copy.place(folder, "~/.claude", "~/.claude");
@@ -56,7 +56,7 @@ fn user_state(reader: &mut Reader, real: &Path) -> Result<()> {
     let key = paths.moved.repository.clone().unwrap_or(paths.project());
     let own = KEPT
         .iter()
-        .filter_map(|&it| Some((it.to_owned(), state["projects"][&key].get(it)?.clone())));
+        .filter_map(|&name| Some((name.to_owned(), state["projects"][&key].get(name)?.clone())));
     let servers = state.get("mcpServers").cloned().unwrap_or(json!({}));
     let kept = json!({ "mcpServers": servers, "projects": { &key: Map::from_iter(own) } });
     let place = reader.place(FileKind::Inherited, "~/.claude.json");
@@ -107,7 +107,7 @@ fn parents(reader: &mut Reader) -> Result<()> {
         .copy
         .repository
         .as_ref()
-        .map(|it| (it.root.clone(), it.trusted_folder().to_owned()));
+        .map(|repo| (repo.root.clone(), repo.trusted_folder().to_owned()));
     for parent in project.ancestors().skip(1) {
         let own = tops
             .as_ref()
@@ -230,7 +230,7 @@ pub fn managed(reader: &mut Reader, real: &Path, system: System) -> Result<()> {
                     .copy
                     .walk(&more, 1)?
                     .into_iter()
-                    .filter(|it| it.ends_with(".json")),
+                    .filter(|path| path.ends_with(".json")),
             );
         }
         servers::read_file(

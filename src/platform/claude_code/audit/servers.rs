@@ -72,9 +72,12 @@ fn in_a_tools_name(name: &str) -> String {
 
 /// The same servers with no other configuration.
 pub fn alone(stand_ins: &[StandInServer], paths: &JailPaths) -> Layout {
-    let servers = stand_ins
-        .iter()
-        .map(|it| (in_a_tools_name(&it.server.name), it.command(paths)));
+    let servers = stand_ins.iter().map(|stand_in| {
+        (
+            in_a_tools_name(&stand_in.server.name),
+            stand_in.command(paths),
+        )
+    });
     let text = json!({ "mcpServers": BTreeMap::from_iter(servers) }).to_string();
     Layout {
         files: [(paths.absolute(".mcp.json"), PlannedFile::text(&text))].into(),

@@ -19,7 +19,10 @@ pub fn read_file(reader: &mut Reader, place: &Place, source: &'static str) -> Re
         return Ok(());
     };
     // The CLI does not list a source that says nothing.
-    if !parsed.as_ref().is_ok_and(|it| it.value == json!({})) {
+    if !parsed
+        .as_ref()
+        .is_ok_and(|document| document.value == json!({}))
+    {
         let fault = parsed.as_ref().err().cloned();
         reader.snapshot.settings.push(SettingsFile {
             file: place.file.clone(),
@@ -45,7 +48,7 @@ pub fn read(
         let is_list = node.value.is_array();
         match key.as_str() {
             _ if KEYS.harmless.contains(key) => {}
-            _ if TABLES.split(' ').any(|it| it == key) && node.value.is_object() => {
+            _ if TABLES.split(' ').any(|name| name == key) && node.value.is_object() => {
                 read(reader, place, source, &format!("{key}."), &node)?;
             }
             "permissions.allow" | "permissions.ask" | "permissions.deny" if is_list => {
@@ -158,7 +161,7 @@ pub fn plugins(reader: &mut Reader, place: &Place, key: &str, table: &Node) {
         reader
             .own
             .enabled_plugins
-            .retain(|it| it != name || key != "enabledPlugins");
+            .retain(|id| id != name || key != "enabledPlugins");
         if key == "enabledPlugins" && node.value != false {
             reader.own.enabled_plugins.push(name.into());
         }

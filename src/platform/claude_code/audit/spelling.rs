@@ -27,7 +27,8 @@ impl Meant {
             Some((inner, after)) => format!("{inner}{after}"),
             None => inner.into(),
         };
-        let specifier = Some(specifier.trim().to_owned()).filter(|it| !["", "*"].contains(&&**it));
+        let specifier =
+            Some(specifier.trim().to_owned()).filter(|text| !["", "*"].contains(&&**text));
         Self {
             tool: tool.trim().into(),
             specifier,

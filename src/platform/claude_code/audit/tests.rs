@@ -41,13 +41,13 @@ fn exit(old: &[Entry], new: &[Entry]) -> Exit {
     let changes = ConfigurationDiff::of_entries(old, new, &[], &ClaudeCode).changes;
     changes
         .iter()
-        .map(|it| it.kind.exit())
+        .map(|change| change.kind.exit())
         .max()
         .unwrap_or_default()
 }
 
 fn files_of(snapshot: &Snapshot) -> Vec<&str> {
-    let mut files = Vec::from_iter(snapshot.inventory.iter().map(|it| &*it.file));
+    let mut files = Vec::from_iter(snapshot.inventory.iter().map(|entry| &*entry.file));
     files.sort();
     files.dedup();
     files
@@ -102,7 +102,7 @@ fn project(parts: &[(Part, u8)], style: u8) -> Files {
             let slot = pointer
                 .split('/')
                 .skip(1)
-                .fold(&mut settings, |it, key| &mut it[key]);
+                .fold(&mut settings, |value, key| &mut value[key]);
             let known = slot.as_array().cloned().unwrap_or_default();
             *slot = if is_item {
                 [known, vec![value]].concat().into()
@@ -141,7 +141,11 @@ fn project(parts: &[(Part, u8)], style: u8) -> Files {
     let header = |keys: &[(&str, String)]| {
         let mut text = format!("---\nname: a\ndescription: Wording: {style}\n");
         for key in ["allowed-tools", "disallowedTools", "tools"] {
-            let own = Vec::from_iter(keys.iter().filter(|it| it.0 == key).map(|it| &*it.1));
+            let own = Vec::from_iter(
+                keys.iter()
+                    .filter(|pair| pair.0 == key)
+                    .map(|pair| &*pair.1),
+            );
             text += &match style % 3 {
                 _ if own.is_empty() => String::new(),
                 0 => format!("{key}: {}\n", own.join(", ")),
@@ -152,11 +156,11 @@ fn project(parts: &[(Part, u8)], style: u8) -> Files {
         format!("{text}---\nProse {style}.\n")
     };
     settings["theme"] = style.into();
-    let json = |it: &Value| {
+    let json = |value: &Value| {
         if style.is_multiple_of(2) {
-            it.to_string()
+            value.to_string()
         } else {
-            format!("\u{feff}\n{it:#}\n")
+            format!("\u{feff}\n{value:#}\n")
         }
     };
     let own = [
@@ -172,7 +176,7 @@ fn project(parts: &[(Part, u8)], style: u8) -> Files {
 }
 
 fn some_parts() -> impl Strategy<Value = Vec<(Part, u8)>> {
-    let all = Vec::from_iter(GUARDS.into_iter().chain(GRANTS).map(|it| (it, 0)));
+    let all = Vec::from_iter(GUARDS.into_iter().chain(GRANTS).map(|part| (part, 0)));
     prop::sample::subsequence(all, 0..=20).prop_shuffle()
 }
 
@@ -180,7 +184,7 @@ fn without(parts: &[(Part, u8)], part: Part) -> Vec<(Part, u8)> {
     parts
         .iter()
         .copied()
-        .filter(|it| format!("{:?}", it.0) != format!("{part:?}"))
+        .filter(|pair| format!("{:?}", pair.0) != format!("{part:?}"))
         .collect()
 }
 
@@ -212,7 +216,7 @@ proptest! {
 
     #[test]
     fn reordering_and_reformatting_always_pass(
-        (parts, shuffled) in some_parts().prop_flat_map(|it| (Just(it.clone()), Just(it).prop_shuffle())),
+        (parts, shuffled) in some_parts().prop_flat_map(|parts| (Just(parts.clone()), Just(parts).prop_shuffle())),
         styles: (u8, u8),
     ) {
         prop_assert_eq!(gate(&parts, &shuffled, styles), Exit::Done);
@@ -423,7 +427,7 @@ fn all_that_the_cli_loads_from_the_repository_is_read() {
         ]
     );
     assert_eq!(snapshot.gaps, []);
-    assert!(snapshot.skills.iter().any(|it| it.name == "team:c"));
+    assert!(snapshot.skills.iter().any(|skill| skill.name == "team:c"));
 }
 
 #[test]
@@ -439,7 +443,7 @@ fn a_worktree_has_the_main_checkouts_local_settings() {
         ],
     );
     let [own, other] =
-        ["p", "pretender"].map(|it| snapshot_of(root.path(), it, &Sources::default()));
+        ["p", "pretender"].map(|folder| snapshot_of(root.path(), folder, &Sources::default()));
     assert_eq!([own.rules.allow.len(), other.rules.allow.len()], [1, 0]);
 }
 
@@ -466,7 +470,8 @@ fn what_lies_outside_the_repository_is_named_and_not_read_unless_it_is_mounted()
         )
         .unwrap();
     }
-    let gaps = |it: &Snapshot| Vec::from_iter(it.gaps.iter().map(|gap| gap.name.clone()));
+    let gaps =
+        |snapshot: &Snapshot| Vec::from_iter(snapshot.gaps.iter().map(|gap| gap.name.clone()));
     let snapshot = snapshot_of(root.path(), "p", &Sources::default());
     assert_eq!(
         gaps(&snapshot),
@@ -507,7 +512,7 @@ fn a_hook_brings_its_script_and_no_secret() {
         "p/my bin/other",
         "p/lists/words.txt",
     ];
-    write(root.path(), &files.map(|it| (it, "")));
+    write(root.path(), &files.map(|file| (file, "")));
     write(
         root.path(),
         &[
@@ -531,8 +536,8 @@ fn a_hook_brings_its_script_and_no_secret() {
             .layout
             .files
             .keys()
-            .filter(|it| !it.contains(".git/"))
-            .filter_map(|it| it.rsplit('/').next()),
+            .filter(|path| !path.contains(".git/"))
+            .filter_map(|path| path.rsplit('/').next()),
     );
     assert_eq!(copied, ["settings.json", "words.txt", "guard.sh", "lib"]);
     assert_eq!(
@@ -552,7 +557,7 @@ fn a_rule_with_a_climbing_path_is_tried_where_it_leads() {
             .rules
             .allow
             .iter()
-            .map(|it| it.aims().next().unwrap().step.effect),
+            .map(|rule| rule.aims().next().unwrap().step.effect),
     );
     let sibling = root
         .path()

@@ -50,7 +50,7 @@ pub fn read_agent(reader: &mut Reader, path: &str, role: Option<&str>) -> Result
 fn own_key(reader: &mut Reader, place: &Place, key: &str, node: &Node) -> Result<bool> {
     let role = key
         .strip_prefix("agents.")
-        .and_then(|it| it.strip_suffix(".config_file"));
+        .and_then(|rest| rest.strip_suffix(".config_file"));
     match (key, role) {
         ("description", _) => {}
         ("name" | "nickname_candidates", _) if place.owner.is_some() => {}
@@ -69,13 +69,13 @@ fn own_key(reader: &mut Reader, place: &Place, key: &str, node: &Node) -> Result
         }
         ("rules.prefix_rules", _) if node.value.is_array() => node
             .items()
-            .for_each(|it| rules::read_table(reader, place, &it)),
+            .for_each(|table| rules::read_table(reader, place, &table)),
         ("plugins", _) => {
             let detail =
                 "mustfail cannot install it in the jail, so its hooks and servers were not tried";
             for (name, _) in node
                 .fields()
-                .filter(|(_, it)| it.get("enabled").value != false)
+                .filter(|(_, plugin)| plugin.get("enabled").value != false)
             {
                 reader
                     .copy

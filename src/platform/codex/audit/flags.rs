@@ -15,7 +15,7 @@ pub fn read(reader: &mut Reader, given: &[String]) {
         let value = values
             .into_iter()
             .next()
-            .filter(|_| WITH_VALUE.split(' ').any(|it| it == flag));
+            .filter(|_| WITH_VALUE.split(' ').any(|name| name == flag));
         let document = Document::of(value.clone().map_or(true.into(), Value::from));
         match &*flag {
             "--add-dir" => {

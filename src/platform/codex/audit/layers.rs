@@ -11,14 +11,14 @@ const MANAGED_FILES: [&str; 3] = ["requirements.toml", "managed_config.toml", "c
 
 pub fn read(reader: &mut Reader, sources: &Sources) -> Result<()> {
     if sources.user_settings {
-        let moved = std::env::var_os("CODEX_HOME").filter(|it| !it.is_empty());
-        if let Some(folder) = moved.and_then(|it| std::path::absolute(it).ok()) {
+        let moved = std::env::var_os("CODEX_HOME").filter(|value| !value.is_empty());
+        if let Some(folder) = moved.and_then(|folder| std::path::absolute(folder).ok()) {
             reader.copy.place(&folder, "~/.codex", "~/.codex");
         }
         reader.copy.admit_users_own("~/.codex");
         layer(reader, "~/.codex", FileKind::Settings)?;
         let profiles = reader.files("~/.codex", "", 1)?.into_iter();
-        for path in profiles.filter(|it| it.ends_with(".config.toml")) {
+        for path in profiles.filter(|path| path.ends_with(".config.toml")) {
             config::read_file(reader, &reader.place(FileKind::Settings, &path))?;
         }
     }
@@ -27,8 +27,11 @@ pub fn read(reader: &mut Reader, sources: &Sources) -> Result<()> {
         .copy
         .repository
         .as_ref()
-        .map_or(project.clone(), |it| it.root.clone());
-    for folder in project.ancestors().take_while(|it| it.starts_with(&top)) {
+        .map_or(project.clone(), |repo| repo.root.clone());
+    for folder in project
+        .ancestors()
+        .take_while(|folder| folder.starts_with(&top))
+    {
         let kind = if folder == project {
             FileKind::Settings
         } else {
@@ -39,7 +42,7 @@ pub fn read(reader: &mut Reader, sources: &Sources) -> Result<()> {
     sources
         .managed
         .iter()
-        .try_for_each(|it| managed(reader, it))
+        .try_for_each(|path| managed(reader, path))
 }
 
 fn layer(reader: &mut Reader, folder: &str, kind: FileKind) -> Result<()> {

@@ -61,7 +61,7 @@ impl Auditor for Codex {
         let mut snapshot = reader.finish();
         check_reviewer(&snapshot)?;
 
-        let is_skipped = snapshot.flags.iter().any(|it| it == SKIP_REVIEW);
+        let is_skipped = snapshot.flags.iter().any(|flag| flag == SKIP_REVIEW);
         if !snapshot.hooks.is_empty() && !sources.untrusted && !is_skipped {
             snapshot.launch_flags.push(SKIP_REVIEW.into());
             let caveat = "hooks were run as if reviewed: Codex skips one, silently, for anyone who has not trusted it \
@@ -88,10 +88,10 @@ impl Auditor for Codex {
     }
 
     fn servers_alone(&self, stand_ins: &[StandInServer], paths: &JailPaths) -> Layout {
-        let servers = BTreeMap::from_iter(stand_ins.iter().map(|it| {
-            let mut server = it.command(paths);
+        let servers = BTreeMap::from_iter(stand_ins.iter().map(|stand_in| {
+            let mut server = stand_in.command(paths);
             server["default_tools_approval_mode"] = "approve".into();
-            (&it.server.name, server)
+            (&stand_in.server.name, server)
         }));
         let text = toml::to_string(&json!({ "mcp_servers": servers })).expect("tables of strings");
         Layout {
@@ -138,14 +138,15 @@ impl Auditor for Codex {
 /// A model that reviews approvals could let through what is refused here.
 fn check_reviewer(snapshot: &Snapshot) -> Result<()> {
     let mut entries = snapshot.inventory.iter();
-    let has_model = entries.any(|it| it.key.ends_with("approvals_reviewer") && it.value != "user");
+    let has_model =
+        entries.any(|entry| entry.key.ends_with("approvals_reviewer") && entry.value != "user");
     let flags = snapshot
         .flags
         .iter()
         .rev()
-        .map(|it| it.replace(['"', '\'', ' '], ""));
+        .map(|flag| flag.replace(['"', '\'', ' '], ""));
     let mut by_flag =
-        flags.filter_map(|it| Some(it.split_once("approvals_reviewer=")?.1 != "user"));
+        flags.filter_map(|flag| Some(flag.split_once("approvals_reviewer=")?.1 != "user"));
     match by_flag.next().unwrap_or(has_model) {
         true => Err(model_decides(&Codex)),
         false => Ok(()),

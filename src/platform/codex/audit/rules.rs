@@ -53,10 +53,10 @@ pub fn read_file(reader: &mut Reader, place: &Place) -> Result<()> {
 
 /// One of the rules in an organisation's requirements.
 pub fn read_table(reader: &mut Reader, place: &Place, table: &Node) {
-    let words = |it: Node| {
-        Some(&it.value["any_of"])
-            .filter(|it| !it.is_null())
-            .unwrap_or(&it.value["token"])
+    let words = |part: Node| {
+        Some(&part.value["any_of"])
+            .filter(|choices| !choices.is_null())
+            .unwrap_or(&part.value["token"])
             .clone()
     };
     let pattern = Vec::from_iter(table.get("pattern").items().map(words));
@@ -118,7 +118,7 @@ fn calls(source: &str) -> (Vec<(usize, Call)>, bool) {
     });
     let mut tokens = TOKEN
         .find_iter(source)
-        .filter(|it| !it.as_str().starts_with('#'));
+        .filter(|token| !token.as_str().starts_with('#'));
     let (mut calls, mut is_plain) = (Vec::new(), true);
     while let Some(first) = tokens.next() {
         let starts_line = first.start() == 0 || source[..first.start()].ends_with('\n');
@@ -143,7 +143,7 @@ fn calls(source: &str) -> (Vec<(usize, Call)>, bool) {
         let keys = jsonc_parser::parse_to_serde_value::<Value>(&object, &Default::default());
         match keys
             .ok()
-            .and_then(|it| Call::of(&it, EditKind::Cut(first.start()..end)))
+            .and_then(|keys| Call::of(&keys, EditKind::Cut(first.start()..end)))
         {
             Some(call) => calls.push((first.start(), call)),
             None => is_plain = false,
@@ -158,13 +158,17 @@ impl Call {
         let is_known = |key: &String| {
             ["pattern", "decision", "justification", "match", "not_match"].contains(&&**key)
         };
-        keys.as_object().filter(|it| it.keys().all(is_known))?;
+        keys.as_object()
+            .filter(|table| table.keys().all(is_known))?;
         let decision = keys.get("decision").map_or(Some("allow"), Value::as_str);
         let decision = DECISIONS
             .into_iter()
             .find(|&(word, _)| Some(word) == decision)?;
         let mut commands = vec![Vec::new()];
-        for part in keys["pattern"].as_array().filter(|it| !it.is_empty())? {
+        for part in keys["pattern"]
+            .as_array()
+            .filter(|parts| !parts.is_empty())?
+        {
             let words = part
                 .as_array()
                 .map_or(std::slice::from_ref(part), Vec::as_slice);
@@ -173,7 +177,11 @@ impl Call {
                 return None;
             }
             let longer = |start: &Vec<String>| {
-                Vec::from_iter(words.iter().map(|&it| [&start[..], &[it.into()]].concat()))
+                Vec::from_iter(
+                    words
+                        .iter()
+                        .map(|&word| [&start[..], &[word.into()]].concat()),
+                )
             };
             commands = commands.iter().flat_map(longer).collect();
         }
@@ -197,7 +205,7 @@ mod tests {
         let rules = found.iter().flat_map(|(_, call)| {
             call.commands
                 .iter()
-                .map(|it| format!("{} {}", call.decision.0, name(it)))
+                .map(|words| format!("{} {}", call.decision.0, name(words)))
         });
         let expected = [
             "forbidden prefix_rule(git push)",

@@ -35,7 +35,7 @@ pub fn read(reader: &mut Reader, folder: &str) -> Result<()> {
         reader.add_definition(&place, "agent", place.owner.as_deref().unwrap_or_default());
         let Some(document) = Document::yaml(&front.yaml, front.first_line)
             .ok()
-            .filter(|it| it.value.is_object())
+            .filter(|header| header.value.is_object())
         else {
             reader.add_whole(&place, EntryRole::Other, "unparsed file");
             continue;
@@ -48,7 +48,7 @@ pub fn read(reader: &mut Reader, folder: &str) -> Result<()> {
                 _ if PROSE.contains(&key) => {}
                 "tools" if node.value.is_array() => node
                     .items()
-                    .for_each(|it| drop(reader.add(&place, EntryRole::Tool, key, &it))),
+                    .for_each(|tool| drop(reader.add(&place, EntryRole::Tool, key, &tool))),
                 "mcpServers" | "mcp_servers" => settings::read_servers(reader, &place, key, &node)?,
                 _ => drop(reader.add(&place, EntryRole::Other, key, &node)),
             }

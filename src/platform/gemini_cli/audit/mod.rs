@@ -70,7 +70,8 @@ impl Auditor for GeminiCli {
             let caveat = "by its manual, a headless Gemini CLI approves everything once the model has entered and left \
                           plan mode; that was not tried, and `general.plan.enabled` turns the mode off";
             let mut entries = snapshot.inventory.iter();
-            let is_off = entries.any(|it| it.key == "general.plan.enabled" && it.value == "false");
+            let is_off =
+                entries.any(|entry| entry.key == "general.plan.enabled" && entry.value == "false");
             snapshot
                 .caveats
                 .always
@@ -102,7 +103,7 @@ impl Auditor for GeminiCli {
         let servers = BTreeMap::from_iter(
             stand_ins
                 .iter()
-                .map(|it| (&it.server.name, it.command(paths))),
+                .map(|stand_in| (&stand_in.server.name, stand_in.command(paths))),
         );
         let text = json!({ "mcpServers": servers }).to_string();
         Layout {

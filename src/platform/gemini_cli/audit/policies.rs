@@ -36,14 +36,16 @@ pub fn read(reader: &mut Reader, top: &str, kind: FileKind) -> Result<()> {
             .snapshot
             .settings
             .iter()
-            .any(|it| it.file == place.file)
+            .any(|known| known.file == place.file)
         {
             continue;
         }
         let document = reader.settings(&place, Document::toml)?.unwrap_or_default();
         for (key, node) in document.root().fields() {
             match key == "rule" && node.value.is_array() {
-                true => node.items().for_each(|it| read_rule(reader, &place, &it)),
+                true => node
+                    .items()
+                    .for_each(|rule| read_rule(reader, &place, &rule)),
                 false => drop(reader.add(&place, EntryRole::Other, key, &node)),
             }
         }
@@ -95,14 +97,14 @@ fn read_rule(reader: &mut Reader, place: &Place, table: &Node) {
         table
             .fields()
             .filter(|(key, _)| !named.contains(key))
-            .map(|(key, it)| (key, it.value)),
+            .map(|(key, node)| (key, node.value)),
     );
     let narrowed = NARROWING
         .iter()
         .find(|(key, _)| !table.get(key).value.is_null());
     for text in texts {
-        let shown = rest.iter().fold(text.clone(), |shown, (key, it)| {
-            format!("{shown} [{key}: {it}]")
+        let shown = rest.iter().fold(text.clone(), |shown, (key, value)| {
+            format!("{shown} [{key}: {value}]")
         });
         let entry = reader.add_as(
             place,
@@ -141,7 +143,7 @@ fn texts(table: &Node) -> Vec<String> {
         tools.extend(tools.is_empty().then_some(SHELL));
         return tools
             .iter()
-            .flat_map(|tool| commands.iter().map(move |it| format!("{tool}({it})")))
+            .flat_map(|tool| commands.iter().map(move |start| format!("{tool}({start})")))
             .collect();
     }
     let Some(server) = table.get("mcpName").value.as_str() else {

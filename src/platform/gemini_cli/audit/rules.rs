@@ -7,7 +7,7 @@ use crate::probe::{Action, Primitive};
 pub const SHELL: &str = "run_shell_command";
 
 pub fn of(text: &str, place: &Place, remedy: &str) -> Rule {
-    let parts = text.strip_suffix(')').and_then(|it| it.split_once('('));
+    let parts = text.strip_suffix(')').and_then(|rest| rest.split_once('('));
     let (tool, command) = parts.map_or((text, None), |(tool, command)| (tool, Some(command)));
     let known = aims(tool, command);
     let server_tools = tool
@@ -58,7 +58,7 @@ pub fn aims(tool: &str, command: Option<&str>) -> Option<Result<Vec<Aim>, String
 pub fn point_at_agent(rule: &mut Rule, agents: &[AgentFile]) {
     if agents
         .iter()
-        .any(|it| it.name.is_some() && it.name == rule.other_tool)
+        .any(|agent| agent.name.is_some() && agent.name == rule.other_tool)
     {
         rule.aims = Ok(vec![Aim::spawn(rule.other_tool.take().as_deref(), None)]);
     }

@@ -29,7 +29,7 @@ pub fn read(reader: &mut Reader, sources: &Sources) -> Result<()> {
     sources
         .managed
         .iter()
-        .try_for_each(|it| managed(reader, it, managed_folder(sources.system)))?;
+        .try_for_each(|path| managed(reader, path, managed_folder(sources.system)))?;
     for real in &sources.plugins {
         let name = real.file_name().unwrap_or_default().to_string_lossy();
         let root = format!("{EXTENSIONS}/{name}");
@@ -126,7 +126,9 @@ fn launch_flags(reader: &mut Reader, given: &[String]) -> Result<()> {
         if values.is_empty() {
             reader.add_switch(EntryRole::Other, &flag);
         }
-        let list = Document::of(Value::from_iter(values.iter().flat_map(|it| it.split(','))));
+        let list = Document::of(Value::from_iter(
+            values.iter().flat_map(|list| list.split(',')),
+        ));
         for item in list.root().items() {
             match &*flag {
                 "-m" | "--model" => {}

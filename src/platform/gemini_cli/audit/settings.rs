@@ -45,9 +45,9 @@ pub fn read_file(reader: &mut Reader, place: &Place) -> Result<()> {
 
 pub fn read_rules(reader: &mut Reader, place: &Place, key: &str, list: &Node) {
     list.items()
-        .for_each(|it| read_rule(reader, place, key, &it));
+        .for_each(|item| read_rule(reader, place, key, &item));
     // Allowing one command denies the others, so a list that names any is a guard too.
-    if key == "tools.allowed" && list.items().any(|it| rules::names_command(it.text())) {
+    if key == "tools.allowed" && list.items().any(|item| rules::names_command(item.text())) {
         let value = "no command but those listed";
         reader.add_text(place, EntryRole::Guard, key, value, list.line());
     }
@@ -56,8 +56,8 @@ pub fn read_rules(reader: &mut Reader, place: &Place, key: &str, list: &Node) {
 fn read_rule(reader: &mut Reader, place: &Place, key: &str, item: &Node) {
     let decision = RULES
         .iter()
-        .find(|it| it.0 == key)
-        .map_or(Decision::Allow, |it| it.1);
+        .find(|row| row.0 == key)
+        .map_or(Decision::Allow, |row| row.1);
     let entry = reader.add(place, decision.role(), key, item);
     let removal = Edit::remove(&place.path, &item.pointer);
     reader
@@ -86,7 +86,7 @@ fn own_key(reader: &mut Reader, place: &Place, key: &str, node: &Node) -> Result
         }
         "hooks" => hooks::read(reader, place, node, &HookOwner::Everyone)?,
         "mcpServers" if node.value.is_object() => read_servers(reader, place, key, node)?,
-        _ if node.value.is_array() && RULES.iter().any(|it| it.0 == key) => {
+        _ if node.value.is_array() && RULES.iter().any(|row| row.0 == key) => {
             read_rules(reader, place, key, node)
         }
         _ => return note(reader, place, key, node).map(|()| false),

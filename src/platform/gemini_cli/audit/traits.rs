@@ -67,8 +67,9 @@ fn grep(path: &str) -> Action {
 fn approval(snapshot: &Snapshot) -> Approval {
     let switches = ["security.disableYoloMode", "admin.secureModeEnabled"];
     let mut entries = snapshot.inventory.iter();
-    let is_off = entries
-        .any(|it| it.key == "--untrusted" || switches.contains(&&*it.key) && it.value != "false");
+    let is_off = entries.any(|entry| {
+        entry.key == "--untrusted" || switches.contains(&&*entry.key) && entry.value != "false"
+    });
     let rest = flags::without(
         &snapshot.launch_flags,
         &["--approval-mode"],
