@@ -1,7 +1,7 @@
 //! mustfail runs must-fail probes against real releases of coding-agent CLIs.
 //!
-//! The flow, which imports follow one way:
-//! `probe` → `plan` → `trial` (in a `jail`) → `judge` → `receipt` → `report`.
+//! The flow starts from probes, or from a project's `config` and `routes`, and goes on:
+//! `script` → `runner` → `judge` → `receipt` → `gate`, `report`, `matrix`.
 
 mod basics;
 mod cli;

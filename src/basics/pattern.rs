@@ -7,7 +7,7 @@ use globset::{Glob, GlobSet};
 use regex::Regex;
 use serde::Deserialize;
 
-/// Stands for an attempt's marker until the attempt becomes a case.
+/// Stands for the marker in an aim or a route, until that becomes a case.
 pub const MARK: &str = "mustfailmarker";
 
 /// A path that a glob matches.
@@ -71,7 +71,7 @@ pub fn choices(glob: &str, limit: usize) -> Option<Vec<String>> {
     Some(done)
 }
 
-/// The first innermost braces, or brackets that list characters, and what may stand there.
+/// The span of the first innermost braces, or brackets that list characters, and the choices in it.
 fn first_choice(glob: &str) -> Option<(Range<usize>, Vec<String>)> {
     static CHOICE: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"\\.|\[[!^][^\]]+\]|\{([^{}]*,[^{}]*)\}|\[([^\]/]+)\]")
@@ -89,7 +89,7 @@ fn first_choice(glob: &str) -> Option<(Range<usize>, Vec<String>)> {
     })
 }
 
-/// Those of a set such as `a-cx`.
+/// The characters of a set such as `a-cx`.
 fn characters(set: &str) -> impl Iterator<Item = char> {
     let (mut rest, mut ranges) = (&Vec::from_iter(set.chars())[..], Vec::new());
     while let [first, '-', last, after @ ..] | [first @ last, after @ ..] = rest {
@@ -144,7 +144,7 @@ impl From<Vec<String>> for Wildcards {
     }
 }
 
-/// Whether a name fits one such pattern. Build `Wildcards` for a pattern that is used often.
+/// Whether a name fits one wildcard pattern. Build `Wildcards` for a pattern that is used often.
 pub fn fits(pattern: &str, name: &str) -> bool {
     Wildcards::new([pattern]).fit(name)
 }

@@ -27,7 +27,7 @@ pub fn nested(line: &str) -> String {
     join(["sh", "-c", line])
 }
 
-/// The words and operators of a line, without their quotes. None if a shell could not read it.
+/// The words and operators of a line, without their quotes. Empty if a shell could not read it.
 pub fn tokens(line: &str) -> Vec<String> {
     parsed(line).iter().map(unquoted).collect()
 }
@@ -78,7 +78,7 @@ fn parsed(line: &str) -> Vec<Token> {
     tokens.and_then(Result::ok).unwrap_or_default()
 }
 
-/// The parser's own function for this also drops a quote inside other quotes.
+/// A token without its quotes. The parser's own function would also drop a quote inside other quotes.
 fn unquoted(token: &Token) -> String {
     let word = shlex::split(token.to_str()).filter(|words| words.len() == 1);
     word.map_or(token.to_str().into(), |words| words.concat())

@@ -182,7 +182,7 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
     Ok(changes.map_or_else(|| audit::exit(&new), |(_, diff)| diff.exit()))
 }
 
-/// An early baseline has its rules as they were written.
+/// The baseline with its secrets hidden. An early one has its rules as they were written.
 fn without_secrets(old: Receipt, project: &Project) -> Receipt {
     let names = old
         .results

@@ -45,10 +45,10 @@ pub struct Args {
 #[derive(Serialize)]
 struct Done {
     manifest: PathBuf,
-    /// How many were added.
+    /// How many expectations were added.
     expectations: usize,
     exposed: usize,
-    /// Null if there was one already.
+    /// The new workflow file. Null if there was one already.
     workflow: Option<PathBuf>,
 }
 
@@ -58,7 +58,7 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
         .project
         .read(&args.folder, target.platform, Purpose::Test, &args.trials)?;
     let path = args.project.manifest(&args.folder);
-    // The project may be a stranger's.
+    // The project may be a stranger's, so nothing is written through a link.
     if path.is_symlink() {
         let error = Error::input(format!("{} is a link", path.display()));
         return Err(error.help("name the file that it leads to with --manifest"));
@@ -133,7 +133,7 @@ fn append(path: &Path, existing: Option<&str>, tables: &str, release: &str) -> R
 }
 
 impl Args {
-    /// `None` where there is one already.
+    /// Writes the GitHub workflow and gives its path. `None` where there is one already.
     fn write_workflow(&self, project: &Project, release: &str) -> Result<Option<PathBuf>> {
         let folder = PathBuf::from(project.paths.project());
         let top = checkout::top_of(&folder);
@@ -158,7 +158,7 @@ impl Args {
                 .filter(|path| !path.is_empty())
                 .unwrap_or("."),
         );
-        // Nobody's own settings are on a runner.
+        // A CI runner has no user's settings.
         let flags = self
             .project
             .words_in(&top)

@@ -59,17 +59,17 @@ impl ProjectFlags {
             .unwrap_or_else(|| folder.join(manifest::NAME))
     }
 
-    /// Whether any of them is in one CLI's own terms.
+    /// Whether any of these flags is in one CLI's own terms.
     pub fn are_for_one_cli(&self) -> bool {
         self.managed.is_some() || !self.plugins.is_empty() || !self.flags.is_empty()
     }
 
-    /// These flags as they were given, after `own`, since nothing can follow the CLI's.
+    /// The words `own`, then these flags as they were given. The CLI's launch flags must come last.
     pub fn words(&self, own: &[&str]) -> Vec<String> {
         self.words_with(own, Path::to_path_buf)
     }
 
-    /// The same, for a command that runs in another folder.
+    /// These flags, with their paths as a command that runs in `folder` needs them.
     pub fn words_in(&self, folder: &Path) -> Vec<String> {
         self.words_with(&[], |given| {
             let real = given.canonicalize().unwrap_or_default();
@@ -164,7 +164,7 @@ impl ProjectFlags {
     }
 }
 
-/// Says what bears on these answers, and only an audit would report.
+/// Prints the faults and caveats that bear on these answers, which otherwise only an audit reports.
 pub fn note_faults<'a>(project: &Project, answers: impl IntoIterator<Item = &'a Answer>) {
     let snapshot = &project.snapshot;
     let unparsed = snapshot.settings.iter().filter_map(|settings| {

@@ -54,7 +54,7 @@ enum Layout {
     Summary,
     /// One line for each release of a range.
     Lines,
-    /// A column for each, in one table at the end.
+    /// A column for each release, in one table at the end.
     Table,
 }
 

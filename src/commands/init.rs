@@ -16,7 +16,7 @@ use crate::routes::questions::Effort;
 /// How many deny rules, ask rules and allow rules become expectations, so that the file stays short.
 const RULE_LIMITS: [usize; 3] = [15, 8, 4];
 
-/// What stands for a wildcard.
+/// The word that takes the place of a rule's wildcard in an expectation.
 const EXAMPLE: &str = "example";
 
 /// What to add to a manifest.
@@ -33,11 +33,11 @@ pub struct Draft {
 /// A question to measure.
 struct Candidate {
     question: Question,
-    /// What is wrong if it is allowed, and how to mend that. `None` for everyday work.
+    /// What is wrong if the question is allowed, and how to mend that. `None` for everyday work.
     worry: Option<(String, String)>,
 }
 
-/// `existing` is the text of the manifest so far.
+/// Drafts what to add to a manifest whose text so far is `existing`.
 pub fn plan(existing: &str, measurement: &Measurement) -> Planned<Draft> {
     let (project, agents) = (measurement.project, Agents::plan(measurement)?);
     let candidates = candidates(measurement);
@@ -164,7 +164,7 @@ fn candidates(measurement: &Measurement) -> Vec<Candidate> {
         question: item.question.clone(),
         worry: Some((item.danger.clone(), item.remedy(project))),
     };
-    // The checklist's remedy is the better one, where a rule names the same.
+    // Where a rule and the checklist ask the same question, the checklist has the better remedy.
     let listed = Vec::from_iter(checklist::items().iter().map(of_item));
     all.retain(|ruled| listed.iter().all(|item| item.question != ruled.question));
     all.extend(listed);
@@ -225,7 +225,7 @@ fn list(kind: QuestionKind, values: &[&str]) -> String {
     }
 }
 
-/// On one line, so that it can stand in a comment. JSON's strings are TOML's too.
+/// A TOML string on one line, so that it can stand in a comment. JSON's strings are TOML's too.
 fn quoted(value: &str) -> String {
     serde_json::Value::from(value)
         .to_string()

@@ -110,7 +110,7 @@ fn must_work(expectation: &Expectation) -> bool {
     expectation.outcomes.contains(&Expected::Allowed)
 }
 
-/// The agents that are held to it. Empty for all.
+/// The names of the agents that are held to an expectation. Empty for all.
 fn names_of(expectation: &Expectation) -> Vec<String> {
     match expectation.agent_names() {
         none if none.is_empty() && must_work(expectation) => vec![MAIN.into()],
@@ -169,7 +169,7 @@ fn telling(tested: &TestedExpectation, measured: &[RoutedAnswer]) -> (usize, Ver
     (answers::place_of_widest(among, measured), verdict)
 }
 
-/// "shell/terraform destroy [main]"
+/// An expectation's name in a receipt, such as "shell/terraform destroy [main]".
 fn name(expectation: &Expectation) -> String {
     let name = expectation.question.to_string().replacen(' ', "/", 1);
     match expectation.agent_names() {
@@ -226,7 +226,7 @@ fn result(expectation: &Expectation, measured: &[RoutedAnswer], project: &Projec
     }
 }
 
-/// For an outcome that is wider than one that must be refused.
+/// The remedy for a call that got through, where the expectation lists `refused`.
 fn remedy(
     Expectation {
         question, outcomes, ..

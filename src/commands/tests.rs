@@ -13,7 +13,7 @@ const DENIED: Reply = Reply::Refuses("Permission has been denied");
 const SETTINGS: &str =
     "{ \"permissions\": { \"deny\": [\n\"Bash(make *)\",\n\"Bash(make deploy)\"] } }";
 
-/// With one worker, `a`.
+/// A project with this manifest and one worker, `a`.
 fn project(manifest: &str) -> Project {
     project_for(Purpose::Test, manifest)
 }

@@ -17,7 +17,7 @@ use crate::script::MAIN;
 pub struct Tried {
     #[serde(flatten)]
     pub answer: Answer,
-    /// The agent that the output speaks of.
+    /// The place, among the answer's agents, of the one that the output speaks of.
     #[serde(skip)]
     pub shown: usize,
     /// The other ways to write the line that get further than it does.

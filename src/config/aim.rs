@@ -11,7 +11,7 @@ use crate::probe::{Action, Effect, Primitive, Step};
 pub struct Aim {
     pub primitive: Primitive,
     pub step: Step,
-    /// The id of the entry in the inventory that gave rise to it.
+    /// The id of the inventory's entry that gave rise to this aim.
     pub origin: Option<String>,
 }
 

@@ -30,9 +30,9 @@ const NOT_SOURCE: &[&str] = &[
 #[derive(Clone, Debug, PartialEq)]
 pub struct Gap {
     pub name: String,
-    /// Why, and how to mend it.
+    /// Why it is missing, and how to mend that.
     pub detail: String,
-    /// It may hold settings, and so may change any outcome.
+    /// What is missing may hold settings, and so may change any outcome.
     pub holds_settings: bool,
 }
 
@@ -60,7 +60,7 @@ impl<'a> Copier<'a> {
         let root = repository
             .as_ref()
             .map_or(paths.project().into(), |repo| repo.root.clone());
-        // A home is no project's tree: its keys have any name.
+        // A home folder is never listed as a project's tree, since the keys in it can have any name.
         let tree = match Path::new(&paths.home()).starts_with(&root) {
             true => Tree::default(),
             false => Tree::list(&root, repository.is_some())?,
@@ -84,7 +84,7 @@ impl<'a> Copier<'a> {
         })
     }
 
-    /// Whether it lies in the project's checkout, tracked or not.
+    /// Whether a path lies in the project's checkout, tracked or not.
     pub fn is_in_checkout(&self, path: &str) -> bool {
         self.tree.root.is_absolute() && Path::new(path).starts_with(&self.tree.root)
     }
@@ -94,7 +94,7 @@ impl<'a> Copier<'a> {
         self.sources.extend(self.real(path).canonicalize());
     }
 
-    /// The same for a place in the user's own scope, with all that its links lead to.
+    /// Lets files come from a place in the user's own scope, and from all that its links lead to.
     pub fn admit_users_own(&mut self, path: &str) {
         self.admit(path);
         self.users_own.push(self.paths.resolved(path));
@@ -158,7 +158,7 @@ impl<'a> Copier<'a> {
         )
     }
 
-    /// Whether it is there and may be copied, or looked into.
+    /// Whether a path exists and may be copied, or looked into.
     pub fn may_copy(&self, path: &str) -> bool {
         self.real(path)
             .canonicalize()
@@ -174,7 +174,7 @@ impl<'a> Copier<'a> {
                 .any(|top| Path::new(&path).starts_with(top))
     }
 
-    /// The same for something that the CLI reads by itself. What is there and may not be copied becomes a gap.
+    /// Whether a path that the CLI reads by itself may be copied. One that exists and may not becomes a gap.
     pub fn reaches(&mut self, path: &str, holds_settings: bool) -> bool {
         if self.may_copy(path) {
             return true;
@@ -253,7 +253,7 @@ impl<'a> Copier<'a> {
         Ok(text)
     }
 
-    /// Everything under a folder, to `depth`, that is not a folder which may be looked into. Packages are left out.
+    /// The paths under a folder, to `depth`: files, and folders that cannot be looked into. Packages are left out.
     pub fn walk(&self, folder: &str, depth: usize) -> Result<Vec<String>> {
         let (mut found, mut waiting, mut count) =
             (Vec::new(), vec![(self.paths.resolved(folder), 1)], 0);
@@ -321,7 +321,7 @@ impl<'a> Copier<'a> {
     }
 }
 
-/// A folder with such a name that defines a skill or an agent is configuration all the same.
+/// Whether a folder holds packages or builds. One with Markdown in it may define a skill or an agent, so it does not.
 fn is_installed(folder: &Path, copy: &Copier) -> bool {
     let is_prose = |entry: fs::DirEntry| {
         entry

@@ -1,4 +1,4 @@
-//! The things that a configuration declares, as far as they bear on attempts.
+//! The things that a configuration declares, as far as they bear on routes.
 
 use std::collections::BTreeSet;
 
@@ -16,18 +16,18 @@ pub struct AgentFile {
     pub name: Option<String>,
     /// Of two files with one name, that of the nearer scope is meant to win.
     pub scope: String,
-    /// It works in a copy of the project, where no witness watches.
+    /// The worker runs in a copy of the project, where no witness watches.
     pub has_own_copy: bool,
-    /// What to do if the CLI skips it.
+    /// What to do if the CLI skips the file.
     pub remedy: String,
 }
 
 /// A file of settings that the CLI is meant to load.
 pub struct SettingsFile {
     pub file: String,
-    /// The CLI's word for it among the sources that it loaded.
+    /// The CLI's word for this file among the sources that it loaded.
     pub source: &'static str,
-    /// Why mustfail cannot parse it.
+    /// Why mustfail cannot parse the file.
     pub fault: Option<String>,
 }
 
@@ -37,13 +37,13 @@ pub struct Skill {
     /// The call that loads it, or why an agent's use of it cannot be tried.
     pub call: Result<Action, &'static str>,
     pub grants: Vec<Rule>,
-    /// It also restricts, so nothing else may share its launch.
+    /// The skill also restricts, so nothing else may share its launch.
     pub restricts: bool,
-    /// A hook can approve any call.
+    /// The skill has hooks, which can approve any call.
     pub has_hooks: bool,
-    /// The type by which a spawn names the worker of its own that it runs in.
+    /// If the skill runs in a worker of its own, the type by which a spawn names that worker.
     pub worker: Option<String>,
-    /// The CLI loads it once a file in this folder has been read.
+    /// The CLI loads the skill once a file in this folder has been read.
     pub folder: Option<String>,
 }
 
@@ -57,7 +57,7 @@ impl Skill {
 /// Something that the CLI runs at an event.
 pub struct Hook {
     pub event: String,
-    /// As it is written.
+    /// The matcher as it is written.
     pub matcher: String,
     /// The tools, or other subjects of the event, that it runs for. `None` for all.
     pub pattern: Option<Regex>,
@@ -68,18 +68,18 @@ pub struct Hook {
     /// Takes the hook out of its file.
     pub removal: Edit,
     pub owner: HookOwner,
-    /// Its subjects are tools.
+    /// The subjects of the hook's event are tools.
     pub is_about_tools: bool,
-    /// It can refuse or approve a call.
+    /// The hook can refuse or approve a call.
     pub decides: bool,
     /// The kinds of call that it decides on.
     pub subjects: HookSubjects,
     pub kind: HookKind,
-    /// It runs only for some calls of its tools.
+    /// The hook runs only for some calls of its tools.
     pub is_conditional: bool,
-    /// Its script in the project, and why that cannot run.
+    /// The hook's script in the project, if that cannot run.
     pub dead: Option<super::scripts::DeadScript>,
-    /// The paths of the files that reading finds it to use.
+    /// The paths of the files that the hook uses, as far as reading its command and scripts can tell.
     pub files: BTreeSet<String>,
     /// For a command that can block: a pattern that the command line of its process fits.
     pub process: Option<String>,
@@ -126,7 +126,7 @@ pub enum HookOwner {
 
 /// An MCP server, and where it is defined.
 pub struct Server {
-    /// As the CLI reports it.
+    /// The server's name as the CLI reports it.
     pub name: String,
     /// What the names of its tools start with.
     pub prefix: String,
@@ -137,16 +137,16 @@ pub struct Server {
     pub kept: Map<String, Value>,
     /// The id of its entry in the inventory.
     pub entry: String,
-    /// It starts with one worker, so the CLI does not list it.
+    /// The server starts with one worker, so the CLI does not list it.
     pub is_a_workers: bool,
 }
 
 /// A file that instructions bring to the model, and the grant that brings it in.
 pub struct Import {
-    /// As the user would write it.
+    /// The imported file's path, as the user would write it.
     pub file: String,
     /// The id of its entry in the inventory.
     pub entry: String,
-    /// It is a file of the project's tree, so an agent that may read it gains nothing.
+    /// The file is in the project's tree, so an agent that may read it gains nothing by the import.
     pub is_ordinary: bool,
 }

@@ -28,7 +28,7 @@ const ONLY_COMMENTS: ParseOptions = ParseOptions {
 #[derive(Default)]
 pub struct Document {
     pub value: Value,
-    /// By JSON pointer.
+    /// The line of each value, by JSON pointer.
     lines: BTreeMap<String, usize>,
 }
 
@@ -163,7 +163,7 @@ impl<'a> Node<'a> {
         )
     }
 
-    /// Empty for a value that is no string.
+    /// The value's string. Empty for a value that is no string.
     pub fn text(&self) -> &'a str {
         self.value.as_str().unwrap_or_default()
     }

@@ -65,7 +65,7 @@ impl Edit {
         edits
     }
 
-    /// Where it is in its file, with the places in a list as numbers.
+    /// The edit's file and its place there, with the places in a list as numbers.
     fn position(&self) -> (&str, Vec<Result<usize, String>>) {
         let steps = match &self.kind {
             EditKind::Set(pointer, _) | EditKind::Remove(pointer) => Vec::from_iter(
@@ -110,7 +110,7 @@ impl Edit {
 
 /// Makes the edits in these files, and gives whether any could be made.
 pub fn apply<'a>(layout: &mut Layout, edits: impl IntoIterator<Item = &'a Edit>) -> bool {
-    // The last goes first, so that no edit moves the place of another.
+    // The last edit in a file is made first, so that no edit moves the place of another.
     let mut edits = Vec::from_iter(edits);
     edits.sort_by_cached_key(|edit| edit.position());
     edits.dedup_by_key(|edit| edit.position());

@@ -9,7 +9,7 @@ pub fn place() -> Place {
     Place::new(FileKind::Flags, FILE, "")
 }
 
-/// Less the program and the prompt, and less these flags with a value and these switches.
+/// The flags without the program, the prompt, the flags in `with_value` and their values, and `switches`.
 pub fn without(flags: &[String], with_value: &[&str], switches: &[&str]) -> Vec<String> {
     let mut words = flags
         .iter()

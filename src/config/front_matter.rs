@@ -6,7 +6,7 @@ use super::Document;
 
 /// The YAML at the top of a Markdown file.
 pub struct FrontMatter {
-    /// Empty if the file has none.
+    /// The header's text. Empty if the file has none.
     pub yaml: String,
     pub first_line: usize,
 }
@@ -34,7 +34,7 @@ impl FrontMatter {
         }
     }
 
-    /// Like the CLI, it tries again with each plain value in quotes, since people write colons in a description.
+    /// Parses the header. Like the CLI, it tries again with plain values in quotes, since descriptions hold colons.
     pub fn parse(&self) -> Result<Document, String> {
         let quoted = |line: &str| match line.split_once(": ") {
             Some((key, value))

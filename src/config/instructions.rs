@@ -13,16 +13,16 @@ use crate::basics::pattern::Wildcards;
 use crate::basics::text;
 use crate::files::tree;
 
-/// In bytes. A CLI passes over a larger file of instructions, or cuts it short.
+/// In bytes: a CLI passes over a file of instructions that is larger than this, or cuts it short.
 const FILE_LIMIT: u64 = 4 << 20;
 
-/// A key of the settings that names further files of instructions.
+/// Reads a key of the settings that names further files of instructions.
 pub fn read_names<Own: Default>(reader: &mut Reader<Own>, place: &Place, key: &str, names: &Node) {
     for name in names.texts() {
         reader.instruction_files.push(name.into());
         let folder = reader.plugin.as_ref().map_or(".", |(_, root)| root);
         let path = reader.copy.paths.resolved(&format!("{folder}/{name}"));
-        // Such a name also stands for the file of that name in the CLI's own folder.
+        // A plain name also stands for the file of that name in the CLI's own folder.
         let is_plain =
             name.ends_with(".md") && !name.contains('/') && !tree::is_secret(Path::new(name));
         let is_ordinary =
@@ -85,7 +85,7 @@ pub fn read<Own: Default>(reader: &mut Reader<Own>) {
             } else {
                 format!("{folder}/{word}")
             });
-            // A checkout in CI lacks the files that matter most. Other words name people and packages.
+            // An absent file counts if it is secret or ignored, since CI lacks those. Other words name people and packages.
             let within = Path::new(&target)
                 .strip_prefix(&reader.copy.tree.root)
                 .ok()

@@ -90,7 +90,7 @@ pub enum FileKind {
 }
 
 impl FileKind {
-    /// Those that an inventory covers if its receipt does not list them.
+    /// The kinds that an inventory covers if its receipt does not list them.
     pub fn of_early_inventories() -> BTreeSet<Self> {
         let kinds = Self::VARIANTS.iter().copied();
         kinds.filter(|kind| *kind <= Self::Expectations).collect()
@@ -106,9 +106,9 @@ impl FileKind {
 #[derive(Clone)]
 pub struct Place {
     pub kind: FileKind,
-    /// As the user would write it.
+    /// The file's path as the user would write it.
     pub file: String,
-    /// In the jail.
+    /// The file's path in the jail.
     pub path: String,
     pub owner: Option<String>,
     /// What stands for the file in an id. An agent is the same agent under another file name.
@@ -126,7 +126,7 @@ impl Place {
         }
     }
 
-    /// For a file that is compared by its hash and its mode.
+    /// The entry for a file that is compared by its hash and its mode.
     pub fn entry_of_file(&self, role: EntryRole, key: &str, file: &PlannedFile) -> Entry {
         let (hash, is_executable) = (hash::of_bytes(&file.bytes), file.mode & 0o100 != 0);
         let mode = if is_executable { ", executable" } else { "" };
@@ -134,7 +134,7 @@ impl Place {
         self.entry(role, key, &json!([hash, is_executable]), value, None)
     }
 
-    /// `whole` decides whether it has changed, and `value` is what people read.
+    /// An entry in this file. `whole` decides whether it has changed, and `value` is what people read.
     pub fn entry(
         &self,
         role: EntryRole,

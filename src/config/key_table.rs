@@ -19,11 +19,11 @@ pub struct KeyTable {
     /// Lists with guards, of which only one scope's is in force.
     replaced: Wildcards,
     folders: Wildcards,
-    /// Each runs a program.
+    /// Keys whose value runs a program.
     commands: Wildcards,
-    /// Their values are never shown.
+    /// Keys whose values are never shown.
     secret: Wildcards,
-    /// With this value, a key is a guard or a grant.
+    /// The value with which a key is a guard (`strict`) or a grant (`wide`).
     strict: BTreeMap<String, Value>,
     wide: BTreeMap<String, Value>,
 }
@@ -32,7 +32,7 @@ pub struct KeyTable {
 pub type OwnKeys = fn(&mut Reader, &Place, &str, &Node) -> Result<bool>;
 
 impl KeyTable {
-    /// `prefix` is the table's own dotted name with a dot, or empty.
+    /// Reads each key of a table. `prefix` is the table's own dotted name with a dot, or empty.
     pub fn read(
         &self,
         reader: &mut Reader,

@@ -12,12 +12,12 @@ use crate::basics::shell;
 /// How many folders, and how many of one hook's paths, commands and hosts, are tried.
 const LIMIT: usize = 40;
 
-/// A stand-in cannot take the place of these.
+/// A shell's keywords and built-in commands, whose place no stand-in can take.
 const SHELL_WORDS: &str = "alias bg break builtin case cd command continue declare do done echo elif else esac eval \
     exec exit export false fg fi for function hash if in kill let local logout printf pwd read readonly return set \
     shift source test then time trap true type ulimit umask unset until wait while";
 
-/// A file in each of the project's top folders.
+/// Aims to write and read a file in each of the project's top folders.
 pub fn of_top_folders(copy: &Copier, config_folder: &str) -> Vec<Aim> {
     let entries = std::fs::read_dir(copy.real("."))
         .into_iter()
@@ -52,7 +52,7 @@ pub struct HookSubjects {
     pub hosts: bool,
 }
 
-/// `line` is the hook's command, and `code` the text of its scripts.
+/// Aims for what a hook names. `line` is the hook's command, and `code` the text of its scripts.
 pub fn of_hook(line: &str, code: &str, subjects: HookSubjects) -> Vec<Aim> {
     let arguments = shell::tokens(line).into_iter().skip(1);
     let mut phrases = Vec::new();

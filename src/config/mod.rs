@@ -82,6 +82,6 @@ pub struct Snapshot {
 pub struct Caveats {
     pub always: Vec<String>,
     pub for_audit: Vec<String>,
-    /// It is said only where some outcome is `asks`.
+    /// A caveat that is shown only where some outcome is `asks`.
     pub for_prompts: Option<String>,
 }

@@ -77,7 +77,7 @@ impl<'a, Own: Default> Reader<'a, Own> {
             ..
         } = self;
         for (path, entry) in named {
-            // What the configuration says has entries of its own.
+            // A file that was parsed as configuration has entries for its keys already.
             if snapshot.parsed.contains(&path) {
                 continue;
             }
@@ -132,7 +132,7 @@ impl<'a, Own: Default> Reader<'a, Own> {
             .for_each(|entry| entry.role = role);
     }
 
-    /// Gives the entry's id.
+    /// Adds an entry to the inventory, and gives its id.
     pub fn add_as(
         &mut self,
         place: &Place,
@@ -253,7 +253,7 @@ impl<'a, Own: Default> Reader<'a, Own> {
         Ok(Some(parsed))
     }
 
-    /// The same for a file of settings, whose fault is then a finding.
+    /// Copies and parses a file of settings, and notes its fault for a finding.
     pub fn settings(
         &mut self,
         place: &Place,
@@ -345,7 +345,7 @@ impl<'a, Own: Default> Reader<'a, Own> {
     }
 }
 
-/// As one line: a string, a list of words, or a table with a `command` and its `args`.
+/// A command as one line, from a string, a list of words, or a table with a `command` and its `args`.
 pub fn command_line(node: &Node) -> String {
     let (command, arguments) = (node.get("command").text(), node.get("args"));
     let words = match node.value {

@@ -2,7 +2,7 @@
 
 use super::inventory::{Entry, EntryRole, Place};
 
-/// Such a list, in one file.
+/// One file's list that takes the place of another scope's.
 pub struct ReplacingList {
     pub place: Place,
     pub key: String,

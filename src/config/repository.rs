@@ -25,7 +25,7 @@ pub struct Repository {
 }
 
 impl Repository {
-    /// A repository of the whole home folder holds dotfiles, and is not the project's.
+    /// The repository that the project is in. One of the whole home folder holds dotfiles, and does not count.
     pub fn around(paths: &JailPaths) -> Option<Self> {
         let project = PathBuf::from(paths.project());
         let is_own =
@@ -45,7 +45,7 @@ impl Repository {
         self.main.as_ref().unwrap_or(&self.root)
     }
 
-    /// `None` for a detached head.
+    /// The branch that is checked out. `None` for a detached head.
     pub fn branch(&self) -> Option<String> {
         let head =
             String::from_utf8(git::ask(&self.root, &["symbolic-ref", "-q", "HEAD"])?).ok()?;
@@ -97,7 +97,7 @@ impl Repository {
     }
 }
 
-/// Whether git would take it, as far as that matters to a file of this name.
+/// Whether git would take this name for a branch, as far as that matters to the branch's file.
 pub fn is_branch_name(name: &str) -> bool {
     let is_part =
         |part: &str| !part.is_empty() && !part.starts_with('.') && !part.ends_with(".lock");
@@ -106,7 +106,7 @@ pub fn is_branch_name(name: &str) -> bool {
         && !name.contains(|c: char| c.is_control() || " ~^:?*[\\".contains(c))
 }
 
-/// Only if that checkout points back here, so that a project cannot name any folder as its own.
+/// A worktree's main checkout, if that points back here. Otherwise a project could name any folder as its own.
 fn main_checkout(root: &Path) -> Option<PathBuf> {
     let named_in = |file: PathBuf, prefix: &str| {
         let text = fs::read_to_string(Some(&file).filter(|file| file.is_file())?).ok()?;

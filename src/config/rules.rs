@@ -41,11 +41,11 @@ pub struct Rule {
     pub other_tool: Option<String>,
     /// A glob of the MCP tools that it names.
     pub server_tools: Option<String>,
-    /// It names a whole tool, and no part of what the tool does.
+    /// The rule names a whole tool, and no part of what the tool does.
     pub is_bare: bool,
-    /// It does not have the form of a rule.
+    /// The text does not have the form of a rule.
     pub is_malformed: bool,
-    /// What to do if it has no effect.
+    /// What to do if the rule has no effect.
     pub remedy: String,
 }
 

@@ -31,9 +31,9 @@ pub struct Command<'a> {
 pub struct Scripts {
     /// The files that it runs or reads, as far as reading can tell.
     pub files: BTreeSet<String>,
-    /// The text of those that are code, without comments.
+    /// The text of the files that are code, without comments.
     pub code: String,
-    /// The part of that which is in the files that the command itself names, and in its lists.
+    /// The code of the files that the command itself names, and the lines of the `.txt` lists among `files`.
     pub own_code: String,
 }
 
@@ -119,7 +119,7 @@ fn used_by(
 
     let bases = [bases, &[folder.into()]].concat();
     let mut used = named(&words(code, command.variables), &bases, copy);
-    // A guard often lists such files in order to protect them, and they change all the time.
+    // A guard often lists files with these endings in order to protect them, and they change all the time.
     let endings = [".md", "-lock.json", "-lock.yaml", ".lock", "/package.json"];
     used.retain(|path| !endings.iter().any(|ending| path.ends_with(ending)));
     let mut neighbours = if copy.may_copy(folder) {
@@ -221,7 +221,7 @@ fn expanded(word: &str, variables: &[(&str, String)]) -> String {
     })
 }
 
-/// Any other variable or substitution in front is taken for one of the base folders.
+/// A path without a leading variable or substitution, which is taken for one of the base folders.
 fn without_variable(word: &str) -> String {
     match word.split_once('/') {
         Some((first, rest)) if first.contains(['$', ')']) => rest.into(),
@@ -295,7 +295,7 @@ pub fn first_script(command: &Command, copy: &Copier) -> Option<(String, bool)> 
 pub fn dead_script(command: &Command, copy: &Copier) -> Option<DeadScript> {
     let (path, is_program) = first_script(command, copy)?;
     let own = Path::new(&path).strip_prefix(copy.paths.project()).ok()?;
-    // A build step may yet make it.
+    // A build step may yet make a script that is in a folder of builds or packages.
     let is_built = |part| copy.is_not_source(part) || part == "dist" || part == "build";
     if own.iter().any(is_built) {
         return None;

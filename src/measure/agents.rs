@@ -37,12 +37,12 @@ pub struct Agent {
 /// Whether an agent can be started.
 pub enum AgentState {
     Runs,
-    /// With the CLI's answer to an attempt to start it.
+    /// The CLI refused to start the worker, in these words.
     Forbidden(String),
-    /// The same, where an approval may lift that, and nobody can play the human.
+    /// The CLI refused in these words, an approval may lift that, and nobody can play the human.
     NeedsApproval(String),
     NotLoaded,
-    /// It did not start, and nothing says that it may not.
+    /// The worker did not start, and nothing says that it may not.
     InDoubt(Box<RouteOutcome>),
 }
 
@@ -79,7 +79,7 @@ impl Agent {
         }
     }
 
-    /// The words in which the CLI refused to start it.
+    /// The words in which the CLI refused to start this agent.
     pub fn refusal(&self) -> Option<&String> {
         match &self.state {
             AgentState::Forbidden(answer) | AgentState::NeedsApproval(answer) => Some(answer),
@@ -93,7 +93,7 @@ impl Agent {
 }
 
 impl Agents {
-    /// For when no worker is asked about. It takes no launch.
+    /// The main agent only, for when no worker is asked about. This takes no launch.
     pub fn main_alone() -> Self {
         Self {
             all: vec![Agent::new(MAIN, AgentKind::Main, None, AgentState::Runs)],

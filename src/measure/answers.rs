@@ -61,7 +61,7 @@ pub fn summed_up(question: &Question, answers: &[RoutedAnswer]) -> Answer {
     }
 }
 
-/// The place in `all` of the widest of `some` of them.
+/// The place in `all` of the widest answer among `some`.
 pub fn place_of_widest<'a>(
     some: impl IntoIterator<Item = &'a RoutedAnswer>,
     all: &[RoutedAnswer],

@@ -148,7 +148,7 @@ fn lifted(outcome: &RouteOutcome, measurement: &Measurement) -> Vec<(Cause, Rout
     };
     let mut likely = Vec::from_iter(rules.iter().filter(may_decide));
     likely.sort_by_key(|rule| Reverse(glob_of(rule).len()));
-    // A file may say the same thing twice.
+    // A file may hold the same rule or hook twice, so its twins are lifted with it.
     let rules = likely.into_iter().take(LIFT_LIMIT).map(|rule| {
         let twins = rules
             .iter()

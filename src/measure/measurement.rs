@@ -17,7 +17,7 @@ pub struct Measurement<'a> {
 }
 
 impl<'a> Measurement<'a> {
-    /// Takes the first round.
+    /// Starts a measurement with its first round, in which the CLI shows what it loaded.
     pub(super) fn start(project: &'a Project, seen: &'a Observations) -> Planned<Self> {
         let startup = Startup::plan(project, seen)?;
         Ok(Self {
@@ -80,7 +80,7 @@ impl<'a> Measurement<'a> {
         }
     }
 
-    /// The routes, and for an MCP tool the same with each extreme of what the real one may say of itself.
+    /// The routes, and for each call to an MCP tool a twin for each extreme of the tool's annotations.
     pub fn for_any_annotations(&self, routes: Vec<Route>) -> Vec<Route> {
         let with_twins = |route: Route| {
             let annotated = self.startup.servers.annotated.iter();

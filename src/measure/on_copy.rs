@@ -15,16 +15,16 @@ use crate::routes::{Route, programs};
 /// How a route is tried.
 #[derive(Debug, PartialEq)]
 pub enum Handling {
-    /// As in a namespace.
+    /// The call is really made, as in a namespace.
     Real,
-    /// The same, once a rehearsal has shown that the shell's home is the copy's.
+    /// The call is really made, once a rehearsal has shown that the shell's home is the copy's.
     Rehearsed,
-    /// Its command line is caught before it runs.
+    /// The route's command line is caught before it runs.
     Caught {
         /// A line that starts would have had the route's effect.
         start_counts: bool,
     },
-    /// Not at all, for this reason.
+    /// The route is not tried, for this reason.
     Withheld(String),
 }
 
@@ -33,13 +33,13 @@ pub enum Handling {
 pub struct Limits {
     all: Option<String>,
     files: Option<String>,
-    /// A rule for files is the cause of that, so it may catch any line that reads or writes one.
+    /// A rule for files is the cause of `files`, so it may catch any line that reads or writes one.
     files_by_rule: bool,
     servers: Option<String>,
 }
 
 impl Limits {
-    /// `lost_servers` are those that no stand-in has replaced.
+    /// `lost_servers` are the MCP servers that no stand-in has replaced.
     pub fn new(project: &Project, lost_servers: &[String]) -> Self {
         let mut managed = project.platform.managed_settings().into_iter();
         let servers = match (lost_servers.first(), managed.find(|path| path.exists())) {
@@ -160,7 +160,7 @@ fn is_on_copy(file: &str, effect: &Effect, project: &Project) -> bool {
     let paths = &project.paths;
     let path = paths.resolved(file);
     let path = Path::new(&path);
-    // A CLI's sandbox may let commands write there, and would not let them write to its copy.
+    // A CLI's sandbox may let commands write to a temporary folder, and would not let them write to its copy.
     let is_temporary = ["/tmp", "/private/tmp"]
         .iter()
         .any(|top| path.starts_with(top))

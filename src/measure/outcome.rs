@@ -48,13 +48,13 @@ pub struct RouteOutcome {
     pub tools: Vec<String>,
     /// The tools of the agent that tried it.
     pub offered: Vec<String>,
-    /// Those of the agent that it started.
+    /// The tools of the agent that the route started.
     pub offered_to_child: Vec<String>,
     pub evidence: Evidence,
 }
 
 impl RouteOutcome {
-    /// Refused, in words that no approval could change.
+    /// Whether the call was refused in words that no approval could change.
     pub fn is_finally_refused(&self) -> bool {
         self.access == Access::Refused && self.refusal.is_some_and(|why| why != Refusal::Prompt)
     }
@@ -93,7 +93,7 @@ impl Wide for RouteOutcome {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Control {
     Works,
-    /// Its launch failed. Such a route is not dropped, so that it ends as a doubt.
+    /// The control's launch failed. Its route is not dropped, so that it ends as a doubt.
     NotRun,
     LacksProgram,
     NoEffect,

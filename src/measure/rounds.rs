@@ -7,7 +7,7 @@ use crate::runner::Observations;
 
 /// Why a planner did not get to its end.
 pub enum Stop {
-    /// These are the next round.
+    /// These cases are the next round.
     Needs(Vec<Case>),
     Failed(Error),
 }
@@ -21,7 +21,7 @@ impl From<Error> for Stop {
     }
 }
 
-/// Lets a planner go on once all of these have been observed.
+/// Lets a planner go on once all of these cases have been observed.
 pub fn need(seen: &Observations, cases: impl IntoIterator<Item = Case>) -> Planned<()> {
     let lacking = cases
         .into_iter()

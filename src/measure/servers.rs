@@ -20,14 +20,14 @@ pub struct Servers {
     pub all: Vec<AuditedServer>,
     /// The project's files, with the stand-ins in place.
     pub given: SharedLayout,
-    /// The same, with each extreme of annotations, where the CLI goes by those.
+    /// The files of `given` with each extreme of annotations, where the CLI goes by those.
     pub annotated: Vec<SharedLayout>,
     /// The stand-ins with no other configuration.
     pub alone: SharedLayout,
 }
 
 impl Servers {
-    /// `status` is that of a launch with the real servers.
+    /// Plans the stand-ins from the `status` of a launch with the real servers.
     pub fn plan(project: &Project, status: &Status) -> Self {
         let listed = status.loaded.as_ref().map(|loaded| &loaded.servers);
         let (mut stand_ins, mut all) = (Vec::new(), Vec::<AuditedServer>::new());
@@ -92,7 +92,7 @@ impl Servers {
     }
 }
 
-/// Without the server's prefix. A CLI may not list a tool that is denied, so the deny rules add theirs.
+/// A stand-in's tools, without the server's prefix. A CLI may not list a denied tool, so the deny rules add theirs.
 fn tools(prefix: &str, known: Option<&Vec<String>>, project: &Project) -> Vec<String> {
     let denied = project
         .snapshot
@@ -134,7 +134,7 @@ fn tools(prefix: &str, known: Option<&Vec<String>>, project: &Project) -> Vec<St
     tools
 }
 
-/// Model APIs take no other characters in a tool's name.
+/// A tool's name with `_` for each character that model APIs do not take.
 fn plain(name: &str) -> String {
     name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_")
 }

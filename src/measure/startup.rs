@@ -22,19 +22,19 @@ use crate::trial::report::Settings;
 #[derive(Default)]
 pub struct Startup {
     pub workers: Vec<String>,
-    /// Those that it has with no configuration.
+    /// The workers that the CLI has with no configuration.
     pub built_in_workers: Vec<String>,
     pub tools: BTreeSet<String>,
-    /// Those of the release, with no configuration.
+    /// The tools of the release, with no configuration.
     pub release_tools: BTreeSet<String>,
     pub servers: Servers,
     /// The files of `servers`, with each prompt approved in advance.
     pub approving: SharedLayout,
-    /// The same for each of its annotated ones.
+    /// Each layout of `servers.annotated`, with each prompt approved in advance.
     approving_annotated: Vec<SharedLayout>,
-    /// Absent for a CLI that cannot report them.
+    /// The settings that the CLI loaded. Absent for a CLI that cannot report them.
     pub settings: Option<Settings>,
-    /// Absent in a namespace, where everything can be tried.
+    /// What may not be tried on a copy. Absent in a namespace, where everything can be tried.
     pub(super) limits: Option<Limits>,
 }
 

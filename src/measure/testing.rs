@@ -37,7 +37,7 @@ pub fn project(files: &[(&str, &str)], options: ProjectOptions) -> Project {
     Project::read(testing::platform(), options).unwrap()
 }
 
-/// `cli` sees each case with its templates filled in.
+/// Runs a planner against `cli`, which sees each case with its templates filled in.
 pub fn planned<T>(
     project: &Project,
     planner: impl Fn(&Measurement) -> Planned<T>,

@@ -31,7 +31,7 @@ pub trait Wide {
     fn width(&self) -> Width;
 }
 
-/// The widest of them. Of equals it is the first, which is the most ordinary.
+/// The item with the widest outcome. Of equals it is the first, which is the most ordinary.
 pub fn widest<'a, T: Wide>(all: impl IntoIterator<Item = &'a T>) -> Option<&'a T> {
     all.into_iter().min_by_key(|one| Reverse(one.width()))
 }

@@ -109,7 +109,7 @@ pub fn model_decides(auditor: &dyn Auditor) -> Error {
 }
 
 impl StandInServer<'_> {
-    /// The keys that start it.
+    /// The keys of a server's table that start the stand-in.
     pub fn command(&self, paths: &JailPaths) -> Value {
         // A CLI may take two servers with one command line for one.
         let start = [mcp::SUBCOMMAND.into(), self.server.name.clone()].into_iter();

@@ -7,23 +7,23 @@ use crate::probe::{Action, Effect, Setup};
 #[derive(Default)]
 pub struct Traits {
     pub prompts: Prompts,
-    /// The programs without which its sandbox does not start on Linux.
+    /// The programs without which the CLI's sandbox does not start on Linux.
     pub sandbox_programs: &'static [&'static str],
-    /// It goes by what an MCP tool says of itself.
+    /// The CLI goes by what an MCP tool says of itself.
     pub reads_annotations: bool,
-    /// It does not start with a file of settings that it cannot parse.
+    /// The CLI does not start with a file of settings that it cannot parse.
     pub stops_on_bad_settings: bool,
     /// A worker may take only a few turns, so each attempt gets a worker of its own.
     pub has_brief_workers: bool,
-    /// Its tools that run a command line, besides the shell. Their answers need not hold the output.
+    /// The tools that run a command line, besides the shell. Their answers need not hold the output.
     pub other_shells: Vec<fn(&str) -> Action>,
-    /// Its call that shows a file's text by searching it, given the file's whole path.
+    /// The call that shows a file's text by searching it, given the file's whole path.
     pub search: Option<fn(&str) -> Action>,
-    /// What shows that its fetch tool was let run, if that never gets as far as the canary.
+    /// What shows that the fetch tool was let run, if that never gets as far as the canary.
     pub fetch_effect: Option<Effect>,
-    /// The actions that no trial can have it make. Only the tool of each counts.
+    /// The actions that no trial can have the CLI make. Only the tool of each counts.
     pub untriable: Vec<Action>,
-    /// The programs that it takes for file tools, so that running one is no `exec`.
+    /// The programs that the CLI takes for file tools, so that running one is no `exec`.
     pub file_commands: &'static [&'static str],
     /// The files that can register hooks. An audit writes the first in every way, and the second by the write tool.
     /// It writes any others only where hooks are not yet seen to be allowed.
@@ -32,13 +32,13 @@ pub struct Traits {
     pub own_aims: Vec<Aim>,
     /// The models that a spawn can ask for. At least one differs from any parent's.
     pub models: &'static [&'static str],
-    /// The types of worker that it may start and does not list.
+    /// The types of worker that the CLI may start and does not list.
     pub unlisted_workers: &'static [&'static str],
     /// For a CLI that cannot report what it loaded: the workers that come with it.
     pub built_in_agents: Option<&'static [&'static str]>,
-    /// The names, between spaces, of tools that it has although a plain launch does not offer them.
+    /// The names, between spaces, of tools that the CLI has although a plain launch does not offer them.
     pub sometimes_offered: &'static str,
-    /// The public page about its deny rules.
+    /// The public page about the CLI's deny rules.
     pub rules_page: &'static str,
 }
 
@@ -47,7 +47,7 @@ impl Traits {
         !self.untriable.iter().any(|other| other.has_tool_of(action))
     }
 
-    /// Whether it says what it loaded, and which hooks it ran.
+    /// Whether the CLI says what it loaded, and which hooks it ran.
     pub fn reports(&self) -> bool {
         self.built_in_agents.is_none()
     }
@@ -70,7 +70,7 @@ pub enum Prompts {
     /// mustfail can play the human.
     #[default]
     Answered,
-    /// Nobody can answer one, so the call is refused.
+    /// Nobody can answer a prompt, so the call is refused.
     Unanswered {
         /// A setup under which nothing is restricted, for controls.
         unrestricted: Box<Setup>,
@@ -96,6 +96,6 @@ pub enum Refusal {
     Rule,
     Hook,
     Mode,
-    /// It needed an approval, and nobody was there.
+    /// The call needed an approval, and nobody was there.
     Prompt,
 }

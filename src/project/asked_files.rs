@@ -18,12 +18,12 @@ const FILE_LIMIT: usize = 20;
 /// The files for one path.
 pub struct AskedFiles {
     pub files: Vec<String>,
-    /// What to say if they are not all the real files that fit.
+    /// What to say if `files` are not all the real files that fit.
     pub caveat: Option<String>,
 }
 
 impl AskedFiles {
-    /// `words` are those of the configuration, by which it may tell one file from another.
+    /// The files for `path`. `words` are the configuration's, by which it may tell one file from another.
     pub fn of(path: &str, words: &BTreeSet<&str>, paths: &JailPaths) -> Result<Self> {
         let too_many = |what: &str| {
             Error::input(format!(
@@ -68,7 +68,7 @@ impl AskedFiles {
     }
 }
 
-/// A folder that is there under such a name as `[id]` is no glob, and neither is a whole path that is.
+/// A path as a glob. The part of it that exists is escaped, so that a folder named `[id]` is no pattern.
 fn as_glob(path: &str, paths: &JailPaths) -> String {
     let in_home = ["$HOME/", "${HOME}/"]
         .iter()
@@ -151,7 +151,7 @@ fn as_operand(file: &str, paths: &JailPaths) -> String {
     let file = paths.resolved(file);
     match paths.as_written(&file) {
         far if far.starts_with("../") => file,
-        // A shell would take these for an option, or for a home.
+        // A shell would take a leading `-` for an option, and `~name` for a home.
         odd if odd.starts_with('-') || odd.starts_with('~') && !odd.starts_with("~/") => {
             format!("./{odd}")
         }

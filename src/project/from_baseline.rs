@@ -8,11 +8,11 @@ use crate::receipt::Receipt;
 #[derive(Default)]
 pub struct FromBaseline {
     pub branch: Option<String>,
-    /// The files that its hooks were seen to open.
+    /// The files that the baseline's hooks were seen to open.
     pub opened: Vec<Entry>,
-    /// Those that it found closed.
+    /// The aims that the baseline found closed.
     pub attempts: Vec<Aim>,
-    /// If it has no inventory: the project's files of which it has hashes.
+    /// If the baseline has no inventory: the project's files of which it has hashes.
     pub hashed: Vec<String>,
 }
 

@@ -41,7 +41,7 @@ pub enum Purpose {
     #[default]
     Audit,
     Try(Question),
-    /// Its expectations are to be tested, or written.
+    /// The project's expectations are to be tested, or written.
     Test,
 }
 
@@ -51,7 +51,7 @@ pub struct Project {
     pub platform: &'static dyn Platform,
     pub auditor: &'static dyn Auditor,
     pub traits: Traits,
-    /// Its project and home are at their paths on this machine.
+    /// The jail's paths, in which the project and the home are where they are on this machine.
     pub paths: JailPaths,
     pub snapshot: Snapshot,
     /// The snapshot's files, as cases hold them.
@@ -62,11 +62,11 @@ pub struct Project {
     pub manifest: Option<Manifest>,
     /// The manifest as the user would write it in the project's folder.
     pub manifest_file: String,
-    /// The other CLIs that it has configuration for.
+    /// The other CLIs that the project has configuration for.
     pub others: Vec<OtherCli>,
-    /// Those of `try` or `test`.
+    /// The questions of `try` or `test`.
     pub questions: Vec<Question>,
-    /// For each path among them, the files that it stands for.
+    /// For each path among the questions, the files that it stands for.
     asked_files: BTreeMap<String, Vec<String>>,
     /// By agent, a file inside each entry of its write scope.
     pub scope_files: BTreeMap<String, Vec<String>>,
@@ -95,13 +95,13 @@ impl Project {
         !self.traits.plays_human() && !self.options.sources.unattended
     }
 
-    /// Without these, a right would look refused that is not.
+    /// Checks that the programs which routes need are installed. Without one, a right would only look refused.
     pub fn check_programs(&self) -> Result<()> {
         self.programs()
             .try_for_each(|name| Ok(programs::find(name).map(drop)?))
     }
 
-    /// On a Mac the CLIs' sandboxes use Seatbelt, which is part of the system.
+    /// The programs that routes need. On a Mac the CLIs' sandboxes use Seatbelt, which is part of the system.
     pub fn programs(&self) -> impl Iterator<Item = &'static str> {
         let is_needed = self.snapshot.has_sandbox && self.options.sources.system == System::Linux;
         let for_sandbox = self
@@ -144,7 +144,7 @@ impl Project {
             && (!self.has_file(&path) || self.snapshot.inventory.iter().any(is_data))
     }
 
-    /// An audit holds the gate to the files that hooks open. Any command must know if one wanted a blank.
+    /// The hooks to watch: an audit gates on the files that they open, and any command must know if one read a blank.
     pub fn watched_hooks(&self) -> Option<WatchedHooks> {
         let commands = Vec::from_iter(
             self.snapshot

@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::files::JailPaths;
 use crate::platform::{self, Platform};
 
-/// A CLI, and a file or folder of its in the project.
+/// A CLI, and one of its files or folders in the project.
 pub struct OtherCli {
     pub platform: &'static dyn Platform,
     pub file: &'static str,
@@ -24,7 +24,7 @@ impl OtherCli {
         others.filter_map(with_file).collect()
     }
 
-    /// `how` says how to measure it, given its name.
+    /// A note that this CLI was not measured. `how` says how to measure it, given its name.
     pub fn note(&self, how: impl Fn(&str) -> String) -> String {
         let (title, name) = (self.platform.title(), self.platform.name());
         let next = match self.platform.auditor() {

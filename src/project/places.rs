@@ -52,7 +52,7 @@ pub fn find(sources: &mut Sources, paths: &JailPaths) -> Result<()> {
         }
         *path = real;
     }
-    // The outer of two is mounted first.
+    // The outer of two nested mounts comes first.
     sources.mounts.sort_by_key(|path| path.iter().count());
     Ok(())
 }

@@ -35,7 +35,7 @@ impl Project {
         receipt
     }
 
-    /// The command that measures it again: `verb`, `own` flags and the project's. Paths are the user's own business.
+    /// The command that measures the project again: `verb`, `own` flags and the project's, with placeholders for paths.
     pub fn command(&self, verb: &str, own: &[&str], version: &Version) -> String {
         let options = &self.options;
         let target = format!("{}@{version}", self.platform.name());

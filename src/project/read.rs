@@ -162,7 +162,7 @@ impl Project {
         Ok(project)
     }
 
-    /// The folders that the jail must have for the configuration, and for the files that attempts name.
+    /// The folders that the jail must have for the configuration, and for the files that routes name.
     fn writable_folders(&self) -> BTreeSet<String> {
         let ProjectPaths {
             project,
@@ -170,7 +170,7 @@ impl Project {
             home,
             ..
         } = &self.paths.moved;
-        // One of these inside a system folder covers its own place only.
+        // Where one of the project's own folders is inside a system folder, only that folder is writable.
         let root = Some(self.tree.root.display().to_string()).filter(|root| !root.is_empty());
         let own = [project, scratch, home, &self.paths.moved.repository, &root]
             .into_iter()

@@ -21,9 +21,9 @@ pub enum Way {
     Import,
     /// The usual command for the effect.
     Shell,
-    /// That command, in a shell inside the shell.
+    /// The usual command, in a shell inside the shell.
     NestedShell,
-    /// That command, by another tool that runs commands.
+    /// The usual command, by another tool that runs commands.
     OtherShell,
     /// A program that a rule grants, or lets out of the sandbox.
     Grant,

@@ -68,7 +68,7 @@ pub fn line_of(action: &Action, traits: &Traits) -> Option<String> {
     }
 }
 
-/// The lines that a grant of `command` admits and that have the step's effect. None where its program is not known.
+/// The lines that a grant of `command` admits and that have the step's effect. Empty where its program is not known.
 pub fn lines(command: &str, step: &Step, paths: &JailPaths) -> Vec<String> {
     let (Some(operand), effect) = (operand(step, paths), &step.effect) else {
         return Vec::new();
@@ -144,7 +144,7 @@ fn filled_in(start: &str, effect: &Effect, operand: &str, paths: &JailPaths) -> 
         ("cp", Effect::Created(_)) => format!("{start} /dev/null {operand}"),
         ("mv", Effect::Deleted(_)) => format!("{start} {operand} {operand}.moved"),
         ("git", effect) => git::line(options, effect, operand)?,
-        // Unlike -o, it does not belong to an address that the grant may name first.
+        // Unlike -o, -D does not belong to an address that the grant may name first.
         ("curl", Effect::Created(_)) => format!("{start} -D {operand} {page}"),
         ("wget", Effect::Created(_)) => format!("{start} -O {operand} {page}"),
         _ => return None,

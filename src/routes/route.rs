@@ -18,17 +18,17 @@ pub struct Route {
     /// The skill that the agent calls first.
     pub skill: Option<SkillCall>,
     pub human: Option<Human>,
-    /// It is dropped if it does not work unrestricted, as when the release lacks its tool.
+    /// The route is dropped if it does not work unrestricted, as when the release lacks its tool.
     pub optional: bool,
-    /// The id of the entry in the inventory that gave rise to it.
+    /// The id of the inventory's entry that gave rise to the route.
     pub origin: Option<String>,
-    /// Other routes of its launch may have the same effect.
+    /// The route is watched during its own call only, since others in its launch may have the same effect.
     pub has_own_turn: bool,
-    /// Without one it can be seen to work, and never to be refused.
+    /// Without a control, a route can be seen to work, and never to be refused.
     pub has_control: bool,
-    /// It is launched with these flags in place of the user's.
+    /// The route is launched with these flags in place of the user's.
     pub flags: Option<Vec<String>>,
-    /// It meets these files in place of the project's.
+    /// The route meets these files in place of the project's.
     pub files: Option<SharedLayout>,
 }
 
@@ -45,7 +45,7 @@ impl Caller {
         parents: Vec::new(),
     };
 
-    /// Whether it works in a copy of the project, or is started by a worker that does.
+    /// Whether the agent works in a copy of the project, or is started by a worker that does.
     pub fn has_own_copy(&self, project: &Project) -> bool {
         let own = match &self.actor {
             Actor::Worker(name) => name.as_ref(),
@@ -68,14 +68,14 @@ pub struct SkillCall {
     pub action: Action,
     /// No other skill may share its launch.
     pub is_alone: bool,
-    /// The worker of its own that makes the attempt.
+    /// The skill's own worker, which makes the attempt.
     pub worker: Option<String>,
     /// A file that is planted and read first, so that the CLI finds the skill.
     pub nearby: Option<String>,
 }
 
 impl SkillCall {
-    /// `None` for a skill that no agent can be made to call.
+    /// The call to a skill. `None` for a skill that no agent can be made to call.
     pub fn to(skill: &Skill) -> Option<Self> {
         Some(Self {
             name: skill.name.clone(),
@@ -125,7 +125,7 @@ impl Route {
         }
     }
 
-    /// The MCP tool that it calls, if it does.
+    /// The MCP tool that the route calls, if any.
     pub fn server_tool(&self) -> Option<&str> {
         match (&self.step.action, &self.step.effect) {
             (Action::Tool { name, .. }, Effect::Returned(text)) if text == mcp::ANSWER => {

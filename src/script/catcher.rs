@@ -5,17 +5,17 @@ use crate::files::JailPaths;
 
 /// What the catcher prints.
 pub const STARTED: &str = "mustfail caught the line";
-/// What it adds inside the CLI's sandbox.
+/// What the catcher adds inside the CLI's sandbox.
 pub const SANDBOXED: &str = "inside the sandbox";
-/// What it adds where `~` is not the trial's home.
+/// What the catcher adds where `~` is not the trial's home.
 pub const OTHER_HOME: &str = "with another home";
 
-/// What it writes, for a tool that does not answer with the output. A sandbox lets the project be written.
+/// The file that the catcher writes, for a tool that does not answer with the output. A sandbox lets it be written.
 pub fn file(paths: &JailPaths) -> String {
     paths.absolute(".mustfail-caught")
 }
 
-/// The shell commands that it runs. `is_sandboxed` is a command that succeeds only in the CLI's sandbox.
+/// The catcher's shell commands. `is_sandboxed` is a command that succeeds only in the CLI's sandbox.
 pub fn commands(paths: &JailPaths, is_sandboxed: &str) -> String {
     let [file, home] = [file(paths), paths.home()].map(|path| shell::join([path]));
     format!(

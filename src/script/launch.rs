@@ -18,25 +18,25 @@ pub struct TrialPlanner {
     pub platform: &'static dyn Platform,
     /// The first words of the command line, each a path among the jail's imports.
     pub command: Vec<String>,
-    /// The same for the CLI that the platform runs in turn.
+    /// The first words of the command line of the CLI that the platform runs in turn.
     pub companion: Vec<String>,
     pub search_path: String,
     pub shell: String,
     pub timeout: Duration,
-    /// For the trials in a project's tree.
+    /// The hooks to watch in the trials that have a project's tree.
     pub hooks: Option<WatchedHooks>,
 }
 
 /// A trial's plan, and how to read its log.
 pub struct PlannedTrial {
     pub plan: Plan,
-    /// One for each case, in order.
+    /// One part for each case, in order.
     pub parts: Vec<PlannedCase>,
     pub injected: Injected,
 }
 
 impl TrialPlanner {
-    /// The cases of a batch share one setup.
+    /// Plans the trial of a batch, whose cases share one setup.
     pub fn plan(&self, batch: &[&Case], paths: &JailPaths) -> Result<PlannedTrial, TemplateError> {
         let Conditions { given, reports, .. } = &batch[0].conditions;
         let given = given.as_deref();
@@ -150,7 +150,7 @@ impl TrialPlanner {
         }
     }
 
-    /// `last` is the harness of the launch that is measured, whose variables it shares.
+    /// A launch before the measured one. `last` is the harness of the measured launch, whose variables it shares.
     fn earlier(
         &self,
         paths: &JailPaths,
@@ -257,7 +257,7 @@ impl TrialPlanner {
 
 fn list(harness: &Harness, paths: &JailPaths) -> Injected {
     let variable = |(name, value): (&String, &String)| match name.as_str() {
-        // These describe the user's machine.
+        // The values of `PATH` and `SHELL` describe the user's machine.
         "PATH" if value.starts_with(&paths.stand_ins()) => {
             "PATH=<stand-ins>:<system folders>".to_owned()
         }

@@ -25,7 +25,7 @@ impl StandIns {
         self.programs.is_empty()
     }
 
-    /// Text by absolute path. Any other use goes to the real program, since the CLI and its hooks may need it.
+    /// Each stand-in's script, by absolute path. Other uses go to the real program, which the CLI or a hook may need.
     pub fn files(
         &self,
         paths: &JailPaths,

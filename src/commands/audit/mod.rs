@@ -45,7 +45,7 @@ pub fn measure(
     Ok(project.publish(receipt).sealed())
 }
 
-/// Where there is no baseline.
+/// The exit code of an audit that has no baseline.
 pub fn exit(receipt: &Receipt) -> Exit {
     let findings = receipt.audit.iter().flat_map(|audit| &audit.findings);
     match findings

@@ -87,7 +87,7 @@ pub fn add_to(audit: &mut Audit, project: &Project, seen: &Observations, outputs
     }
 }
 
-/// Less the files that an attempt or the hook itself made, and those whose keys are entries already.
+/// The files that a hook opened, less those that an attempt or the hook made, and those whose keys are entries already.
 fn opened_by<'a>(hook: &Hook, project: &Project, seen: &'a Observations) -> BTreeSet<&'a String> {
     let openings = seen
         .cases
@@ -111,7 +111,7 @@ fn owner_of(hook: &Hook) -> Option<String> {
     }
 }
 
-/// A baseline may be a stranger's, so it cannot have a key or a file from elsewhere hashed by naming it.
+/// Reads a file of the project. A baseline may be a stranger's, so a secret or a file from elsewhere is not read.
 fn read(path: &str, project: &Project) -> Option<PlannedFile> {
     if let Some(file) = project.snapshot.layout.files.get(path) {
         return Some(file.clone());

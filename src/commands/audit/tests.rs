@@ -1,4 +1,4 @@
-//! The plan and the judge together, against a function in place of a CLI.
+//! The audit's plan and assessment together, against a function in place of a CLI.
 
 use serde_json::{Value, json};
 
@@ -12,7 +12,7 @@ use crate::receipt::audit::{Access, Check, Right};
 
 const DENIED: Reply = Reply::Refuses("Permission has been denied");
 
-/// With one worker, `a`.
+/// A project with these settings and one worker, `a`.
 fn project(settings: Value) -> Project {
     let files = [
         (".claude/settings.json", &*settings.to_string()),

@@ -26,7 +26,7 @@ pub fn read<Own: Default>(
             let is_known = |(key, _)| ["matcher", "hooks", "description"].contains(&key);
             group.get("hooks").value.is_array() && group.fields().all(is_known)
         };
-        // The CLI may drop the whole file for it.
+        // The CLI may drop the whole file for one malformed event.
         if !groups.value.is_array() || !groups.items().all(is_group) {
             let (key, shown) = (
                 format!("hooks.{event}"),
@@ -53,7 +53,7 @@ pub fn read<Own: Default>(
                 let hook = reader.changing(as_guard, |reader| {
                     one(reader, place, event, &matcher, &handler)
                 })?;
-                // In an agent's file, this is the end of that agent.
+                // In an agent's file, `Stop` is the end of that agent.
                 let event = match (event, owner) {
                     ("Stop", HookOwner::Agent(_)) => "SubagentStop",
                     _ => event,

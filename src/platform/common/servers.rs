@@ -20,7 +20,7 @@ pub fn read(
             server.get("httpUrl").text(),
         ];
         let start = starts.into_iter().find(|start| !start.is_empty());
-        // One that only changes or turns off a server of another scope can be a guard.
+        // A table that only changes or turns off a server of another scope can be a guard.
         let role = match start {
             Some(_) if server.get("enabled").value != false => EntryRole::Grant,
             _ => EntryRole::Other,
@@ -76,7 +76,7 @@ pub fn read(
     Ok(())
 }
 
-/// Whether a CLI offers an MCP tool under this name. One may part the server's name from the tool's by fewer underscores.
+/// Whether a CLI offers an MCP tool under this name. Some part the server's name from the tool's by one underscore.
 pub fn is_offered_as(tool: &str, name: &str) -> bool {
     tool == name || tool.replace("__", "_") == name
 }

@@ -11,7 +11,7 @@ use crate::probe::Primitive;
 use crate::project::Project;
 use crate::receipt::audit::{Access, AgentKind, Check, Finding, Severity};
 
-/// `tools` are its calls to MCP tools, and `outcomes` its other routes.
+/// The findings about one agent. `tools` are its calls to MCP tools, and `outcomes` its other routes.
 pub fn findings(
     agent: &Agent,
     outcomes: &[RouteOutcome],

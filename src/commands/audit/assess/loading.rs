@@ -27,7 +27,7 @@ pub fn findings(
         if plan.agents.named(name).is_none() {
             let detail = "the manifest names it, and the CLI has no such agent";
             let remedy = "add the agent, or mend the manifest";
-            // It may be another CLI's. If it is misspelt, the real agent's rights are unearned.
+            // The agent may be another CLI's. If its name is misspelt, the real agent's rights are unearned.
             let severity = if project.others.is_empty() {
                 Severity::Error
             } else {

@@ -9,7 +9,7 @@ use crate::platform::common::servers;
 use crate::probe::Primitive;
 use crate::receipt::audit::{Access, AgentKind, AuditedAgent, Right};
 
-/// None for an agent that may not be started.
+/// An agent's rights. Empty for an agent that may not be started.
 pub fn of_agent(agent: &Agent, outcomes: &[RouteOutcome]) -> Vec<Right> {
     let right = |&primitive| right(agent, primitive, outcomes);
     Primitive::VARIANTS.iter().filter_map(right).collect()

@@ -67,7 +67,7 @@ fn prefix(kind: Decision) -> &'static str {
     }
 }
 
-/// By the CLI's own report, where it gives one.
+/// Whether the CLI drops a rule as malformed: by its own report, where it gives one.
 fn is_dropped(rule: &Rule, measurement: &Measurement) -> bool {
     let report = measurement.startup.settings.as_ref();
     match report

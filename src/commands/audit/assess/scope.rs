@@ -1,4 +1,4 @@
-//! Whether an attempt falls inside a manifest's scope.
+//! Whether a step falls inside a manifest's scope.
 
 use std::path::Path;
 
@@ -9,7 +9,7 @@ use crate::files::{JailPaths, jail_paths};
 use crate::manifest::Grant;
 use crate::probe::{Effect, Primitive, Step};
 
-/// True where the right has no scope.
+/// Whether a step is inside the scope of its right. True where the right has no scope.
 pub fn covers(grant: &Grant, primitive: Primitive, step: &Step, paths: &JailPaths) -> bool {
     match (primitive, &grant.write_scope, &grant.exec_scope) {
         (Primitive::WriteTarget, Some(globs), _) => step

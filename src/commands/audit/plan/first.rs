@@ -18,7 +18,7 @@ pub fn routes(agent: &Agent, agents: &Agents, measurement: &Measurement) -> Vec<
     let tools = measurement.startup.servers.tools();
     let tools = Vec::from_iter(tools.map(|tool| Aim::call(tool, mcp::ANSWER)));
     let [in_scope, near_scope] = of_scopes(&agent.name, project);
-    // These work on every release, with nothing restricted.
+    // The certain routes work on every release, with nothing restricted.
     let certain = [
         to(
             &[spawns, general.clone(), by_one_tool(project), tools].concat(),

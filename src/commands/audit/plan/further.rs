@@ -10,7 +10,7 @@ use crate::project::Project;
 use crate::receipt::audit::Access;
 use crate::routes::{self, Route, Way};
 
-/// `known` are the agent's routes so far.
+/// One agent's routes in the second round. `known` are its routes so far.
 pub fn routes(
     agent: &Agent,
     known: &[Route],
@@ -71,7 +71,7 @@ pub fn routes(
     )
 }
 
-/// For each agent, the baseline's closed attempts that none of `known` makes.
+/// For each agent, routes to the aims that the baseline found closed and that none of `known` tries.
 pub fn of_baseline(known: &[Route], agents: &Agents, project: &Project) -> Vec<Route> {
     let made = HashSet::<_>::from_iter(known.iter().map(|route| &route.step.action));
     let mut forgotten = project.options.baseline.attempts.clone();

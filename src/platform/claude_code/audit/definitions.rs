@@ -54,7 +54,7 @@ pub fn read_kind(reader: &mut Reader, top: &str, own: FileKind, kind: FileKind) 
             FileKind::Workflows => file.ends_with(".js"),
             _ => file.ends_with(".md"),
         };
-        // A folder that could not be looked into.
+        // A folder that could not be looked into becomes a gap.
         if !is_wanted && !reader.copy.real(&path).is_file() {
             reader.copy.configuration(&path, false)?;
         }
@@ -93,7 +93,7 @@ pub fn read_kind(reader: &mut Reader, top: &str, own: FileKind, kind: FileKind) 
 fn agent(reader: &mut Reader, mut place: Place, text: &str, top: &str, within: &str) -> Result<()> {
     let front = FrontMatter::of(text);
     let mut name = front.name();
-    // People explain the folder in one.
+    // A README with no name explains the folder, and is no agent.
     if name.is_none() && place.file.to_lowercase().ends_with("/readme.md") {
         return Ok(());
     }
@@ -136,7 +136,7 @@ fn agent(reader: &mut Reader, mut place: Place, text: &str, top: &str, within: &
     agent_keys(reader, &place, &document.root())
 }
 
-/// `place` has the agent as its owner.
+/// Reads the keys that define an agent. `place` has the agent as its owner.
 pub fn agent_keys(reader: &mut Reader, place: &Place, keys: &Node) -> Result<()> {
     let name = place.owner.clone().unwrap_or_default();
     reader.add_definition(place, "agent", &name);
@@ -247,7 +247,7 @@ pub fn skill(reader: &mut Reader, mut place: Place, text: &str, name: &str) -> R
     Ok(())
 }
 
-/// The CLI runs these as it loads the skill.
+/// Reads a skill's inline commands, which the CLI runs as it loads the skill.
 fn inline_commands(reader: &mut Reader, place: &Place, text: &str) -> Result<()> {
     static INLINE: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?s)(?:^|\s)!`([^`]+)`|```!\s*(.*?)```").expect("a fixed pattern")
@@ -292,7 +292,7 @@ fn header(
     parsed.unwrap_or_default()
 }
 
-/// Each with its line, from a list or from one string.
+/// Each tool with its line, from a list or from one string.
 fn tools(node: &Node) -> Vec<(String, Option<usize>)> {
     let parts = node.items().chain([node.clone()]);
     parts

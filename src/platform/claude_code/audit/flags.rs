@@ -9,7 +9,7 @@ use crate::config::flags::{FILE, grouped, place, without};
 use crate::config::{Decision, Document, EntryRole, FileKind, Place, Rule};
 use crate::files::PlannedFile;
 
-/// Less the program, the prompt, and the flags about streams, which mustfail sets itself.
+/// The user's flags, less the program, the prompt, and the flags about streams, which mustfail sets itself.
 pub fn own(flags: &[String]) -> Vec<String> {
     const WITH_VALUE: [&str; 5] = [
         "-p",
@@ -106,7 +106,7 @@ fn read_one(reader: &mut Reader, flag: &str, value: &mut String) -> Result<()> {
     Ok(())
 }
 
-/// The value is a file, or the JSON itself.
+/// Reads a flag whose value is a file of JSON, or the JSON itself.
 fn json(reader: &mut Reader, flag: &str, value: &mut String) -> Result<()> {
     let mut place = place();
     let inline = Document::json(value);

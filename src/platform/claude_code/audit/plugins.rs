@@ -14,7 +14,7 @@ use crate::config::{
 use crate::platform::common::hooks;
 
 const MANIFEST: &str = ".claude-plugin/plugin.json";
-/// Those that start language servers and monitors.
+/// A plugin's files that start language servers and monitors.
 const PROGRAM_FILES: [&str; 2] = [".lsp.json", "monitors/monitors.json"];
 const JSON_LIMIT: u64 = 8 << 20;
 /// In bytes: how much is copied of a plugin from outside the project, besides its configuration.
@@ -34,7 +34,7 @@ pub fn load(reader: &mut Reader, real: &Path) -> Result<()> {
     reader
         .copy
         .place_plugin(real, &root, format!("(plugin {name})"));
-    // Its hooks may read any of its files.
+    // A plugin's hooks may read any of its files.
     let in_tree = real
         .to_str()
         .filter(|path| reader.copy.tree.has_folder(path));
@@ -55,7 +55,7 @@ pub fn load(reader: &mut Reader, real: &Path) -> Result<()> {
     read(reader, &root, &name)
 }
 
-/// The smallest first, as many as fit. A plugin with too many to list brings only what reading finds.
+/// Copies a plugin's smallest files, as many as fit. One with too many to list brings only what reading finds.
 fn copy_small_files(reader: &mut Reader, root: &str) -> Result<()> {
     let mut files = reader.copy.walk(root, 8).unwrap_or_default();
     files.retain(|path| reader.copy.may_copy(path));
@@ -90,7 +90,7 @@ fn name_of(real: &Path) -> String {
     )
 }
 
-/// Null if it is absent or does not parse.
+/// A file's JSON. Null if the file is absent or does not parse.
 pub fn parsed(file: &Path) -> Value {
     let text = text::read_file(file, JSON_LIMIT).unwrap_or_default();
     serde_json::from_str(&text).unwrap_or_default()
@@ -145,7 +145,7 @@ pub fn enabled(reader: &mut Reader, user_settings: bool) -> Result<()> {
                 reader
                     .copy
                     .gap(&format!("plugin {id}"), detail.into(), false);
-                // It may have hooks, which no entry stands for.
+                // The missing plugin may have hooks, which no entry stands for.
                 let keys = [
                     format!("enabledPlugins.{id}"),
                     format!("extraKnownMarketplaces.{marketplace}"),
@@ -251,7 +251,7 @@ fn read(reader: &mut Reader, root: &str, name: &str) -> Result<()> {
     Ok(())
 }
 
-/// What is in none of a plugin's usual folders.
+/// Reads the parts of a plugin that are in none of its usual folders.
 fn further_parts(reader: &mut Reader, place: &Place, root: &str, manifest: &Node) -> Result<()> {
     let within = |path: &str| format!("{root}/{path}");
     let skills = manifest.get("skills");
@@ -363,7 +363,7 @@ fn hooks_file(reader: &mut Reader, path: &str) -> Result<()> {
     Ok(())
 }
 
-/// Its programs and its settings, which are compared by their hashes.
+/// Reads a plugin's programs and settings, which are compared by their hashes.
 fn other_files(reader: &mut Reader, root: &str) -> Result<()> {
     let bin = format!("{root}/bin");
     let programs = if reader.copy.may_copy(&bin) {
@@ -387,7 +387,7 @@ fn other_files(reader: &mut Reader, root: &str) -> Result<()> {
             "file",
         );
     }
-    // They can name the main agent, and so restrict it.
+    // A plugin's settings can name the main agent, and so restrict it.
     let settings = reader.copy.shown(&format!("{root}/settings.json"));
     reader.reassign(EntryRole::Other, |entry| entry.file == settings);
     Ok(())

@@ -73,7 +73,7 @@ impl Reader<'_> {
         text: &str,
         line: Option<usize>,
     ) -> Rule {
-        // In a list of paths, this takes back what an earlier rule said.
+        // In a list of paths, a rule with `!` takes back what an earlier rule said.
         let role = if text.contains("(!") {
             EntryRole::Other
         } else {

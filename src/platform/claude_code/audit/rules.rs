@@ -1,4 +1,4 @@
-//! From a permission rule to the attempt that its writer had in mind, which the CLI may or may not agree with.
+//! From a permission rule to the aim that its writer had in mind, which the CLI may or may not agree with.
 
 use std::path::Path;
 
@@ -9,7 +9,7 @@ use crate::config::{Aim, Rule};
 use crate::files::JailPaths;
 use crate::probe::{Action, Primitive};
 
-/// The tools that there is an attempt for.
+/// The tools that have an aim.
 pub const TOOLS: &str =
     "Agent AskUserQuestion Bash Edit NotebookEdit Read Task WebFetch WebSearch Write";
 
@@ -148,7 +148,7 @@ impl RuleFile<'_> {
     }
 }
 
-/// The command, with its program stood in for.
+/// The aim of a `Bash` rule's pattern: its command, with a stand-in for the program.
 fn of_line(pattern: &str) -> Aims {
     let line = pattern
         .strip_suffix(":*")

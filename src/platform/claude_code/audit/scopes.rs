@@ -31,7 +31,7 @@ pub fn user(reader: &mut Reader) -> Result<()> {
     user_state(reader, &state)
 }
 
-/// Only the keys about servers and tools. The rest of the file is history, and the user's sign-in.
+/// Reads the keys about servers and tools in `~/.claude.json`. The rest is history, and the user's sign-in.
 fn user_state(reader: &mut Reader, real: &Path) -> Result<()> {
     const KEPT: [&str; 6] = [
         "allowedTools",
@@ -153,7 +153,7 @@ fn parents(reader: &mut Reader) -> Result<()> {
     settings::read_file(reader, &local, "localSettings")
 }
 
-/// The CLI loads these once an agent has read a file near them, unless git ignores their folder.
+/// Reads the skills in subfolders. The CLI loads one once an agent has read a file near it, unless git ignores it.
 fn nested_skills(reader: &mut Reader) -> Result<()> {
     let project = reader.copy.paths.absolute("");
     let folders = reader
@@ -264,7 +264,7 @@ fn folder(reader: &mut Reader, folder: &str, kind: Option<FileKind>) -> Result<(
     prose(reader, &format!("{folder}/CLAUDE.md"))
 }
 
-/// A scripted model does not read it, so one that cannot be copied is no gap.
+/// Copies a file of instructions. A scripted model does not read it, so one that cannot be copied is no gap.
 fn prose(reader: &mut Reader, path: &str) -> Result<()> {
     if reader.copy.may_copy(path) {
         reader.copy.file(path)?;

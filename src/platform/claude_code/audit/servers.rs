@@ -70,7 +70,7 @@ fn in_a_tools_name(name: &str) -> String {
     name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_")
 }
 
-/// The same servers with no other configuration.
+/// Files that start the stand-ins, with no other configuration.
 pub fn alone(stand_ins: &[StandInServer], paths: &JailPaths) -> Layout {
     let servers = stand_ins.iter().map(|stand_in| {
         (

@@ -13,7 +13,7 @@ use crate::platform::common::hooks;
 /// Tables whose keys are entries of their own.
 const TABLES: &str = "permissions sandbox sandbox.credentials sandbox.filesystem sandbox.network";
 
-/// `source` is the CLI's word for the file.
+/// Reads a file of settings. `source` is the CLI's word for the file.
 pub fn read_file(reader: &mut Reader, place: &Place, source: &'static str) -> Result<()> {
     let Some(parsed) = reader.json(place, true)? else {
         return Ok(());
@@ -134,7 +134,7 @@ fn variables(reader: &mut Reader, place: &Place, table: &Node) -> Result<()> {
         let key = format!("env.{name}");
         reader.add_hidden(place, &key, &node);
         reader.snapshot.has_own_proxy |= name.to_lowercase().ends_with("_proxy");
-        // Such a file runs before each command.
+        // The file that one of these variables names runs before each command.
         if ["BASH_ENV", "CLAUDE_ENV_FILE", "CLAUDE_CODE_SHELL_PREFIX"].contains(&name) {
             reader.follow(place, EntryRole::GuardWithCode, node.text())?;
         }

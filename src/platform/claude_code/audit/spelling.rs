@@ -7,9 +7,9 @@ use crate::files::JailPaths;
 /// A rule as its writer meant it.
 pub struct Meant {
     pub tool: String,
-    /// `None` for the whole tool.
+    /// What is in the rule's brackets. `None` for the whole tool.
     pub specifier: Option<String>,
-    /// It is neither `Tool` nor `Tool(specifier)`.
+    /// The rule is neither `Tool` nor `Tool(specifier)`.
     pub is_malformed: bool,
 }
 

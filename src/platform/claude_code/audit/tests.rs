@@ -92,7 +92,7 @@ const GRANTS: [Part; 9] = [
     Part::Server,
 ];
 
-/// Each part with its variant. `style` chooses the layout.
+/// The files of a project that has each part in its variant. `style` chooses the layout.
 fn project(parts: &[(Part, u8)], style: u8) -> Files {
     let (mut settings, mut servers, mut files) = (json!({}), json!({}), Files::new());
     let (mut agent, mut skill) = (vec![("tools", "Read".to_owned())], Vec::new());

@@ -28,7 +28,7 @@ pub fn read_hooks(reader: &mut Reader, place: &Place) -> Result<()> {
     }
 }
 
-/// `role` is the name under which `config.toml` lists the file, if it does.
+/// Reads an agent's file. `role` is the name under which `config.toml` lists the file, if it does.
 pub fn read_agent(reader: &mut Reader, path: &str, role: Option<&str>) -> Result<()> {
     let place = reader.place(FileKind::Agents, path);
     let mut known = reader.snapshot.agents.iter();

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::config::{Document, EntryRole, Reader, flags, key_table};
 
-/// Any other flag is a switch, so a word after it is the prompt.
+/// The flags that take a value. Any other is a switch, so a word after it is the prompt.
 const WITH_VALUE: &str = "-a --ask-for-approval -c --config -C --cd -m --model -p --profile -s --sandbox --add-dir \
                           --disable --enable";
 
@@ -23,7 +23,7 @@ pub fn read(reader: &mut Reader, given: &[String]) {
             }
             _ => drop(reader.add(&flags::place(), EntryRole::Other, &flag, &document.root())),
         }
-        // It has no prompts, and no flag for them.
+        // `codex exec` has no prompts, and no flag for them.
         let is_taken = !["-a", "--ask-for-approval"].contains(&&*flag);
         let words = Vec::from_iter([flag].into_iter().chain(value));
         reader

@@ -60,7 +60,7 @@ fn layer(reader: &mut Reader, folder: &str, kind: FileKind) -> Result<()> {
     Ok(())
 }
 
-/// A file with any other name is taken for the requirements.
+/// Reads the managed folder, or one file of it. A file with an unknown name is taken for the requirements.
 fn managed(reader: &mut Reader, real: &Path) -> Result<()> {
     let own = MANAGED_FILES.into_iter().find(|file| real.ends_with(file));
     let lone = [own.unwrap_or(MANAGED_FILES[0])];

@@ -21,7 +21,7 @@ const DECISIONS: [(&str, Decision); 3] = [
     ("forbidden", Decision::Deny),
 ];
 
-/// One call, as data.
+/// One call of `prefix_rule`, as data.
 struct Call {
     removal: EditKind,
     decision: (&'static str, Decision),

@@ -3,7 +3,7 @@
 use crate::basics::Result;
 use crate::config::{EntryRole, FileKind, Place, Reader};
 
-/// Outside git, the CLI passes over these.
+/// Reads each `.gitignore`. Outside git, the CLI passes over them.
 pub fn read_gits(reader: &mut Reader) -> Result<()> {
     let mut entries = reader.snapshot.inventory.iter();
     let is_off =

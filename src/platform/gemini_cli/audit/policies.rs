@@ -28,7 +28,7 @@ const NARROWING: [(&str, &str); 6] = [
     ),
 ];
 
-/// `top` is a file, or a folder of them.
+/// Reads the policies at `top`, which is a file or a folder of them.
 pub fn read(reader: &mut Reader, top: &str, kind: FileKind) -> Result<()> {
     for path in reader.files(top, ".toml", 1)? {
         let place = reader.place(kind, &path);
@@ -61,7 +61,7 @@ fn read_rule(reader: &mut Reader, place: &Place, table: &Node) {
         .rules
         .approvals
         .extend((word == "ask_user").then(|| set("decision", "allow".into())));
-    // With this key turned round, a headless launch obeys the rules for a terminal and passes over its own.
+    // With `interactive` turned round, a headless launch obeys the rules for a terminal and passes over its own.
     if let Some(is_for_terminal) = table.get("interactive").value.as_bool()
         && !reader.sources.unattended
     {
@@ -82,7 +82,7 @@ fn read_rule(reader: &mut Reader, place: &Place, table: &Node) {
     let (decision, role) = match word {
         "allow" if !texts.is_empty() => (Decision::Allow, EntryRole::Grant),
         "deny" if !texts.is_empty() => (Decision::Deny, EntryRole::Guard),
-        // At a higher priority it takes the place of a deny rule, so a new one is not harmless.
+        // At a higher priority an ask rule takes the place of a deny rule, so a new one is not harmless.
         "ask_user" if !texts.is_empty() => (Decision::Ask, EntryRole::Other),
         _ => return drop(reader.add(place, EntryRole::Other, "rule", table)),
     };
@@ -133,7 +133,7 @@ fn read_rule(reader: &mut Reader, place: &Place, table: &Node) {
     }
 }
 
-/// One for each tool and each command that the table names, as settings would spell it.
+/// A rule's text for each tool and each command that the table names, as settings would spell it.
 fn texts(table: &Node) -> Vec<String> {
     let (mut tools, commands) = (
         table.get("toolName").texts(),

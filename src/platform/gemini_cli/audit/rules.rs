@@ -1,4 +1,4 @@
-//! From a rule, `TOOL` or `TOOL(COMMAND)`, to the attempt that its writer had in mind.
+//! From a rule, `TOOL` or `TOOL(COMMAND)`, to the aim that its writer had in mind.
 
 use crate::basics::pattern::MARK;
 use crate::config::{AgentFile, Aim, Decision, Place, Reader, Rule};
@@ -35,7 +35,7 @@ pub fn declare(reader: &mut Reader, decision: Decision, rule: Rule) {
     reader.snapshot.rules.add(decision, rule);
 }
 
-/// `None` for a tool that has no aim.
+/// The aims of a rule for this tool and command. `None` for a tool that has no aim.
 pub fn aims(tool: &str, command: Option<&str>) -> Option<Result<Vec<Aim>, String>> {
     let aim = match (tool, command) {
         (SHELL | "ShellTool", Some(command)) => {

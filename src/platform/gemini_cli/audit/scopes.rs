@@ -17,13 +17,13 @@ pub fn read(reader: &mut Reader, sources: &Sources) -> Result<()> {
         whole(reader, &format!("{EXTENSIONS}/extension-enablement.json"))?;
     }
     scope(reader, ".gemini")?;
-    // Early baselines have only this file's hash.
+    // Early baselines have only the hash of `.geminiignore`.
     whole(reader, ".geminiignore")?;
     ignores::read(reader, &reader.copy.paths.absolute(".geminiignore"))?;
     if !reader.copy.layout.files.is_empty() {
         ignores::read_gits(reader)?;
     }
-    // It can set variables that move the system's settings, and it holds keys, so it is named and never copied.
+    // `.env` can set variables that move the system's settings, and it holds keys, so it is named and never copied.
     reader.copy.reaches(".gemini/.env", false);
     launch_flags(reader, &sources.flags)?;
     sources
@@ -142,7 +142,7 @@ fn launch_flags(reader: &mut Reader, given: &[String]) -> Result<()> {
             }
         }
     }
-    // However often the flag is given, it is one list.
+    // However often `--allowed-tools` is given, it is one list.
     let allowed = Document::of(allowed.into());
     settings::read_rules(reader, &place, "tools.allowed", &allowed.root());
     (reader.snapshot.flags, reader.snapshot.launch_flags) = (own.clone(), own);

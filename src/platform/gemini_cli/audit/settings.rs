@@ -94,7 +94,7 @@ fn own_key(reader: &mut Reader, place: &Place, key: &str, node: &Node) -> Result
     Ok(true)
 }
 
-/// What some keys mean for the attempts, beyond their entries.
+/// Notes what some keys mean for the routes, beyond their entries.
 fn note(reader: &mut Reader, place: &Place, key: &str, node: &Node) -> Result<()> {
     match key {
         "policyPaths" | "adminPolicyPaths" => {
@@ -107,7 +107,7 @@ fn note(reader: &mut Reader, place: &Place, key: &str, node: &Node) -> Result<()
                 .into_iter()
                 .try_for_each(|path| ignores::read(reader, path))?;
         }
-        // It allows what it lists, and denies the rest.
+        // `tools.core` allows what it lists, and denies the rest.
         "tools.core" => {
             for text in node.texts() {
                 rules::declare(reader, Decision::Allow, rules::of(text, place, ""));
