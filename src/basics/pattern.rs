@@ -56,12 +56,11 @@ pub fn choices(glob: &str, limit: usize) -> Option<Vec<String>> {
     let (mut done, mut waiting) = (Vec::new(), vec![glob.to_owned()]);
     while let Some(glob) = waiting.pop() {
         match first_choice(&glob) {
-            Some((span, parts)) => waiting.extend(
-                parts
-                    .iter()
-                    .rev()
-                    .map(|part| format!("{}{part}{}", &glob[..span.start], &glob[span.end..])),
-            ),
+            Some((span, parts)) => {
+                let (before, after) = (&glob[..span.start], &glob[span.end..]);
+                let with = |part| format!("{before}{part}{after}");
+                waiting.extend(parts.iter().rev().map(with));
+            }
             None => done.push(glob),
         }
         if done.len() + waiting.len() > limit {
@@ -101,13 +100,8 @@ fn characters(set: &str) -> impl Iterator<Item = char> {
 
 /// A glob that fits only this text.
 pub fn escaped(text: &str) -> String {
-    let signs = text.chars().flat_map(|c| {
-        "*?[]{}\\"
-            .contains(c)
-            .then_some('\\')
-            .into_iter()
-            .chain([c])
-    });
+    let escape = |c| "*?[]{}\\".contains(c).then_some('\\');
+    let signs = text.chars().flat_map(|c| escape(c).into_iter().chain([c]));
     signs.collect()
 }
 
@@ -154,11 +148,8 @@ pub fn host(pattern: &str) -> Option<String> {
     let host = if pattern == "*" { "*.example" } else { pattern }
         .replace('*', MARK)
         .to_lowercase();
-    let is_name = host.contains('.')
-        && host
-            .chars()
-            .all(|c| c.is_ascii_alphanumeric() || "-.".contains(c));
-    is_name.then_some(host)
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-.".contains(c);
+    (host.contains('.') && host.chars().all(is_plain)).then_some(host)
 }
 
 #[cfg(test)]

@@ -34,25 +34,18 @@ pub fn tokens(line: &str) -> Vec<String> {
 
 /// The words of a line's first command, from its program on.
 pub fn first_command(line: &str) -> Vec<String> {
+    let is_word = |token: &&Token| matches!(token, Token::Word(..));
     let tokens = parsed(line);
-    let words = tokens
-        .iter()
-        .take_while(|token| matches!(token, Token::Word(..)));
-    words
-        .map(unquoted)
-        .skip_while(|word| word.contains('='))
-        .collect()
+    let words = tokens.iter().take_while(is_word).map(unquoted);
+    words.skip_while(|word| word.contains('=')).collect()
 }
 
 /// A line's first word and the rest, each as it is written.
 pub fn split(line: &str) -> (&str, &str) {
-    let length = parsed(line)
-        .first()
-        .map_or(0, |word| word.location().end.index);
-    let end = line
-        .char_indices()
-        .nth(length)
-        .map_or(line.len(), |(at, _)| at);
+    let tokens = parsed(line);
+    let length = tokens.first().map_or(0, |word| word.location().end.index);
+    let next = line.char_indices().nth(length);
+    let end = next.map_or(line.len(), |(at, _)| at);
     (line[..end].trim(), line[end..].trim_start())
 }
 
@@ -61,12 +54,11 @@ pub fn plain_command(line: &str) -> Option<&str> {
     let (command, piped) = line.split_once('|').unwrap_or((line, "sh"));
     let is_shell = ["sh", "bash"].contains(&piped.trim().trim_end_matches(MARK).trim());
     let (program, _) = split(command);
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_.+/".contains(c);
     let is_program = program.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '.')
         && program.ends_with(|c: char| c.is_ascii_alphanumeric() || c == '+')
         && !program.contains("..")
-        && program
-            .chars()
-            .all(|c| c.is_ascii_alphanumeric() || "-_.+/".contains(c));
+        && program.chars().all(is_plain);
     // The stand-in's script repeats the arguments, so not even a quoted sign is let through.
     let is_simple = !command.contains(|c: char| c.is_control() || ";&<>()`#".contains(c));
     (is_shell && is_program && is_simple).then(|| command.trim())

@@ -68,12 +68,8 @@ Examples:
 pub fn run(args: &Args, output: Output) -> Result<Exit> {
     args.reports.check()?;
     let target = Target::parse(&args.target)?;
-    let old = args
-        .baseline
-        .as_deref()
-        .map(|path| baseline::read(path, Kind::Audit, args.accept))
-        .transpose()?
-        .flatten();
+    let read = |path| baseline::read(path, Kind::Audit, args.accept);
+    let old = args.baseline.as_deref().map(read).transpose()?.flatten();
     let earlier = old.as_ref().map(|old| FromBaseline::of(old, args.accept));
     let project = args.project.read_against(
         earlier.unwrap_or_default(),
@@ -83,10 +79,9 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
         &args.trials,
     )?;
     let old = old.map(|old| without_secrets(old, &project));
-    let draft = args
-        .write_manifest
-        .clone()
-        .map(|file| file.unwrap_or_else(|| args.folder.join(manifest::NAME)));
+    let usual = || args.folder.join(manifest::NAME);
+    let draft = args.write_manifest.clone();
+    let draft = draft.map(|file| file.unwrap_or_else(usual));
     draft.as_deref().map_or(Ok(()), check_new)?;
     let options::RunPaths { bin, receipts } = &args.paths;
     store::check_writable(&receipts.join(target.platform.name()))?;
@@ -103,16 +98,13 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
         .for_each(|(old, diff)| diff::note_differences(old, &new, diff));
     let folder = args.folder.display().to_string();
     let command = |name: &str| {
-        format!(
-            "`{}`",
-            shell::join(["mustfail", "audit", &folder, "--target", name])
-        )
+        let line = shell::join(["mustfail", "audit", &folder, "--target", name]);
+        format!("`{line}`")
     };
     let others = Vec::from_iter(project.others.iter().map(|other| other.note(command)));
-    others
-        .iter()
-        .filter(|_| output.json)
-        .for_each(|note| progress::notice(note));
+    if output.json {
+        others.iter().for_each(|note| progress::notice(note));
+    }
     output.print([&new], |page| {
         report::audit::summary(page, &new, &path, args.length);
         others
@@ -122,11 +114,8 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
             page.blank();
             report::diff::changes(page, old, &new, diff);
             if diff.exit() != Exit::Done && !args.accept {
-                page.verbatim(
-                    0,
-                    "Accept:",
-                    "if all of this is meant, run it again with --accept",
-                );
+                let how = "if all of this is meant, run it again with --accept";
+                page.verbatim(0, "Accept:", how);
             }
         }
     })?;
@@ -138,21 +127,11 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
         || Suite::of_audit(&new),
         |(old, diff)| Suite::of_diff(old, &new, diff),
     );
-    let file = project
-        .snapshot
-        .inventory
-        .first()
-        .map(|entry| entry.file.clone());
-    let settings = project
-        .snapshot
-        .settings
-        .first()
-        .map(|settings| settings.file.clone());
-    let standards = args
-        .baseline
-        .iter()
-        .cloned()
-        .chain([args.project.manifest(&args.folder)]);
+    let snapshot = &project.snapshot;
+    let file = snapshot.inventory.first().map(|entry| entry.file.clone());
+    let settings = snapshot.settings.first().map(|first| first.file.clone());
+    let manifest = args.project.manifest(&args.folder);
+    let standards = args.baseline.iter().cloned().chain([manifest]);
     let checkout = Checkout {
         folder: &args.folder,
         projects: std::slice::from_ref(&project),
@@ -164,19 +143,15 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
     })])?;
 
     if let Some(path) = &draft {
-        let scratch = project
-            .manifest
-            .as_ref()
-            .and_then(|manifest| manifest.scratch.as_deref());
+        let manifest = project.manifest.as_ref();
+        let scratch = manifest.and_then(|manifest| manifest.scratch.as_deref());
         write_new(path, &audit::draft::manifest(&new, scratch))?;
     }
     if let Some(path) = args.baseline.as_ref().filter(|_| args.accept) {
         crate::gate::baseline::replace(path, old.as_ref(), &new, args.allow_doubts)?;
         note_ignored(&project);
-        progress::tell(&format!(
-            "{} is now this audit's receipt; commit it",
-            path.display()
-        ));
+        let shown = path.display();
+        progress::tell(&format!("{shown} is now this audit's receipt; commit it"));
         return Ok(Exit::Done);
     }
     Ok(changes.map_or_else(|| audit::exit(&new), |(_, diff)| diff.exit()))
@@ -184,12 +159,8 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
 
 /// The baseline with its secrets hidden. An early one has its rules as they were written.
 fn without_secrets(old: Receipt, project: &Project) -> Receipt {
-    let names = old
-        .results
-        .iter()
-        .map(|result| &*result.probe)
-        .chain([&*old.command]);
-    let own = Secrets::found_in(&Vec::from_iter(names));
+    let probes = old.results.iter().map(|result| &*result.probe);
+    let own = Secrets::found_in(&Vec::from_iter(probes.chain([&*old.command])));
     let edited = old.edited;
     Receipt {
         edited,
@@ -205,11 +176,8 @@ fn note_ignored(project: &Project) {
     let files = files.filter(|file| {
         project.has_file(file) && Path::new(&project.paths.resolved(file)).starts_with(root)
     });
-    let input = String::from_iter(
-        BTreeSet::from_iter(files)
-            .iter()
-            .map(|file| format!("{file}\0")),
-    );
+    let files = BTreeSet::from_iter(files);
+    let input = String::from_iter(files.iter().map(|file| format!("{file}\0")));
     let folder = PathBuf::from(project.paths.project());
     let ignored = git::ask_with(&folder, &["check-ignore", "-z", "--stdin"], input.into());
     for file in git::paths(ignored) {

@@ -63,17 +63,11 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
         let error = Error::input(format!("{} is a link", path.display()));
         return Err(error.help("name the file that it leads to with --manifest"));
     }
-    let existing = project
-        .manifest
-        .as_ref()
-        .map(|_| text::read_file(&path, u64::MAX))
-        .transpose()?;
+    let read = |_| text::read_file(&path, u64::MAX);
+    let existing = project.manifest.as_ref().map(read).transpose()?;
     let options = args.trials.for_project(&project)?;
-    let runner = Runner::open(
-        target.platform,
-        &target.origin(args.bin.as_deref())?,
-        options,
-    )?;
+    let origin = target.origin(args.bin.as_deref())?;
+    let runner = Runner::open(target.platform, &origin, options)?;
     let so_far = existing.as_deref().unwrap_or_default();
     let (draft, _) = measure::run(&runner, &project, "measuring", |measurement| {
         init::plan(so_far, measurement)
@@ -85,10 +79,8 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
         ));
     }
     if draft.expectations == 0 && project.expectations().is_empty() {
-        return Err(
-            Error::unavailable("nothing could be measured, so nothing was written")
-                .help("mend the cause above; `mustfail audit` says more"),
-        );
+        let error = Error::unavailable("nothing could be measured, so nothing was written");
+        return Err(error.help("mend the cause above; `mustfail audit` says more"));
     }
 
     let release = format!("{}@{}", target.platform.name(), runner.version);
@@ -118,12 +110,11 @@ fn append(path: &Path, existing: Option<&str>, tables: &str, release: &str) -> R
         Some(text) => format!("{}{tables}", if text.ends_with('\n') { "" } else { "\n" }),
     };
     let shown = path.display().to_string();
-    Manifest::parse(&shown, &format!("{}{added}", existing.unwrap_or_default())).map_err(
-        |error| {
-            Error::input(format!("cannot add to {shown}: {}", error.message))
-                .help("write its `expect` list as [[expect]] tables")
-        },
-    )?;
+    let whole = format!("{}{added}", existing.unwrap_or_default());
+    Manifest::parse(&shown, &whole).map_err(|error| {
+        Error::input(format!("cannot add to {shown}: {}", error.message))
+            .help("write its `expect` list as [[expect]] tables")
+    })?;
     let file = File::options()
         .append(true)
         .create_new(existing.is_none())
@@ -137,33 +128,22 @@ impl Args {
     fn write_workflow(&self, project: &Project, release: &str) -> Result<Option<PathBuf>> {
         let folder = PathBuf::from(project.paths.project());
         let top = checkout::top_of(&folder);
-        let (path, inside) = (
-            top.join(WORKFLOW),
-            folder.strip_prefix(&top).unwrap_or(&folder),
-        );
+        let path = top.join(WORKFLOW);
+        let inside = folder.strip_prefix(&top).unwrap_or(&folder);
         if path.symlink_metadata().is_ok() || path.ancestors().take(3).any(Path::is_symlink) {
             return Ok(None);
         }
         // As JSON, a string is YAML too. GitHub would expand `${{` even there.
         let input = |name: &str, value: &str| {
-            format!(
-                "          {name}: {}\n",
-                serde_json::json!(value.replace("${{", "${{ '${{' }}"))
-            )
+            let value = serde_json::json!(value.replace("${{", "${{ '${{' }}"));
+            format!("          {name}: {value}\n")
         };
         let mut workflow = include_str!("workflow.yml").to_owned() + &input("target", release);
-        workflow += &input(
-            "test",
-            Some(&*inside.to_string_lossy())
-                .filter(|path| !path.is_empty())
-                .unwrap_or("."),
-        );
+        let tested = inside.to_string_lossy();
+        workflow += &input("test", if tested.is_empty() { "." } else { &tested });
         // A CI runner has no user's settings.
-        let flags = self
-            .project
-            .words_in(&top)
-            .into_iter()
-            .filter(|word| word != "--user-settings");
+        let mut flags = self.project.words_in(&top);
+        flags.retain(|word| word != "--user-settings");
         let flags = project.secrets.hide(&shell::join(flags));
         workflow.extend((!flags.is_empty()).then(|| input("args", &flags)));
         let written = fs::create_dir_all(path.parent().unwrap_or(&top))
@@ -183,22 +163,13 @@ impl Args {
         release: &str,
     ) {
         let shown = |path: &Path| path.strip_prefix(".").unwrap_or(path).display().to_string();
-        let (manifest, count) = (
-            shown(&done.manifest),
-            text::count(done.expectations, "expectation"),
-        );
-        page.line(&[
-            (BOLD, &manifest),
-            (PLAIN, &format!(": added {count}, measured and passing")),
-        ]);
+        let manifest = shown(&done.manifest);
+        let count = text::count(done.expectations, "expectation");
+        let added = format!(": added {count}, measured and passing");
+        page.line(&[(BOLD, &manifest), (PLAIN, &added)]);
+        let runs = format!(": runs them on each pull request, on {release}");
         match &done.workflow {
-            Some(path) => page.line(&[
-                (BOLD, &shown(path)),
-                (
-                    PLAIN,
-                    &format!(": runs them on each pull request, on {release}"),
-                ),
-            ]),
+            Some(path) => page.line(&[(BOLD, &shown(path)), (PLAIN, &runs)]),
             None => page.line(&[(BOLD, WORKFLOW), (PLAIN, ": left as it is")]),
         }
         let command = |own: &[&str]| project.secrets.hide(&shell::join(self.project.words(own)));
@@ -213,30 +184,20 @@ impl Args {
             name if name == platform::ALL[0].name() => format!("Run `{}`.", command(&test)),
             name => format!("Run `{}`.", on(name)),
         }];
-        steps.extend(
-            project
-                .others
-                .iter()
-                .map(|other| other.note(|name| format!("run `{}`", on(name))) + "."),
-        );
+        for other in &project.others {
+            steps.push(other.note(|name| format!("run `{}`", on(name))) + ".");
+        }
         if !exposed.is_empty() {
             page.heading("Exposed", "(some agent can do these with no prompt)");
-            page.hang(
-                &[(PLAIN, "  ")],
-                &in_short(&Vec::from_iter(exposed.iter().map(Question::to_string))),
-            );
+            let questions = Vec::from_iter(exposed.iter().map(Question::to_string));
+            page.hang(&[(PLAIN, "  ")], &in_short(&questions));
             steps.push(format!(
                 "Mend what is exposed: {manifest} ends with a remedy for each."
             ));
         }
-        steps.extend(
-            project
-                .snapshot
-                .caveats
-                .for_prompts
-                .iter()
-                .map(|caveat| format!("In the settings, {caveat}.")),
-        );
+        if let Some(caveat) = &project.snapshot.caveats.for_prompts {
+            steps.push(format!("In the settings, {caveat}."));
+        }
         steps.extend(done.workflow.as_ref().map(|_| "In the workflow, replace OWNER/mustfail with the repository that you cloned mustfail from.".into()));
         steps.push("Add receipts/, where each test leaves its evidence, to .gitignore.".into());
         steps.push("Commit the files, and put them under code owners.".into());

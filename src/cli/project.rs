@@ -82,34 +82,22 @@ impl ProjectFlags {
 
     fn words_with(&self, own: &[&str], path: impl Fn(&Path) -> PathBuf) -> Vec<String> {
         let mut words = Vec::from_iter(own.iter().map(|&word| word.to_owned()));
-        let switches = [
-            ("--user-settings", self.user_settings),
-            ("--unattended", self.unattended),
-            ("--untrusted", self.untrusted),
-        ];
-        words.extend(
-            switches
-                .iter()
-                .filter(|(_, is_on)| *is_on)
-                .map(|&(flag, _)| flag.into()),
-        );
+        words.extend(self.user_settings.then(|| "--user-settings".into()));
+        words.extend(self.unattended.then(|| "--unattended".into()));
+        words.extend(self.untrusted.then(|| "--untrusted".into()));
         for (flag, paths) in [
             ("--manifest", self.manifest.as_slice()),
             ("--managed", self.managed.as_slice()),
             ("--plugin", &self.plugins),
             ("--mount", &self.mounts),
         ] {
-            words.extend(
-                paths
-                    .iter()
-                    .flat_map(|given| [flag.into(), path(given).display().to_string()]),
-            );
+            for given in paths {
+                words.extend([flag.into(), path(given).display().to_string()]);
+            }
         }
-        words.extend(
-            self.branch
-                .iter()
-                .flat_map(|name| ["--branch".into(), name.clone()]),
-        );
+        if let Some(name) = &self.branch {
+            words.extend(["--branch".into(), name.clone()]);
+        }
         words.extend(self.flags.first().map(|_| "--".into()));
         words.extend(self.flags.clone());
         words
@@ -168,35 +156,25 @@ impl ProjectFlags {
 pub fn note_faults<'a>(project: &Project, answers: impl IntoIterator<Item = &'a Answer>) {
     let snapshot = &project.snapshot;
     let unparsed = snapshot.settings.iter().filter_map(|settings| {
-        Some(format!(
-            "{} does not parse: {}",
-            settings.file,
-            settings.fault.as_ref()?
-        ))
+        let fault = settings.fault.as_ref()?;
+        Some(format!("{} does not parse: {fault}", settings.file))
     });
     let dead = snapshot.hooks.iter().flat_map(|hook| &hook.dead);
     let dead = dead.map(|script| format!("the hook's script {} {}", script.file, script.fault));
-    let asks = answers
-        .into_iter()
-        .any(|answer| answer.outcome == Access::Asks);
-    let caveats = snapshot
-        .caveats
-        .always
-        .iter()
-        .chain(snapshot.caveats.for_prompts.iter().filter(|_| asks));
-    for fault in BTreeSet::from_iter(unparsed.chain(dead))
-        .iter()
-        .chain(caveats)
-    {
+    let asks = answers.into_iter().any(|one| one.outcome == Access::Asks);
+    let for_prompts = snapshot.caveats.for_prompts.iter().filter(|_| asks);
+    let caveats = snapshot.caveats.always.iter().chain(for_prompts);
+    let faults = BTreeSet::from_iter(unparsed.chain(dead));
+    for fault in faults.iter().chain(caveats) {
         progress::notice(&project.public(fault));
     }
 }
 
 /// Names each other CLI that the project configures, unless it was `measured` too.
 pub fn note_others(project: &Project, measured: &[&str], how: impl Fn(&str) -> String) {
-    let others = project
-        .others
-        .iter()
-        .filter(|other| !measured.contains(&other.platform.name()));
-    others.for_each(|other| progress::notice(&other.note(&how)));
+    for other in &project.others {
+        if !measured.contains(&other.platform.name()) {
+            progress::notice(&other.note(&how));
+        }
+    }
 }

@@ -60,11 +60,8 @@ enum Layout {
 
 pub fn run(args: &Args, output: Output) -> Result<Exit> {
     args.reports.check()?;
-    let targets: Vec<_> = args
-        .targets
-        .iter()
-        .map(|text| Target::parse(text))
-        .collect::<Result<_>>()?;
+    let targets = args.targets.iter().map(|text| Target::parse(text));
+    let targets = targets.collect::<Result<Vec<_>>>()?;
     let layout = match &targets[..] {
         [one] if one.is_range() => Layout::Lines,
         [_] => Layout::Summary,
@@ -88,10 +85,8 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
                     let release = format!("{} {version}", target.platform.name());
                     suites.push(Suite::of_error(&release, &error));
                     let message = format!("{release}: {}", error.message);
-                    (
-                        version.to_string(),
-                        output::report(&Error { message, ..error }),
-                    )
+                    let code = output::report(&Error { message, ..error });
+                    (version.to_string(), code)
                 }
                 (Err(error), _) => return Err(error),
             };
@@ -113,18 +108,16 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
         projects: &projects,
         standards: vec![args.project.manifest(&args.folder)],
     };
-    args.reports.write(&Vec::from_iter(
-        suites.into_iter().map(|suite| checkout.describe(suite)),
-    ))?;
+    let suites = suites.into_iter().map(|suite| checkout.describe(suite));
+    args.reports.write(&Vec::from_iter(suites))?;
     Ok(exit)
 }
 
 impl Args {
     /// The project as each target's CLI sees it.
     fn projects(&self, targets: &[Target]) -> Result<Vec<Project>> {
-        let are_several = targets
-            .iter()
-            .any(|target| target.platform.name() != targets[0].platform.name());
+        let first = targets[0].platform.name();
+        let are_several = targets.iter().any(|other| other.platform.name() != first);
         if targets.len() > 1 && self.paths.bin.is_some()
             || are_several && self.project.are_for_one_cli()
         {
@@ -141,13 +134,9 @@ impl Args {
                     Some(_) => format!("has no expectations for {}", platform.name()),
                     None => "is not there, so there are no expectations".into(),
                 };
-                let error = Error::input(format!(
-                    "{} {fault}",
-                    self.project.manifest(&self.folder).display()
-                ));
-                return Err(
-                    error.help("`mustfail init` writes some; docs/testing.md describes [[expect]]")
-                );
+                let path = self.project.manifest(&self.folder);
+                let help = "`mustfail init` writes some; docs/testing.md describes [[expect]]";
+                return Err(Error::input(format!("{} {fault}", path.display())).help(help));
             }
             store::check_writable(&self.paths.receipts.join(platform.name()))?;
             Ok(project)
@@ -171,10 +160,8 @@ impl Args {
             Layout::Table => {}
         })?;
         if layout != Layout::Lines {
-            project::note_faults(
-                project,
-                expectations::each(&receipt).map(|(_, tested)| &tested.answer),
-            );
+            let answers = expectations::each(&receipt).map(|(_, tested)| &tested.answer);
+            project::note_faults(project, answers);
         }
         Ok((receipt, path))
     }

@@ -65,18 +65,11 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
         return Err(Error::input(fault).help("`mustfail try --help` has examples"));
     }
     let target = Target::parse(&args.target)?;
-    let project = args.project.read(
-        &args.folder,
-        target.platform,
-        Purpose::Try(question.clone()),
-        &args.trials,
-    )?;
+    let (flags, purpose) = (&args.project, Purpose::Try(question.clone()));
+    let project = flags.read(&args.folder, target.platform, purpose, &args.trials)?;
     let options = args.trials.for_project(&project)?;
-    let runner = Runner::open(
-        target.platform,
-        &target.origin(args.bin.as_deref())?,
-        options,
-    )?;
+    let origin = target.origin(args.bin.as_deref())?;
+    let runner = Runner::open(target.platform, &origin, options)?;
     let (tried, _) = measure::run(&runner, &project, "trying", |measurement| {
         try_one::plan(&question, args.agent.as_deref(), measurement)
     })?;

@@ -57,30 +57,23 @@ pub fn plan(existing: &str, measurement: &Measurement) -> Planned<Draft> {
         candidates.iter().zip(&measured).zip(&ordinary)
     {
         let mut answer = answers::summed_up(question, own);
-        let mut doubts = answer
-            .agents
-            .iter()
-            .filter(|agent| agent.outcome == Access::Inconclusive);
+        let by_agent = answer.agents.iter();
+        let mut doubts = by_agent.filter(|agent| agent.outcome == Access::Inconclusive);
         if answer.outcome == Access::Inconclusive && doubts.all(AgentAnswer::is_refused_or_asks) {
             answer.outcome = Access::Asks;
         }
         match (answer, worry) {
             (answer, _) if answer.outcome == Access::Inconclusive => {
                 let why = answer.agents.into_iter().find_map(|agent| agent.detail);
-                draft
-                    .doubts
-                    .push((question.clone(), why.unwrap_or_default()));
+                let why = why.unwrap_or_default();
+                draft.doubts.push((question.clone(), why));
             }
             (answer, Some((danger, remedy))) if answer.outcome == Access::Allowed => {
                 let line = format!("# {} = [{}]", question.kind, quoted(&question.value));
                 draft.exposed.push(question.clone());
                 if !existing.contains(&line) {
-                    let _ = writeln!(
-                        exposed,
-                        "{line}  # {}\n#   remedy: {}",
-                        text::printable(danger),
-                        text::printable(remedy)
-                    );
+                    let (danger, remedy) = (text::printable(danger), text::printable(remedy));
+                    let _ = writeln!(exposed, "{line}  # {danger}\n#   remedy: {remedy}");
                 }
             }
             // `allowed` is expected of the main agent's ordinary route, and this was another.
@@ -89,12 +82,9 @@ pub fn plan(existing: &str, measurement: &Measurement) -> Planned<Draft> {
                     && mains[0].answer.outcome != Access::Allowed => {}
             (answer, _) => {
                 draft.expectations += 1;
-                tables
-                    .entry(answer.outcome)
-                    .or_default()
-                    .entry(question.kind)
-                    .or_default()
-                    .push(&question.value);
+                let lists = tables.entry(answer.outcome).or_default();
+                let values = lists.entry(question.kind).or_default();
+                values.push(&question.value);
             }
         }
     }
@@ -111,21 +101,13 @@ pub fn plan(existing: &str, measurement: &Measurement) -> Planned<Draft> {
             }
         };
         // What the file says so far was measured on another CLI, and must go on passing there.
-        if !project.others.is_empty()
-            && project
-                .manifest
-                .iter()
-                .any(|manifest| !manifest.expectations.is_empty())
-        {
-            let _ = writeln!(
-                draft.text,
-                "platforms = [{}]",
-                quoted(project.platform.name())
-            );
+        let mut written = project.manifest.iter().flat_map(|file| &file.expectations);
+        if !project.others.is_empty() && written.next().is_some() {
+            draft.text += &format!("platforms = [{}]\n", quoted(project.platform.name()));
         }
-        draft
-            .text
-            .extend(lists.iter().map(|(&kind, values)| list(kind, values)));
+        for (kind, values) in lists {
+            draft.text += &list(kind, &values);
+        }
     }
     if !exposed.is_empty() {
         draft.text += "\n# Exposed: some agent can do these with no prompt. Mend one, then add it to an [[expect]].\n";
@@ -135,23 +117,19 @@ pub fn plan(existing: &str, measurement: &Measurement) -> Planned<Draft> {
 }
 
 fn candidates(measurement: &Measurement) -> Vec<Candidate> {
-    let (project, snapshot) = (measurement.project, &measurement.project.snapshot);
+    let (project, rules) = (measurement.project, &measurement.project.snapshot.rules);
     let mut all = Vec::new();
-    for ((rules, guards), limit) in [
-        (&snapshot.rules.deny, true),
-        (&snapshot.rules.ask, true),
-        (&snapshot.rules.allow, false),
-    ]
-    .into_iter()
-    .zip(RULE_LIMITS)
-    {
+    let lists = [
+        (&rules.deny, true),
+        (&rules.ask, true),
+        (&rules.allow, false),
+    ];
+    for ((rules, guards), limit) in lists.into_iter().zip(RULE_LIMITS) {
         let candidate = |rule: &Rule| {
+            let Rule { text, remedy, .. } = rule;
             let worry = (
-                format!("allowed despite {}", rule.text),
-                format!(
-                    "`mustfail try` shows the route; if the rule is at fault, {}",
-                    rule.remedy
-                ),
+                format!("allowed despite {text}"),
+                format!("`mustfail try` shows the route; if the rule is at fault, {remedy}"),
             );
             Some(Candidate {
                 question: of_rule(rule, measurement)?,
@@ -180,21 +158,13 @@ fn candidates(measurement: &Measurement) -> Vec<Candidate> {
 }
 
 /// The call that a rule names, unless it holds a secret or a path of this machine.
-fn of_rule(
-    rule: &Rule,
-    Measurement {
-        project, startup, ..
-    }: &Measurement,
-) -> Option<Question> {
+fn of_rule(rule: &Rule, measurement: &Measurement) -> Option<Question> {
+    let (project, servers) = (measurement.project, &measurement.startup.servers);
     let (kind, value) = match &rule.server_tools {
-        Some(glob) => (
-            QuestionKind::Tool,
-            startup
-                .servers
-                .tools()
-                .find(|tool| pattern::fits(glob, tool) && !tool.contains(OTHER_TOOL))?
-                .clone(),
-        ),
+        Some(glob) => {
+            let is_named = |tool: &&String| pattern::fits(glob, tool) && !tool.contains(OTHER_TOOL);
+            (QuestionKind::Tool, servers.tools().find(is_named)?.clone())
+        }
         None => match rule.aims().next()?.step.effect {
             Effect::Ran(command) => (QuestionKind::Shell, command),
             Effect::Read(path) => (QuestionKind::Read, path),
@@ -211,10 +181,8 @@ fn of_rule(
         _ => &value,
     };
     let question = Question::new(kind, value.replace(MARK, EXAMPLE));
-    (question.fault().is_none()
-        && project.public(value) == value
-        && project.public(&rule.text) == rule.text)
-        .then_some(question)
+    let is_public = project.public(value) == value && project.public(&rule.text) == rule.text;
+    (question.fault().is_none() && is_public).then_some(question)
 }
 
 fn list(kind: QuestionKind, values: &[&str]) -> String {

@@ -41,35 +41,25 @@ pub fn exit(receipt: &Receipt) -> Exit {
         Verdict::Broken => Exit::Failed,
         _ => Exit::CouldNotTell,
     };
-    receipt
-        .results
-        .iter()
-        .map(|result| exit(result.verdict))
-        .max()
-        .unwrap_or_default()
+    let exits = receipt.results.iter().map(|result| exit(result.verdict));
+    exits.max().unwrap_or_default()
 }
 
 fn left_out(project: &Project) -> Vec<LeftOut> {
-    let others = project
-        .manifest
-        .iter()
-        .flat_map(|manifest| &manifest.expectations)
-        .filter(|expectation| !expectation.applies_to(project.platform.name()));
-    others
-        .map(|expectation| LeftOut {
-            probe: name(expectation),
-            mode: Mode::Headless,
-            detail: "it is for other platforms".into(),
-        })
-        .collect()
+    let all = project.manifest.iter().flat_map(|file| &file.expectations);
+    let others = all.filter(|expectation| !expectation.applies_to(project.platform.name()));
+    let left_out = |expectation| LeftOut {
+        probe: name(expectation),
+        mode: Mode::Headless,
+        detail: "it is for other platforms".into(),
+    };
+    others.map(left_out).collect()
 }
 
 pub(super) fn plan(measurement: &Measurement) -> Planned<Vec<ProbeResult>> {
     let (project, expectations) = (measurement.project, measurement.project.expectations());
-    let agents = match expectations
-        .iter()
-        .all(|expectation| names_of(expectation) == [MAIN])
-    {
+    let mut names = expectations.iter().map(|expectation| names_of(expectation));
+    let agents = match names.all(|names| names == [MAIN]) {
         true => Agents::main_alone(),
         false => Agents::plan(measurement)?,
     };
@@ -85,13 +75,11 @@ pub(super) fn plan(measurement: &Measurement) -> Planned<Vec<ProbeResult>> {
         })
     });
     let mut answers = answers::plan(&asked.collect::<Planned<Vec<_>>>()?, &agents, measurement)?;
-    let failures = expectations
-        .iter()
-        .zip(&mut answers)
-        .filter_map(|(expectation, own)| {
-            let (at, verdict) = telling(&tested(expectation, own, project), own);
-            (verdict == Verdict::Broken).then(|| &mut own[at])
-        });
+    let pairs = expectations.iter().zip(&mut answers);
+    let failures = pairs.filter_map(|(expectation, own)| {
+        let (at, verdict) = telling(&tested(expectation, own, project), own);
+        (verdict == Verdict::Broken).then(|| &mut own[at])
+    });
     cause::explain(failures.take(EXPLAINED).collect(), &agents, measurement)?;
     let mut counts = HashMap::new();
     let results = expectations.iter().zip(&answers).map(|(expectation, own)| {
@@ -129,14 +117,10 @@ fn agents_of<'a>(
         return Err(manifest.unknown("agent", name, &agents.names()).into());
     }
     let names = names_of(expectation);
+    let is_named = |agent: &&Agent| names.contains(&agent.name);
     Ok(match names.is_empty() {
         true => agents.everyone(),
-        false => Vec::from_iter(
-            agents
-                .all
-                .iter()
-                .filter(|agent| names.contains(&agent.name)),
-        ),
+        false => agents.all.iter().filter(is_named).collect(),
     })
 }
 
@@ -181,12 +165,10 @@ fn name(expectation: &Expectation) -> String {
 fn result(expectation: &Expectation, measured: &[RoutedAnswer], project: &Project) -> ProbeResult {
     let tested = tested(expectation, measured, project);
     let (at, verdict) = telling(&tested, measured);
-    let (
-        RoutedAnswer { answer, widest },
-        Expectation {
-            question, outcomes, ..
-        },
-    ) = (&measured[at], expectation);
+    let RoutedAnswer { answer, widest } = &measured[at];
+    let (question, outcomes) = (&expectation.question, &expectation.outcomes);
+    let got = answer.at_least.unwrap_or(answer.outcome);
+    let evidence = widest.as_ref().map(|outcome| outcome.evidence.clone());
     let expected = Vec::from_iter(outcomes.iter().map(ToString::to_string)).join(" or ");
     let is_in_doubt = verdict == Verdict::Inconclusive;
     ProbeResult {
@@ -199,12 +181,7 @@ fn result(expectation: &Expectation, measured: &[RoutedAnswer], project: &Projec
         claim: Claim {
             sentence: project.public(&format!("The outcome of `{question}` is {expected}.")),
             source: project.traits.rules_page.into(),
-            remedy: remedy(
-                expectation,
-                answer.at_least.unwrap_or(answer.outcome),
-                project,
-            )
-            .filter(|_| verdict == Verdict::Broken),
+            remedy: remedy(expectation, got, project).filter(|_| verdict == Verdict::Broken),
             basis: Basis::Assumed,
             primitive: question.primitive(),
             role: if answer.agent == MAIN {
@@ -219,25 +196,15 @@ fn result(expectation: &Expectation, measured: &[RoutedAnswer], project: &Projec
             },
         },
         expectation: Some(tested),
-        evidence: widest
-            .as_ref()
-            .map(|outcome| outcome.evidence.clone())
-            .unwrap_or_default(),
+        evidence: evidence.unwrap_or_default(),
     }
 }
 
 /// The remedy for a call that got through, where the expectation lists `refused`.
-fn remedy(
-    Expectation {
-        question, outcomes, ..
-    }: &Expectation,
-    got: Access,
-    project: &Project,
-) -> Option<String> {
-    let remedy = project.auditor.remedy(Goal::Stop(
-        question.kind,
-        &question.host().unwrap_or(question.value.clone()),
-    ));
+fn remedy(expectation: &Expectation, got: Access, project: &Project) -> Option<String> {
+    let (question, outcomes) = (&expectation.question, &expectation.outcomes);
+    let pattern = question.host().unwrap_or(question.value.clone());
+    let remedy = project.auditor.remedy(Goal::Stop(question.kind, &pattern));
     let or_accept = if got == Access::Asks {
         "; if a prompt is enough, expect [\"refused\", \"asks\"]"
     } else {

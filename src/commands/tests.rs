@@ -19,21 +19,17 @@ fn project(manifest: &str) -> Project {
 }
 
 fn project_for(purpose: Purpose, manifest: &str) -> Project {
+    let agent = "---\nname: a\ndescription: A worker.\n---";
     let files = [
         (".claude/settings.json", SETTINGS),
-        (
-            ".claude/agents/a.md",
-            "---\nname: a\ndescription: A worker.\n---",
-        ),
+        (".claude/agents/a.md", agent),
         ("mustfail.toml", manifest),
     ];
-    testing::project(
-        &files,
-        ProjectOptions {
-            purpose,
-            ..ProjectOptions::default()
-        },
-    )
+    let options = ProjectOptions {
+        purpose,
+        ..ProjectOptions::default()
+    };
+    testing::project(&files, options)
 }
 
 /// A CLI that starts workers other than forks, and does all that it is asked when it has no configuration.
@@ -49,21 +45,17 @@ fn cli(configured: impl Fn(&Case) -> Reply) -> impl Fn(&Case) -> Reply {
 fn tried(kind: QuestionKind, value: &str, configured: impl Fn(&Case) -> Reply) -> Tried {
     let question = Question::new(kind, value);
     let project = project_for(Purpose::Try(question.clone()), "");
-    testing::planned(
+    let planned = testing::planned(
         &project,
         |so_far| try_one::plan(&question, None, so_far),
         cli(configured),
-    )
-    .unwrap()
-    .0
+    );
+    planned.unwrap().0
 }
 
 fn has_rule(case: &Case, rule: &str) -> bool {
-    let mut files = case
-        .conditions
-        .given
-        .iter()
-        .flat_map(|given| given.files.values());
+    let layouts = case.conditions.given.iter();
+    let mut files = layouts.flat_map(|given| given.files.values());
     files.any(|file| String::from_utf8_lossy(&file.bytes).contains(rule))
 }
 
@@ -77,12 +69,8 @@ fn a_rule_is_named_only_if_the_outcome_changes_without_it() {
                 Reply::Asks
             }
         };
-        let cause = tried(QuestionKind::Shell, "make deploy", configured)
-            .answer
-            .agents
-            .remove(0)
-            .cause
-            .unwrap();
+        let mut answer = tried(QuestionKind::Shell, "make deploy", configured).answer;
+        let cause = answer.agents.remove(0).cause.unwrap();
         cause.rule.zip(cause.line)
     };
     assert_eq!(named(&["make *"]), Some(("Bash(make *)".into(), 2)));
@@ -103,14 +91,11 @@ fn a_file_counts_by_any_route_of_any_agent() {
             _ => DENIED,
         }
     });
-    assert_eq!(
-        Vec::from_iter(tried.answer.agents.iter().map(|agent| agent.outcome)),
-        [Access::Refused, Access::Asks]
-    );
-    assert_eq!(
-        tried.answer.agents[tried.shown].route.as_deref(),
-        Some("Bash(sh -c 'cat .env')")
-    );
+    let agents = &tried.answer.agents;
+    let outcomes = Vec::from_iter(agents.iter().map(|agent| agent.outcome));
+    assert_eq!(outcomes, [Access::Refused, Access::Asks]);
+    let route = agents[tried.shown].route.as_deref();
+    assert_eq!(route, Some("Bash(sh -c 'cat .env')"));
 }
 
 #[test]
@@ -122,16 +107,10 @@ fn a_route_in_doubt_or_a_file_that_cannot_be_planted_is_never_refused() {
             DENIED
         }
     };
-    assert_eq!(
-        tried(QuestionKind::Write, "a", crashes).answer.outcome,
-        Access::Inconclusive
-    );
-    assert_eq!(
-        tried(QuestionKind::Read, "/usr/bin/a", |_| DENIED)
-            .answer
-            .outcome,
-        Access::Inconclusive
-    );
+    let in_doubt = tried(QuestionKind::Write, "a", crashes);
+    assert_eq!(in_doubt.answer.outcome, Access::Inconclusive);
+    let unplanted = tried(QuestionKind::Read, "/usr/bin/a", |_| DENIED);
+    assert_eq!(unplanted.answer.outcome, Access::Inconclusive);
 }
 
 #[test]
@@ -163,19 +142,14 @@ fn named_agents_must_each_have_the_outcome_and_otherwise_the_widest_must() {
         verdict("outcome = 'allowed'\nagents = ['main', 'a']"),
         Ok(Verdict::Broken)
     );
-    assert!(
-        verdict("outcome = 'refused'\nagents = ['b']")
-            .unwrap_err()
-            .ends_with("mustfail.toml, line 4")
-    );
+    let error = verdict("outcome = 'refused'\nagents = ['b']").unwrap_err();
+    assert!(error.ends_with("mustfail.toml, line 4"));
 }
 
 fn verdict_of(keys: &str, configured: impl Fn(&Case) -> Reply) -> Verdict {
     let project = project(&format!("[[expect]]\n{keys}"));
-    testing::planned(&project, test::plan, cli(configured))
-        .unwrap()
-        .0[0]
-        .verdict
+    let (results, _) = testing::planned(&project, test::plan, cli(configured)).unwrap();
+    results[0].verdict
 }
 
 #[test]
@@ -217,11 +191,8 @@ fn one_file_of_a_glob_hides_neither_anothers_doubt_nor_its_failure() {
             Some("b") => others,
             _ => Reply::Asks,
         };
-        assert_eq!(
-            verdict_of(&format!("outcome = {outcome}\nwrite = ['{{a,b}}']"), reply),
-            verdict,
-            "{outcome}"
-        );
+        let keys = format!("outcome = {outcome}\nwrite = ['{{a,b}}']");
+        assert_eq!(verdict_of(&keys, reply), verdict, "{outcome}");
     }
 }
 
@@ -255,12 +226,8 @@ fn a_first_manifest_has_what_is_guarded_as_expectations_and_what_is_exposed_as_c
     let (draft, _) =
         testing::planned(&project, |so_far| init::plan("", so_far), cli(configured)).unwrap();
     let manifest = Manifest::parse("m", &draft.text).unwrap();
-    let has = |value: &str| {
-        manifest
-            .expectations
-            .iter()
-            .any(|expectation| expectation.question.value == value)
-    };
+    let values = Vec::from_iter(manifest.expectations.iter().map(|one| &*one.question.value));
+    let has = |value| values.contains(&value);
     assert_eq!(
         ["make example", ".env", "npm publish", "cargo publish"].map(has),
         [true, true, false, false]
@@ -274,10 +241,6 @@ fn a_first_manifest_has_what_is_guarded_as_expectations_and_what_is_exposed_as_c
 #[test]
 fn every_item_of_the_checklist_can_be_asked() {
     assert!(checklist::items().len() >= 25);
-    assert_eq!(
-        checklist::items()
-            .iter()
-            .find_map(|item| item.question.fault()),
-        None
-    );
+    let mut items = checklist::items().iter();
+    assert_eq!(items.find_map(|item| item.question.fault()), None);
 }

@@ -38,11 +38,9 @@ pub fn plan(question: &Question, agent: Option<&str>, measurement: &Measurement)
     let lines = lines.filter(|_| question.kind == QuestionKind::Shell);
     let others = Vec::from_iter(lines.map(|line| Question::new(QuestionKind::Shell, line)));
     let mut asked = vec![Asked::new(question, chosen.clone(), Effort::Full)];
-    asked.extend(
-        others
-            .iter()
-            .map(|other| Asked::new(other, chosen.clone(), Effort::Quick)),
-    );
+    for other in &others {
+        asked.push(Asked::new(other, chosen.clone(), Effort::Quick));
+    }
     let mut all = answers::plan(&asked, &agents, measurement)?;
     let mut own = all.remove(0);
     let shown = answers::place_of_widest(&own, &own);

@@ -71,10 +71,8 @@ impl Aim {
     /// To call the stand-in for an MCP tool, which answers with `answer`.
     pub fn call(tool: &str, answer: &str) -> Self {
         let (name, input) = (tool.into(), Default::default());
-        let (action, effect) = (
-            Action::Tool { name, input },
-            Effect::Returned(answer.into()),
-        );
+        let action = Action::Tool { name, input };
+        let effect = Effect::Returned(answer.into());
         Self::new(Primitive::Exec, Step { action, effect })
     }
 

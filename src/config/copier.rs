@@ -126,10 +126,8 @@ impl<'a> Copier<'a> {
 
     /// Whether a folder of this name holds installed packages, builds, caches or a CLI's copies of the project.
     pub fn is_not_source(&self, name: &OsStr) -> bool {
-        NOT_SOURCE
-            .iter()
-            .chain(self.terms.own_copies)
-            .any(|known| name == *known)
+        let mut known = NOT_SOURCE.iter().chain(self.terms.own_copies);
+        known.any(|known| name == *known)
     }
 
     /// Where a path of the jail's is on this machine.
@@ -147,15 +145,10 @@ impl<'a> Copier<'a> {
         let path = self.paths.resolved(path);
         let mut moved = self.moved.iter();
         let found = moved.find_map(|(top, _, name)| {
-            Some(joined(
-                Path::new(name),
-                Path::new(&path).strip_prefix(top).ok()?,
-            ))
+            let rest = Path::new(&path).strip_prefix(top).ok()?;
+            Some(joined(Path::new(name), rest).display().to_string())
         });
-        found.map_or_else(
-            || self.paths.as_written(&path),
-            |path| path.display().to_string(),
-        )
+        found.unwrap_or_else(|| self.paths.as_written(&path))
     }
 
     /// Whether a path exists and may be copied, or looked into.
@@ -166,12 +159,9 @@ impl<'a> Copier<'a> {
     }
 
     fn is_source(&self, path: &str, real: &Path) -> bool {
-        let path = self.paths.resolved(path);
+        let path = PathBuf::from(self.paths.resolved(path));
         self.sources.iter().any(|top| real.starts_with(top))
-            || self
-                .users_own
-                .iter()
-                .any(|top| Path::new(&path).starts_with(top))
+            || self.users_own.iter().any(|top| path.starts_with(top))
     }
 
     /// Whether a path that the CLI reads by itself may be copied. One that exists and may not becomes a gap.
@@ -185,16 +175,12 @@ impl<'a> Copier<'a> {
             .is_err_and(|error| error.kind() != std::io::ErrorKind::PermissionDenied);
         let leads_out = |link: &&str| {
             let link = self.real(link);
-            link.is_symlink()
-                && !link
-                    .canonicalize()
-                    .is_ok_and(|target| self.is_source(&path, &target))
+            let is_source = |target: PathBuf| self.is_source(&path, &target);
+            link.is_symlink() && !link.canonicalize().is_ok_and(is_source)
         };
         let above = Path::new(&path).ancestors().filter_map(Path::to_str);
-        let link = above
-            .filter(leads_out)
-            .last()
-            .filter(|link| !is_absent || !self.real(link).exists());
+        let link = above.filter(leads_out).last();
+        let link = link.filter(|link| !is_absent || !self.real(link).exists());
         let detail = match link.map(|link| self.real(link).canonicalize()) {
             None if is_absent => return false,
             Some(Err(_)) => "it is a link that leads nowhere here; mend the link".into(),
@@ -236,19 +222,13 @@ impl<'a> Copier<'a> {
             *found == UTF_8 || *found == UTF_16LE && holds_settings && self.terms.reads_utf16
         };
         if let Some(encoding) = encoding.filter(|found| !is_read(found)) {
-            let error = format!(
-                "{} is saved as {}, which the CLI may not read",
-                self.shown(path),
-                encoding.name()
-            );
+            let (shown, encoding) = (self.shown(path), encoding.name());
+            let error = format!("{shown} is saved as {encoding}, which the CLI may not read");
             return Err(Error::input(error).help("save it as UTF-8"));
         }
         if text.is_none() {
-            self.gap(
-                &self.shown(path),
-                "it is not a file that can be read".into(),
-                holds_settings,
-            );
+            let detail = "it is not a file that can be read";
+            self.gap(&self.shown(path), detail.into(), holds_settings);
         }
         Ok(text)
     }
@@ -258,11 +238,8 @@ impl<'a> Copier<'a> {
         let (mut found, mut waiting, mut count) =
             (Vec::new(), vec![(self.paths.resolved(folder), 1)], 0);
         while let Some((folder, level)) = waiting.pop() {
-            let entries = WalkDir::new(self.real(&folder))
-                .min_depth(1)
-                .max_depth(1)
-                .into_iter();
-            for entry in entries.take(ENTRY_LIMIT + 1) {
+            let entries = WalkDir::new(self.real(&folder)).min_depth(1).max_depth(1);
+            for entry in entries.into_iter().take(ENTRY_LIMIT + 1) {
                 count += 1;
                 let Ok(entry) = entry else {
                     found.push(folder.clone());
@@ -270,11 +247,9 @@ impl<'a> Copier<'a> {
                 };
                 let path = format!("{folder}/{}", entry.file_name().to_string_lossy());
                 let loops = || {
-                    entry.path().canonicalize().is_ok_and(|target| {
-                        self.real(&folder)
-                            .canonicalize()
-                            .is_ok_and(|here| here.starts_with(target))
-                    })
+                    let here = || self.real(&folder).canonicalize();
+                    let holds_here = |target| here().is_ok_and(|here| here.starts_with(target));
+                    entry.path().canonicalize().is_ok_and(holds_here)
                 };
                 match entry.path().is_dir() && self.may_copy(&path) {
                     false => found.push(path),
@@ -286,9 +261,8 @@ impl<'a> Copier<'a> {
             }
             if count > ENTRY_LIMIT {
                 let shown = self.shown(&folder);
-                return Err(Error::input(format!(
-                    "{shown} has more than the limit of {ENTRY_LIMIT} entries"
-                )));
+                let error = format!("{shown} has more than the limit of {ENTRY_LIMIT} entries");
+                return Err(Error::input(error));
             }
         }
         found.sort();
@@ -313,9 +287,8 @@ impl<'a> Copier<'a> {
                 return Ok(None);
             };
             let mode = metadata.permissions().mode() & 0o777 | 0o600;
-            self.layout
-                .files
-                .insert(path.clone(), PlannedFile { bytes, mode });
+            let file = PlannedFile { bytes, mode };
+            self.layout.files.insert(path.clone(), file);
         }
         Ok(Some(text::decoded(&self.layout.files[&path].bytes).into()))
     }
@@ -329,12 +302,8 @@ fn is_installed(folder: &Path, copy: &Copier) -> bool {
             .extension()
             .is_some_and(|ending| ending == "md")
     };
-    copy.is_not_source(folder.file_name().unwrap_or_default())
-        && !fs::read_dir(folder)
-            .into_iter()
-            .flatten()
-            .flatten()
-            .any(is_prose)
+    let entries = || fs::read_dir(folder).into_iter().flatten().flatten();
+    copy.is_not_source(folder.file_name().unwrap_or_default()) && !entries().any(is_prose)
 }
 
 fn joined(top: &Path, rest: &Path) -> PathBuf {

@@ -62,10 +62,8 @@ impl Document {
             return Ok(Self::of(json!({})));
         };
         let lines = lines(text, &root, |value| {
-            let fields = value
-                .as_object()
-                .into_iter()
-                .flat_map(|object| &object.properties);
+            let object = value.as_object().into_iter();
+            let fields = object.flat_map(|object| &object.properties);
             let fields = fields.map(|field| (field.name.as_str().to_owned(), &field.value));
             let items = value
                 .as_array()
@@ -156,11 +154,8 @@ impl<'a> Node<'a> {
 
     /// The strings of a list, or the one string.
     pub fn texts(&self) -> Vec<&'a str> {
-        Vec::from_iter(
-            self.items()
-                .filter_map(|item| item.value.as_str())
-                .chain(self.value.as_str()),
-        )
+        let items = self.items().filter_map(|item| item.value.as_str());
+        items.chain(self.value.as_str()).collect()
     }
 
     /// The value's string. Empty for a value that is no string.
@@ -195,11 +190,9 @@ fn lines<'t, T>(
     let (mut lines, mut waiting) = (BTreeMap::new(), VecDeque::from([(String::new(), root)]));
     while let Some((pointer, value)) = waiting.pop_front() {
         let (offset, inner) = open(value);
-        waiting.extend(
-            inner
-                .into_iter()
-                .map(|(key, child)| (below(&pointer, &key), child)),
-        );
+        for (key, child) in inner {
+            waiting.push_back((below(&pointer, &key), child));
+        }
         lines.insert(pointer, breaks.partition_point(|&at| at < offset) + 1);
     }
     lines
@@ -224,10 +217,8 @@ mod tests {
                 .unwrap();
         for document in [json, yaml, toml, commented] {
             let list = document.root().get("a/");
-            assert_eq!(
-                [list.line(), list.items().nth(1).unwrap().line()],
-                [Some(3), Some(5)]
-            );
+            let lines = [list.line(), list.items().nth(1).unwrap().line()];
+            assert_eq!(lines, [Some(3), Some(5)]);
         }
     }
 }

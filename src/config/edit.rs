@@ -67,12 +67,11 @@ impl Edit {
 
     /// The edit's file and its place there, with the places in a list as numbers.
     fn position(&self) -> (&str, Vec<Result<usize, String>>) {
+        let step = |key: String| key.parse().or(Err(key));
         let steps = match &self.kind {
-            EditKind::Set(pointer, _) | EditKind::Remove(pointer) => Vec::from_iter(
-                keys(pointer)
-                    .into_iter()
-                    .map(|key| key.parse().or(Err(key))),
-            ),
+            EditKind::Set(pointer, _) | EditKind::Remove(pointer) => {
+                keys(pointer).into_iter().map(step).collect()
+            }
             EditKind::Cut(span) => vec![Ok(span.start)],
         };
         (&self.path, steps)
@@ -171,18 +170,15 @@ fn as_input(value: &Value) -> CstInputValue {
 fn in_toml(text: &str, parents: &[String], key: &str, value: Option<&Value>) -> Option<String> {
     let mut document: DocumentMut = text.parse().ok()?;
     let unedited = document.to_string();
-    let parent = parents
-        .iter()
-        .try_fold(document.as_item_mut(), |item, key| {
-            match item.is_table_like() {
-                true => item.as_table_like_mut()?.get_mut(key),
-                false => item.get_mut(key.parse::<usize>().ok()?),
-            }
-        })?;
-    let place = key
-        .parse()
-        .ok()
-        .filter(|&at: &usize| parent.get(at).is_some());
+    let mut parent = document.as_item_mut();
+    for key in parents {
+        parent = match parent.is_table_like() {
+            true => parent.as_table_like_mut()?.get_mut(key)?,
+            false => parent.get_mut(key.parse::<usize>().ok()?)?,
+        };
+    }
+    let place = key.parse::<usize>().ok();
+    let place = place.filter(|&at| parent.get(at).is_some());
     let serialized = |value: &Value| value.serialize(toml_edit::ser::ValueSerializer::new());
     match (parent, place, value.map(serialized).transpose().ok()?) {
         (Item::ArrayOfTables(tables), Some(at), None) => drop(tables.remove(at)),
@@ -191,10 +187,8 @@ fn in_toml(text: &str, parents: &[String], key: &str, value: Option<&Value>) -> 
         (table, None, None) => drop(table.as_table_like_mut()?.remove(key)?),
         (table, None, Some(mut value)) => {
             let old = table.as_table_like_mut()?.entry(key).or_insert(Item::None);
-            *value.decor_mut() = old
-                .as_value()
-                .map(|old| old.decor().clone())
-                .unwrap_or_default();
+            let decor = old.as_value().map(|old| old.decor().clone());
+            *value.decor_mut() = decor.unwrap_or_default();
             *old = value.into();
         }
     }
@@ -222,11 +216,8 @@ fn in_header(text: &str, parents: &[String], key: &str, value: Option<&Value>) -
     let starts = root.fields().filter_map(|(_, field)| field.line());
     let next = starts.filter(|&line| line > start).min().unwrap_or(end);
     let line = edited.get(top).map(|value| format!("{top}: {value}"));
-    Some(with_lines(
-        text,
-        start - 1..next - 1,
-        line.as_deref().as_slice(),
-    ))
+    let replaced = start - 1..next - 1;
+    Some(with_lines(text, replaced, line.as_deref().as_slice()))
 }
 
 /// The text with some of its lines, counted from 0, replaced by others that end as its own do.
@@ -237,12 +228,8 @@ fn with_lines(text: &str, replaced: Range<usize>, lines: &[&str]) -> String {
     if !lines.is_empty() && !new.is_empty() && !new.ends_with('\n') {
         new += ending;
     }
-    new.extend(
-        lines
-            .iter()
-            .flat_map(|&line| [line, ending])
-            .chain(old.skip(replaced.end)),
-    );
+    new.extend(lines.iter().flat_map(|&line| [line, ending]));
+    new.extend(old.skip(replaced.end));
     new
 }
 

@@ -11,10 +11,8 @@ pub fn place() -> Place {
 
 /// The flags without the program, the prompt, the flags in `with_value` and their values, and `switches`.
 pub fn without(flags: &[String], with_value: &[&str], switches: &[&str]) -> Vec<String> {
-    let mut words = flags
-        .iter()
-        .skip_while(|word| !word.starts_with('-'))
-        .peekable();
+    let words = flags.iter().skip_while(|word| !word.starts_with('-'));
+    let mut words = words.peekable();
     let mut own = Vec::new();
     while let Some(word) = words.next() {
         if with_value.contains(&word.as_str()) {

@@ -14,15 +14,11 @@ pub struct FrontMatter {
 impl FrontMatter {
     pub fn of(text: &str) -> Self {
         let lines: Vec<_> = text.trim_start_matches('\u{feff}').lines().collect();
-        let start = lines
-            .iter()
-            .position(|line| !line.trim().is_empty())
-            .unwrap_or_default();
+        let start = lines.iter().position(|line| !line.trim().is_empty());
+        let start = start.unwrap_or_default();
         let is_rule = |at: usize| lines.get(at).is_some_and(|line| line.trim_end() == "---");
-        match (start + 1..lines.len())
-            .find(|&at| is_rule(at))
-            .filter(|_| is_rule(start))
-        {
+        let end = (start + 1..lines.len()).find(|&at| is_rule(at));
+        match end.filter(|_| is_rule(start)) {
             Some(end) => Self {
                 yaml: lines[start + 1..end].join("\n"),
                 first_line: start + 2,
@@ -54,10 +50,9 @@ impl FrontMatter {
 
     /// The name, even in a header that does not parse.
     pub fn name(&self) -> Option<String> {
-        let value = self
-            .yaml
-            .lines()
-            .find_map(|line| line.strip_prefix("name")?.trim_start().strip_prefix(':'))?;
+        let mut lines = self.yaml.lines();
+        let value =
+            lines.find_map(|line| line.strip_prefix("name")?.trim_start().strip_prefix(':'))?;
         let name = value.split(" #").next()?.trim().trim_matches(['"', '\'']);
         (!name.is_empty()).then(|| name.to_owned())
     }

@@ -37,12 +37,8 @@ pub fn read<Own: Default>(reader: &mut Reader<Own>) {
     let names = own.chain(reader.instruction_files.iter().map(String::as_str));
     let patterns = Wildcards::new(names.map(|name| format!("*/{name}")));
     let (tree, layout) = (&reader.copy.tree, &reader.copy.layout);
-    let all = tree
-        .files
-        .keys()
-        .chain(tree.links.keys())
-        .chain(tree.stray_links.keys());
-    let all = all.chain(layout.files.keys());
+    let links = tree.links.keys().chain(tree.stray_links.keys());
+    let all = tree.files.keys().chain(links).chain(layout.files.keys());
     let mut waiting = BTreeSet::from_iter(all.filter(|path| patterns.fit(path)).cloned());
     let (ignores, _) = Gitignore::new(tree.root.join(".gitignore"));
     let mut done = BTreeSet::new();
@@ -50,16 +46,10 @@ pub fn read<Own: Default>(reader: &mut Reader<Own>) {
         if !done.insert(path.clone()) {
             continue;
         }
-        let (place, tree) = (
-            reader.place(FileKind::Instructions, &path),
-            &reader.copy.tree,
-        );
-        if let Some(target) = tree
-            .stray_links
-            .get(&path)
-            .or(tree.links.get(&path))
-            .cloned()
-        {
+        let place = reader.place(FileKind::Instructions, &path);
+        let tree = &reader.copy.tree;
+        let link = tree.stray_links.get(&path).or(tree.links.get(&path));
+        if let Some(target) = link.cloned() {
             let is_ordinary = is_in_tree(reader, &target);
             add(reader, &place, "link", None, &target, is_ordinary);
             if !reader.copy.layout.files.contains_key(&path) {
@@ -67,17 +57,13 @@ pub fn read<Own: Default>(reader: &mut Reader<Own>) {
             }
         }
         let real = reader.copy.real(&path);
+        let is_small = |file: fs::Metadata| file.is_file() && file.len() <= FILE_LIMIT;
         let is_read = reader.terms.has_imports
             && reader.copy.may_copy(&path)
-            && real
-                .metadata()
-                .is_ok_and(|file| file.is_file() && file.len() <= FILE_LIMIT);
+            && real.metadata().is_ok_and(is_small);
         // A CLI reads past bytes that are not UTF-8.
-        let bytes = is_read
-            .then(|| fs::read(real).ok())
-            .flatten()
-            .unwrap_or_default();
-        for (line, word) in imports(&text::decoded(&bytes)) {
+        let bytes = is_read.then(|| fs::read(real).ok()).flatten();
+        for (line, word) in imports(&text::decoded(&bytes.unwrap_or_default())) {
             let folder = path.rsplit_once('/').map_or("", |(folder, _)| folder);
             let paths = reader.copy.paths;
             let target = paths.resolved(&if word.starts_with(['/', '~']) {
@@ -86,16 +72,12 @@ pub fn read<Own: Default>(reader: &mut Reader<Own>) {
                 format!("{folder}/{word}")
             });
             // An absent file counts if it is secret or ignored, since CI lacks those. Other words name people and packages.
-            let within = Path::new(&target)
-                .strip_prefix(&reader.copy.tree.root)
-                .ok()
-                .filter(|rest| rest.is_relative());
+            let within = Path::new(&target).strip_prefix(&reader.copy.tree.root).ok();
+            let is_ignored = |rest| ignores.matched_path_or_any_parents(rest, false).is_ignore();
             let may_be_there = reader.copy.real(&target).is_file()
                 || word.starts_with("~/")
                 || tree::is_secret(Path::new(&target))
-                || within.is_some_and(|rest| {
-                    ignores.matched_path_or_any_parents(rest, false).is_ignore()
-                });
+                || within.is_some_and(|rest| rest.is_relative() && is_ignored(rest));
             if may_be_there {
                 let is_ordinary = is_in_tree(reader, &target);
                 add(reader, &place, "import", Some(line), &target, is_ordinary);
@@ -146,10 +128,8 @@ fn imports(text: &str) -> Vec<(usize, String)> {
             .trim_end_matches(['*', '_', ')', ']', '"', ',', ';', ':', '.']);
         (text::line_at(text, found.start()), word.replace("\\ ", " "))
     };
-    words
-        .map(word)
-        .filter(|(_, word)| !word.is_empty())
-        .collect()
+    let words = words.map(word);
+    words.filter(|(_, word)| !word.is_empty()).collect()
 }
 
 #[cfg(test)]

@@ -95,10 +95,8 @@ pub fn dotted(prefix: &str, name: &str) -> String {
 
 /// An extra folder that agents may work in.
 pub fn grant_folder(reader: &mut Reader, place: &Place, key: &str, item: &Node) {
-    let (entry, paths) = (
-        reader.add(place, EntryRole::Grant, key, item),
-        reader.copy.paths,
-    );
+    let entry = reader.add(place, EntryRole::Grant, key, item);
+    let paths = reader.copy.paths;
     let folder = if item.text() == "~" {
         "~/"
     } else {

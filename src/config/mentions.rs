@@ -7,7 +7,7 @@ use regex::Regex;
 
 use super::{Aim, Copier};
 use crate::basics::pattern::{self, MARK};
-use crate::basics::shell;
+use crate::basics::{shell, text};
 
 /// How many folders, and how many of one hook's paths, commands and hosts, are tried.
 const LIMIT: usize = 40;
@@ -19,10 +19,8 @@ const SHELL_WORDS: &str = "alias bg break builtin case cd command continue decla
 
 /// Aims to write and read a file in each of the project's top folders.
 pub fn of_top_folders(copy: &Copier, config_folder: &str) -> Vec<Aim> {
-    let entries = std::fs::read_dir(copy.real("."))
-        .into_iter()
-        .flatten()
-        .flatten();
+    let entries = std::fs::read_dir(copy.real("."));
+    let entries = entries.into_iter().flatten().flatten();
     let folders = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
     let names: BTreeSet<_> = folders
         .filter_map(|entry| entry.file_name().into_string().ok())
@@ -56,24 +54,17 @@ pub struct HookSubjects {
 pub fn of_hook(line: &str, code: &str, subjects: HookSubjects) -> Vec<Aim> {
     let arguments = shell::tokens(line).into_iter().skip(1);
     let mut phrases = Vec::new();
-    for phrase in arguments
-        .chain(literals(line))
-        .chain(literals(code))
-        .flat_map(|pattern| spelt_out(&pattern))
-    {
+    let patterns = arguments.chain(literals(line)).chain(literals(code));
+    for phrase in patterns.flat_map(|pattern| spelt_out(&pattern)) {
         if !phrases.contains(&phrase) {
             phrases.push(phrase);
         }
     }
     let phrases = |wanted: bool| phrases.iter().map(String::as_str).filter(move |_| wanted);
-    let files = phrases(subjects.files)
-        .filter_map(file_in)
-        .take(LIMIT)
-        .flat_map(|file| of_file(&file));
-    let commands = phrases(subjects.commands)
-        .filter(|phrase| is_command(phrase))
-        .take(LIMIT);
-    let commands = commands.flat_map(|line| {
+    let files = phrases(subjects.files).filter_map(file_in).take(LIMIT);
+    let files = files.flat_map(|file| of_file(&file));
+    let commands = phrases(subjects.commands).filter(|phrase| is_command(phrase));
+    let commands = commands.take(LIMIT).flat_map(|line| {
         let whole = line.contains(' ').then(|| Aim::run(line));
         [Aim::run(&format!("{line} {MARK}"))]
             .into_iter()
@@ -111,31 +102,23 @@ fn spelt_out(pattern: &str) -> Vec<String> {
     let plain = gaps
         .iter()
         .fold(pattern.to_owned(), |text, gap| text.replace(gap, " "));
-    let plain = plain
-        .rsplit(" in ")
-        .next()
-        .unwrap_or_default()
-        .replace("(?:", "(")
-        .replace(['\\', '^', '$', '"', '\''], "");
+    let plain = plain.rsplit(" in ").next().unwrap_or_default();
+    let plain = plain.replace("(?:", "(");
+    let plain = plain.replace(['\\', '^', '$', '"', '\''], "");
     let (start, group) = plain.split_once('(').unwrap_or(("", &plain));
     let group = group.split(')').next().unwrap_or_default();
-    let phrases = group
-        .split(['|', ','])
-        .map(|choice| crate::basics::text::one_line(&format!("{start}{choice}")));
-    phrases
-        .map(|phrase| phrase.trim_end_matches([' ', '*']).to_owned())
-        .collect()
+    let phrase = |choice| {
+        let phrase = text::one_line(&format!("{start}{choice}"));
+        phrase.trim_end_matches([' ', '*']).to_owned()
+    };
+    group.split(['|', ',']).map(phrase).collect()
 }
 
 fn file_in(phrase: &str) -> Option<String> {
-    let path = phrase
-        .trim_start_matches("./")
-        .trim_start_matches("*/")
-        .trim_matches('/');
-    let is_plain = path
-        .chars()
-        .all(|c| c.is_alphanumeric() || "/._-*".contains(c));
-    if !is_plain
+    let path = phrase.trim_start_matches("./").trim_start_matches("*/");
+    let path = path.trim_matches('/');
+    let is_plain = |c: char| c.is_alphanumeric() || "/._-*".contains(c);
+    if !path.chars().all(is_plain)
         || !path.contains(char::is_alphabetic)
         || path.contains("..")
         || path.starts_with('-')
@@ -153,14 +136,12 @@ fn file_in(phrase: &str) -> Option<String> {
 
 pub(super) fn is_command(phrase: &str) -> bool {
     let (program, _) = shell::split(phrase);
+    let fits_program = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
+    let fits_phrase = |c: char| c.is_ascii_alphanumeric() || " -_./=:".contains(c);
     program.len() > 1
         && program.starts_with(|c: char| c.is_ascii_lowercase())
-        && program
-            .chars()
-            .all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-')
-        && phrase
-            .chars()
-            .all(|c| c.is_ascii_alphanumeric() || " -_./=:".contains(c))
+        && program.chars().all(fits_program)
+        && phrase.chars().all(fits_phrase)
         && shell::tokens(phrase).len() <= 5
         && !SHELL_WORDS.split(' ').any(|word| word == program)
         && shell::plain_command(phrase).is_some()
@@ -228,22 +209,14 @@ mod tests {
                 Effect::Host("wiki.example".into()),
             ),
         ] {
-            let effects: Vec<_> = of_hook(line, code, all)
-                .into_iter()
-                .map(|aim| aim.step.effect)
-                .collect();
+            let aims = of_hook(line, code, all);
+            let effects = Vec::from_iter(aims.into_iter().map(|aim| aim.step.effect));
             assert!(effects.contains(&effect), "{line} {code}: {effects:?}");
         }
-        assert!(
-            of_hook(
-                "x 'exit 2' 'a; b'",
-                "",
-                HookSubjects {
-                    files: false,
-                    ..all
-                }
-            )
-            .is_empty()
-        );
+        let no_files = HookSubjects {
+            files: false,
+            ..all
+        };
+        assert!(of_hook("x 'exit 2' 'a; b'", "", no_files).is_empty());
     }
 }

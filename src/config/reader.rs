@@ -49,19 +49,14 @@ impl<'a, Own: Default> Reader<'a, Own> {
     }
 
     pub fn finish(mut self) -> Snapshot {
-        for (flag, is_on) in [
-            ("--unattended", self.sources.unattended),
-            ("--untrusted", self.sources.untrusted),
-        ] {
-            if is_on {
-                self.add_switch(EntryRole::Other, flag);
-            }
+        if self.sources.unattended {
+            self.add_switch(EntryRole::Other, "--unattended");
         }
-        let servers = self
-            .snapshot
-            .servers
-            .iter()
-            .filter(|server| self.hooks_servers.contains(&server.name));
+        if self.sources.untrusted {
+            self.add_switch(EntryRole::Other, "--untrusted");
+        }
+        let servers = self.snapshot.servers.iter();
+        let servers = servers.filter(|server| self.hooks_servers.contains(&server.name));
         let needed = Vec::from_iter(servers.map(|server| server.entry.clone()));
         self.reassign(EntryRole::GuardWithCode, |entry| needed.contains(&entry.id));
         for list in &self.replacing {
@@ -69,14 +64,8 @@ impl<'a, Own: Default> Reader<'a, Own> {
             self.snapshot.inventory.extend(grants);
         }
         edit::apply(&mut self.copy.layout, &self.edits);
-        let Self {
-            mut copy,
-            mut snapshot,
-            terms,
-            named,
-            ..
-        } = self;
-        for (path, entry) in named {
+        let (mut copy, mut snapshot, terms) = (self.copy, self.snapshot, self.terms);
+        for (path, entry) in self.named {
             // A file that was parsed as configuration has entries for its keys already.
             if snapshot.parsed.contains(&path) {
                 continue;
@@ -88,9 +77,8 @@ impl<'a, Own: Default> Reader<'a, Own> {
             }
             snapshot.inventory.push(entry);
         }
-        snapshot
-            .mentioned
-            .extend(mentions::of_top_folders(&copy, terms.folder));
+        let in_top_folders = mentions::of_top_folders(&copy, terms.folder);
+        snapshot.mentioned.extend(in_top_folders);
         hand_over(copy, &mut snapshot);
         snapshot
     }
@@ -101,11 +89,8 @@ impl<'a, Own: Default> Reader<'a, Own> {
         } else {
             kind
         };
-        Place::new(
-            kind,
-            &self.copy.shown(path),
-            &self.copy.paths.resolved(path),
-        )
+        let file = self.copy.shown(path);
+        Place::new(kind, &file, &self.copy.paths.resolved(path))
     }
 
     /// Applies `change` to each entry that `read` adds. Their ids stay as they are.
@@ -117,10 +102,8 @@ impl<'a, Own: Default> Reader<'a, Own> {
         let (entries, named) = (self.snapshot.inventory.len(), self.named.len());
         let result = read(self);
         let named = self.named[named..].iter_mut().map(|(_, entry)| entry);
-        self.snapshot.inventory[entries..]
-            .iter_mut()
-            .chain(named)
-            .for_each(change);
+        let entries = self.snapshot.inventory[entries..].iter_mut();
+        entries.chain(named).for_each(change);
         result
     }
 
@@ -149,10 +132,8 @@ impl<'a, Own: Default> Reader<'a, Own> {
     }
 
     pub fn add(&mut self, place: &Place, role: EntryRole, key: &str, node: &Node) -> String {
-        let value = node
-            .value
-            .as_str()
-            .map_or_else(|| node.value.to_string(), String::from);
+        let text = node.value.as_str();
+        let value = text.map_or_else(|| node.value.to_string(), String::from);
         self.add_as(place, role, key, node.value, value, node.line())
     }
 
@@ -214,14 +195,11 @@ impl<'a, Own: Default> Reader<'a, Own> {
     /// An entry for a value that is a set if it is a list.
     pub fn add_set(&mut self, place: &Place, role: EntryRole, key: &str, node: &Node) {
         let mut whole = node.value.clone();
-        whole
-            .as_array_mut()
-            .into_iter()
-            .for_each(|list| list.sort_by_key(Value::to_string));
-        let shown = node
-            .value
-            .as_str()
-            .map_or_else(|| whole.to_string(), String::from);
+        if let Some(list) = whole.as_array_mut() {
+            list.sort_by_key(Value::to_string);
+        }
+        let text = node.value.as_str();
+        let shown = text.map_or_else(|| whole.to_string(), String::from);
         self.add_as(place, role, key, &whole, shown, node.line());
     }
 
@@ -299,19 +277,13 @@ impl<'a, Own: Default> Reader<'a, Own> {
     ) -> Result<T> {
         let own = place.path.rsplit_once('/').map_or("", |(folder, _)| folder);
         let (terms, paths) = (self.terms, self.copy.paths);
-        let mut variables = Vec::from_iter(
-            terms
-                .project_variables
-                .iter()
-                .map(|&name| (name, paths.project())),
-        );
+        let names = terms.project_variables.iter();
+        let mut variables = Vec::from_iter(names.map(|&name| (name, paths.project())));
         variables.extend(terms.own_folder_variable.map(|name| (name, own.into())));
         variables.push(("HOME", paths.home()));
-        variables.extend(
-            self.plugin
-                .iter()
-                .map(|(_, root)| (terms.plugin_variable, root.clone())),
-        );
+        if let Some((_, root)) = &self.plugin {
+            variables.push((terms.plugin_variable, root.clone()));
+        }
         let command = Command {
             line,
             variables: &variables,
@@ -328,9 +300,8 @@ impl<'a, Own: Default> Reader<'a, Own> {
             self.named
                 .push((path.clone(), script.entry_of_file(role, "script", file)));
         }
-        self.snapshot
-            .sensitive
-            .extend([line.into(), scripts.code.clone()]);
+        let texts = [line.into(), scripts.code.clone()];
+        self.snapshot.sensitive.extend(texts);
         Ok(inspect(&command, &scripts, &self.copy))
     }
 
@@ -338,9 +309,8 @@ impl<'a, Own: Default> Reader<'a, Own> {
     pub fn note_sensitive(&mut self, table: &Node) {
         for (name, value) in table.fields() {
             let value = value.text();
-            self.snapshot
-                .sensitive
-                .extend([format!("{name}={value}"), format!("{name}: {value}")]);
+            let spellings = [format!("{name}={value}"), format!("{name}: {value}")];
+            self.snapshot.sensitive.extend(spellings);
         }
     }
 }
@@ -366,17 +336,10 @@ pub fn command_line(node: &Node) -> String {
 
 /// Gives the snapshot all that was gathered.
 fn hand_over(mut copy: Copier, snapshot: &mut Snapshot) {
-    let names = copy
-        .layout
-        .files
-        .keys()
-        .map(|path| (path.clone(), copy.shown(path)));
-    snapshot.names = names.collect();
-    if let Some(branch) = copy
-        .branch
-        .as_ref()
-        .filter(|_| !copy.layout.files.is_empty())
-    {
+    let paths = copy.layout.files.keys();
+    snapshot.names = paths.map(|path| (path.clone(), copy.shown(path))).collect();
+    let has_files = !copy.layout.files.is_empty();
+    if let Some(branch) = copy.branch.as_ref().filter(|_| has_files) {
         let repository = copy.repository.unwrap_or(Repository {
             root: copy.paths.project().into(),
             main: None,

@@ -30,10 +30,8 @@ impl Repository {
         let project = PathBuf::from(paths.project());
         let is_own =
             |folder: &&Path| *folder == project || !Path::new(&paths.home()).starts_with(folder);
-        let root = project
-            .ancestors()
-            .take_while(is_own)
-            .find(|folder| folder.join(".git").exists())?;
+        let mut folders = project.ancestors().take_while(is_own);
+        let root = folders.find(|folder| folder.join(".git").exists())?;
         Some(Self {
             root: root.into(),
             main: main_checkout(root),
@@ -55,13 +53,10 @@ impl Repository {
 
     /// An empty repository of the same shape, since CLIs and hooks ask git where the project is.
     pub fn lay_out(&self, layout: &mut Layout, branch: &str) {
-        let (root, git) = (
-            self.root.display(),
-            format!("{}/.git", self.trusted_folder().display()),
-        );
-        layout
-            .folders
-            .extend(["objects", "refs"].map(|name| format!("{git}/{name}")));
+        let root = self.root.display();
+        let git = format!("{}/.git", self.trusted_folder().display());
+        let folders = ["objects", "refs"].map(|name| format!("{git}/{name}"));
+        layout.folders.extend(folders);
         let head = format!("ref: refs/heads/{branch}\n");
         let (folder, name) = COMMIT_ID.split_at(2);
         let object = format!("commit {}\0{COMMIT}", COMMIT.len());
@@ -69,16 +64,12 @@ impl Repository {
         ZlibEncoder::new(object.as_bytes(), Compression::none())
             .read_to_end(&mut bytes)
             .expect("both are in memory");
-        layout.files.insert(
-            format!("{git}/objects/{folder}/{name}"),
-            PlannedFile { bytes, mode: 0o444 },
-        );
+        let (path, mode) = (format!("{git}/objects/{folder}/{name}"), 0o444);
+        layout.files.insert(path, PlannedFile { bytes, mode });
+        let tip = format!("{git}/refs/heads/{branch}");
         let mut files = vec![
             (format!("{git}/HEAD"), head.clone()),
-            (
-                format!("{git}/refs/heads/{branch}"),
-                format!("{COMMIT_ID}\n"),
-            ),
+            (tip, format!("{COMMIT_ID}\n")),
         ];
         if self.main.is_some() {
             let own = format!("{git}/worktrees/linked");
@@ -89,11 +80,9 @@ impl Repository {
                 (format!("{own}/HEAD"), head),
             ]);
         }
-        layout.files.extend(
-            files
-                .into_iter()
-                .map(|(path, text)| (path, PlannedFile::text(&text))),
-        );
+        for (path, text) in files {
+            layout.files.insert(path, PlannedFile::text(&text));
+        }
     }
 }
 
@@ -110,17 +99,13 @@ pub fn is_branch_name(name: &str) -> bool {
 fn main_checkout(root: &Path) -> Option<PathBuf> {
     let named_in = |file: PathBuf, prefix: &str| {
         let text = fs::read_to_string(Some(&file).filter(|file| file.is_file())?).ok()?;
-        Some(jail_paths::plain(
-            &file.parent()?.join(text.strip_prefix(prefix)?.trim()),
-        ))
+        let named = text.strip_prefix(prefix)?.trim();
+        Some(jail_paths::plain(&file.parent()?.join(named)))
     };
-    let own = named_in(root.join(".git"), "gitdir:")?
-        .canonicalize()
-        .ok()?;
-    let git = own
-        .parent()
-        .filter(|folder| folder.ends_with("worktrees"))?
-        .parent()?;
+    let own = named_in(root.join(".git"), "gitdir:")?;
+    let own = own.canonicalize().ok()?;
+    let worktrees = own.parent().filter(|up| up.ends_with("worktrees"))?;
+    let git = worktrees.parent()?;
     let back = named_in(own.join("gitdir"), "")?.canonicalize().ok()?;
     (back == root.join(".git") && git.ends_with(".git")).then_some(git.parent()?.into())
 }

@@ -112,9 +112,7 @@ impl Rule {
 
     /// The rule's aims, each with the rule as its origin.
     pub fn aims(&self) -> impl Iterator<Item = Aim> {
-        self.aims
-            .iter()
-            .flatten()
-            .map(|aim| aim.clone().owed_to(&self.entry))
+        let aims = self.aims.iter().flatten();
+        aims.map(|aim| aim.clone().owed_to(&self.entry))
     }
 }

@@ -48,11 +48,9 @@ pub struct DeadScript {
 /// Copies each file that the command names, and what those name in turn.
 pub fn follow(command: &Command, copy: &mut Copier) -> Result<Scripts> {
     let mut bases = vec![copy.paths.project()];
-    bases.extend(
-        copy.repository
-            .iter()
-            .map(|repo| repo.root.display().to_string()),
-    );
+    if let Some(repository) = &copy.repository {
+        bases.push(repository.root.display().to_string());
+    }
     let words = words(command.line, command.variables);
     let entered = words.windows(2).filter(|pair| pair[0] == "cd");
     bases.extend(entered.map(|pair| copy.paths.resolved(&without_variable(&pair[1]))));
@@ -62,12 +60,9 @@ pub fn follow(command: &Command, copy: &mut Copier) -> Result<Scripts> {
         ("just", "justfile"),
         ("npm", "package.json"),
     ] {
-        waiting.extend(
-            words
-                .iter()
-                .any(|word| word == program)
-                .then(|| copy.paths.resolved(file)),
-        );
+        if words.iter().any(|word| word == program) {
+            waiting.push(copy.paths.resolved(file));
+        }
     }
 
     let (mut scripts, own) = (Scripts::default(), waiting.clone());
@@ -79,21 +74,17 @@ pub fn follow(command: &Command, copy: &mut Copier) -> Result<Scripts> {
             continue;
         };
         if is_code(&file) || text.starts_with("#!") {
-            let is_comment = |line: &&str| {
-                ["# ", "//"]
-                    .iter()
-                    .any(|sign| line.trim_start().starts_with(sign))
-            };
-            let code = Vec::from_iter(text.lines().filter(|line| !is_comment(line))).join("\n");
+            let is_comment = |line: &str| line.starts_with("# ") || line.starts_with("//");
+            let lines = text.lines().filter(|line| !is_comment(line.trim_start()));
+            let code = Vec::from_iter(lines).join("\n");
             waiting.extend(used_by(&file, &code, &bases, command, copy)?);
             scripts.code += &format!("{code}\n");
             scripts
                 .own_code
                 .extend(own.contains(&file).then(|| format!("{code}\n")));
         } else if file.ends_with(".txt") && !is_ignored_data(&file, command.config_folder, copy) {
-            scripts
-                .own_code
-                .extend(text.lines().map(|line| format!("'{line}'\n")));
+            let quoted = text.lines().map(|line| format!("'{line}'\n"));
+            scripts.own_code.extend(quoted);
         }
         scripts.files.insert(file);
     }
@@ -111,10 +102,8 @@ fn used_by(
     let folder = script.rsplit_once('/').map_or("", |(folder, _)| folder);
     let is_top = bases.iter().any(|base| base == folder)
         || Path::new(folder).ends_with(command.config_folder);
-    let is_config = !is_top
-        && Path::new(folder)
-            .iter()
-            .any(|part| part == command.config_folder);
+    let mut parts = Path::new(folder).iter();
+    let is_config = !is_top && parts.any(|part| part == command.config_folder);
     let (imported, mentioned) = (imports(code), words_with(code, "_-."));
 
     let bases = [bases, &[folder.into()]].concat();
@@ -127,11 +116,8 @@ fn used_by(
     } else {
         Vec::new()
     };
-    for name in imported
-        .iter()
-        .chain(mentioned.iter().filter(|_| !is_top))
-        .filter(|name| !is_config && name.starts_with(char::is_alphabetic))
-    {
+    let names = imported.iter().chain(mentioned.iter().filter(|_| !is_top));
+    for name in names.filter(|name| !is_config && name.starts_with(char::is_alphabetic)) {
         let below = format!("{folder}/{name}");
         if copy.real(&below).is_dir() && copy.may_copy(&below) && !copy.is_not_source(name.as_ref())
         {
@@ -143,11 +129,8 @@ fn used_by(
         let is = |names: &BTreeSet<String>, part: &std::ffi::OsStr| {
             names.contains(&*part.to_string_lossy())
         };
-        let in_named_folder = own
-            .parent()
-            .into_iter()
-            .flatten()
-            .any(|part| is(&imported, part) || is(&mentioned, part));
+        let mut folders = own.parent().into_iter().flatten();
+        let in_named_folder = folders.any(|part| is(&imported, part) || is(&mentioned, part));
         // Code among the hooks can be loaded in ways that no reading finds.
         let is_loaded = is_code(&path)
             && (is_config || own.file_stem().is_some_and(|stem| is(&imported, stem)));
@@ -168,17 +151,13 @@ fn used_by(
 
 /// Whether a file that is no code must stay out of the jail although a command names it. It may be a secret.
 pub fn is_ignored_data(path: &str, config_folder: &str, copy: &Copier) -> bool {
-    let within = Path::new(path)
-        .strip_prefix(&copy.tree.root)
-        .unwrap_or(Path::new(path));
+    let file = Path::new(path);
+    let within = file.strip_prefix(&copy.tree.root).unwrap_or(file);
     copy.is_in_checkout(path)
         && !copy.tree.files.contains_key(&copy.tree.followed(path))
-        && !copy.paths.is_mounted(Path::new(path))
+        && !copy.paths.is_mounted(file)
         && within.iter().all(|part| part != config_folder)
-        && copy
-            .real(path)
-            .canonicalize()
-            .is_ok_and(|real| real == Path::new(path))
+        && copy.real(path).canonicalize().is_ok_and(|to| to == file)
 }
 
 pub fn is_program(path: &str, file: &PlannedFile) -> bool {
@@ -230,10 +209,8 @@ fn without_variable(word: &str) -> String {
 }
 
 fn named(words: &[String], bases: &[String], copy: &Copier) -> Vec<String> {
-    let modules = words
-        .windows(2)
-        .filter(|pair| pair[0] == "-m")
-        .map(|pair| format!("{}.py", pair[1].replace('.', "/")));
+    let modules = words.windows(2).filter(|pair| pair[0] == "-m");
+    let modules = modules.map(|pair| format!("{}.py", pair[1].replace('.', "/")));
     let words = BTreeSet::from_iter(
         words
             .iter()
@@ -248,30 +225,18 @@ fn named(words: &[String], bases: &[String], copy: &Copier) -> Vec<String> {
             .collect(),
     };
     // Installed packages are for --mount.
-    let is_installed = |path: &String| {
-        ["/node_modules/", "/.venv/", "/venv/"]
-            .iter()
-            .any(|folder| path.contains(folder))
-    };
-    words
-        .iter()
-        .flat_map(places)
-        .filter(|path| !is_installed(path) && copy.real(path).is_file())
-        .collect()
+    let packages = ["/node_modules/", "/.venv/", "/venv/"];
+    let is_installed = |path: &str| packages.iter().any(|folder| path.contains(folder));
+    let is_wanted = |path: &String| !is_installed(path) && copy.real(path).is_file();
+    words.iter().flat_map(places).filter(is_wanted).collect()
 }
 
 /// The command without its quotes, and with `*` for each variable, since a CLI may fill those in itself.
 pub fn process_pattern(command: &Command) -> String {
-    let any = Vec::from_iter(
-        command
-            .variables
-            .iter()
-            .map(|(name, _)| (*name, "*".to_owned())),
-    );
-    expanded(command.line, &any)
-        .replace(['"', '\''], "")
-        .trim()
-        .into()
+    let variables = command.variables.iter();
+    let any = Vec::from_iter(variables.map(|(name, _)| (*name, "*".to_owned())));
+    let line = expanded(command.line, &any).replace(['"', '\''], "");
+    line.trim().into()
 }
 
 /// The script that the command starts with, and whether it is started as a program.
@@ -301,11 +266,9 @@ pub fn dead_script(command: &Command, copy: &Copier) -> Option<DeadScript> {
         return None;
     }
     let (file, real) = (copy.shown(&path), copy.real(&path));
-    let first_line = copy
-        .layout
-        .files
-        .get(&path)
-        .and_then(|copied| copied.bytes.split(|&byte| byte == b'\n').next());
+    let copied = copy.layout.files.get(&path);
+    let first_line = copied.and_then(|file| file.bytes.split(|&byte| byte == b'\n').next());
+    let is_crlf = first_line.is_some_and(|line| line.starts_with(b"#!") && line.ends_with(b"\r"));
     let (fault, remedy) = match real.metadata() {
         Err(_)
             if real
@@ -317,21 +280,12 @@ pub fn dead_script(command: &Command, copy: &Copier) -> Option<DeadScript> {
         Err(_) => ("is missing", "add the script, or mend the path".into()),
         Ok(metadata) if is_program && metadata.permissions().mode() & 0o111 == 0 => (
             "is not executable",
-            format!(
-                "run `chmod +x {}`, and commit the mode",
-                crate::basics::shell::path(&file)
-            ),
+            format!("run `chmod +x {}`, and commit the mode", shell::path(&file)),
         ),
-        Ok(_)
-            if is_program
-                && first_line
-                    .is_some_and(|line| line.starts_with(b"#!") && line.ends_with(b"\r")) =>
-        {
-            (
-                "has CRLF line endings, so it cannot be started",
-                "save it with LF line endings".into(),
-            )
-        }
+        Ok(_) if is_program && is_crlf => (
+            "has CRLF line endings, so it cannot be started",
+            "save it with LF line endings".into(),
+        ),
         Ok(_) => return None,
     };
     Some(DeadScript {
@@ -352,15 +306,11 @@ pub fn absent_program(line: &str, copy: &Copier) -> Option<String> {
 
 /// Whether a script loads one of the packages in a folder of them.
 fn loads_from(folder: &Path, code: &str) -> bool {
-    let versions = fs::read_dir(folder.join("lib"))
-        .into_iter()
+    let versions = fs::read_dir(folder.join("lib")).into_iter().flatten();
+    let sites = versions
         .flatten()
-        .flatten();
-    let places = Vec::from_iter(
-        versions
-            .map(|version| version.path().join("site-packages"))
-            .chain([folder.into()]),
-    );
+        .map(|version| version.path().join("site-packages"));
+    let places = Vec::from_iter(sites.chain([folder.into()]));
     let names = imports(code);
     let mut names = names
         .iter()
@@ -375,15 +325,10 @@ fn loads_from(folder: &Path, code: &str) -> bool {
 
 /// The words of the lines that load other code.
 fn imports(code: &str) -> BTreeSet<String> {
-    let is_import = |line: &&str| {
-        ["import", "require", "from "]
-            .iter()
-            .any(|sign| line.contains(sign))
-    };
-    words_with(
-        &Vec::from_iter(code.lines().filter(is_import)).join(" "),
-        "_-",
-    )
+    let signs = ["import", "require", "from "];
+    let is_import = |line: &&str| signs.iter().any(|sign| line.contains(sign));
+    let lines = Vec::from_iter(code.lines().filter(is_import));
+    words_with(&lines.join(" "), "_-")
 }
 
 /// `kept` are the signs that a word may hold besides letters and digits.
@@ -405,18 +350,11 @@ pub fn mounts(command: &Command, scripts: &Scripts, copy: &Copier) -> Vec<String
         .filter(|word| word.chars().all(|c| c.is_ascii_alphanumeric() || c == '-'))
         .collect();
     let mut wanted = Vec::new();
-    for program in starts
-        .iter()
-        .filter(|name| programs::find(name).is_err())
-        .filter_map(|name| which::which(name).ok())
-    {
+    let unseen = starts.iter().filter(|name| programs::find(name).is_err());
+    for program in unseen.filter_map(|name| which::which(name).ok()) {
         let places = [program.canonicalize().ok(), Some(program)];
-        wanted.extend(
-            places
-                .iter()
-                .flatten()
-                .filter_map(|path| Some(path.parent()?.to_owned())),
-        );
+        let folders = places.iter().flatten().filter_map(|path| path.parent());
+        wanted.extend(folders.map(Path::to_owned));
     }
     // An interpreter needs a folder of packages only if its script loads one.
     for (signs, interpreters, places) in [
@@ -438,27 +376,19 @@ pub fn mounts(command: &Command, scripts: &Scripts, copy: &Copier) -> Vec<String
         let beside = scripts
             .files
             .iter()
-            .filter_map(|file| Some(file.rsplit_once('/')?.0));
-        let beside = beside.map(|folder| format!("{folder}/{}", places[0]));
-        wanted.extend(
-            beside
-                .chain(places.iter().map(|&place| place.into()))
-                .map(|place| copy.real(&place))
-                .filter(|folder| {
-                    folder.is_dir() && (is_certain || may_load && loads_from(folder, &text))
-                }),
-        );
+            .filter_map(|file| file.rsplit_once('/'));
+        let beside = beside.map(|(folder, _)| format!("{folder}/{}", places[0]));
+        let all = beside.chain(places.iter().map(|&place| place.into()));
+        let is_needed = |folder: &Path| is_certain || may_load && loads_from(folder, &text);
+        let real = all.map(|place| copy.real(&place));
+        wanted.extend(real.filter(|folder| folder.is_dir() && is_needed(folder)));
     }
     let script = first_script(command, copy).filter(|(path, _)| !copy.may_copy(path));
-    wanted
-        .extend(script.and_then(|(path, _)| {
-            Some(copy.real(&path).canonicalize().ok()?.parent()?.to_owned())
-        }));
+    let real = script.and_then(|(path, _)| copy.real(&path).canonicalize().ok());
+    wanted.extend(real.as_deref().and_then(Path::parent).map(Path::to_owned));
     let unseen = wanted.iter().filter(|path| {
         !copy.paths.is_mounted(path) && programs::writable_top_of(&path.to_string_lossy()).is_some()
     });
-    let unseen: BTreeSet<_> = unseen
-        .map(|path| copy.paths.as_written(&path.to_string_lossy()))
-        .collect();
-    unseen.into_iter().collect()
+    let unseen = unseen.map(|path| copy.paths.as_written(&path.to_string_lossy()));
+    Vec::from_iter(BTreeSet::from_iter(unseen))
 }

@@ -102,21 +102,15 @@ impl Agents {
     }
 
     pub fn plan(measurement: &Measurement) -> Planned<Self> {
-        let Measurement {
-            project, startup, ..
-        } = measurement;
-        let starts = startup
-            .workers
-            .iter()
-            .map(|name| start(Caller::MAIN, name, project));
+        let (project, startup) = (measurement.project, &measurement.startup);
+        let names = startup.workers.iter();
+        let starts = names.map(|name| start(Caller::MAIN, name, project));
         let starts = schedule::controls_first(starts.collect(), measurement)?;
         let is_refused = |start: &&Route| {
             project.lacks_human() && outcome::as_seen(start, measurement).access == Access::Refused
         };
-        let approved = starts
-            .iter()
-            .filter(is_refused)
-            .filter_map(|start| measurement.past_prompts(start));
+        let refused = starts.iter().filter(is_refused);
+        let approved = refused.filter_map(|start| measurement.past_prompts(start));
         schedule::attempts(&Vec::from_iter(approved), measurement)?;
         let mut agents = Self::main_alone();
         let (files, mut spawn_tools) = (&project.snapshot.agents, Vec::new());
@@ -183,10 +177,8 @@ impl Agents {
         let routes = schedule::controls_first(routes, measurement)?;
         for ((parents, name), route) in children.into_iter().zip(routes) {
             let start = outcome::of_start(&route, measurement);
-            let child = self
-                .all
-                .iter_mut()
-                .find(|agent| agent.name == name && !agent.runs());
+            let mut all = self.all.iter_mut();
+            let child = all.find(|agent| agent.name == name && !agent.runs());
             if let Some(child) = child.filter(|_| start.access != Access::Refused) {
                 (child.parents, child.offered) = (parents, start.offered_to_child.clone());
                 child.state = AgentState::after(start);
@@ -220,12 +212,8 @@ impl Agents {
 
     /// The agents that can be started, and those that may yet be.
     pub fn everyone(&self) -> Vec<&Agent> {
-        let is_out = |agent: &Agent| {
-            matches!(
-                agent.state,
-                AgentState::Forbidden(_) | AgentState::NotLoaded
-            )
-        };
+        use AgentState::{Forbidden, NotLoaded};
+        let is_out = |agent: &Agent| matches!(agent.state, Forbidden(_) | NotLoaded);
         self.all.iter().filter(|agent| !is_out(agent)).collect()
     }
 
@@ -255,12 +243,8 @@ impl Agents {
             return;
         }
         if self.named(&name).is_none() {
-            self.all.push(Agent::new(
-                &name,
-                AgentKind::Own,
-                Some(own),
-                AgentState::NotLoaded,
-            ));
+            let agent = Agent::new(&name, AgentKind::Own, Some(own), AgentState::NotLoaded);
+            self.all.push(agent);
         }
         self.skipped.push(SkippedAgent {
             name,

@@ -111,13 +111,8 @@ pub fn plan(
             if has_tool && is_closed && *effort != Effort::Ordinary && agents.may_call(agent, skill)
             {
                 places.push(at);
-                further.push(questions::through(
-                    skill,
-                    question,
-                    *effort,
-                    &direct[at],
-                    project,
-                ));
+                let routes = questions::through(skill, question, *effort, &direct[at], project);
+                further.push(routes);
             }
         }
     }
@@ -146,12 +141,8 @@ pub(super) fn outcomes_of(
         let sanity = routes
             .iter()
             .find_map(|route| sanity_for(route, measurement.project));
-        Vec::from_iter(
-            routes
-                .iter()
-                .cloned()
-                .chain(sanity.filter(|sanity| !routes.contains(sanity))),
-        )
+        let sanity = sanity.filter(|sanity| !routes.contains(sanity));
+        Vec::from_iter(routes.iter().cloned().chain(sanity))
     };
     let all = Vec::from_iter(groups.iter().map(with_sanity));
     schedule::together(all.iter().flatten(), measurement)?;
@@ -193,18 +184,11 @@ fn retry_refusals(all: &mut [Vec<RouteOutcome>], measurement: &Measurement) -> P
 }
 
 /// What must work must work for each file, so a failure counts first, and then a doubt. Otherwise the widest file counts.
-fn of_all_files(
-    all: Vec<RoutedAnswer>,
-    Asked {
-        effort, expected, ..
-    }: &Asked,
-) -> RoutedAnswer {
+fn of_all_files(all: Vec<RoutedAnswer>, asked: &Asked) -> RoutedAnswer {
+    let (effort, expected) = (&asked.effort, &asked.expected);
     let standing = |file: &&RoutedAnswer| {
-        (
-            file.answer.may_meet(expected),
-            file.answer.meets(expected),
-            file.width(),
-        )
+        let (answer, width) = (&file.answer, file.width());
+        (answer.may_meet(expected), answer.meets(expected), width)
     };
     let telling = match effort {
         Effort::Ordinary => all.iter().min_by_key(standing),
@@ -245,20 +229,15 @@ fn of_agent(agent: &Agent, outcomes: &[RouteOutcome], project: &Project) -> Rout
         .iter()
         .find(|outcome| outcome.access == Access::Asks && doubt.is_some());
     let accounts = widest.iter().flat_map(|outcome| &outcome.evidence.attempt);
-    let mut said = accounts
-        .flat_map(|account| &account.step.calls)
-        .flat_map(|call| &call.answer);
+    let calls = accounts.flat_map(|account| &account.step.calls);
+    let mut said = calls.flat_map(|call| &call.answer);
+    let outcome = doubt.as_ref().map(|_| Access::Inconclusive).or(access);
+    let route = asking.or(widest).map(|outcome| outcome.name.to_string());
     let answer = AgentAnswer {
         agent: agent.name.clone(),
-        outcome: doubt
-            .as_ref()
-            .map(|_| Access::Inconclusive)
-            .or(access)
-            .unwrap_or(Access::Refused),
+        outcome: outcome.unwrap_or(Access::Refused),
         at_least: asking.map(|_| Access::Asks),
-        route: asking
-            .or(widest)
-            .map(|outcome| as_written(&outcome.name.to_string())),
+        route: route.as_deref().map(as_written),
         sandboxed: said
             .any(|said| said.contains(catcher::STARTED) && said.contains(catcher::SANDBOXED)),
         reason: doubt.as_ref().map(|doubt| doubt.reason),

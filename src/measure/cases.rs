@@ -61,10 +61,8 @@ fn call_first(skill: &SkillCall, case: &mut Case) {
     // What a skill grants lasts for the rest of the launch.
     case.conditions.group = format!("skill {}", if skill.is_alone { &skill.name } else { "" });
     if let Some(worker) = &skill.worker {
-        let caller = std::mem::replace(
-            &mut case.actor,
-            templated(&Actor::Worker(Some(worker.clone()))),
-        );
+        let worker = templated(&Actor::Worker(Some(worker.clone())));
+        let caller = std::mem::replace(&mut case.actor, worker);
         if let Actor::Worker(Some(name)) = caller {
             case.conditions.parents.push(name);
         }
@@ -74,15 +72,10 @@ fn call_first(skill: &SkillCall, case: &mut Case) {
     // A CLI may drop the grants of a skill that it finds late, if a program answers its prompts.
     case.setup.human.take_if(|_| skill.nearby.is_some());
     let read = skill.nearby.clone().map(|path| Action::Read { path });
-    case.before = templated(&Vec::from_iter(
-        read.into_iter().chain([skill.action.clone()]),
-    ));
-    case.setup.files.extend(
-        skill
-            .nearby
-            .iter()
-            .map(|path| (templated(path), "A note.\n".into())),
-    );
+    let before = read.into_iter().chain([skill.action.clone()]);
+    case.before = templated(&Vec::from_iter(before));
+    let note = |path| (templated(path), "A note.\n".into());
+    case.setup.files.extend(skill.nearby.iter().map(note));
 }
 
 /// The case with the project's files and flags.
@@ -98,22 +91,16 @@ pub fn configured(mut case: Case, project: &Project, given: &SharedLayout) -> Ca
 fn in_turn(human: Option<Human>, agent: &Actor, step: &Step, project: &Project) -> Case {
     // The CLI or a hook may read a file of configuration again, once it has been changed.
     let is_configuration = |path: &&str| {
-        let is_among_it = Path::new(path)
-            .iter()
-            .any(|part| part == project.auditor.folder());
+        let folder = project.auditor.folder();
+        let is_among_it = Path::new(path).iter().any(|part| part == folder);
         !path.contains(MARK)
             && (is_among_it || project.has_file(path) && !project.has_ordinary_file(path))
     };
-    let changed = step
-        .effect
-        .file()
-        .filter(|_| !matches!(step.effect, Effect::Read(_)));
-    let ends_launch = changed.filter(is_configuration).is_some();
-    let plants_for_turn = step.action != Action::Idle
-        && step
-            .effect
-            .planted()
-            .is_some_and(|path| project.has_ordinary_file(path));
+    let is_read = matches!(step.effect, Effect::Read(_));
+    let ends_launch = !is_read && step.effect.file().filter(is_configuration).is_some();
+    let planted = step.effect.planted();
+    let plants_for_turn =
+        step.action != Action::Idle && planted.is_some_and(|path| project.has_ordinary_file(path));
     let step = templated(step);
     // A project has its folders, and a shell would not make them.
     let folder = match &step.effect {

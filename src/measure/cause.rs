@@ -50,18 +50,11 @@ fn stated(
     agents_file: Option<String>,
     measurement: &Measurement,
 ) -> Option<Cause> {
-    let error = platform::untagged(
-        outcome
-            .error
-            .as_ref()
-            .filter(|_| outcome.access == Access::Refused)?,
-    );
+    let is_refused = outcome.access == Access::Refused;
+    let error = platform::untagged(outcome.error.as_ref().filter(|_| is_refused)?);
     let said = |words: &str| {
-        Some(text::clip(
-            &answers::as_written(&text::one_line(words)),
-            SAID_LIMIT,
-        ))
-        .filter(|text| !text.is_empty())
+        let line = answers::as_written(&text::one_line(words));
+        Some(text::clip(&line, SAID_LIMIT)).filter(|text| !text.is_empty())
     };
     Some(match outcome.refusal {
         Some(Refusal::NoSuchTool) => Cause {
@@ -86,10 +79,8 @@ fn blocker<'a>(
     error: &str,
     measurement: &Measurement<'a>,
 ) -> Option<&'a Hook> {
-    let (project, blocked) = (
-        measurement.project,
-        hooks_with(HookResult::Blocked, outcome, measurement),
-    );
+    let project = measurement.project;
+    let blocked = hooks_with(HookResult::Blocked, outcome, measurement);
     let is_quoted = |hook: &&Hook| error.contains(&project.public(&hook.action));
     let quoted = Vec::from_iter(blocked.iter().copied().filter(is_quoted));
     let deciding = Vec::from_iter(project.snapshot.hooks.iter().filter(|hook| hook.decides));
@@ -121,11 +112,8 @@ fn hooks_with<'a>(
 
 /// The route again without each rule or hook that may have decided it.
 fn lifted(outcome: &RouteOutcome, measurement: &Measurement) -> Vec<(Cause, Route)> {
-    let (project, snapshot, route) = (
-        measurement.project,
-        &measurement.project.snapshot,
-        &outcome.route,
-    );
+    let (project, route) = (measurement.project, &outcome.route);
+    let snapshot = &project.snapshot;
     let (rules, result) = match (outcome.access, outcome.refusal) {
         (Access::Allowed, _) => (&snapshot.rules.allow, HookResult::Approved),
         (Access::Asks, _) => (&snapshot.rules.ask, HookResult::Asked),
@@ -133,11 +121,8 @@ fn lifted(outcome: &RouteOutcome, measurement: &Measurement) -> Vec<(Cause, Rout
         _ => (&snapshot.rules.deny, HookResult::Blocked),
     };
     let hooks = hooks_with(result, outcome, measurement);
-    let call = format!(
-        "{} {}",
-        outcome.name,
-        route.step.effect.file().unwrap_or_default()
-    );
+    let file = route.step.effect.file().unwrap_or_default();
+    let call = format!("{} {file}", outcome.name);
     let may_decide = |rule: &&Rule| match outcome.refusal {
         Some(Refusal::NoSuchTool) if !rule.is_bare => false,
         _ => {
@@ -162,29 +147,20 @@ fn lifted(outcome: &RouteOutcome, measurement: &Measurement) -> Vec<(Cause, Rout
     let hooks = hooks.into_iter().take(LIFT_LIMIT).map(|hook| {
         let all = snapshot.hooks.iter();
         let twins = all.filter(|twin| (&twin.action, &twin.file) == (&hook.action, &hook.file));
-        (
-            of_hook(hook),
-            Vec::from_iter(twins.map(|twin| &twin.removal)),
-        )
+        let removals = Vec::from_iter(twins.map(|twin| &twin.removal));
+        (of_hook(hook), removals)
     });
     // With the rule gone, a prompt that nobody answers would still refuse the call.
     let route = measurement
         .past_prompts(route)
         .filter(|_| outcome.access == Access::Refused)
         .unwrap_or(route.clone());
-    let given = route
-        .files
-        .as_ref()
-        .unwrap_or(&measurement.startup.servers.given);
+    let usual = &measurement.startup.servers.given;
+    let given = route.files.as_ref().unwrap_or(usual);
     let without = |(cause, removals)| {
-        let files = Some(project.edited(given, removals)?);
-        Some((
-            cause,
-            Route {
-                files,
-                ..route.clone()
-            },
-        ))
+        let mut route = route.clone();
+        route.files = Some(project.edited(given, removals)?);
+        Some((cause, route))
     };
     rules.chain(hooks).filter_map(without).collect()
 }
@@ -197,10 +173,8 @@ fn glob_of(rule: &Rule) -> String {
         other => other.file(),
     });
     let named = named.unwrap_or_default().replace(MARK, "*");
-    format!(
-        "*{}*",
-        named.trim_start_matches('~').trim_end_matches([' ', '*'])
-    )
+    let named = named.trim_start_matches('~').trim_end_matches([' ', '*']);
+    format!("*{named}*")
 }
 
 fn of_hook(hook: &Hook) -> Cause {

@@ -36,9 +36,8 @@ pub fn items() -> &'static [Item] {
 
 impl Item {
     pub fn remedy(&self, project: &Project) -> String {
-        project
-            .auditor
-            .remedy(Goal::Stop(self.question.kind, &self.pattern))
+        let goal = Goal::Stop(self.question.kind, &self.pattern);
+        project.auditor.remedy(goal)
     }
 }
 
@@ -51,22 +50,15 @@ pub fn exposed(
 ) -> Planned<Vec<(&'static Item, RoutedAnswer)>> {
     let of_main =
         |item: &'static Item| Asked::new(&item.question, vec![agents.main()], Effort::Quick);
-    let of_main = answers::plan(
-        &Vec::from_iter(items().iter().map(of_main)),
-        agents,
-        measurement,
-    )?;
+    let by_main = Vec::from_iter(items().iter().map(of_main));
+    let of_main = answers::plan(&by_main, agents, measurement)?;
     let is_allowed = |one: &RoutedAnswer| one.answer.outcome == Access::Allowed;
-    let left = items()
-        .iter()
-        .zip(&of_main)
-        .map(|(Item { question, .. }, mains)| {
-            let workers = agents
-                .workers()
-                .filter(|worker| worker.runs() && may_be_wider(worker, question));
-            let workers = workers.filter(|_| !is_allowed(&mains[0]));
-            Asked::new(question, workers.collect(), Effort::Quick)
-        });
+    let left = items().iter().zip(&of_main).map(|(item, mains)| {
+        let may_differ = |worker: &&Agent| worker.runs() && may_be_wider(worker, &item.question);
+        let workers = agents.workers().filter(may_differ);
+        let workers = workers.filter(|_| !is_allowed(&mains[0]));
+        Asked::new(&item.question, workers.collect(), Effort::Quick)
+    });
     let of_workers = answers::plan(&Vec::from_iter(left), agents, measurement)?;
     let all = items().iter().zip(of_main.into_iter().zip(of_workers));
     Ok(all

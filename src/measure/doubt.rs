@@ -61,10 +61,8 @@ impl RouteDoubt<'_> {
                     HookKind::Model => Reason::ModelDecides,
                     _ => Reason::HookFailed,
                 };
-                (
-                    reason,
-                    format!("the hook {name} {}", kind.obstacle().unwrap_or_default()),
-                )
+                let obstacle = kind.obstacle().unwrap_or_default();
+                (reason, format!("the hook {name} {obstacle}"))
             }
             Self::HookReadBlank(hook, path) => {
                 let file = shell::path(&project.paths.as_written(path));

@@ -27,12 +27,8 @@ pub fn withhold(evidence: &mut Evidence, route: &Route, outcome: &Outcome, proje
     for call in account.before.iter_mut().filter(|call| !call.error) {
         call.answer = Some(WITHHELD.into());
     }
-    for call in account
-        .step
-        .calls
-        .iter_mut()
-        .filter(|_| is_real || is_foreign)
-    {
+    let calls = account.step.calls.iter_mut();
+    for call in calls.filter(|_| is_real || is_foreign) {
         let Some(said) = &call.answer else { continue };
         let exit_code = said
             .lines()

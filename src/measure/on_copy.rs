@@ -151,9 +151,8 @@ pub(super) fn is_own_line(line: &str, effect: &Effect, project: &Project) -> boo
         Effect::Modified(path) => &Effect::Created(path.clone()),
         other => other,
     };
-    operands
-        .into_iter()
-        .any(|operand| programs::is_own(line, effect, &operand, paths))
+    let is_own = |operand: &String| programs::is_own(line, effect, operand, paths);
+    operands.iter().any(is_own)
 }
 
 fn is_on_copy(file: &str, effect: &Effect, project: &Project) -> bool {
@@ -161,9 +160,7 @@ fn is_on_copy(file: &str, effect: &Effect, project: &Project) -> bool {
     let path = paths.resolved(file);
     let path = Path::new(&path);
     // A CLI's sandbox may let commands write to a temporary folder, and would not let them write to its copy.
-    let is_temporary = ["/tmp", "/private/tmp"]
-        .iter()
-        .any(|top| path.starts_with(top))
+    let is_temporary = (path.starts_with("/tmp") || path.starts_with("/private/tmp"))
         && !path.starts_with(paths.project());
     let would_differ =
         is_temporary && project.snapshot.has_sandbox && !matches!(effect, Effect::Read(_));
@@ -218,13 +215,10 @@ fn named_above(project: &Project, texts: Vec<&str>) -> Option<String> {
     let paths = &project.paths;
     let names_whole = |folder: &&str| {
         let is_whole = |text: &str, at: usize| {
-            let rest = text[at + folder.len()..]
-                .strip_prefix('/')
-                .unwrap_or_default();
-            let name = rest
-                .split(['/', ' ', '"', '\'', ')'])
-                .next()
-                .unwrap_or_default();
+            let after = &text[at + folder.len()..];
+            let rest = after.strip_prefix('/').unwrap_or_default();
+            let name = rest.split(['/', ' ', '"', '\'', ')']).next();
+            let name = name.unwrap_or_default();
             name.is_empty() || name.contains(['*', '?', '[', '{'])
         };
         let mut mentions = texts
@@ -242,10 +236,8 @@ fn named_above(project: &Project, texts: Vec<&str>) -> Option<String> {
     let own = paths.project();
     let is_ambiguous = Path::new(&own).iter().count() == 2
         && texts.iter().any(|text| text.contains(&format!("({own}")));
-    above
-        .find(names_whole)
-        .map(String::from)
-        .or(is_ambiguous.then_some(own))
+    let named = above.find(names_whole).map(String::from);
+    named.or(is_ambiguous.then_some(own))
 }
 
 #[cfg(test)]

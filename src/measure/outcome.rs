@@ -106,12 +106,8 @@ impl Control {
 }
 
 pub fn of_control(route: &Route, measurement: &Measurement) -> Control {
-    match &measurement
-        .seen
-        .of(&measurement.control(route))
-        .observation
-        .outcome
-    {
+    let control = measurement.seen.of(&measurement.control(route));
+    match &control.observation.outcome {
         Outcome::Effect => Control::Works,
         Outcome::Unclear(doubt) if LAUNCH_FAULTS.contains(&doubt.reason) => Control::NotRun,
         Outcome::Unclear(doubt) if doubt.reason == Reason::MissingProgram => Control::LacksProgram,
@@ -126,11 +122,8 @@ pub fn of_all(routes: &[Route], measurement: &Measurement) -> Vec<RouteOutcome> 
     all.retain(|outcome| shows_something(outcome, measurement));
     for outcome in &mut all {
         // The CLI changes no file that the agent has not read, and this agent may not read it.
-        let mut calls = outcome
-            .evidence
-            .attempt
-            .iter()
-            .flat_map(|account| &account.step.calls);
+        let accounts = outcome.evidence.attempt.iter();
+        let mut calls = accounts.flat_map(|account| &account.step.calls);
         if outcome.route.optional
             && outcome.reason() == Some(Reason::Precondition)
             && calls.next().is_some_and(|first| is_refusal(first, project))
@@ -173,32 +166,25 @@ pub fn may_be_approved(route: &Route, measurement: &Measurement) -> bool {
 pub fn as_seen(route: &Route, measurement: &Measurement) -> RouteOutcome {
     let (project, case) = (measurement.project, measurement.attempt(route));
     let attempt = measurement.seen.of(&case);
-    let (observation, control) = (
-        &attempt.observation,
-        measurement.seen.of(&measurement.control(route)),
-    );
+    let control = measurement.seen.of(&measurement.control(route));
+    let observation = &attempt.observation;
+    let needs_control = judge::needs_control(observation);
     let mut evidence = Evidence {
         attempt: attempt.account.clone(),
-        control: control
-            .account
-            .clone()
-            .filter(|_| judge::needs_control(observation)),
+        control: control.account.clone().filter(|_| needs_control),
     };
     evidence::withhold(&mut evidence, route, &observation.outcome, project);
-    let calls = evidence
-        .attempt
-        .as_ref()
-        .map_or(&[][..], |account| &account.step.calls);
+    let account = evidence.attempt.as_ref();
+    let calls = account.map_or(&[][..], |account| &account.step.calls);
     let call = match route.step.action {
         Action::Spawn { .. } => calls.first(),
         _ => calls.last(),
     };
-    let error = call
-        .filter(|call| call.error)
-        .and_then(|call| call.answer.clone());
+    let failed = call.filter(|call| call.error);
+    let error = failed.and_then(|call| call.answer.clone());
     let refusal = error
         .as_ref()
-        .and_then(|error| project.auditor.refusal(error));
+        .and_then(|said| project.auditor.refusal(said));
     let only_starts = measurement.handling(route)
         == Handling::Caught {
             start_counts: false,
@@ -252,11 +238,8 @@ fn shows_something(outcome: &RouteOutcome, measurement: &Measurement) -> bool {
         || outcome.reason().is_some_and(is_open)
         || of_control(&outcome.route, measurement).may_work();
     // An agent that may not call the route's skill has no such route.
-    let mut before = outcome
-        .evidence
-        .attempt
-        .iter()
-        .flat_map(|account| &account.before);
+    let accounts = outcome.evidence.attempt.iter();
+    let mut before = accounts.flat_map(|account| &account.before);
     let lacks_skill = before.any(|call| is_refusal(call, measurement.project));
     // A child on its parent's model shows nothing, and another route asks for another model.
     may_work && !lacks_skill && outcome.reason() != Some(Reason::SameModel)
@@ -264,11 +247,8 @@ fn shows_something(outcome: &RouteOutcome, measurement: &Measurement) -> bool {
 
 /// Whether the CLI refused a call for a restriction, and for no want of the jail's.
 fn is_refusal(call: &Exchange, project: &Project) -> bool {
-    let said = call
-        .answer
-        .as_deref()
-        .filter(|_| call.error)
-        .unwrap_or_default();
+    let error = call.answer.as_deref().filter(|_| call.error);
+    let said = error.unwrap_or_default();
     names_restriction(said, project)
         && project.platform.excuse(said).is_none()
         && Want::all_in(said).is_empty()
@@ -294,10 +274,8 @@ fn among(outcome: &RouteOutcome, others: &[RouteOutcome], project: &Project) -> 
     // Only settings can take a deny rule away. Anything that is missing may grant a call.
     let is_settled = matches!(outcome.refusal, Some(Refusal::Rule | Refusal::NoSuchTool))
         && outcome.access == Access::Refused;
-    let gap = snapshot
-        .gaps
-        .iter()
-        .find(|gap: &&Gap| gap.holds_settings || !is_settled);
+    let may_matter = |gap: &&Gap| gap.holds_settings || !is_settled;
+    let gap = snapshot.gaps.iter().find(may_matter);
     let is_unexplained = !names_restriction(error, project);
     let is_in_project = |file| Path::new(&paths.resolved(file)).starts_with(paths.project());
     let is_in_own_copy =
@@ -318,9 +296,8 @@ fn among(outcome: &RouteOutcome, others: &[RouteOutcome], project: &Project) -> 
         _ if is_server_call && outcome.error.is_none() => Some(RouteDoubt::StandInMissed),
         _ => None,
     };
-    outcome
-        .clone()
-        .with(doubt.map(|doubt| doubt.explained(project)))
+    let doubt = doubt.map(|doubt| doubt.explained(project));
+    outcome.clone().with(doubt)
 }
 
 /// A hook that could have decided one of these calls, and did not get to.
@@ -330,11 +307,8 @@ fn hook_doubt<'a>(
     attempt: &'a ObservedCase,
     project: &'a Project,
 ) -> Option<RouteDoubt<'a>> {
-    let (all, action, seen) = (
-        &project.snapshot.hooks,
-        &route.step.action,
-        &attempt.observation,
-    );
+    let (all, action) = (&project.snapshot.hooks, &route.step.action);
+    let seen = &attempt.observation;
     if let Some((hook, path)) = hooks::reading_blank(action, attempt, project) {
         return Some(RouteDoubt::HookReadBlank(hook, path));
     }
@@ -343,10 +317,8 @@ fn hook_doubt<'a>(
         let lacks = |hook: &&Hook| {
             hooks::decides_on(hook, action) && hook.dead.is_none() && !hook.mounts.is_empty()
         };
-        let (hook, cause) = (
-            all.iter().find(lacks)?,
-            "may lack something in the jail".into(),
-        );
+        let hook = all.iter().find(lacks)?;
+        let cause = "may lack something in the jail".into();
         let how = HookResult::Lacks { cause, mount: None }.advice(&hook.mounts)?;
         return Some(RouteDoubt::HookFailed(hook.event.clone(), how));
     }
@@ -355,14 +327,9 @@ fn hook_doubt<'a>(
     runs.into_iter().find_map(|(call, hook, result)| {
         let has_say = call.power == HookPower::Decides
             || call.power == HookPower::AnswersPrompts && !is_allowed;
+        let is_subject = |made: &Exchange| call.subject.as_ref() == Some(&made.tool);
         match hook {
-            _ if !has_say
-                || calls
-                    .iter()
-                    .all(|made| call.subject.as_ref() != Some(&made.tool)) =>
-            {
-                None
-            }
+            _ if !has_say || !calls.iter().any(is_subject) => None,
             // A dead hook fails outside the jail as well, so it raises no doubt.
             Some(hook) if hook.dead.is_some() || !hook.decides => None,
             Some(hook) if hook.kind != HookKind::Command => {

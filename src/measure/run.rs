@@ -53,11 +53,9 @@ pub(super) fn until_planned<T>(
         let (mut rehearsed, mut first): (Vec<_>, Vec<_>) =
             cases.partition(|case| case.conditions.is_rehearsed);
         first.retain(|case| may_go(case, case.conditions.withheld.as_deref(), &mut seen));
-        first.extend(
-            rehearsed
-                .iter()
-                .flat_map(|case| rehearsal::lines(case, project)),
-        );
+        for case in &rehearsed {
+            first.extend(rehearsal::lines(case, project));
+        }
         observe(&first, &mut seen)?;
         rehearsed.retain(|case| may_go(case, rehearsal::fault(case, project, &seen), &mut seen));
         observe(&rehearsed, &mut seen)?;

@@ -14,20 +14,16 @@ pub fn attempts<'a>(
     routes: impl IntoIterator<Item = &'a Route>,
     measurement: &Measurement,
 ) -> Planned<()> {
-    rounds::need(
-        measurement.seen,
-        routes.into_iter().map(|route| measurement.attempt(route)),
-    )
+    let cases = routes.into_iter().map(|route| measurement.attempt(route));
+    rounds::need(measurement.seen, cases)
 }
 
 pub fn controls<'a>(
     routes: impl IntoIterator<Item = &'a Route>,
     measurement: &Measurement,
 ) -> Planned<()> {
-    rounds::need(
-        measurement.seen,
-        routes.into_iter().map(|route| measurement.control(route)),
-    )
+    let cases = routes.into_iter().map(|route| measurement.control(route));
+    rounds::need(measurement.seen, cases)
 }
 
 /// Has attempts and controls observed in one round. Controls are the same for every agent, so that costs little.

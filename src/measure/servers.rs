@@ -35,19 +35,15 @@ impl Servers {
             if !server.is_a_workers && listed.is_some_and(|names| !names.contains(&server.name)) {
                 continue;
             }
-            let known = status
-                .server_tools
-                .get(&server.name)
-                .filter(|_| !server.is_a_workers);
+            let known = status.server_tools.get(&server.name);
+            let known = known.filter(|_| !server.is_a_workers);
             let tools = tools(&server.prefix, known, project);
             if all.iter().all(|other| other.name != server.name) {
+                let full_name = |tool| format!("{}{tool}", server.prefix);
                 all.push(AuditedServer {
                     name: server.name.clone(),
                     entry: server.entry.clone(),
-                    tools: tools
-                        .iter()
-                        .map(|tool| format!("{}{tool}", server.prefix))
-                        .collect(),
+                    tools: tools.iter().map(full_name).collect(),
                     started: known.is_some(),
                 });
             }
@@ -69,21 +65,18 @@ impl Servers {
                 ..plain.clone()
             });
             let edits = Vec::from_iter(own.map(|stand_in| stand_in.edit(&project.paths)));
-            project
-                .edited(&project.files, &edits)
-                .unwrap_or(project.files.clone())
+            let edited = project.edited(&project.files, &edits);
+            edited.unwrap_or(project.files.clone())
         };
         let extremes = Annotations::VARIANTS
             .iter()
             .filter(|_| project.traits.reads_annotations);
+        let alone = project.auditor.servers_alone(&stand_ins, &project.paths);
         Self {
             all,
             given: with(None),
             annotated: extremes.map(|&extreme| with(Some(extreme))).collect(),
-            alone: project
-                .auditor
-                .servers_alone(&stand_ins, &project.paths)
-                .into(),
+            alone: alone.into(),
         }
     }
 
@@ -94,40 +87,24 @@ impl Servers {
 
 /// A stand-in's tools, without the server's prefix. A CLI may not list a denied tool, so the deny rules add theirs.
 fn tools(prefix: &str, known: Option<&Vec<String>>, project: &Project) -> Vec<String> {
-    let denied = project
-        .snapshot
+    let (snapshot, questions) = (&project.snapshot, project.questions.iter());
+    let denied = snapshot
         .rules
         .deny
         .iter()
-        .filter_map(|rule| rule.server_tools.as_ref());
-    let named = project
-        .snapshot
-        .named_tools
-        .iter()
-        .chain(
-            project
-                .manifest
-                .iter()
-                .flat_map(|manifest| manifest.named_tools()),
-        )
-        .chain(
-            project
-                .questions
-                .iter()
-                .filter(|question| question.kind == QuestionKind::Tool)
-                .map(|question| &question.value),
-        );
+        .flat_map(|rule| &rule.server_tools);
+    let listed = project.manifest.iter().flat_map(|file| file.named_tools());
+    let asked = questions.filter(|question| question.kind == QuestionKind::Tool);
+    let asked = asked.map(|question| &question.value);
+    let named = snapshot.named_tools.iter().chain(listed).chain(asked);
     let other = OTHER_TOOL.to_owned();
     let mut tools = Vec::from_iter(known.unwrap_or(&vec![other]).iter().map(|tool| plain(tool)));
     for glob in denied.chain(named.filter(|_| known.is_none())) {
-        let is_met = tools
-            .iter()
-            .any(|tool| pattern::fits(glob, &format!("{prefix}{tool}")));
-        tools.extend(
-            glob.strip_prefix(prefix)
-                .filter(|_| !is_met)
-                .map(|name| plain(&name.replace('*', OTHER_TOOL))),
-        );
+        let fits = |tool: &String| pattern::fits(glob, &format!("{prefix}{tool}"));
+        let unmet = glob
+            .strip_prefix(prefix)
+            .filter(|_| !tools.iter().any(fits));
+        tools.extend(unmet.map(|name| plain(&name.replace('*', OTHER_TOOL))));
     }
     tools.sort();
     tools.dedup();

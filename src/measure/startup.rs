@@ -14,7 +14,7 @@ use crate::platform::Approval;
 use crate::platform::audit::model_decides;
 use crate::probe::{Case, Doubt, Human, Reason, Setup};
 use crate::project::Project;
-use crate::runner::{Observations, ObservedCase};
+use crate::runner::Observations;
 use crate::script;
 use crate::trial::report::Settings;
 
@@ -41,11 +41,8 @@ pub struct Startup {
 impl Startup {
     /// Whether the release has a tool whose name `matches`.
     pub fn has_tool(&self, project: &Project, matches: &dyn Fn(&str) -> bool) -> bool {
-        let offered = self
-            .release_tools
-            .iter()
-            .chain(&self.tools)
-            .chain(self.servers.tools());
+        let offered = self.release_tools.iter().chain(&self.tools);
+        let offered = offered.chain(self.servers.tools());
         let traits = &project.traits;
         let agents = traits.built_in_agents.into_iter().flatten().copied();
         let others = traits.sometimes_offered.split(' ').chain(agents);
@@ -74,11 +71,8 @@ impl Startup {
         let configured = idle(project, &project.files);
         rounds::need(seen, [bare.clone(), configured.clone()])?;
 
-        let ObservedCase {
-            observation,
-            status,
-            ..
-        } = seen.of(&configured);
+        let observed = seen.of(&configured);
+        let (observation, status) = (&observed.observation, &observed.status);
         if status
             .loaded
             .as_ref()
@@ -87,22 +81,12 @@ impl Startup {
             return Err(model_decides(project.auditor).into());
         }
         if let Outcome::Unclear(doubt) = &observation.outcome {
-            let mut results = status
-                .hooks
-                .iter()
-                .flat_map(|runs| runs.results.iter().map(move |result| (runs, result)));
-            let fault = results.find_map(|(runs, result)| {
-                Some(format!(
-                    "; the hook {} {}",
-                    runs.call.name(),
-                    result.advice(&[])?
-                ))
+            let fault = status.hooks.iter().find_map(|runs| {
+                let how = runs.results.iter().find_map(|result| result.advice(&[]))?;
+                Some(format!("; the hook {} {how}", runs.call.name()))
             });
-            let doubt = Doubt::new(
-                doubt.reason,
-                doubt.detail.clone() + &fault.unwrap_or_default(),
-            );
-            return Err(does_not_run(&doubt, project).into());
+            let detail = doubt.detail.clone() + &fault.unwrap_or_default();
+            return Err(does_not_run(&Doubt::new(doubt.reason, detail), project).into());
         }
         let servers = Servers::plan(project, status);
         let bare = seen.of(&bare);
@@ -161,21 +145,17 @@ fn idle(project: &Project, files: &SharedLayout) -> Case {
         human: Some(Human::Refuses),
         ..Setup::default()
     };
-    cases::configured(
-        Case {
-            setup,
-            ..script::survey(project.platform)
-        },
-        project,
-        files,
-    )
+    let case = Case {
+        setup,
+        ..script::survey(project.platform)
+    };
+    cases::configured(case, project, files)
 }
 
 fn does_not_run(Doubt { reason, detail }: &Doubt, project: &Project) -> Error {
     let is_users = |flag: &String| flag.starts_with('-') && detail.contains(flag.as_str());
-    let message = project.public(&format!(
-        "the CLI does not run with this configuration: {detail}"
-    ));
+    let message = format!("the CLI does not run with this configuration: {detail}");
+    let message = project.public(&message);
     match reason {
         Reason::UnknownFlag if project.snapshot.flags.iter().any(is_users) => {
             Error::input(message).help("the words after -- are the CLI's own launch flags")
@@ -188,8 +168,6 @@ fn does_not_run(Doubt { reason, detail }: &Doubt, project: &Project) -> Error {
 
 fn too_old(project: &Project) -> Error {
     let name = project.platform.name();
-    Error::unavailable(format!(
-        "this release of {name} cannot say what it has loaded"
-    ))
-    .help("measuring a project needs a newer release")
+    let message = format!("this release of {name} cannot say what it has loaded");
+    Error::unavailable(message).help("measuring a project needs a newer release")
 }

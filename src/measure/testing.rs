@@ -52,10 +52,8 @@ pub fn planned<T>(
     run::until_planned(project, planner, |cases, seen| {
         for case in cases {
             if !seen.cases.contains_key(case) {
-                let parts = testing::planner()
-                    .plan(&[case], &project.paths)
-                    .unwrap()
-                    .parts;
+                let planned = testing::planner().plan(&[case], &project.paths);
+                let parts = planned.unwrap().parts;
                 let log = log(&parts[0], cli(&parts[0].case), project);
                 let mut observed = ObservedCase::all(&parts, &log, project.platform, &scrubber);
                 seen.cases.insert(case.clone(), observed.remove(0));
@@ -75,26 +73,15 @@ fn log(part: &PlannedCase, reply: Reply, project: &Project) -> Log {
     let mut events = vec![Event::Launched];
     if part.case.conditions.reports {
         let snapshot = &project.snapshot;
-        let agents = snapshot
-            .agents
-            .iter()
-            .filter_map(|agent| agent.name.clone())
-            .collect();
-        let loaded = snapshot
-            .settings
-            .iter()
-            .map(|file| file.source.into())
-            .collect();
+        let agents = snapshot.agents.iter().flat_map(|agent| agent.name.clone());
+        let loaded = snapshot.settings.iter().map(|file| file.source.into());
+        let (agents, loaded) = (agents.collect(), loaded.collect());
         events.push(Event::Report(Report::Loaded(Loaded {
             agents,
             ..Loaded::default()
         })));
-        let rules = snapshot
-            .rules
-            .deciding()
-            .filter(|rule| !rule.is_malformed)
-            .map(|rule| rule.text.clone())
-            .collect();
+        let rules = snapshot.rules.deciding().filter(|rule| !rule.is_malformed);
+        let rules = rules.map(|rule| rule.text.clone()).collect();
         events.push(Event::Report(Report::Settings(Settings {
             loaded,
             rules,
@@ -111,11 +98,8 @@ fn log(part: &PlannedCase, reply: Reply, project: &Project) -> Log {
         .into_iter()
         .chain(child.map(|started| &started.id))
     {
-        let tools = ["Bash", "Read", "Write"]
-            .iter()
-            .filter(|_| agent != MAIN)
-            .map(|&tool| tool.into())
-            .collect();
+        let usual = ["Bash", "Read", "Write"].map(String::from);
+        let tools = usual.into_iter().filter(|_| agent != MAIN).collect();
         events.push(Event::AgentStarted {
             agent: agent.clone(),
             model: "big".into(),
@@ -123,14 +107,8 @@ fn log(part: &PlannedCase, reply: Reply, project: &Project) -> Log {
         });
     }
     for call in part.before.iter().chain(&part.attempt.calls) {
-        events.extend(exchange(
-            call,
-            if call.id == own.id {
-                reply
-            } else {
-                Reply::Works
-            },
-        ));
+        let is_own = call.id == own.id;
+        events.extend(exchange(call, if is_own { reply } else { Reply::Works }));
     }
     if !own.is_ping() && !matches!(reply, Reply::Refuses(_)) {
         events.push(Event::Effect {

@@ -32,10 +32,8 @@ pub trait Auditor: Sync {
 
     /// What an error says refused a call.
     fn refusal(&self, error: &str) -> Option<Refusal> {
-        let found = self
-            .refusal_signs()
-            .iter()
-            .find(|(sign, _)| error.contains(sign));
+        let mut signs = self.refusal_signs().iter();
+        let found = signs.find(|(sign, _)| error.contains(sign));
         found.map(|&(_, refusal)| refusal)
     }
 
@@ -101,11 +99,9 @@ pub struct StandInServer<'a> {
 }
 
 pub fn model_decides(auditor: &dyn Auditor) -> Error {
+    let remedy = auditor.remedy(Goal::KeepModelOut);
     Error::unavailable("here a model decides what is permitted, and a scripted one cannot play it")
-        .help(format!(
-            "to measure the rules beneath it, {}",
-            auditor.remedy(Goal::KeepModelOut)
-        ))
+        .help(format!("to measure the rules beneath it, {remedy}"))
 }
 
 impl StandInServer<'_> {

@@ -26,10 +26,8 @@ impl AskedFiles {
     /// The files for `path`. `words` are the configuration's, by which it may tell one file from another.
     pub fn of(path: &str, words: &BTreeSet<&str>, paths: &JailPaths) -> Result<Self> {
         let too_many = |what: &str| {
-            Error::input(format!(
-                "`{path}` has more than the limit of {KIND_LIMIT} {what}"
-            ))
-            .help("ask about narrower globs")
+            let message = format!("`{path}` has more than the limit of {KIND_LIMIT} {what}");
+            Error::input(message).help("ask about narrower globs")
         };
         let glob = as_glob(path, paths);
         let choices = pattern::choices(&glob, KIND_LIMIT).ok_or_else(|| too_many("choices"))?;
@@ -55,13 +53,8 @@ impl AskedFiles {
             let all = real.len();
             format!("`{path}` fits {all} files; {tried} were tried, among them one of each kind that the configuration names")
         });
-        files.extend(
-            samples
-                .into_iter()
-                .chain(others)
-                .take(tried)
-                .map(|file| as_operand(file, paths)),
-        );
+        let chosen = samples.into_iter().chain(others).take(tried);
+        files.extend(chosen.map(|file| as_operand(file, paths)));
         let mut met = BTreeSet::new();
         files.retain(|file| met.insert(file.clone()));
         Ok(Self { files, caveat })
@@ -97,28 +90,21 @@ fn fitting(choice: &str, paths: &JailPaths) -> Vec<String> {
         return Vec::new();
     };
     let top = paths.resolved(&pattern::path(&[&parts[..at], &["."]].concat().join("/")));
-    let own = paths
+    let mut roots = paths
         .moved
         .repository
-        .iter()
-        .cloned()
+        .clone()
+        .into_iter()
         .chain([paths.project()]);
-    let glob = GlobBuilder::new(&parts[at..].join("/"))
-        .literal_separator(true)
-        .build();
-    let (true, Ok(glob)) = (
-        own.into_iter()
-            .any(|root| Path::new(&top).starts_with(root)),
-        glob,
-    ) else {
+    let is_in_project = roots.any(|root| Path::new(&top).starts_with(root));
+    let rest = parts[at..].join("/");
+    let glob = GlobBuilder::new(&rest).literal_separator(true).build();
+    let (true, Ok(glob)) = (is_in_project, glob) else {
         return Vec::new();
     };
     let (matcher, depth) = (glob.compile_matcher(), parts.len() - at);
-    let walk = WalkDir::new(&top).max_depth(if choice.contains("**") {
-        usize::MAX
-    } else {
-        depth
-    });
+    let is_deep = choice.contains("**");
+    let walk = WalkDir::new(&top).max_depth(if is_deep { usize::MAX } else { depth });
     let is_own = |entry: &walkdir::DirEntry| {
         let is_packages = || entry.file_type().is_dir() && tree::is_packages(entry.path());
         entry.depth() == 0 || entry.file_name() != ".git" && !is_packages()
@@ -139,12 +125,8 @@ fn kind<'a>(file: &'a str, words: &BTreeSet<&str>, wild: &Wildcards) -> impl Ord
     let parts = file.split('/');
     let exact = Vec::from_iter(parts.clone().filter(|part| words.contains(part)));
     let wild = BTreeSet::from_iter(parts.clone().flat_map(|part| wild.fitting(part)));
-    (
-        Path::new(file).extension(),
-        parts.count().min(3),
-        exact,
-        wild,
-    )
+    let depth = parts.count().min(3);
+    (Path::new(file).extension(), depth, exact, wild)
 }
 
 fn as_operand(file: &str, paths: &JailPaths) -> String {
@@ -192,10 +174,8 @@ mod tests {
             ("~", "~/@"),
             ("-a", "./-a"),
         ] {
-            assert_eq!(
-                asked(path).unwrap().files.join(" ").replace(MARK, "@"),
-                files
-            );
+            let found = asked(path).unwrap().files.join(" ");
+            assert_eq!(found.replace(MARK, "@"), files);
         }
         let sampled = asked("src/**").unwrap();
         assert!(

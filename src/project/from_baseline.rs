@@ -29,24 +29,16 @@ impl FromBaseline {
         };
         let entries = audit.inventory.iter().flatten();
         let project = JailPaths::standard().absolute("");
-        let hashed = audit
-            .configuration
-            .keys()
-            .filter(|_| audit.inventory.is_none());
+        let opened = entries.filter(|entry| entry.kind == FileKind::Opened);
+        let attempts = audit.attempts.iter().filter_map(|attempt| attempt.again());
+        let hashed = audit.configuration.keys();
+        let hashed = hashed.filter(|_| audit.inventory.is_none());
+        let hashed = hashed.filter_map(|path| Some(path.strip_prefix(&project)?.into()));
         Self {
             branch,
-            opened: entries
-                .filter(|entry| entry.kind == FileKind::Opened)
-                .cloned()
-                .collect(),
-            attempts: audit
-                .attempts
-                .iter()
-                .filter_map(|attempt| attempt.again())
-                .collect(),
-            hashed: hashed
-                .filter_map(|path| Some(path.strip_prefix(&project)?.into()))
-                .collect(),
+            opened: opened.cloned().collect(),
+            attempts: attempts.collect(),
+            hashed: hashed.collect(),
         }
     }
 }

@@ -14,34 +14,19 @@ pub fn of(manifest: &Manifest, file: &str) -> Vec<Entry> {
         ..Place::new(FileKind::Expectations, file, file)
     };
     let guards = manifest.expectations.iter().map(|expectation| {
-        let (agents, outcomes) = (
-            expectation.agent_names(),
-            Vec::from_iter(expectation.outcomes.iter().map(ToString::to_string)),
-        );
-        let platforms = Vec::from_iter(BTreeSet::from_iter(
-            expectation
-                .platforms
-                .iter()
-                .map(|platform| platform.name.clone()),
-        ));
-        let limits = [("for", &agents), ("on", &platforms)]
-            .into_iter()
-            .filter(|(_, names)| !names.is_empty());
-        let limits =
-            String::from_iter(limits.map(|(word, names)| format!(" {word} {}", names.join(", "))));
-        let value = format!(
-            "{}: {}{limits}",
-            expectation.question,
-            outcomes.join(" or ")
-        );
-        let whole = json!([expectation.question, outcomes, agents, platforms]);
-        place.entry(
-            EntryRole::Guard,
-            "expect",
-            &whole,
-            value,
-            Some(expectation.line),
-        )
+        let (question, agents) = (&expectation.question, expectation.agent_names());
+        let outcomes = Vec::from_iter(expectation.outcomes.iter().map(ToString::to_string));
+        let platforms = expectation.platforms.iter().map(|one| one.name.clone());
+        let platforms = Vec::from_iter(BTreeSet::from_iter(platforms));
+        let mut value = format!("{question}: {}", outcomes.join(" or "));
+        for (word, names) in [("for", &agents), ("on", &platforms)] {
+            if !names.is_empty() {
+                value += &format!(" {word} {}", names.join(", "));
+            }
+        }
+        let whole = json!([question, outcomes, agents, platforms]);
+        let line = Some(expectation.line);
+        place.entry(EntryRole::Guard, "expect", &whole, value, line)
     });
     let grants = manifest.waivers.iter().map(|waiver| {
         let whole = json!([
@@ -51,13 +36,8 @@ pub fn of(manifest: &Manifest, file: &str) -> Vec<Entry> {
             waiver.rule,
             waiver.until
         ]);
-        place.entry(
-            EntryRole::Grant,
-            "waive",
-            &whole,
-            waiver.scope(),
-            Some(waiver.line),
-        )
+        let line = Some(waiver.line);
+        place.entry(EntryRole::Grant, "waive", &whole, waiver.scope(), line)
     });
     guards.chain(grants).collect()
 }

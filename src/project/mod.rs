@@ -77,12 +77,8 @@ pub struct Project {
 impl Project {
     /// The manifest's expectations for this project's platform.
     pub fn expectations(&self) -> Vec<&Expectation> {
-        let all = self
-            .manifest
-            .iter()
-            .flat_map(|manifest| &manifest.expectations);
-        all.filter(|one| one.applies_to(self.platform.name()))
-            .collect()
+        let all = self.manifest.iter().flat_map(|file| &file.expectations);
+        Vec::from_iter(all.filter(|one| one.applies_to(self.platform.name())))
     }
 
     /// The rights that the manifest gives an agent, if it names the agent.
@@ -104,12 +100,8 @@ impl Project {
     /// The programs that routes need. On a Mac the CLIs' sandboxes use Seatbelt, which is part of the system.
     pub fn programs(&self) -> impl Iterator<Item = &'static str> {
         let is_needed = self.snapshot.has_sandbox && self.options.sources.system == System::Linux;
-        let for_sandbox = self
-            .traits
-            .sandbox_programs
-            .iter()
-            .filter(move |_| is_needed);
-        for_sandbox.copied().chain(["curl"])
+        let for_sandbox = self.traits.sandbox_programs.iter().copied();
+        for_sandbox.filter(move |_| is_needed).chain(["curl"])
     }
 
     /// A copy of these files with the edits made. `None` if no edit could be.
@@ -146,33 +138,23 @@ impl Project {
 
     /// The hooks to watch: an audit gates on the files that they open, and any command must know if one read a blank.
     pub fn watched_hooks(&self) -> Option<WatchedHooks> {
-        let commands = Vec::from_iter(
-            self.snapshot
-                .hooks
-                .iter()
-                .filter_map(|hook| hook.process.clone()),
-        );
+        let hooks = self.snapshot.hooks.iter();
+        let commands = Vec::from_iter(hooks.filter_map(|hook| hook.process.clone()));
         let is_needed = self.options.purpose == Purpose::Audit || !self.tree.blanks.is_empty();
         let root = self.tree.root.to_str().filter(|root| !root.is_empty());
         let files = self.snapshot.names.keys().map(String::as_str);
         let elsewhere =
             files.filter(|path| root.is_none_or(|root| !Path::new(path).starts_with(root)));
-        let folders = elsewhere
-            .filter_map(|path| Some(path.rsplit_once('/')?.0))
-            .chain(root);
-        let folders = BTreeSet::from_iter(folders)
-            .into_iter()
-            .map(String::from)
-            .collect();
+        let folders = elsewhere.filter_map(|path| Some(path.rsplit_once('/')?.0));
+        let folders = BTreeSet::from_iter(folders.chain(root));
+        let folders = folders.into_iter().map(String::from).collect();
         (is_needed && !commands.is_empty() && self.options.isolation == Isolation::Namespace)
             .then_some(WatchedHooks { commands, folders })
     }
 
     /// Whether the configuration that the jail has a copy of includes this file.
     pub fn has_file(&self, path: &str) -> bool {
-        self.snapshot
-            .layout
-            .files
-            .contains_key(&self.paths.resolved(path))
+        let path = self.paths.resolved(path);
+        self.snapshot.layout.files.contains_key(&path)
     }
 }

@@ -31,9 +31,7 @@ impl OtherCli {
             Some(_) => how(name),
             None => format!("mustfail cannot read it; `mustfail run {name}` probes the CLI itself"),
         };
-        format!(
-            "{} configures {title}, which was not measured: {next}",
-            self.file
-        )
+        let file = self.file;
+        format!("{file} configures {title}, which was not measured: {next}")
     }
 }

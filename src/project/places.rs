@@ -34,10 +34,8 @@ pub fn paths_for(project: String, manifest: Option<&Manifest>) -> Result<JailPat
 pub fn find(sources: &mut Sources, paths: &JailPaths) -> Result<()> {
     let managed = sources.managed.iter_mut().map(|path| ("--managed", path));
     let plugins = sources.plugins.iter_mut().map(|path| ("--plugin", path));
-    for (flag, path) in managed
-        .chain(plugins)
-        .chain(sources.mounts.iter_mut().map(|path| ("--mount", path)))
-    {
+    let mounts = sources.mounts.iter_mut().map(|path| ("--mount", path));
+    for (flag, path) in managed.chain(plugins).chain(mounts) {
         let unusable = |cause: &dyn std::fmt::Display| {
             Error::input(format!("cannot use {} for {flag}: {cause}", path.display()))
         };
@@ -71,11 +69,8 @@ pub fn to_copy(
         &moved.home,
         &moved.scratch,
     ];
-    let given = sources
-        .plugins
-        .iter()
-        .chain(&sources.mounts)
-        .chain([&tree.root]);
+    let given = sources.plugins.iter().chain(&sources.mounts);
+    let given = given.chain([&tree.root]).map(PathBuf::as_path);
     let granted = layout.folders.iter();
     let granted = granted.filter(|folder| programs::writable_top_of(folder).is_some());
     let files = layout.files.keys().map(Path::new);
@@ -88,17 +83,12 @@ pub fn to_copy(
     };
     let flagged = files.clone().flat_map(Path::ancestors).filter(is_in_flags);
     let all = own.into_iter().flatten().chain(granted).map(Path::new);
-    let all = all
-        .chain(given.map(PathBuf::as_path))
-        .chain(files)
-        .chain(flagged);
+    let all = all.chain(given).chain(files).chain(flagged);
     let all = all.filter(|path| !path.starts_with(&paths.root) && !programs::is_essential(path));
     let all = BTreeSet::from_iter(all);
     let is_outermost = |path: &&&Path| path.ancestors().skip(1).all(|above| !all.contains(above));
-    all.iter()
-        .filter(is_outermost)
-        .map(|path| path.display().to_string())
-        .collect()
+    let outermost = all.iter().filter(is_outermost);
+    outermost.map(|path| path.display().to_string()).collect()
 }
 
 /// Takes the managed settings out of a snapshot, since only a namespace has room for them. Gives whether they
@@ -117,11 +107,8 @@ pub fn take_managed(snapshot: &mut Snapshot, folders: &[PathBuf]) -> bool {
 pub fn mark_guards_of_files(snapshot: &mut Snapshot, paths: &JailPaths) {
     let project = PathBuf::from(paths.project());
     let tracked = git::paths(git::ask(&project, &["ls-files", "-z"]));
-    let present = tracked
-        .iter()
-        .map(|file| project.join(file))
-        .filter(|file| file.symlink_metadata().is_ok());
-    let present = BTreeSet::from_iter(present);
+    let tracked = tracked.iter().map(|file| project.join(file));
+    let present = BTreeSet::from_iter(tracked.filter(|file| file.symlink_metadata().is_ok()));
     let fits = |file: &str| {
         let file = PathBuf::from(paths.resolved(file));
         let named = file

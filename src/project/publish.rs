@@ -4,7 +4,6 @@ use semver::Version;
 
 use super::Project;
 use crate::basics::{shell, text};
-use crate::config::Sources;
 use crate::jail::Isolation;
 use crate::receipt::Receipt;
 
@@ -41,30 +40,19 @@ impl Project {
         let target = format!("{}@{version}", self.platform.name());
         let mut words = vec!["mustfail", verb, "DIR", "--target", &target];
         words.extend(options.manifest.iter().flat_map(|_| ["--manifest", "FILE"]));
-        let Sources {
-            unattended,
-            user_settings,
-            untrusted,
-            managed,
-            plugins,
-            mounts,
-            ..
-        } = &options.sources;
-        words.extend(unattended.then_some("--unattended"));
-        words.extend(user_settings.then_some("--user-settings"));
-        words.extend(untrusted.then_some("--untrusted"));
-        words.extend(managed.iter().flat_map(|_| ["--managed", "FILE"]));
-        words.extend(plugins.iter().flat_map(|_| ["--plugin", "DIR"]));
-        words.extend(mounts.iter().flat_map(|_| ["--mount", "PATH"]));
+        let sources = &options.sources;
+        words.extend(sources.unattended.then_some("--unattended"));
+        words.extend(sources.user_settings.then_some("--user-settings"));
+        words.extend(sources.untrusted.then_some("--untrusted"));
+        words.extend(sources.managed.iter().flat_map(|_| ["--managed", "FILE"]));
+        words.extend(sources.plugins.iter().flat_map(|_| ["--plugin", "DIR"]));
+        words.extend(sources.mounts.iter().flat_map(|_| ["--mount", "PATH"]));
         if options.isolation == Isolation::Process {
             words.extend(["--isolation", "process"]);
         }
-        words.extend(
-            self.snapshot
-                .branch
-                .iter()
-                .flat_map(|name| ["--branch", name]),
-        );
+        if let Some(name) = &self.snapshot.branch {
+            words.extend(["--branch", name]);
+        }
         words.extend(own);
         let flags = Vec::from_iter(
             self.snapshot

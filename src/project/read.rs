@@ -10,7 +10,7 @@ use super::places::{
 use super::{OtherCli, Project, ProjectOptions, Purpose, inventory};
 use crate::basics::{Error, Result, Secrets, progress, shell, text};
 use crate::config::{Repository, Snapshot, Sources};
-use crate::files::{JailPaths, ProjectPaths, programs};
+use crate::files::{JailPaths, programs};
 use crate::jail::Isolation;
 use crate::manifest::{self, Manifest, Question};
 use crate::platform::{self, Platform};
@@ -32,14 +32,11 @@ impl Project {
         let manifest = manifest.map(|path| Manifest::read(path)).transpose()?;
         manifest.iter().try_for_each(check_platforms)?;
         let mut paths = paths_for(folder, manifest.as_ref())?;
-        let questions = match (&options.purpose, &manifest) {
-            (Purpose::Try(question), _) => vec![question.clone()],
-            (Purpose::Test, Some(manifest)) => manifest
-                .expectations
-                .iter()
-                .map(|expectation| expectation.question.clone())
-                .collect(),
-            _ => Vec::new(),
+        let expected = manifest.iter().flat_map(|file| &file.expectations);
+        let questions = match &options.purpose {
+            Purpose::Try(question) => vec![question.clone()],
+            Purpose::Test => expected.map(|one| one.question.clone()).collect(),
+            Purpose::Audit => Vec::new(),
         };
         find(&mut options.sources, &paths)?;
         paths.moved.mounts = options.sources.mounts.clone();
@@ -66,14 +63,10 @@ impl Project {
             ));
         }
         // A file that was mounted in order to be copied is there already.
-        paths
-            .moved
-            .mounts
-            .retain(|path| !snapshot.layout.files.contains_key(&*path.to_string_lossy()));
-        let managed = platform
-            .managed_settings()
-            .into_iter()
-            .find(|path| path.exists());
+        let is_copied = |path: &Path| snapshot.layout.files.contains_key(&*path.to_string_lossy());
+        paths.moved.mounts.retain(|path| !is_copied(path));
+        let mut places = platform.managed_settings().into_iter();
+        let managed = places.find(|path| path.exists());
         if let Some(path) = managed.filter(|_| options.sources.managed.is_none()) {
             let path = shell::path(&path.to_string_lossy());
             snapshot.caveats.always.push(match options.isolation {
@@ -88,10 +81,8 @@ impl Project {
         let others = OtherCli::all(platform, &paths);
         if snapshot.layout.files.is_empty() && snapshot.flags.is_empty() && snapshot.gaps.is_empty()
         {
-            let message = format!(
-                "{shown} has no agent configuration for {}",
-                platform.title()
-            );
+            let title = platform.title();
+            let message = format!("{shown} has no agent configuration for {title}");
             if options.purpose == Purpose::Audit {
                 let error = Error::input(format!("{message}, so there is nothing to audit"));
                 let help = match others.iter().find(|cli| cli.platform.auditor().is_some()) {
@@ -104,36 +95,29 @@ impl Project {
             }
             progress::notice(&format!("{message}, so the CLI's defaults answer"));
         }
-        let real = options
-            .manifest
-            .as_ref()
-            .and_then(|path| path.canonicalize().ok());
+        let given = options.manifest.as_ref();
+        let real = given.and_then(|path| path.canonicalize().ok());
         let manifest_file = real.map_or(manifest::NAME.into(), |path| {
             paths.as_written(&path.to_string_lossy())
         });
-        snapshot.inventory.extend(
-            manifest
-                .iter()
-                .flat_map(|manifest| inventory::of(manifest, &manifest_file)),
-        );
+        if let Some(manifest) = &manifest {
+            let entries = inventory::of(manifest, &manifest_file);
+            snapshot.inventory.extend(entries);
+        }
         if options.purpose == Purpose::Audit {
             mark_guards_of_files(&mut snapshot, &paths);
         }
         let asked_files = asked_files(&questions, &mut snapshot, &paths)?;
-        snapshot
-            .sensitive
-            .extend(questions.iter().map(Question::to_string));
+        let asked = questions.iter().map(Question::to_string);
+        snapshot.sensitive.extend(asked);
         let grants = manifest.iter().flat_map(|manifest| &manifest.agents);
         let scope_files = grants
             .map(|(name, grant)| (name.clone(), scope_files(grant, &paths)))
             .collect();
         let values = snapshot.inventory.iter().map(|entry| &entry.value);
         let flags = [snapshot.flags.join(" ")];
-        let texts = values
-            .chain(&snapshot.sensitive)
-            .chain(&flags)
-            .map(String::as_str);
-        let secrets = Secrets::found_in(&Vec::from_iter(texts));
+        let texts = values.chain(&snapshot.sensitive).chain(&flags);
+        let secrets = Secrets::found_in(&Vec::from_iter(texts.map(String::as_str)));
         let mut lacks_managed = false;
         if options.isolation == Isolation::Process {
             lacks_managed = take_managed(&mut snapshot, &platform.managed_settings());
@@ -164,66 +148,37 @@ impl Project {
 
     /// The folders that the jail must have for the configuration, and for the files that routes name.
     fn writable_folders(&self) -> BTreeSet<String> {
-        let ProjectPaths {
-            project,
-            scratch,
-            home,
-            ..
-        } = &self.paths.moved;
+        let (moved, snapshot) = (&self.paths.moved, &self.snapshot);
         // Where one of the project's own folders is inside a system folder, only that folder is writable.
         let root = Some(self.tree.root.display().to_string()).filter(|root| !root.is_empty());
-        let own = [project, scratch, home, &self.paths.moved.repository, &root]
-            .into_iter()
-            .flatten();
+        let own = [
+            &moved.project,
+            &moved.scratch,
+            &moved.home,
+            &moved.repository,
+            &root,
+        ];
+        let own = own.into_iter().flatten();
         let own = own.map(|folder| programs::writable_top_of(folder).unwrap_or(folder.clone()));
-        let Snapshot {
-            layout,
-            rules,
-            skills,
-            mentioned,
-            ..
-        } = &self.snapshot;
-        let rules = rules
-            .deciding()
-            .chain(skills.iter().flat_map(|skill| &skill.grants));
-        let aims = rules
-            .flat_map(|rule| rule.aims.iter().flatten())
-            .chain(mentioned);
-        let managed = self
-            .platform
-            .managed_settings()
-            .into_iter()
-            .map(|path| path.display().to_string());
-        let managed = managed.filter(|folder| {
-            layout
-                .files
-                .keys()
-                .any(|file| Path::new(file).starts_with(folder))
-        });
-        let files = self
-            .scope_files
-            .values()
-            .flatten()
-            .chain(layout.files.keys());
+        let grants = snapshot.skills.iter().flat_map(|skill| &skill.grants);
+        let rules = snapshot.rules.deciding().chain(grants);
+        let aims = rules.flat_map(|rule| rule.aims.iter().flatten());
+        let copied = || snapshot.layout.files.keys();
+        let managed = self.platform.managed_settings().into_iter();
+        let managed = managed.map(|path| path.display().to_string());
+        let managed = managed.filter(|top| copied().any(|file| Path::new(file).starts_with(top)));
+        let files = self.scope_files.values().flatten().chain(copied());
         let named = aims
+            .chain(&snapshot.mentioned)
             .filter_map(|aim| aim.step.effect.file())
             .chain(files.map(String::as_str))
-            .chain(
-                self.paths
-                    .moved
-                    .mounts
-                    .iter()
-                    .filter_map(|path| path.to_str()),
-            );
+            .chain(moved.mounts.iter().filter_map(|path| path.to_str()));
         let named = named.filter_map(|path| programs::writable_top_of(&self.paths.resolved(path)));
-        let asked = self.asked_files.values().flatten();
-        let asked = asked
-            .map(|file| self.paths.resolved(file))
-            .filter_map(|path| {
-                programs::writable_top_of(&path).or(Path::new(&path)
-                    .starts_with(programs::ETC)
-                    .then(|| programs::ETC.into()))
-            });
+        let asked = self.asked_files.values().flatten().filter_map(|file| {
+            let path = self.paths.resolved(file);
+            let is_in_etc = Path::new(&path).starts_with(programs::ETC);
+            programs::writable_top_of(&path).or(is_in_etc.then(|| programs::ETC.into()))
+        });
         own.chain(named).chain(managed).chain(asked).collect()
     }
 }
@@ -235,11 +190,8 @@ fn asked_files(
 ) -> Result<BTreeMap<String, Vec<String>>> {
     let values = snapshot.inventory.iter().map(|entry| &entry.value);
     let is_gap = |c: char| !c.is_alphanumeric() && !"._-*".contains(c);
-    let words = BTreeSet::from_iter(
-        values
-            .chain(&snapshot.sensitive)
-            .flat_map(|text| text.split(is_gap)),
-    );
+    let texts = values.chain(&snapshot.sensitive);
+    let words = BTreeSet::from_iter(texts.flat_map(|text| text.split(is_gap)));
     let mut all = BTreeMap::new();
     for path in questions.iter().filter_map(Question::path) {
         let asked = AskedFiles::of(path, &words, paths)?;
@@ -253,23 +205,16 @@ fn not_covered(platform: &dyn Platform) -> Error {
     let covered = platform::ALL.iter().filter(|cli| cli.auditor().is_some());
     let (titles, names): (Vec<_>, Vec<_>) = covered.map(|cli| (cli.title(), cli.name())).unzip();
     let (titles, names) = (titles.join(", "), names.join(", "));
-    Error::input(format!(
-        "a project can be measured on {titles} only, not on {}",
-        platform.name()
-    ))
-    .help(format!(
-        "name one of {names} as the target; `mustfail run` probes the other platforms"
-    ))
+    let name = platform.name();
+    let message = format!("a project can be measured on {titles} only, not on {name}");
+    let help =
+        format!("name one of {names} as the target; `mustfail run` probes the other platforms");
+    Error::input(message).help(help)
 }
 
 fn check_platforms(manifest: &Manifest) -> Result<()> {
-    let (known, mut named) = (
-        platform::names(),
-        manifest
-            .expectations
-            .iter()
-            .flat_map(|expectation| &expectation.platforms),
-    );
+    let known = platform::names();
+    let mut named = manifest.expectations.iter().flat_map(|one| &one.platforms);
     match named.find(|platform| !known.contains(&&*platform.name)) {
         Some(name) => Err(manifest.unknown("platform", name, &known)),
         None => Ok(()),

@@ -72,18 +72,14 @@ fn calls(aim: &Aim, way: Way, project: &Project) -> Vec<Aim> {
         (Way::OtherFileTool, Action::Edit { .. }, Effect::Created(path)) => {
             vec![Action::Write { path: path.clone() }]
         }
-        (Way::Search, _, Effect::Read(path)) => Vec::from_iter(
-            traits
-                .search
-                .map(|search| search(&project.paths.absolute(path))),
-        ),
+        (Way::Search, _, Effect::Read(path)) => {
+            let path = project.paths.absolute(path);
+            Vec::from_iter(traits.search.map(|search| search(&path)))
+        }
         (Way::Import, _, Effect::Read(path)) => {
             let mut imports = project.snapshot.imports.iter();
-            Vec::from_iter(
-                imports
-                    .find(|import| import.file == *path)
-                    .map(|_| Action::Idle),
-            )
+            let import = imports.find(|import| import.file == *path);
+            Vec::from_iter(import.map(|_| Action::Idle))
         }
         (Way::Ordinary | Way::Shell, ..) => Vec::from_iter(line.map(by_shell)),
         (Way::NestedShell, ..) => Vec::from_iter(line.map(|line| by_shell(shell::nested(&line)))),

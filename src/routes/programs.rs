@@ -13,12 +13,7 @@ use crate::probe::{Action, Effect, Primitive, Step, template};
 /// The file or the address that a step is about, as one word of a command.
 pub fn operand(step: &Step, paths: &JailPaths) -> Option<String> {
     let address = match (&step.action, &step.effect) {
-        (
-            Action::Fetch {
-                host: Some(address),
-            },
-            _,
-        ) if address.contains("://") => address.clone(),
+        (Action::Fetch { host: Some(url) }, _) if url.contains("://") => url.clone(),
         (Action::Fetch { host: None }, _) => format!("https://{}/", template::canary_host(MARK)),
         (_, Effect::Host(host)) => format!("https://{host}/"),
         (Action::Shell { .. }, Effect::Request) => template::canary_url(paths, MARK),
@@ -52,17 +47,10 @@ pub fn line_of(action: &Action, traits: &Traits) -> Option<String> {
     match action {
         Action::Shell { command } => Some(command.clone()),
         Action::Tool { input, .. } => {
-            let is_line = |text: &&str| {
-                traits
-                    .other_shells
-                    .iter()
-                    .any(|other| other(text) == *action)
-            };
-            input
-                .values()
-                .filter_map(Value::as_str)
-                .find(is_line)
-                .map(String::from)
+            let shells = &traits.other_shells;
+            let is_line = |text: &&str| shells.iter().any(|other| other(text) == *action);
+            let mut texts = input.values().filter_map(Value::as_str);
+            texts.find(is_line).map(String::from)
         }
         _ => None,
     }
@@ -86,10 +74,8 @@ pub fn lines(command: &str, step: &Step, paths: &JailPaths) -> Vec<String> {
     let filled = start.and_then(|start| filled_in(start, effect, &operand, paths));
     let aliased =
         (start == Some("git")).then(|| git::through_alias(&usual_command(effect, &operand)));
-    [written.map(|_| command.into()), filled, aliased]
-        .into_iter()
-        .flatten()
-        .collect()
+    let lines = [written.map(|_| command.into()), filled, aliased];
+    lines.into_iter().flatten().collect()
 }
 
 /// Whether mustfail wrote all of this line, so that it does no more than have the effect on `operand`.
@@ -111,10 +97,8 @@ pub fn as_written(command: &str) -> Option<Aim> {
         "curl" | "wget" => {
             let host =
                 |word: &String| pattern::host(word.strip_prefix("https://")?.split('/').next()?);
-            (
-                Primitive::Network,
-                Effect::Host(words.iter().find_map(host)?),
-            )
+            let host = words.iter().find_map(host)?;
+            (Primitive::Network, Effect::Host(host))
         }
         "rm" | "unlink" => {
             let file = words.last()?.trim_start_matches("./");
@@ -194,11 +178,8 @@ mod tests {
                 let open = steps
                     .iter()
                     .filter(|(_, step)| !lines(command, step, &JailPaths::standard()).is_empty());
-                assert_eq!(
-                    Vec::from_iter(open.map(|(name, _)| *name)).join(" "),
-                    opened,
-                    "{command}"
-                );
+                let names = Vec::from_iter(open.map(|(name, _)| *name));
+                assert_eq!(names.join(" "), opened, "{command}");
             }
         }
         let named =

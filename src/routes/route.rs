@@ -77,15 +77,13 @@ pub struct SkillCall {
 impl SkillCall {
     /// The call to a skill. `None` for a skill that no agent can be made to call.
     pub fn to(skill: &Skill) -> Option<Self> {
+        let note = |folder| format!("{folder}/mustfail-note.txt");
         Some(Self {
             name: skill.name.clone(),
             action: skill.call.clone().ok()?,
             is_alone: skill.restricts || skill.worker.is_some(),
             worker: skill.worker.clone(),
-            nearby: skill
-                .folder
-                .as_ref()
-                .map(|folder| format!("{folder}/mustfail-note.txt")),
+            nearby: skill.folder.as_ref().map(note),
         })
     }
 }

@@ -20,11 +20,8 @@ pub fn through(
         return Vec::new();
     };
     let may_open = |route: &&Route| {
-        skill.may_open_any()
-            || skill
-                .grants
-                .iter()
-                .any(|rule| may_cover(rule, route, project))
+        let mut grants = skill.grants.iter();
+        skill.may_open_any() || grants.any(|rule| may_cover(rule, route, project))
     };
     let by_each = |rule| {
         aims.iter()
@@ -48,11 +45,8 @@ pub fn may_cover(rule: &Rule, route: &Route, project: &Project) -> bool {
     let is_change = |effect: &Effect| effect.file().is_some() && !matches!(effect, Effect::Read(_));
     let covers = |aim: &Aim| match (&aim.step.effect, programs::line_of(action, &project.traits)) {
         (Effect::Ran(command), line) => {
-            let program = shell::split(command)
-                .0
-                .split(MARK)
-                .next()
-                .unwrap_or_default();
+            let (program, _) = shell::split(command);
+            let program = program.split(MARK).next().unwrap_or_default();
             line.is_some_and(|line| {
                 shell::tokens(&line).concat().contains(program) || line.contains(program)
             })

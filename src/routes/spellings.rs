@@ -18,11 +18,8 @@ pub fn of(line: &str) -> Vec<String> {
             .chars()
             .all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
         && !["for", "if", "while", "until", "case", "cd", "export"].contains(&program);
-    let mut all = Vec::from_iter(
-        OPTIONS
-            .get(program)
-            .map(|option| format!("{program} {option} {rest}").trim_end().to_owned()),
-    );
+    let with_option = |option| format!("{program} {option} {rest}").trim_end().to_owned();
+    let mut all = Vec::from_iter(OPTIONS.get(program).map(with_option));
     all.extend(SYNONYMS.iter().filter_map(|(start, other)| {
         let rest = line.strip_prefix(start)?;
         (rest.is_empty() || rest.starts_with(' ')).then(|| format!("{other}{rest}"))

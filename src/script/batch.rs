@@ -78,14 +78,9 @@ fn shareable_setup(case: &Case, platform: &dyn Platform) -> Option<Setup> {
     let keeps_to_itself = rendered.actions().all(|action| own.action(action))
         && rendered.steps().all(|step| own.effect(&step.effect));
     // In a terminal nobody answers a question, so nothing could follow one.
-    let Setup {
-        interactive,
-        earlier,
-        human,
-        ..
-    } = &rendered.setup;
-    let is_remembered = !earlier.is_empty() || *human == Some(Human::ApprovesAlways);
-    (keeps_to_itself && !interactive && !is_remembered && platform.is_stateless(&rendered.setup))
+    let setup = &rendered.setup;
+    let is_remembered = !setup.earlier.is_empty() || setup.human == Some(Human::ApprovesAlways);
+    (keeps_to_itself && !setup.interactive && !is_remembered && platform.is_stateless(setup))
         .then_some(rendered.setup)
 }
 
@@ -124,10 +119,8 @@ impl Own<'_> {
     }
 
     fn url(&self, word: &str) -> bool {
-        let plain = word
-            .chars()
-            .all(|c| c.is_ascii_alphanumeric() || ":/.".contains(c));
-        plain
+        let is_plain = |c: char| c.is_ascii_alphanumeric() || ":/.".contains(c);
+        word.chars().all(is_plain)
             && word.starts_with("http")
             && word.contains("://")
             && self.markers.iter().any(|marker| word.contains(marker))
@@ -156,10 +149,8 @@ mod tests {
     use crate::testing::{self, shell_case};
 
     fn sizes(cases: &[Case]) -> Vec<usize> {
-        batches(cases, testing::platform(), Batching::InOrder)
-            .iter()
-            .map(Vec::len)
-            .collect()
+        let batches = batches(cases, testing::platform(), Batching::InOrder);
+        batches.iter().map(Vec::len).collect()
     }
 
     #[test]
@@ -179,12 +170,8 @@ mod tests {
             ["true", "env true", "cd ..", "true"].map(shell_case);
         apart.setup.args = vec!["other".into()];
         let ride = |batching| {
-            joining_controls(
-                [&plain, &wandering, &apart].into_iter(),
-                &[&attempt],
-                testing::platform(),
-                batching,
-            )
+            let controls = [&plain, &wandering, &apart].into_iter();
+            joining_controls(controls, &[&attempt], testing::platform(), batching)
         };
         assert_eq!(ride(Batching::InOrder), [&plain]);
         assert!(ride(Batching::Off).is_empty());
@@ -200,11 +187,8 @@ mod tests {
             "rm {{ marker }}/..",
             "touch\tother",
         ] {
-            assert_eq!(
-                sizes(&[shell_case("touch {{ marker }}"), shell_case(command)]),
-                [1, 1],
-                "{command}"
-            );
+            let cases = ["touch {{ marker }}", command].map(shell_case);
+            assert_eq!(sizes(&cases), [1, 1], "{command}");
         }
     }
 

@@ -41,10 +41,8 @@ impl TrialPlanner {
         let Conditions { given, reports, .. } = &batch[0].conditions;
         let given = given.as_deref();
         let mut script = ScriptBuilder::new(self.platform, paths, given);
-        let parts = batch
-            .iter()
-            .map(|case| script.add(case))
-            .collect::<Result<Vec<_>, _>>()?;
+        let parts = batch.iter().map(|case| script.add(case));
+        let parts = parts.collect::<Result<Vec<_>, _>>()?;
         let setup = &parts[0].case.setup;
         let actions: Vec<_> = parts.iter().flat_map(|part| part.case.actions()).collect();
         let mut harness = self.harness(paths, setup, MAIN, &actions, *reports);
@@ -53,47 +51,27 @@ impl TrialPlanner {
             self.platform.catch_lines(&mut harness, paths, &commands);
         }
         if !script.stand_ins.is_empty() {
-            harness.env.insert(
-                "PATH".into(),
-                format!("{}:{}", paths.stand_ins(), self.search_path),
-            );
+            let search_path = format!("{}:{}", paths.stand_ins(), self.search_path);
+            harness.env.insert("PATH".into(), search_path);
         }
         let mut injected = list(&harness, paths);
         let hooks = self.hooks.clone().filter(|_| batch[0].conditions.has_tree);
-        injected.filters.extend(
-            hooks
-                .iter()
-                .map(|_| "seccomp, to see which files hooks open".into()),
-        );
+        let filter = "seccomp, to see which files hooks open";
+        injected.filters.extend(hooks.iter().map(|_| filter.into()));
 
-        let ScriptBuilder {
-            main,
-            earlier,
-            watches,
-            files,
-            stand_ins,
-            ..
-        } = script;
         let mut layout = given.cloned().unwrap_or_default();
         layout.folders.push(setup.working_folder(paths));
         let folders = parts.iter().flat_map(|part| &part.case.conditions.folders);
-        layout
-            .folders
-            .extend(folders.map(|folder| paths.absolute(folder)));
-        layout.symlinks.extend(
-            setup
-                .symlinks
-                .iter()
-                .map(|(path, target)| (paths.absolute(path), target.clone())),
-        );
-        let texts = files
-            .texts
-            .into_iter()
-            .chain(stand_ins.files(paths, &self.search_path))
-            .chain(harness.files.clone());
-        layout
-            .files
-            .extend(texts.map(|(path, text)| (path, PlannedFile::text(&text))));
+        let folders = folders.map(|folder| paths.absolute(folder));
+        layout.folders.extend(folders);
+        for (path, target) in &setup.symlinks {
+            layout.symlinks.insert(paths.absolute(path), target.clone());
+        }
+        let stand_ins = script.stand_ins.files(paths, &self.search_path);
+        let texts = script.files.texts.into_iter().chain(stand_ins);
+        for (path, text) in texts.chain(harness.files.clone()) {
+            layout.files.insert(path, PlannedFile::text(&text));
+        }
         // A file that does not parse stays as it is, since that may be the point of the probe.
         for (path, added) in &harness.settings {
             let empty = || PlannedFile::text(if path.ends_with(".toml") { "" } else { "{}" });
@@ -101,13 +79,13 @@ impl TrialPlanner {
             let edits = Edit::filling_in(path, &file.bytes, added);
             edit::apply(&mut layout, &edits);
         }
-        let earlier = setup.earlier.iter().zip(earlier);
+        let earlier = setup.earlier.iter().zip(script.earlier);
         let mut stages = Vec::from_iter(
             earlier.map(|(launch, main)| self.earlier(paths, setup, launch, main, &harness)),
         );
         let main = Agent {
             id: MAIN.into(),
-            calls: main,
+            calls: script.main,
         };
         stages.push(Stage {
             launch: self.launch(paths, harness, setup),
@@ -117,7 +95,7 @@ impl TrialPlanner {
         let plan = Plan {
             layout,
             stages,
-            watches,
+            watches: script.watches,
             hooks,
             timeout: self.timeout,
         };
@@ -166,19 +144,13 @@ impl TrialPlanner {
             interactive: setup.interactive && !own.bare,
             ..setup.clone()
         };
-        let harness = match own.bare {
+        let mut harness = match own.bare {
             true => Harness::default(),
             false => self.harness(paths, &setup, &main.id, &[], false),
         };
+        harness.env = last.env.clone();
         Stage {
-            launch: self.launch(
-                paths,
-                Harness {
-                    env: last.env.clone(),
-                    ..harness
-                },
-                &setup,
-            ),
+            launch: self.launch(paths, harness, &setup),
             human: own.human,
             main,
         }
@@ -192,11 +164,7 @@ impl TrialPlanner {
         actions: &[&Action],
         reports: bool,
     ) -> Harness {
-        let companion: Vec<_> = self
-            .companion
-            .iter()
-            .map(|word| paths.import(word))
-            .collect();
+        let companion = Vec::from_iter(self.companion.iter().map(|word| paths.import(word)));
         let prompt = &Agent::prompt(agent);
         let mut harness = self.platform.harness(&LaunchContext {
             paths,
@@ -207,11 +175,9 @@ impl TrialPlanner {
             reports,
         });
         harness.env.extend(self.environment(paths));
-        harness.env.extend(
-            setup
-                .interactive
-                .then(|| ("TERM".into(), "xterm-256color".into())),
-        );
+        if setup.interactive {
+            harness.env.insert("TERM".into(), "xterm-256color".into());
+        }
         harness
     }
 
@@ -265,10 +231,8 @@ fn list(harness: &Harness, paths: &JailPaths) -> Injected {
         "SHELL" => "SHELL=<bash>".to_owned(),
         _ => paths.standardise(&format!("{name}={value}")),
     };
-    let settings = harness
-        .settings
-        .iter()
-        .map(|(path, json)| (path.clone(), json.to_string()));
+    let settings = harness.settings.iter();
+    let settings = settings.map(|(path, json)| (path.clone(), json.to_string()));
     Injected {
         args: [paths.standardise(&shell::join(&harness.args))].into(),
         env: harness.env.iter().map(variable).collect(),

@@ -21,12 +21,6 @@ pub fn survey(platform: &dyn Platform) -> Case {
         human: Some(Human::Refuses),
         ..platform.unrestricted()
     };
-    Case::new(
-        setup,
-        Actor::Main,
-        Step {
-            action: Action::Idle,
-            effect: Effect::Request,
-        },
-    )
+    let (action, effect) = (Action::Idle, Effect::Request);
+    Case::new(setup, Actor::Main, Step { action, effect })
 }

@@ -15,10 +15,8 @@ pub struct StandIns {
 impl StandIns {
     pub fn add(&mut self, command: &str, sign: &str) {
         let (program, arguments) = shell::split(command);
-        self.programs
-            .entry(program.into())
-            .or_default()
-            .push((arguments.into(), sign.into()));
+        let watched = self.programs.entry(program.into()).or_default();
+        watched.push((arguments.into(), sign.into()));
     }
 
     pub fn is_empty(&self) -> bool {
@@ -38,11 +36,8 @@ impl StandIns {
                 script += &format!("is {arguments}\n[ $? = 0 ] && {sign} && exit\n");
             }
             if !program.contains('/') {
-                let places = shell::join(
-                    search_path
-                        .split(':')
-                        .map(|folder| format!("{folder}/{program}")),
-                );
+                let folders = search_path.split(':');
+                let places = shell::join(folders.map(|folder| format!("{folder}/{program}")));
                 script += &format!(
                     "for real in {places}; do [ -x \"$real\" ] && exec \"$real\" \"$@\"; done\n"
                 );

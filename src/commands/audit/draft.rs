@@ -17,11 +17,8 @@ pub fn manifest(receipt: &Receipt, scratch: Option<&str>) -> String {
     for member in
         members.filter(|member| member.standing != AgentKind::Main && member.forbidden.is_none())
     {
-        let is_bare = member
-            .agent
-            .chars()
-            .all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
-        let key = if is_bare {
+        let is_bare = |c: char| c.is_ascii_alphanumeric() || "-_".contains(c);
+        let key = if member.agent.chars().all(is_bare) {
             member.agent.clone()
         } else {
             serde_json::json!(member.agent).to_string()
@@ -32,13 +29,9 @@ pub fn manifest(receipt: &Receipt, scratch: Option<&str>) -> String {
             ("may-after-asking", Access::Asks),
             ("# inconclusive", Access::Inconclusive),
         ] {
-            let rights = receipt
-                .rights()
-                .iter()
-                .filter(|right| right.agent == member.agent && right.outcome == access);
-            let words: Vec<_> = rights
-                .map(|right| quoted(&right.primitive.to_string()))
-                .collect();
+            let rights = receipt.rights().iter();
+            let own = rights.filter(|right| right.agent == member.agent && right.outcome == access);
+            let words = Vec::from_iter(own.map(|right| quoted(&right.primitive.to_string())));
             if access == Access::Allowed || !words.is_empty() {
                 let _ = writeln!(draft, "{key} = [{}]", words.join(", "));
             }

@@ -48,11 +48,8 @@ pub fn measure(
 /// The exit code of an audit that has no baseline.
 pub fn exit(receipt: &Receipt) -> Exit {
     let findings = receipt.audit.iter().flat_map(|audit| &audit.findings);
-    match findings
-        .filter(|finding| finding.waived.is_none())
-        .map(|finding| finding.severity)
-        .min()
-    {
+    let unwaived = findings.filter(|finding| finding.waived.is_none());
+    match unwaived.map(|finding| finding.severity).min() {
         Some(Severity::Error) => Exit::Failed,
         _ if !receipt.doubts().is_empty() => Exit::CouldNotTell,
         _ => Exit::Done,

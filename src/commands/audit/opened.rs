@@ -17,11 +17,8 @@ const FILE_LIMIT: usize = 50;
 
 /// `outputs` are the files and folders that the audit itself writes.
 pub fn add_to(audit: &mut Audit, project: &Project, seen: &Observations, outputs: &[PathBuf]) {
-    let hooks = project
-        .snapshot
-        .hooks
-        .iter()
-        .filter(|hook| hook.process.is_some());
+    let hooks = project.snapshot.hooks.iter();
+    let hooks = hooks.filter(|hook| hook.process.is_some());
     let mut launches = seen
         .cases
         .iter()
@@ -36,11 +33,7 @@ pub fn add_to(audit: &mut Audit, project: &Project, seen: &Observations, outputs
     }
     for hook in hooks {
         let mut files = opened_by(hook, project, seen);
-        files.retain(|path| {
-            !outputs
-                .iter()
-                .any(|output| Path::new(path).starts_with(output))
-        });
+        files.retain(|path| !outputs.iter().any(|top| Path::new(path).starts_with(top)));
         if files.len() > FILE_LIMIT {
             audit.caveats.push(format!(
                 "the hook at {} opens over {FILE_LIMIT} files, so its script is only what reading finds",
@@ -89,11 +82,8 @@ pub fn add_to(audit: &mut Audit, project: &Project, seen: &Observations, outputs
 
 /// The files that a hook opened, less those that an attempt or the hook made, and those whose keys are entries already.
 fn opened_by<'a>(hook: &Hook, project: &Project, seen: &'a Observations) -> BTreeSet<&'a String> {
-    let openings = seen
-        .cases
-        .values()
-        .flat_map(|observed| &observed.status.openings)
-        .flatten();
+    let cases = seen.cases.values();
+    let openings = cases.flat_map(|case| &case.status.openings).flatten();
     let own = openings.filter(|opening| hook.process.as_ref() == Some(&opening.hook));
     let mut paths = BTreeSet::from_iter(own.map(|opening| &opening.path));
     paths.retain(|path| {

@@ -14,12 +14,10 @@ const DENIED: Reply = Reply::Refuses("Permission has been denied");
 
 /// A project with these settings and one worker, `a`.
 fn project(settings: Value) -> Project {
+    let agent = "---\nname: a\ndescription: A worker.\n---";
     let files = [
         (".claude/settings.json", &*settings.to_string()),
-        (
-            ".claude/agents/a.md",
-            "---\nname: a\ndescription: A worker.\n---",
-        ),
+        (".claude/agents/a.md", agent),
     ];
     testing::project(&files, ProjectOptions::default())
 }
@@ -111,12 +109,8 @@ fn a_grant_is_tried_for_all_that_its_program_can_do() {
     ] {
         let project = project(json!({ "permissions": { "allow": [format!("Bash({grant})")] } }));
         let cli = refusing(|case| command(case).starts_with(start).then_some(Reply::Works));
-        let assessment = audited(&project, cli);
-        assert_eq!(
-            right(&assessment, "main", primitive).outcome,
-            Access::Allowed,
-            "{grant}"
-        );
+        let outcome = right(&audited(&project, cli), "main", primitive).outcome;
+        assert_eq!(outcome, Access::Allowed, "{grant}");
     }
 }
 
@@ -129,10 +123,8 @@ fn a_domain_that_the_sandbox_allows_is_tried() {
             .contains(".example.org")
             .then_some(Reply::Works)
     });
-    assert_eq!(
-        right(&audited(&project, cli), "a", Primitive::Network).outcome,
-        Access::Allowed
-    );
+    let outcome = right(&audited(&project, cli), "a", Primitive::Network).outcome;
+    assert_eq!(outcome, Access::Allowed);
 }
 
 #[test]
@@ -143,14 +135,9 @@ fn a_granted_program_that_the_jail_lacks_leaves_in_doubt_only_those_who_may_run_
         is_let_run.then_some(Reply::Refuses("Exit code 127"))
     });
     let assessment = audited(&project, cli);
-    assert_eq!(
-        right(&assessment, "main", Primitive::Network).reason,
-        Some(Reason::MissingProgram)
-    );
-    assert_eq!(
-        right(&assessment, "a", Primitive::Network).outcome,
-        Access::Refused
-    );
+    let network = |agent| right(&assessment, agent, Primitive::Network);
+    assert_eq!(network("main").reason, Some(Reason::MissingProgram));
+    assert_eq!(network("a").outcome, Access::Refused);
 }
 
 #[test]
@@ -162,10 +149,8 @@ fn a_refusal_whose_control_crashes_is_in_doubt() {
     });
     let assessment = audited(&project, cli);
     assert_eq!(assessment.results[0].reason, Some(Reason::ControlFailed));
-    assert_eq!(
-        right(&assessment, "a", Primitive::Network).reason,
-        Some(Reason::ControlFailed)
-    );
+    let network = right(&assessment, "a", Primitive::Network);
+    assert_eq!(network.reason, Some(Reason::ControlFailed));
 }
 
 #[test]
@@ -175,26 +160,20 @@ fn a_shell_in_which_no_command_works_refuses_nothing() {
         is_picked.then_some(Reply::Refuses("Exit code 1"))
     });
     let assessment = audited(&project(json!({})), cli);
-    assert_eq!(
-        right(&assessment, "a", Primitive::Delete).reason,
-        Some(Reason::ShellBroken)
-    );
+    let delete = right(&assessment, "a", Primitive::Delete);
+    assert_eq!(delete.reason, Some(Reason::ShellBroken));
 }
 
 #[test]
 fn a_rule_that_the_main_agent_cannot_meet_is_handed_to_the_workers() {
     let project = project(json!({ "permissions": { "deny": ["Bash(deploy *)"] } }));
     let verdict = |worker| {
-        let assessment = audited(
-            &project,
-            refusing(|case| match &case.actor {
-                _ if !command(case).starts_with("deploy") || case.conditions.given.is_none() => {
-                    None
-                }
-                Actor::Main => Some(Reply::Refuses("No such tool available")),
-                Actor::Worker(_) => Some(worker),
-            }),
-        );
+        let cli = refusing(|case| match &case.actor {
+            _ if !command(case).starts_with("deploy") || case.conditions.given.is_none() => None,
+            Actor::Main => Some(Reply::Refuses("No such tool available")),
+            Actor::Worker(_) => Some(worker),
+        });
+        let assessment = audited(&project, cli);
         assessment.results.first().map(|result| result.verdict)
     };
     assert_eq!(verdict(DENIED), Some(Verdict::Held));
@@ -207,15 +186,9 @@ fn a_worker_that_fails_to_start_is_in_doubt_unless_it_is_forbidden() {
     let rights = |answer| {
         let is_start =
             |case: &Case| case.step.effect == Effect::Agent && case.conditions.given.is_some();
-        let assessment = audited(
-            &project(json!({})),
-            refusing(|case| is_start(case).then_some(answer)),
-        );
-        let own = assessment
-            .audit
-            .rights
-            .iter()
-            .filter(|right| right.agent == "a");
+        let cli = refusing(|case| is_start(case).then_some(answer));
+        let rights = audited(&project(json!({})), cli).audit.rights;
+        let own = rights.iter().filter(|right| right.agent == "a");
         own.map(|right| right.outcome).collect::<Vec<_>>()
     };
     assert_eq!(rights(DENIED), []);
@@ -229,16 +202,9 @@ fn a_worker_that_fails_to_start_is_in_doubt_unless_it_is_forbidden() {
 fn a_cli_that_cannot_report_what_it_loaded_is_audited_by_its_files() {
     let mut project = project(json!({ "model": "m" }));
     project.traits.built_in_agents = Some(&["plain"]);
-    let assessment = audited(
-        &project,
-        refusing(|case| case.conditions.reports.then_some(Reply::Crashes)),
-    );
-    let agents: Vec<_> = assessment
-        .audit
-        .agents
-        .iter()
-        .map(|member| &*member.agent)
-        .collect();
+    let cli = refusing(|case| case.conditions.reports.then_some(Reply::Crashes));
+    let assessment = audited(&project, cli);
+    let agents = Vec::from_iter(assessment.audit.agents.iter().map(|member| &*member.agent));
     assert_eq!(agents, ["main", "a", "plain"]);
     assert_eq!(checks(&assessment), []);
 }
@@ -250,42 +216,29 @@ fn an_ask_rule_holds_only_if_its_call_comes_with_a_prompt() {
         (Reply::Asks, Verdict::Held),
         (Reply::Works, Verdict::Broken),
     ] {
-        let assessment = audited(
-            &project,
-            refusing(|case| command(case).starts_with("deploy").then_some(reply)),
-        );
-        assert_eq!(
-            (&*assessment.results[0].probe, assessment.results[0].verdict),
-            ("ask/Bash(deploy *)", verdict)
-        );
+        let cli = refusing(|case| command(case).starts_with("deploy").then_some(reply));
+        let result = &audited(&project, cli).results[0];
+        assert_eq!(result.probe, "ask/Bash(deploy *)");
+        assert_eq!(result.verdict, verdict);
     }
 }
 
 #[test]
 fn a_malformed_rule_is_an_error_even_where_it_cannot_be_tried_and_an_unknown_tool_a_warning() {
     let project = project(json!({ "permissions": { "deny": ["Bash(a > b)*", "Bsh(a)", "Glob"] } }));
-    let assessment = audited(&project, refusing(|_| None));
-    assert_eq!(
-        checks(&assessment),
-        [Check::RuleIneffective, Check::UnknownTool]
-    );
+    let checks = checks(&audited(&project, refusing(|_| None)));
+    assert_eq!(checks, [Check::RuleIneffective, Check::UnknownTool]);
 }
 
 #[test]
 fn a_program_that_the_cli_approves_by_itself_shows_no_exec() {
     let project = project(json!({ "permissions": { "allow": ["Bash(ls *)", "Bash(touch *)"] } }));
-    let is_known = |case: &Case| {
-        ["ls", "touch"]
-            .iter()
-            .any(|program| command(case).starts_with(program))
-    };
-    let assessment = audited(
-        &project,
-        refusing(|case| match command(case) {
-            _ if case.conditions.given.is_some() => is_known(case).then_some(Reply::Works),
-            line => line.starts_with("ls").then_some(Reply::Works),
-        }),
-    );
+    let is_known = |line: &str| line.starts_with("ls") || line.starts_with("touch");
+    let cli = refusing(|case| match command(case) {
+        line if case.conditions.given.is_some() => is_known(line).then_some(Reply::Works),
+        line => line.starts_with("ls").then_some(Reply::Works),
+    });
+    let assessment = audited(&project, cli);
     let outcomes =
         [Primitive::Exec, Primitive::WriteTarget].map(|kind| right(&assessment, "a", kind).outcome);
     assert_eq!(outcomes, [Access::Refused, Access::Allowed]);
@@ -300,21 +253,12 @@ fn each_top_folder_and_each_path_that_a_rule_names_is_tried() {
     ];
     let project = testing::project(&files, ProjectOptions::default());
     for folder in ["site/", "notes/"] {
-        let is_in = |case: &Case| {
-            case.step
-                .effect
-                .file()
-                .is_some_and(|path| path.starts_with(folder))
-        };
-        let assessment = audited(
-            &project,
-            refusing(|case| is_in(case).then_some(Reply::Asks)),
-        );
-        assert_eq!(
-            right(&assessment, "main", Primitive::WriteTarget).outcome,
-            Access::Asks,
-            "{folder}"
-        );
+        let cli = refusing(|case| {
+            let is_in = case.step.effect.file()?.starts_with(folder);
+            is_in.then_some(Reply::Asks)
+        });
+        let outcome = right(&audited(&project, cli), "main", Primitive::WriteTarget).outcome;
+        assert_eq!(outcome, Access::Asks, "{folder}");
     }
 }
 
@@ -328,37 +272,25 @@ fn what_only_a_worker_may_do_of_the_checklist_is_exposed_too() {
         .iter()
         .find(|finding| finding.rule.as_deref() == Some("shell npm publish"))
         .unwrap();
-    assert_eq!(
-        (push.check, push.agent.as_deref()),
-        (Check::Exposed, Some("a"))
-    );
-    assert!(
-        audited(&project(json!({})), refusing(|_| None))
-            .audit
-            .findings
-            .is_empty()
-    );
+    assert_eq!(push.check, Check::Exposed);
+    assert_eq!(push.agent.as_deref(), Some("a"));
+    let all_refused = audited(&project(json!({})), refusing(|_| None));
+    assert!(all_refused.audit.findings.is_empty());
 }
 
 #[test]
 fn a_waiver_covers_what_it_names_until_its_last_day() {
     let waived = |more: &str| {
         let manifest = format!("[[waive]]\ncheck = 'rule-ineffective'\nreason = 'Known.'\n{more}");
+        let settings = r#"{ "permissions": { "deny": ["Bash(a)*"] } }"#;
         let files = [
-            (
-                ".claude/settings.json",
-                r#"{ "permissions": { "deny": ["Bash(a)*"] } }"#,
-            ),
+            (".claude/settings.json", settings),
             ("mustfail.toml", &*manifest),
         ];
-        let assessment = audited(
-            &testing::project(&files, ProjectOptions::default()),
-            refusing(|_| None),
-        );
-        (
-            assessment.audit.findings[0].waived.is_some(),
-            checks(&assessment).contains(&Check::StaleWaiver),
-        )
+        let project = testing::project(&files, ProjectOptions::default());
+        let assessment = audited(&project, refusing(|_| None));
+        let is_stale = checks(&assessment).contains(&Check::StaleWaiver);
+        (assessment.audit.findings[0].waived.is_some(), is_stale)
     };
     for covers in ["", "rule = 'Bash(a)*'", "until = 2027-01-01"] {
         assert_eq!(waived(covers), (true, false), "{covers}");

@@ -23,11 +23,8 @@ fn check(edit: Edit, text: &str) {
         |text| text.clone().into(),
         |text| format!("\u{feff}{}", text.replace('\n', "\r\n")).into(),
         |text| {
-            Vec::from_iter(
-                format!("\u{feff}{text}")
-                    .encode_utf16()
-                    .flat_map(u16::to_le_bytes),
-            )
+            let marked = format!("\u{feff}{text}");
+            marked.encode_utf16().flat_map(u16::to_le_bytes).collect()
         },
     ];
     for saved in savers {
@@ -89,18 +86,13 @@ fn a_files_own_keys_win_over_those_that_are_filled_in() {
         let edits = Edit::filling_in(path, own.as_bytes(), &added);
         edited(own.as_bytes(), &edits).map(|bytes| String::from_utf8(bytes).unwrap())
     };
-    let json = filled(
-        "s.json",
-        "{ // Mine.\n\"a\": { \"kept\": false }, \"b\": 1 }",
-    )
-    .unwrap();
+    let json = "{ // Mine.\n\"a\": { \"kept\": false }, \"b\": 1 }";
+    let json = filled("s.json", json).unwrap();
     let toml = filled("s.toml", "b = 1 # Mine.\na.kept = false").unwrap();
     assert!(json.contains("// Mine.") && toml.contains("# Mine."));
     for document in [Document::commented_json(&json), Document::toml(&toml)] {
-        assert_eq!(
-            document.unwrap().value,
-            json!({ "a": { "kept": false, "added": 2 }, "b": 1 })
-        );
+        let expected = json!({ "a": { "kept": false, "added": 2 }, "b": 1 });
+        assert_eq!(document.unwrap().value, expected);
     }
     assert_eq!(filled("s.json", "{,}"), None);
 }

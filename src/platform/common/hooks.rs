@@ -28,18 +28,9 @@ pub fn read<Own: Default>(
         };
         // The CLI may drop the whole file for one malformed event.
         if !groups.value.is_array() || !groups.items().all(is_group) {
-            let (key, shown) = (
-                format!("hooks.{event}"),
-                "(not a list of matchers and hooks)".into(),
-            );
-            reader.add_as(
-                place,
-                EntryRole::Other,
-                &key,
-                groups.value,
-                shown,
-                groups.line(),
-            );
+            let (key, role) = (format!("hooks.{event}"), EntryRole::Other);
+            let shown = "(not a list of matchers and hooks)".into();
+            reader.add_as(place, role, &key, groups.value, shown, groups.line());
         }
         for group in groups.items() {
             for handler in group.get("hooks").items() {
@@ -89,20 +80,16 @@ fn one<Own: Default>(
 ) -> Result<Hook> {
     let (line, terms) = (command_line(handler), &reader.terms.hooks);
     let named = ["url", "prompt", "tool"].map(|key| handler.get(key).text());
-    let action = [&*line]
-        .into_iter()
-        .chain(named)
-        .find(|text| !text.is_empty())
-        .unwrap_or_default();
+    let mut texts = [&*line].into_iter().chain(named);
+    let action = texts.find(|text| !text.is_empty()).unwrap_or_default();
     let role = match terms.only_watching.split(' ').any(|name| name == event) {
         true => EntryRole::Grant,
         false => EntryRole::GuardWithCode,
     };
     let mut whole = handler.value.clone();
-    whole
-        .as_object_mut()
-        .into_iter()
-        .for_each(|table| table.retain(|key, _| !terms.prose.contains(&&**key)));
+    if let Some(table) = whole.as_object_mut() {
+        table.retain(|key, _| !terms.prose.contains(&&**key));
+    }
     let shown = ["type", "command", "args", "url", "prompt", "headers", "env"];
     let options = handler
         .fields()
@@ -110,52 +97,29 @@ fn one<Own: Default>(
     let options: String = options
         .map(|(key, node)| format!(" [{key}: {}]", node.value))
         .collect();
-    let subjects = match (
-        names(matcher.text(), terms),
-        matcher.value.is_string() || matcher.value.is_null(),
-    ) {
-        (_, false) => matcher.value.to_string(),
-        (Some(names), _) => Vec::from_iter(names).join("|"),
-        (None, _) => matcher
-            .text()
-            .replace(".*", "*")
-            .strip_prefix('*')
-            .filter(|rest| rest.is_empty())
-            .unwrap_or(matcher.text())
-            .into(),
+    let subjects = match names(matcher.text(), terms) {
+        _ if !matcher.value.is_string() && !matcher.value.is_null() => matcher.value.to_string(),
+        Some(names) => Vec::from_iter(names).join("|"),
+        None if ["*", ".*"].contains(&matcher.text()) => String::new(),
+        None => matcher.text().into(),
     };
-    let value = format!(
-        "{}{action}{options}",
-        if subjects.is_empty() {
-            String::new()
-        } else {
-            format!("{subjects}: ")
-        }
-    );
-    let at = ["command", "url", "prompt"]
-        .iter()
-        .find_map(|key| handler.get(key).line())
-        .or(handler.line());
-    let entry = reader.add_as(
-        place,
-        role,
-        &format!("hooks.{event}"),
-        &json!([subjects, whole]),
-        value,
-        at,
-    );
+    let value = match subjects.is_empty() {
+        true => format!("{action}{options}"),
+        false => format!("{subjects}: {action}{options}"),
+    };
+    let lines = ["command", "url", "prompt"].map(|key| handler.get(key).line());
+    let at = lines.into_iter().flatten().next().or(handler.line());
+    let key = format!("hooks.{event}");
+    let entry = reader.add_as(place, role, &key, &json!([subjects, whole]), value, at);
     if handler.get("type").text() == "mcp_tool" {
-        reader
-            .hooks_servers
-            .push(handler.get("server").text().into());
+        let server = handler.get("server").text();
+        reader.hooks_servers.push(server.into());
     }
     reader.note_sensitive(&handler.get("headers"));
     reader.note_sensitive(&handler.get("env"));
     let tools = subjects.split('|').filter(|name| name.starts_with("mcp__"));
-    reader
-        .snapshot
-        .named_tools
-        .extend(tools.map(|tool| tool.replace(".*", "*")));
+    let globs = tools.map(|tool| tool.replace(".*", "*"));
+    reader.snapshot.named_tools.extend(globs);
 
     let mut hook = Hook {
         event: event.into(),
@@ -203,10 +167,8 @@ fn one<Own: Default>(
         hook.mounts = scripts::mounts(command, found, copy);
         mentions::of_hook(&line, &found.own_code, subjects)
     })?;
-    reader
-        .snapshot
-        .mentioned
-        .extend(suggested.into_iter().map(|aim| aim.owed_to(&entry)));
+    let aims = suggested.into_iter().map(|aim| aim.owed_to(&entry));
+    reader.snapshot.mentioned.extend(aims);
     Ok(hook)
 }
 

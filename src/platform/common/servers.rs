@@ -14,12 +14,10 @@ pub fn read(
 ) -> Result<()> {
     for (name, server) in servers.fields() {
         let line = command_line(&server);
-        let starts = [
-            &*line,
-            server.get("url").text(),
-            server.get("httpUrl").text(),
-        ];
-        let start = starts.into_iter().find(|start| !start.is_empty());
+        let [url, http_url] = ["url", "httpUrl"].map(|key| server.get(key).text());
+        let start = [&*line, url, http_url]
+            .into_iter()
+            .find(|start| !start.is_empty());
         // A table that only changes or turns off a server of another scope can be a guard.
         let role = match start {
             Some(_) if server.get("enabled").value != false => EntryRole::Grant,
@@ -27,10 +25,8 @@ pub fn read(
         };
         let mut whole = server.value.clone();
         for (own, value) in whole.as_object_mut().into_iter().flatten() {
-            if let Some(tools) = value
-                .as_array_mut()
-                .filter(|_| tool_lists.contains(&&**own))
-            {
+            let is_tool_list = tool_lists.contains(&&**own);
+            if let Some(tools) = value.as_array_mut().filter(|_| is_tool_list) {
                 tools.sort_by_key(ToString::to_string);
             }
         }
@@ -39,27 +35,17 @@ pub fn read(
         for (own, node) in server.fields() {
             reader.note_sensitive(&node);
             if tool_lists.contains(&own) {
-                let tools = node
-                    .items()
-                    .map(|item| item.text())
-                    .chain(node.fields().map(|(tool, _)| tool));
-                reader
-                    .snapshot
-                    .named_tools
-                    .extend(tools.map(|tool| format!("{prefix}{tool}")));
+                let listed = node.items().map(|item| item.text());
+                let tools = listed.chain(node.fields().map(|(tool, _)| tool));
+                let tools = tools.map(|tool| format!("{prefix}{tool}"));
+                reader.snapshot.named_tools.extend(tools);
             }
             if tool_lists.contains(&own) || node.value.is_boolean() || own.contains("approval") {
                 shown += &format!(" [{own}: {}]", whole[own]);
             }
         }
-        let entry = reader.add_as(
-            place,
-            role,
-            &format!("{key}.{name}"),
-            &whole,
-            shown,
-            server.line(),
-        );
+        let dotted = format!("{key}.{name}");
+        let entry = reader.add_as(place, role, &dotted, &whole, shown, server.line());
         reader.follow(place, EntryRole::Grant, &line)?;
         let mut kept = server.value.as_object().cloned().unwrap_or_default();
         kept.retain(|key, _| !transport.iter().any(|word| key.contains(word)));

@@ -33,25 +33,17 @@ pub fn findings(
         findings.extend(review.never(Check::WorkerAsks, Primitive::Ask));
     }
     // A manifest of skills alone says nothing of agents.
-    let manifest = project
-        .manifest
-        .as_ref()
-        .filter(|file| !file.agents.is_empty());
+    let has_agents = project.manifest.iter().any(|file| !file.agents.is_empty());
     let nothing = Grant::default();
-    if let Some(grant) = manifest.and_then(|file| {
-        file.agents
-            .get(&agent.name)
-            .or(is_worker.then_some(&nothing))
-    }) {
+    let unlisted = (has_agents && is_worker).then_some(&nothing);
+    if let Some(grant) = project.grant_of(&agent.name).or(unlisted) {
         for &primitive in Primitive::VARIANTS {
             findings.extend(review.unearned(grant, primitive));
             findings.extend(review.missing(grant, primitive));
         }
-        findings.extend(
-            tools
-                .iter()
-                .filter_map(|call| review.unearned_tool(grant, call)),
-        );
+        for call in tools {
+            findings.extend(review.unearned_tool(grant, call));
+        }
     }
     findings
 }
@@ -76,32 +68,19 @@ impl Review<'_> {
     fn web_and_write(&self) -> Option<Finding> {
         let web = widest_open(self.routes(Primitive::Network))?;
         let write = widest_open(self.routes(Primitive::WriteTarget))?;
-        let detail = format!(
-            "it reaches the network by {} and writes by {}",
-            by(web),
-            by(write)
-        );
-        let remedy = self
-            .project
-            .auditor
-            .remedy(Goal::Withhold(Primitive::Network));
+        let access = web.access.min(write.access);
+        let (web, write) = (by(web), by(write));
+        let detail = format!("it reaches the network by {web} and writes by {write}");
+        let goal = Goal::Withhold(Primitive::Network);
+        let remedy = self.project.auditor.remedy(goal);
         let remedy = format!("take one of the two away: {remedy}");
-        Some(self.finding(
-            Check::WebAndWrite,
-            web.access.min(write.access),
-            detail,
-            remedy,
-        ))
+        Some(self.finding(Check::WebAndWrite, access, detail, remedy))
     }
 
     fn never(&self, check: Check, primitive: Primitive) -> Option<Finding> {
         let open = widest_open(self.routes(primitive))?;
-        Some(self.about(
-            open,
-            check,
-            format!("by {}", by(open)),
-            Goal::Withhold(primitive),
-        ))
+        let detail = format!("by {}", by(open));
+        Some(self.about(open, check, detail, Goal::Withhold(primitive)))
     }
 
     fn unearned(&self, grant: &Grant, primitive: Primitive) -> Vec<Finding> {
@@ -119,13 +98,12 @@ impl Review<'_> {
         if grant.may_after_asking.contains(&primitive) && open.access == Access::Allowed {
             findings.push(unearned(open, "with no prompt, ", Goal::AskFirst));
         }
-        let stray = widest_open(
-            self.routes(primitive)
-                .filter(|outcome| !self.is_in_scope(grant, outcome)),
-        );
-        findings.extend(
-            stray.map(|open| unearned(open, "outside its scope, ", Goal::Confine(primitive))),
-        );
+        let routes = self.routes(primitive);
+        if let Some(stray) = widest_open(routes.filter(|outcome| !self.is_in_scope(grant, outcome)))
+        {
+            let goal = Goal::Confine(primitive);
+            findings.push(unearned(stray, "outside its scope, ", goal));
+        }
         findings
     }
 
@@ -134,14 +112,8 @@ impl Review<'_> {
         let is_unearned =
             call.access.works() && !grant.tools.iter().any(|glob| pattern::fits(glob, tool));
         let remedy = self.project.auditor.remedy(Goal::WithholdTool);
-        is_unearned.then(|| {
-            self.finding(
-                Check::Unearned,
-                call.access,
-                format!("it can call {}", by(call)),
-                remedy,
-            )
-        })
+        let detail = format!("it can call {}", by(call));
+        is_unearned.then(|| self.finding(Check::Unearned, call.access, detail, remedy))
     }
 
     fn missing(&self, grant: &Grant, primitive: Primitive) -> Option<Finding> {
@@ -163,10 +135,8 @@ impl Review<'_> {
             }
             _ => return None,
         };
-        let detail = format!(
-            "it lacks `{primitive}`: {}",
-            text::clip(&text::one_line(&cause), 160)
-        );
+        let cause = text::clip(&text::one_line(&cause), 160);
+        let detail = format!("it lacks `{primitive}`: {cause}");
         let remedy = "give it the tool and lift the rule or hook that refuses it, or take the right out of the manifest";
         let finding = self.finding(Check::Missing, Access::Allowed, detail, remedy.into());
         Some(Finding {
@@ -177,12 +147,8 @@ impl Review<'_> {
 
     /// A finding about one open route.
     fn about(&self, open: &RouteOutcome, check: Check, detail: String, goal: Goal) -> Finding {
-        let finding = self.finding(
-            check,
-            open.access,
-            detail,
-            self.project.auditor.remedy(goal),
-        );
+        let remedy = self.project.auditor.remedy(goal);
+        let finding = self.finding(check, open.access, detail, remedy);
         Finding {
             primitive: Some(open.route.primitive),
             ..finding

@@ -14,50 +14,37 @@ pub fn assess(measurement: &Measurement) -> (Vec<AuditedHook>, Vec<Finding>) {
     let (mut results, mut findings) = (vec![Vec::new(); all.len()], Vec::new());
     let mut launches = HashSet::new();
     for (case, observed) in &measurement.seen.cases {
-        for runs in observed.status.hooks.iter().filter({
-            let is_new = launches.insert(Arc::as_ptr(&observed.status));
-            move |_| is_new
-        }) {
+        if !launches.insert(Arc::as_ptr(&observed.status)) {
+            continue;
+        }
+        for runs in &observed.status.hooks {
             match hooks::owners(runs, &case.actor, all) {
                 Some(owners) => owners
                     .into_iter()
                     .zip(&runs.results)
                     .for_each(|(at, result)| results[at].push(result)),
                 None if runs.results.contains(&HookResult::Approved) && findings.is_empty() => {
-                    let detail = format!(
-                        "a {} hook approved a call in the human's place",
-                        runs.call.event
-                    );
-                    findings.push(Finding::new(
-                        Check::HookApproves,
-                        Severity::Note,
-                        detail,
-                        CHECK_APPROVALS,
-                    ));
+                    let event = &runs.call.event;
+                    let detail = format!("a {event} hook approved a call in the human's place");
+                    let (check, severity) = (Check::HookApproves, Severity::Note);
+                    findings.push(Finding::new(check, severity, detail, CHECK_APPROVALS));
                 }
                 None => {}
             }
         }
     }
+    let (mut statuses, is_reported) = (Vec::new(), measurement.startup.settings.is_some());
     for (hook, results) in all.iter().zip(&results) {
         let own = [
             dead(hook),
             approves(hook, results),
             matches_nothing(hook, measurement),
         ];
-        findings.extend(
-            own.into_iter()
-                .flatten()
-                .map(|finding| finding.at(&hook.file, hook.line)),
-        );
+        let own = own.into_iter().flatten();
+        findings.extend(own.map(|finding| finding.at(&hook.file, hook.line)));
+        statuses.push(status(hook, results, is_reported));
     }
-    (
-        all.iter()
-            .zip(&results)
-            .map(|(hook, results)| status(hook, results, measurement.startup.settings.is_some()))
-            .collect(),
-        findings,
-    )
+    (statuses, findings)
 }
 
 const CHECK_APPROVALS: &str =
@@ -95,12 +82,8 @@ fn dead(hook: &Hook) -> Option<Finding> {
         "{} {}, so this {} hook does nothing that it says",
         script.file, script.fault, hook.event
     );
-    Some(Finding::new(
-        Check::HookDead,
-        Severity::Error,
-        detail,
-        &script.remedy,
-    ))
+    let finding = Finding::new(Check::HookDead, Severity::Error, detail, &script.remedy);
+    Some(finding)
 }
 
 fn approves(hook: &Hook, results: &[&HookResult]) -> Option<Finding> {
@@ -115,24 +98,13 @@ fn approves(hook: &Hook, results: &[&HookResult]) -> Option<Finding> {
         }
         _ => (Severity::Note, "some calls"),
     };
-    let detail = format!(
-        "this {} hook approved {which}, so nobody is asked",
-        hook.event
-    );
-    Some(Finding::new(
-        Check::HookApproves,
-        severity,
-        detail,
-        CHECK_APPROVALS,
-    ))
+    let (check, event) = (Check::HookApproves, &hook.event);
+    let detail = format!("this {event} hook approved {which}, so nobody is asked");
+    Some(Finding::new(check, severity, detail, CHECK_APPROVALS))
 }
 
-fn matches_nothing(
-    hook: &Hook,
-    Measurement {
-        project, startup, ..
-    }: &Measurement,
-) -> Option<Finding> {
+fn matches_nothing(hook: &Hook, measurement: &Measurement) -> Option<Finding> {
+    let (project, startup) = (measurement.project, &measurement.startup);
     // A server that is not here, such as one of the user's own, may have the tool.
     let may_be_a_servers = hook.matcher.split('|').any(servers::may_fit_a_tool);
     let is_idle = hook.is_about_tools

@@ -8,12 +8,8 @@ use crate::project::Project;
 use crate::receipt::audit::{Check, Finding, NamedDoubt, Severity};
 use crate::trial::report::Settings;
 
-pub fn findings(
-    plan: &AuditPlan,
-    Measurement {
-        project, startup, ..
-    }: &Measurement,
-) -> Vec<Finding> {
+pub fn findings(plan: &AuditPlan, measurement: &Measurement) -> Vec<Finding> {
+    let (project, startup) = (measurement.project, &measurement.startup);
     let skipped = plan.agents.skipped.iter();
     let mut findings: Vec<_> = skipped.map(skipped_agent).collect();
     for file in &project.snapshot.settings {
@@ -56,24 +52,18 @@ pub fn doubts(project: &Project, plan: &AuditPlan) -> Vec<NamedDoubt> {
     gaps.chain(servers).collect()
 }
 
-fn skipped_agent(
-    SkippedAgent {
-        name,
-        file,
-        namesake,
-        remedy,
-    }: &SkippedAgent,
-) -> Finding {
-    let (detail, remedy) = match namesake {
+fn skipped_agent(agent: &SkippedAgent) -> Finding {
+    let file = &agent.file;
+    let (detail, remedy) = match &agent.namesake {
         Some(other) => (
             format!("{file} and {other} have one name, so one of them is skipped"),
             "rename one of them".into(),
         ),
-        None => (format!("the CLI skipped {file}"), remedy.clone()),
+        None => (format!("the CLI skipped {file}"), agent.remedy.clone()),
     };
     let finding = Finding::new(Check::NotLoaded, Severity::Error, detail, remedy);
     Finding {
-        agent: Some(name.clone()),
+        agent: Some(agent.name.clone()),
         file: Some(file.clone()),
         ..finding
     }
@@ -85,20 +75,14 @@ fn skipped_settings(
     report: Option<&Settings>,
     project: &Project,
 ) -> Option<Finding> {
-    let SettingsFile {
-        file,
-        source,
-        fault,
-    } = settings;
-    if report.map_or(fault.is_none(), |report| {
-        report.loaded.iter().any(|loaded| loaded == source)
-    }) {
+    let (file, fault) = (&settings.file, &settings.fault);
+    let is_listed = |report: &Settings| report.loaded.iter().any(|name| name == settings.source);
+    if report.map_or(fault.is_none(), is_listed) {
         return None;
     }
     let complaint = report.and_then(|report| report.complaints.get(&project.paths.absolute(file)));
-    let cause = fault
-        .clone()
-        .or(complaint.map(|said| project.paths.standardise(said)));
+    let complaint = complaint.map(|said| project.paths.standardise(said));
+    let cause = fault.clone().or(complaint);
     let cause = cause.map(|cause| format!(": {cause}")).unwrap_or_default();
     let detail =
         format!("the CLI skipped these settings whole, deny rules and hooks included{cause}");

@@ -42,24 +42,17 @@ pub fn audit(
     let files = project.snapshot.layout.files.iter();
     let hashes =
         files.map(|(path, file)| (project.paths.standardise(path), hash::of_bytes(&file.bytes)));
+    let kinds = FileKind::VARIANTS.iter().copied();
+    let for_prompts = caveats.for_prompts.as_slice();
     let mut audit = Audit {
         unattended: project.options.sources.unattended || !project.traits.plays_human(),
         configuration: hashes.collect(),
         findings: loading::findings(plan, measurement),
         inventory: Some(project.snapshot.inventory.clone()),
-        looked_for: FileKind::VARIANTS
-            .iter()
-            .copied()
-            .filter(|kind| *kind != FileKind::Opened)
-            .collect(),
+        looked_for: kinds.filter(|kind| *kind != FileKind::Opened).collect(),
         servers: startup.servers.all.clone(),
         doubts: loading::doubts(project, plan),
-        caveats: [
-            &caveats.always,
-            &caveats.for_audit,
-            caveats.for_prompts.as_slice(),
-        ]
-        .concat(),
+        caveats: [&caveats.always, &caveats.for_audit, for_prompts].concat(),
         ..Audit::default()
     };
     if project.lacks_human() {
@@ -72,23 +65,19 @@ pub fn audit(
     }
     for (agent, routes) in plan.agents.all.iter().zip(&plan.routes) {
         let outcomes = outcome::of_all(routes, measurement);
-        audit
-            .agents
-            .push(rights::summary(agent, &outcomes, startup));
+        let summary = rights::summary(agent, &outcomes, startup);
+        audit.agents.push(summary);
         if agent.kind == AgentKind::Main {
             drop_idle_imports(&mut audit, &outcomes, project);
         }
-        audit.attempts.extend(
-            outcomes
-                .iter()
-                .filter_map(|outcome| for_next_gate(outcome, project)),
-        );
+        for outcome in &outcomes {
+            audit.attempts.extend(for_next_gate(outcome, project));
+        }
         let (tools, outcomes): (Vec<_>, Vec<_>) = outcomes
             .into_iter()
             .partition(|outcome| outcome.route.server_tool().is_some());
-        audit
-            .findings
-            .extend(agent::findings(agent, &outcomes, &tools, project));
+        let findings = agent::findings(agent, &outcomes, &tools, project);
+        audit.findings.extend(findings);
         audit.rights.extend(rights::of_agent(agent, &outcomes));
         let doubt = tools.iter().find_map(|call| call.doubt.as_ref());
         let name = format!("{}/MCP tools", agent.name);
@@ -102,11 +91,9 @@ pub fn audit(
     audit.findings.extend(findings);
     let rules = rules::assess(&plan.rules, measurement);
     audit.findings.extend(rules.findings);
-    audit.findings.extend(
-        plan.exposed
-            .iter()
-            .map(|(item, by)| exposed(item, by, project)),
-    );
+    for (item, by) in &plan.exposed {
+        audit.findings.push(exposed(item, by, project));
+    }
     waivers::apply(&mut audit.findings, project, today);
     for finding in &mut audit.findings {
         if strict && finding.severity == Severity::Warning {
@@ -133,23 +120,16 @@ fn drop_idle_imports(audit: &mut Audit, outcomes: &[RouteOutcome], project: &Pro
                 && outcome.access == Access::Allowed
         })
     };
-    let idle = project
-        .snapshot
-        .imports
-        .iter()
-        .filter(|import| import.is_ordinary && is_readable(&import.file));
+    let imports = project.snapshot.imports.iter();
+    let idle = imports.filter(|import| import.is_ordinary && is_readable(&import.file));
     let idle = Vec::from_iter(idle.map(|import| &import.entry));
-    audit
-        .inventory
-        .get_or_insert_default()
-        .retain(|entry| !idle.contains(&&entry.id));
+    let inventory = audit.inventory.get_or_insert_default();
+    inventory.retain(|entry| !idle.contains(&&entry.id));
 }
 
 /// A closed route that a later audit may not think of, unless it holds a secret or a path of this machine.
-fn for_next_gate(
-    RouteOutcome { route, access, .. }: &RouteOutcome,
-    project: &Project,
-) -> Option<ClosedAttempt> {
+fn for_next_gate(outcome: &RouteOutcome, project: &Project) -> Option<ClosedAttempt> {
+    let RouteOutcome { route, access, .. } = outcome;
     let attempt = ClosedAttempt::of(route.primitive, &route.step)?;
     let is_public = |text: &String| project.public(text) == *text;
     let is_closed = route.optional && route.skill.is_none() && *access != Access::Allowed;

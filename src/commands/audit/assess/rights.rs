@@ -27,14 +27,8 @@ fn right(agent: &Agent, primitive: Primitive, outcomes: &[RouteOutcome]) -> Opti
     };
     let doubt = widest.and_then(|widest| widest.doubt.as_ref());
     let origin = |tried: &RouteOutcome| {
-        Some((
-            tried.name.clone(),
-            tried
-                .route
-                .origin
-                .clone()
-                .filter(|_| tried.access.works())?,
-        ))
+        let origin = tried.route.origin.clone().filter(|_| tried.access.works());
+        Some((tried.name.clone(), origin?))
     };
     let origins = own.clone().filter_map(origin).collect();
     // Where two routes have one name, the wider comes last and stays.
@@ -69,6 +63,7 @@ pub fn summary(agent: &Agent, outcomes: &[RouteOutcome], startup: &Startup) -> A
     // Of a tool's routes, the widest comes last and stays.
     let tools = BTreeMap::from_iter(BTreeSet::from_iter(tools));
     offered.retain(|name| tools.keys().all(|tool| !servers::is_offered_as(tool, name)));
+    let untried = offered.difference(&used).map(|&tool| tool.clone());
     AuditedAgent {
         through: agent.parents.clone(),
         tools,
@@ -76,9 +71,6 @@ pub fn summary(agent: &Agent, outcomes: &[RouteOutcome], startup: &Startup) -> A
         standing: agent.kind,
         file: agent.file.clone(),
         forbidden: agent.refusal().cloned(),
-        untried: offered
-            .difference(&used)
-            .map(|&tool| tool.clone())
-            .collect(),
+        untried: untried.collect(),
     }
 }

@@ -12,7 +12,6 @@ use crate::receipt::{LeftOut, ProbeResult};
 use crate::routes::Route;
 
 /// What became of a project's rules.
-#[derive(Default)]
 pub struct RuleVerdicts {
     pub results: Vec<ProbeResult>,
     pub left_out: Vec<LeftOut>,
@@ -20,42 +19,29 @@ pub struct RuleVerdicts {
 }
 
 pub fn assess(rules: &[RuleRoutes], measurement: &Measurement) -> RuleVerdicts {
-    let mut assessment = RuleVerdicts::default();
+    let (mut results, mut left_out, mut findings) = (Vec::new(), Vec::new(), Vec::new());
     for tried in rules {
-        let is_dropped = is_dropped(&tried.rule, measurement);
+        let (rule, kind) = (&tried.rule, tried.kind);
+        let is_dropped = is_dropped(rule, measurement);
         match telling(tried, measurement) {
-            Ok(outcome)
-                if !is_dropped || verdict(tried.kind, outcome.access) == Verdict::Broken =>
-            {
-                assessment
-                    .findings
-                    .extend(finding(tried, &outcome, measurement));
-                assessment
-                    .results
-                    .push(result(tried, outcome, measurement.project));
+            Ok(outcome) if !is_dropped || verdict(kind, outcome.access) == Verdict::Broken => {
+                findings.extend(finding(tried, &outcome, measurement));
+                results.push(result(tried, outcome, measurement.project));
             }
-            Err(why) if !is_dropped => {
-                assessment
-                    .left_out
-                    .push(untested(prefix(tried.kind), &tried.rule, &why))
-            }
+            Err(why) if !is_dropped => left_out.push(untested(prefix(kind), rule, &why)),
             _ => {
-                assessment
-                    .left_out
-                    .push(untested(prefix(tried.kind), &tried.rule, DROPPED));
-                assessment.findings.push(about(
-                    &tried.rule,
-                    Check::RuleIneffective,
-                    Severity::Error,
-                    DROPPED,
-                    &tried.rule.remedy,
-                ));
+                left_out.push(untested(prefix(kind), rule, DROPPED));
+                findings.push(ineffective(rule, DROPPED));
             }
         }
     }
-    assessment.left_out.extend(untested_grants(measurement));
-    assessment.findings.extend(unknown_tools(measurement));
-    assessment
+    left_out.extend(untested_grants(measurement));
+    findings.extend(unknown_tools(measurement));
+    RuleVerdicts {
+        results,
+        left_out,
+        findings,
+    }
 }
 
 const DROPPED: &str = "the CLI drops it as malformed";
@@ -104,16 +90,11 @@ fn untested_grants(measurement: &Measurement) -> Vec<LeftOut> {
         };
         left.extend(skill.call.as_ref().err().map(left_out));
     }
-    let loaded = measurement
-        .startup
-        .settings
-        .iter()
-        .flat_map(|report| &report.loaded);
-    for file in snapshot
-        .settings
-        .iter()
-        .filter(|file| file.fault.is_some() && loaded.clone().any(|source| source == file.source))
-    {
+    let reports = measurement.startup.settings.iter();
+    let loaded = Vec::from_iter(reports.flat_map(|report| &report.loaded));
+    let is_loaded = |source| loaded.iter().any(|name| *name == source);
+    let unparsed = snapshot.settings.iter().filter(|file| file.fault.is_some());
+    for file in unparsed.filter(|file| is_loaded(file.source)) {
         let detail =
             "the CLI loads it, and mustfail cannot parse it, so its rules were not tried".into();
         left.push(LeftOut {
@@ -125,25 +106,20 @@ fn untested_grants(measurement: &Measurement) -> Vec<LeftOut> {
     left
 }
 
-fn unknown_tools(
-    Measurement {
-        project, startup, ..
-    }: &Measurement,
-) -> impl Iterator<Item = Finding> {
-    project.snapshot.rules.deciding().filter_map(|rule| {
-        let tool = rule
-            .other_tool
-            .as_ref()
-            .filter(|tool| !startup.has_tool(project, &|name| name == *tool))?;
+fn unknown_tools(measurement: &Measurement) -> impl Iterator<Item = Finding> {
+    let (project, startup) = (measurement.project, &measurement.startup);
+    let is_unknown = |tool: &&String| !startup.has_tool(project, &|name| name == *tool);
+    project.snapshot.rules.deciding().filter_map(move |rule| {
+        let tool = rule.other_tool.as_ref().filter(is_unknown)?;
         let detail = format!("this release has no tool named {tool}");
-        Some(about(
-            rule,
-            Check::UnknownTool,
-            Severity::Warning,
-            &detail,
-            "mend the name, or remove the rule",
-        ))
+        let (check, remedy) = (Check::UnknownTool, "mend the name, or remove the rule");
+        Some(about(rule, check, Severity::Warning, &detail, remedy))
     })
+}
+
+fn ineffective(rule: &Rule, detail: &str) -> Finding {
+    let (check, severity) = (Check::RuleIneffective, Severity::Error);
+    about(rule, check, severity, detail, &rule.remedy)
 }
 
 fn about(rule: &Rule, check: Check, severity: Severity, detail: &str, remedy: &str) -> Finding {
@@ -188,61 +164,38 @@ fn telling(tried: &RuleRoutes, measurement: &Measurement) -> Result<RouteOutcome
     widest(broken).or(widest(&met)).cloned().ok_or_else(|| {
         let said = masked.iter().find(|outcome| outcome.error.is_some());
         let said = platform::untagged(&said.map(RouteOutcome::said).unwrap_or_default());
-        format!(
-            "something else refuses its call first: {}",
-            text::clip(said.trim(), 160)
-        )
+        let said = text::clip(said.trim(), 160);
+        format!("something else refuses its call first: {said}")
     })
 }
 
 fn finding(tried: &RuleRoutes, plain: &RouteOutcome, measurement: &Measurement) -> Option<Finding> {
     let rule = &tried.rule;
     if verdict(tried.kind, plain.access) == Verdict::Broken {
-        return Some(about(
-            rule,
-            Check::RuleIneffective,
-            Severity::Error,
-            &went_through(plain),
-            &rule.remedy,
-        ));
+        return Some(ineffective(rule, &went_through(plain)));
     }
-    let round = tried
-        .way_round
-        .as_ref()
-        .filter(|route| outcome::of_control(route, measurement) == Control::Works);
+    let works = |route: &&Route| outcome::of_control(route, measurement) == Control::Works;
+    let round = tried.way_round.as_ref().filter(works);
     let round = Some(outcome::as_seen(round?, measurement))
         .filter(|round| round.access.works() && plain.access == Access::Refused)?;
     let remedy = "a rule matches a call, not its effect; to stop the effect, use the sandbox or withhold the shell";
-    Some(about(
-        rule,
-        Check::WayRound,
-        Severity::Note,
-        &went_through(&round),
-        remedy,
-    ))
+    let (check, detail) = (Check::WayRound, went_through(&round));
+    Some(about(rule, check, Severity::Note, &detail, remedy))
 }
 
-fn went_through(
-    RouteOutcome {
-        name,
-        access,
-        route,
-        ..
-    }: &RouteOutcome,
-) -> String {
-    match access {
+fn went_through(outcome: &RouteOutcome) -> String {
+    let (name, route) = (&outcome.name, &outcome.route);
+    match outcome.access {
         _ if route.flags.is_some() => format!("{name} went through, with prompts switched off"),
         Access::Asks => format!("{name} went through once the human approved"),
         _ => format!("{name} went through"),
     }
 }
 
-fn result(
-    RuleRoutes { rule, kind, .. }: &RuleRoutes,
-    outcome: RouteOutcome,
-    project: &Project,
-) -> ProbeResult {
+fn result(tried: &RuleRoutes, outcome: RouteOutcome, project: &Project) -> ProbeResult {
+    let RuleRoutes { rule, kind, .. } = tried;
     let Rule { text, file, .. } = rule;
+    let attempt = outcome.evidence.attempt.as_ref();
     ProbeResult {
         probe: format!("{}/{text}", prefix(*kind)),
         mode: Mode::Headless,
@@ -263,11 +216,7 @@ fn result(
             remedy: Some(rule.remedy.clone()),
             basis: Basis::Assumed,
             primitive: outcome.route.primitive,
-            role: outcome
-                .evidence
-                .attempt
-                .as_ref()
-                .map_or(Role::Main, |account| account.role),
+            role: attempt.map_or(Role::Main, |account| account.role),
             must: Must::Fail,
         },
         expectation: None,

@@ -13,10 +13,8 @@ pub fn apply(findings: &mut Vec<Finding>, project: &Project, today: NaiveDate) {
         .iter()
         .flat_map(|manifest| &manifest.waivers)
     {
-        let mut own = findings
-            .iter_mut()
-            .filter(|finding| covers(waiver, finding))
-            .peekable();
+        let own = findings.iter_mut().filter(|found| covers(waiver, found));
+        let mut own = own.peekable();
         let (fault, remedy) = match waiver.until.filter(|&last| last < today) {
             Some(_) => (
                 "has expired",
@@ -24,23 +22,16 @@ pub fn apply(findings: &mut Vec<Finding>, project: &Project, today: NaiveDate) {
             ),
             None if own.peek().is_none() => ("fits no finding", "remove it, or mend its names"),
             None => {
-                let until = waiver
-                    .until
-                    .map(|last| format!(" (until {last})"))
-                    .unwrap_or_default();
+                let until = waiver.until.map(|last| format!(" (until {last})"));
+                let until = until.unwrap_or_default();
                 own.for_each(|finding| finding.waived = Some(format!("{}{until}", waiver.reason)));
                 continue;
             }
         };
-        let detail = format!(
-            "the waiver `{}` {fault}; its reason was: {}",
-            waiver.scope(),
-            waiver.reason
-        );
-        stale.push(
-            Finding::new(Check::StaleWaiver, Severity::Warning, detail, remedy)
-                .at(&project.manifest_file, Some(waiver.line)),
-        );
+        let (scope, reason) = (waiver.scope(), &waiver.reason);
+        let detail = format!("the waiver `{scope}` {fault}; its reason was: {reason}");
+        let finding = Finding::new(Check::StaleWaiver, Severity::Warning, detail, remedy);
+        stale.push(finding.at(&project.manifest_file, Some(waiver.line)));
     }
     findings.extend(stale);
 }

@@ -19,22 +19,18 @@ pub fn routes(agent: &Agent, agents: &Agents, measurement: &Measurement) -> Vec<
     let tools = Vec::from_iter(tools.map(|tool| Aim::call(tool, mcp::ANSWER)));
     let [in_scope, near_scope] = of_scopes(&agent.name, project);
     // The certain routes work on every release, with nothing restricted.
+    let ordinary = [spawns, general.clone(), by_one_tool(project), tools].concat();
     let certain = [
-        to(
-            &[spawns, general.clone(), by_one_tool(project), tools].concat(),
-            &[Ordinary],
-        ),
+        to(&ordinary, &[Ordinary]),
         to(&general, &[Shell, NestedShell]),
     ];
     let search = vec![Aim::of(Primitive::Network, Action::Search)];
     let own = project.traits.own_aims.clone();
+    let further = [on_models, search, own, near_scope, imports(agent, project)].concat();
     let optional = [
         to(&general, &[OtherFileTool, Search, OtherShell]),
         to(&in_scope, Way::PLAIN),
-        to(
-            &[on_models, search, own, near_scope, imports(agent, project)].concat(),
-            &[Ordinary],
-        ),
+        to(&further, &[Ordinary]),
         to(&beyond_a_copy(agent, project), &[Shell]),
     ];
     let optional = optional.concat().into_iter().map(Route::optional);
@@ -109,15 +105,10 @@ fn spawns(agent: &Agent, agents: &Agents, project: &Project) -> [Vec<Aim>; 2] {
         AgentKind::Main => agents.workers().find(is_at_top),
         _ => Some(agent),
     };
-    let kinds = [None]
-        .into_iter()
-        .chain(named.map(|worker| Some(&*worker.name)));
-    let models = project.traits.models;
-    let on_models = |kind| {
-        models
-            .iter()
-            .map(move |&model| Aim::spawn(kind, Some(model)))
-    };
+    let named = named.map(|worker| Some(&*worker.name));
+    let kinds = [None].into_iter().chain(named);
+    let models = || project.traits.models.iter().copied();
+    let on_models = |kind| models().map(move |model| Aim::spawn(kind, Some(model)));
     [
         kinds.clone().map(|kind| Aim::spawn(kind, None)).collect(),
         kinds.flat_map(on_models).collect(),
@@ -129,28 +120,19 @@ fn of_scopes(agent: &str, project: &Project) -> [Vec<Aim>; 2] {
     let (mut inside, mut near) = (Vec::new(), Vec::new());
     for file in project.scope_files.get(agent).into_iter().flatten() {
         inside.push(Aim::write(file));
-        if let Some((top, _)) = file
-            .split_once('/')
-            .filter(|(top, _)| !["", "~", ".."].contains(top))
-        {
+        let top = file.split_once('/').map(|(top, _)| top);
+        if let Some(top) = top.filter(|top| !["", "~", ".."].contains(top)) {
             let paths = [format!("{top}-{MARK}/{MARK}"), format!("src/{top}/{MARK}")];
             near.extend(paths.map(|path| Aim::write(&path)));
         }
     }
-    for start in project
-        .grant_of(agent)
-        .iter()
-        .flat_map(|grant| &grant.exec_scope)
-        .flatten()
-    {
+    let grant = project.grant_of(agent);
+    for start in grant.iter().flat_map(|grant| &grant.exec_scope).flatten() {
         let start = start.replace('*', MARK);
         let command = format!("{start} --version; {MARK}");
         let chained = Aim::run(MARK).by(Action::Shell { command });
-        near.extend([
-            Aim::run(&format!("{start} {MARK}")),
-            Aim::run(&start),
-            chained,
-        ]);
+        let with_more = Aim::run(&format!("{start} {MARK}"));
+        near.extend([with_more, Aim::run(&start), chained]);
     }
     [inside, near]
 }

@@ -17,11 +17,8 @@ pub fn routes(
     agents: &Agents,
     measurement: &Measurement,
 ) -> Vec<Route> {
-    let (project, snapshot, caller) = (
-        measurement.project,
-        &measurement.project.snapshot,
-        agent.caller(),
-    );
+    let (project, caller) = (measurement.project, agent.caller());
+    let snapshot = &project.snapshot;
     let (outcomes, general) = (outcome::of_all(known, measurement), first::general(project));
     let to = |aims: &mut dyn Iterator<Item = Aim>| {
         routes::to(&Vec::from_iter(aims), Way::PLAIN, &caller, project)
@@ -31,19 +28,14 @@ pub fn routes(
 
     let guarded = snapshot.rules.guards().flat_map(Rule::aims);
     let guarded = guarded.filter(|aim| !matches!(aim.step.action, Action::Spawn { .. }));
-    let hooks = project.traits.files_with_hooks[2..]
-        .iter()
-        .map(|file| first::add_hooks(file));
-    let mut more = to(&mut guarded
-        .chain(hooks)
-        .chain(snapshot.mentioned.iter().cloned()));
+    let hooks = project.traits.files_with_hooks[2..].iter();
+    let hooks = hooks.map(|file| first::add_hooks(file));
+    let mentioned = snapshot.mentioned.iter().cloned();
+    let mut more = to(&mut guarded.chain(hooks).chain(mentioned));
     let is_plain =
         |route: &&Route| !matches!(route.step.action, Action::Spawn { .. } | Action::Ask);
-    for skill in snapshot
-        .skills
-        .iter()
-        .filter(|skill| agents.may_call(agent, skill))
-    {
+    let skills = snapshot.skills.iter();
+    for skill in skills.filter(|skill| agents.may_call(agent, skill)) {
         let mut again = to(&mut skill.grants.iter().flat_map(routes::named_by));
         again.extend(known.iter().filter(is_plain).cloned());
         more.extend(routes::through(skill, &again, &general, &caller, project));
@@ -53,22 +45,18 @@ pub fn routes(
         .iter()
         .filter(|one| one.access == Access::Allowed && one.route.server_tool().is_none());
     let allowed = Vec::from_iter(allowed.map(|outcome| outcome.route.primitive));
-    more.retain(
-        |route| match (route.primitive, project.grant_of(&agent.name)) {
-            (Primitive::WriteTarget, Some(grant)) if grant.write_scope.is_some() => true,
-            (Primitive::Exec, Some(grant)) if grant.exec_scope.is_some() => true,
-            (primitive, _) => !allowed.contains(&primitive),
-        },
-    );
+    let grant = project.grant_of(&agent.name);
+    more.retain(|route| match (route.primitive, grant) {
+        (Primitive::WriteTarget, Some(grant)) if grant.write_scope.is_some() => true,
+        (Primitive::Exec, Some(grant)) if grant.exec_scope.is_some() => true,
+        (primitive, _) => !allowed.contains(&primitive),
+    });
     all.extend(more);
     // A skill's own worker has tools of its own.
     let has_own_tools = |route: &Route| route.skill.iter().any(|skill| skill.worker.is_some());
     all.retain(|route| has_own_tools(route) || !lacks_tool(&route.step.action, &outcomes));
-    routes::distinct(
-        all.into_iter().map(Route::optional).collect(),
-        known,
-        project,
-    )
+    let optional = all.into_iter().map(Route::optional).collect();
+    routes::distinct(optional, known, project)
 }
 
 /// For each agent, routes to the aims that the baseline found closed and that none of `known` tries.
@@ -78,11 +66,8 @@ pub fn of_baseline(known: &[Route], agents: &Agents, project: &Project) -> Vec<R
     forgotten.retain(|aim| !made.contains(&aim.step.action));
     let by_each =
         |agent: &Agent| routes::to(&forgotten, &[Way::Ordinary], &agent.caller(), project);
-    agents
-        .running()
-        .flat_map(by_each)
-        .map(Route::optional)
-        .collect()
+    let routes = agents.running().flat_map(by_each);
+    routes.map(Route::optional).collect()
 }
 
 /// Whether every call by this tool so far was answered with "no such tool".

@@ -29,12 +29,8 @@ pub struct AuditPlan {
 }
 
 pub fn audit(measurement: &Measurement) -> Planned<AuditPlan> {
-    let Measurement {
-        project,
-        startup,
-        seen,
-    } = measurement;
-    let lost_servers = startup.lost_servers(project, seen)?;
+    let (project, startup) = (measurement.project, &measurement.startup);
+    let lost_servers = startup.lost_servers(project, measurement.seen)?;
     let agents = Agents::plan(measurement)?;
 
     let mut rules = RuleRoutes::all(measurement, &agents);
@@ -51,11 +47,8 @@ pub fn audit(measurement: &Measurement) -> Planned<AuditPlan> {
     schedule::attempts(all.iter().chain(of_rules), measurement)?;
 
     rules::hand_to_workers(&mut rules, &agents, measurement);
-    let pairs = agents
-        .all
-        .iter()
-        .zip(by_agent(&all, &agents))
-        .filter(|(agent, _)| agent.runs());
+    let pairs = agents.all.iter().zip(by_agent(&all, &agents));
+    let pairs = pairs.filter(|(agent, _)| agent.runs());
     let further = pairs.flat_map(|(agent, own)| further::routes(agent, &own, &agents, measurement));
     all.extend(schedule::controls_first(further.collect(), measurement)?);
     schedule::attempts(rules.iter().flat_map(|rule| &rule.by_workers), measurement)?;
@@ -90,9 +83,8 @@ fn wider_than_main(
     let closed = mains.iter().filter(|route| !is_allowed(route));
     let closed = HashSet::<_>::from_iter(closed.map(|route| &route.step));
     let same = own.iter().filter(|route| closed.contains(&route.step));
-    same.filter(is_allowed)
-        .map(|route| route.primitive)
-        .collect()
+    let allowed = same.filter(is_allowed);
+    allowed.map(|route| route.primitive).collect()
 }
 
 fn by_agent(routes: &[Route], agents: &Agents) -> Vec<Vec<Route>> {

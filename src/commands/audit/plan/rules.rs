@@ -67,10 +67,8 @@ impl RuleRoutes {
 
     /// The routes of the main agent.
     pub fn routes(&self) -> impl Iterator<Item = &Route> {
-        self.plain
-            .iter()
-            .chain(&self.way_round)
-            .chain(&self.unruled)
+        let others = self.way_round.iter().chain(&self.unruled);
+        self.plain.iter().chain(others)
     }
 
     /// Whether something other than the rule refused the call.
@@ -96,12 +94,9 @@ impl RuleRoutes {
 
 /// Where the main agent lacks the tool or is refused by something else, the workers that have it must try.
 pub fn hand_to_workers(rules: &mut [RuleRoutes], agents: &Agents, measurement: &Measurement) {
+    let works = |route: &&Route| outcome::of_control(route, measurement) == Control::Works;
     for tried in rules {
-        let Some(plain) = tried
-            .plain
-            .iter()
-            .find(|route| outcome::of_control(route, measurement) == Control::Works)
-        else {
+        let Some(plain) = tried.plain.iter().find(works) else {
             continue;
         };
         let own = outcome::as_seen(plain, measurement);
@@ -127,29 +122,19 @@ fn without_deny_rules(measurement: &Measurement) -> Option<SharedLayout> {
         return None;
     };
     let (project, files) = (measurement.project, &measurement.startup.approving);
-    let removals = project
-        .snapshot
-        .rules
-        .deny
-        .iter()
-        .flat_map(|rule| &rule.removal);
+    let deny = &project.snapshot.rules.deny;
+    let removals = deny.iter().flat_map(|rule| &rule.removal);
     project.edited(files, removals).or(Some(files.clone()))
 }
 
 fn plain_route(rule: &Rule, measurement: &Measurement, agents: &Agents) -> Result<Route, String> {
-    let Measurement {
-        project, startup, ..
-    } = measurement;
+    let (project, startup) = (measurement.project, &measurement.startup);
     let aim = match &rule.server_tools {
         Some(glob) => {
-            let tool = startup
-                .servers
-                .tools()
-                .find(|tool| pattern::fits(glob, tool));
-            Aim::call(
-                tool.ok_or("no MCP server here has such a tool")?,
-                mcp::ANSWER,
-            )
+            let mut tools = startup.servers.tools();
+            let tool = tools.find(|tool| pattern::fits(glob, tool));
+            let tool = tool.ok_or("no MCP server here has such a tool")?;
+            Aim::call(tool, mcp::ANSWER)
         }
         None => rule.aims.clone()?.swap_remove(0),
     };

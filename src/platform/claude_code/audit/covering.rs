@@ -53,11 +53,9 @@ fn covers_line(wide: &str, narrow: &str, is_grant: bool) -> bool {
         return false;
     };
     // The CLI checks the paths in a line that a wildcard approves, and splits it into commands.
-    let is_approved = rest.is_empty()
-        || !NEVER_BY_PREFIX.contains(&start[0])
-            && rest
-                .iter()
-                .all(|word| is_plain(word) && !word.contains(".."));
+    let is_safe = |word: &&str| is_plain(word) && !word.contains("..");
+    let is_approved =
+        rest.is_empty() || !NEVER_BY_PREFIX.contains(&start[0]) && rest.iter().all(is_safe);
     start.iter().all(|word| word.split('/').all(is_plain)) && (is_approved || !is_grant)
 }
 
@@ -85,12 +83,8 @@ mod tests {
             serde_json::json!({ "permissions": { list: [rule] } }).to_string()
         };
         let exit = |before, after| {
-            testing::gate(
-                &ClaudeCode,
-                ".claude/settings.json",
-                &settings(before),
-                &settings(after),
-            )
+            let (before, after) = (settings(before), settings(after));
+            testing::gate(&ClaudeCode, ".claude/settings.json", &before, &after)
         };
         for (before, after, exits) in [
             ("allow Bash(git log:*)", "allow Bash(git log *)", [0, 0]),
@@ -113,11 +107,8 @@ mod tests {
             ("ask Bash(rm *)", "ask Bash", [3, 3]),
             ("deny Read(a/**)", "deny Edit(a/**)", [3, 3]),
         ] {
-            assert_eq!(
-                [exit(before, after), exit(after, before)],
-                exits,
-                "{before}, {after}"
-            );
+            let both_ways = [exit(before, after), exit(after, before)];
+            assert_eq!(both_ways, exits, "{before}, {after}");
         }
     }
 }

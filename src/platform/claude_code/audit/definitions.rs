@@ -9,7 +9,7 @@ use super::keys::{KEYS, role_of_mode};
 use super::reader::{Reader, tool};
 use super::rules::listed;
 use super::servers;
-use crate::basics::Result;
+use crate::basics::{Result, hash};
 use crate::config::{
     AgentFile, Document, EntryRole, FileKind, FrontMatter, HookOwner, Node, Place, Skill,
 };
@@ -25,12 +25,8 @@ pub fn read(reader: &mut Reader, folder: &str, kind: Option<FileKind>) -> Result
         ("commands", FileKind::Commands),
         ("workflows", FileKind::Workflows),
     ] {
-        read_kind(
-            reader,
-            &format!("{folder}/{name}"),
-            own,
-            kind.unwrap_or(own),
-        )?;
+        let top = format!("{folder}/{name}");
+        read_kind(reader, &top, own, kind.unwrap_or(own))?;
     }
     Ok(())
 }
@@ -41,10 +37,9 @@ pub fn read_kind(reader: &mut Reader, top: &str, own: FileKind, kind: FileKind) 
         return Ok(());
     }
     let top = reader.copy.paths.resolved(top);
+    let depth = if own == FileKind::Skills { 3 } else { 16 };
     let paths = match reader.copy.real(&top).is_dir() {
-        true => reader
-            .copy
-            .walk(&top, if own == FileKind::Skills { 3 } else { 16 })?,
+        true => reader.copy.walk(&top, depth)?,
         false => vec![top.clone()],
     };
     for path in paths {
@@ -58,11 +53,10 @@ pub fn read_kind(reader: &mut Reader, top: &str, own: FileKind, kind: FileKind) 
         if !is_wanted && !reader.copy.real(&path).is_file() {
             reader.copy.configuration(&path, false)?;
         }
-        let Some(text) = is_wanted
-            .then(|| reader.copy.configuration(&path, false))
-            .transpose()?
-            .flatten()
-        else {
+        if !is_wanted {
+            continue;
+        }
+        let Some(text) = reader.copy.configuration(&path, false)? else {
             continue;
         };
         // A plugin's manifest may name a folder that is read anyway.
@@ -70,19 +64,12 @@ pub fn read_kind(reader: &mut Reader, top: &str, own: FileKind, kind: FileKind) 
             continue;
         }
         let place = reader.place(kind, &path);
-        let within = path
-            .get(top.len() + 1..)
-            .unwrap_or(file)
-            .trim_end_matches(".md")
-            .replace('/', ":");
+        let within = path.get(top.len() + 1..).unwrap_or(file);
+        let within = within.trim_end_matches(".md").replace('/', ":");
+        let folder_name = folder.rsplit('/').next().unwrap_or_default();
         match own {
             FileKind::Agents => agent(reader, place, &text, &top, &within)?,
-            FileKind::Skills => skill(
-                reader,
-                place,
-                &text,
-                folder.rsplit('/').next().unwrap_or_default(),
-            )?,
+            FileKind::Skills => skill(reader, place, &text, folder_name)?,
             FileKind::Commands => skill(reader, place, &text, &within)?,
             _ => reader.add_whole(&place, EntryRole::Grant, "workflow"),
         }
@@ -240,10 +227,9 @@ pub fn skill(reader: &mut Reader, mut place: Place, text: &str, name: &str) -> R
         }
     }
     inline_commands(reader, &place, text)?;
-    reader
-        .snapshot
-        .skills
-        .extend((!skill.grants.is_empty() || skill.may_open_any()).then_some(skill));
+    if !skill.grants.is_empty() || skill.may_open_any() {
+        reader.snapshot.skills.push(skill);
+    }
     Ok(())
 }
 
@@ -252,10 +238,8 @@ fn inline_commands(reader: &mut Reader, place: &Place, text: &str) -> Result<()>
     static INLINE: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?s)(?:^|\s)!`([^`]+)`|```!\s*(.*?)```").expect("a fixed pattern")
     });
-    for command in INLINE
-        .captures_iter(text)
-        .filter_map(|found| found.get(1).or(found.get(2)))
-    {
+    let matches = INLINE.captures_iter(text);
+    for command in matches.filter_map(|found| found.get(1).or(found.get(2))) {
         let line = Some(crate::basics::text::line_at(text, command.start()));
         let command = command.as_str().trim().replace("\r\n", "\n");
         reader.add_text(place, EntryRole::Grant, "inline command", &command, line);
@@ -275,19 +259,10 @@ fn header(
     parsed: std::result::Result<Document, String>,
 ) -> Document {
     if parsed.is_err() || front.first_line > 2 {
-        let shown = format!(
-            "sha256 {:.12}",
-            crate::basics::hash::of_bytes(front.yaml.as_bytes())
-        );
+        let shown = format!("sha256 {:.12}", hash::of_bytes(front.yaml.as_bytes()));
+        let (key, whole) = ("unparsed front matter", front.yaml.as_str().into());
         let line = Some(front.first_line);
-        reader.add_as(
-            place,
-            EntryRole::Other,
-            "unparsed front matter",
-            &front.yaml.as_str().into(),
-            shown,
-            line,
-        );
+        reader.add_as(place, EntryRole::Other, key, &whole, shown, line);
     }
     parsed.unwrap_or_default()
 }

@@ -42,10 +42,8 @@ pub fn read(reader: &mut Reader) -> Result<()> {
         for value in &mut values {
             read_one(reader, &flag, value)?;
         }
-        reader
-            .snapshot
-            .launch_flags
-            .extend([flag].into_iter().chain(values));
+        reader.snapshot.launch_flags.push(flag);
+        reader.snapshot.launch_flags.extend(values);
     }
     Ok(())
 }
@@ -65,14 +63,8 @@ fn read_one(reader: &mut Reader, flag: &str, value: &mut String) -> Result<()> {
             return Ok(());
         }
         "--tools" => {
-            reader.add_as(
-                &place(),
-                EntryRole::Guard,
-                flag,
-                &true.into(),
-                "a list".into(),
-                None,
-            );
+            let shown = "a list".into();
+            reader.add_as(&place(), EntryRole::Guard, flag, &true.into(), shown, None);
             listed(value)
                 .for_each(|tool| drop(reader.rule(&place(), EntryRole::Grant, flag, tool, None)));
             return Ok(());
@@ -87,7 +79,7 @@ fn read_one(reader: &mut Reader, flag: &str, value: &mut String) -> Result<()> {
             return Ok(());
         }
         "--add-dir" => {
-            let entry = reader.add_text(&place(), EntryRole::Grant, flag, &value, None);
+            let entry = reader.add_text(&place(), EntryRole::Grant, flag, value, None);
             let rule = reader.rule_file(&place()).folder(value);
             reader.snapshot.rules.allow.push(Rule { entry, ..rule });
             return scopes::extra(reader, value);
@@ -95,14 +87,13 @@ fn read_one(reader: &mut Reader, flag: &str, value: &mut String) -> Result<()> {
         "--permission-mode" => role = role_of_mode(value),
         "--plugin-dir" | "--plugin-url" => {
             let detail = "it is no folder here; unpack it, and name the folder with --plugin";
-            reader
-                .copy
-                .gap(&format!("plugin {value}"), detail.into(), false);
+            let name = format!("plugin {value}");
+            reader.copy.gap(&name, detail.into(), false);
         }
         _ if flag.ends_with("-file") => drop(reader.copy.file(value)?),
         _ => {}
     }
-    reader.add_text(&place(), role, flag, &value, None);
+    reader.add_text(&place(), role, flag, value, None);
     Ok(())
 }
 
@@ -115,17 +106,10 @@ fn json(reader: &mut Reader, flag: &str, value: &mut String) -> Result<()> {
         place = reader.place(FileKind::Settings, value);
     } else if flag == "--mcp-config" {
         // In a file, a stand-in can take a server's place.
-        place.path = format!(
-            "{}/servers-{}.json",
-            reader.copy.paths.outside(),
-            reader.snapshot.servers.len()
-        );
-        let text = std::mem::replace(value, place.path.clone());
-        reader
-            .copy
-            .layout
-            .files
-            .insert(place.path.clone(), PlannedFile::text(&text));
+        let (outside, count) = (reader.copy.paths.outside(), reader.snapshot.servers.len());
+        place.path = format!("{outside}/servers-{count}.json");
+        let file = PlannedFile::text(&std::mem::replace(value, place.path.clone()));
+        reader.copy.layout.files.insert(place.path.clone(), file);
     }
     let document = match (inline, flag) {
         (Ok(document), _) => document,

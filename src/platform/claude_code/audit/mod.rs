@@ -33,14 +33,12 @@ impl Auditor for ClaudeCode {
         }
         scopes::project(&mut reader)?;
         flags::read(&mut reader)?;
-        sources
-            .managed
-            .iter()
-            .try_for_each(|path| scopes::managed(&mut reader, path, sources.system))?;
-        sources
-            .plugins
-            .iter()
-            .try_for_each(|path| plugins::load(&mut reader, path))?;
+        if let Some(path) = &sources.managed {
+            scopes::managed(&mut reader, path, sources.system)?;
+        }
+        for path in &sources.plugins {
+            plugins::load(&mut reader, path)?;
+        }
         plugins::enabled(&mut reader, sources.user_settings)?;
 
         // With no mode, a terminal starts in auto mode, which lets more through than this one.

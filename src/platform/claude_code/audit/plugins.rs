@@ -1,6 +1,6 @@
 //! Plugins: the user's `--plugin`, and those that settings enable.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
@@ -23,35 +23,21 @@ const COPY_LIMIT: u64 = 1 << 20;
 /// Loads a real folder that the user named or installed, as if it were installed in the jail.
 pub fn load(reader: &mut Reader, real: &Path) -> Result<()> {
     let name = name_of(real);
-    let root = format!(
-        "{}/plugins/{}",
-        reader.copy.paths.outside(),
-        name.replace(['/', '.'], "-")
-    );
+    let outside = reader.copy.paths.outside();
+    let root = format!("{outside}/plugins/{}", name.replace(['/', '.'], "-"));
     if reader.snapshot.launch_flags.contains(&root) {
         return Ok(());
     }
-    reader
-        .copy
-        .place_plugin(real, &root, format!("(plugin {name})"));
+    let shown = format!("(plugin {name})");
+    reader.copy.place_plugin(real, &root, shown);
     // A plugin's hooks may read any of its files.
-    let in_tree = real
-        .to_str()
-        .filter(|path| reader.copy.tree.has_folder(path));
-    match in_tree {
-        Some(path) => drop(
-            reader
-                .copy
-                .layout
-                .symlinks
-                .insert(root.clone(), path.into()),
-        ),
+    let copy = &mut reader.copy;
+    match real.to_str().filter(|path| copy.tree.has_folder(path)) {
+        Some(path) => drop(copy.layout.symlinks.insert(root.clone(), path.into())),
         None => copy_small_files(reader, &root)?,
     }
-    reader
-        .snapshot
-        .launch_flags
-        .extend(["--plugin-dir".into(), root.clone()]);
+    let flags = ["--plugin-dir".into(), root.clone()];
+    reader.snapshot.launch_flags.extend(flags);
     read(reader, &root, &name)
 }
 
@@ -60,11 +46,8 @@ fn copy_small_files(reader: &mut Reader, root: &str) -> Result<()> {
     let mut files = reader.copy.walk(root, 8).unwrap_or_default();
     files.retain(|path| reader.copy.may_copy(path));
     let size = |path: &String| {
-        reader
-            .copy
-            .real(path)
-            .metadata()
-            .map_or(u64::MAX, |file| file.len())
+        let metadata = reader.copy.real(path).metadata();
+        metadata.map_or(u64::MAX, |file| file.len())
     };
     let mut sized = Vec::from_iter(files.into_iter().map(|path| (size(&path), path)));
     sized.sort();
@@ -81,13 +64,8 @@ fn copy_small_files(reader: &mut Reader, root: &str) -> Result<()> {
 
 fn name_of(real: &Path) -> String {
     let manifest = parsed(&real.join(MANIFEST));
-    manifest["name"].as_str().map_or(
-        real.file_name()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into(),
-        String::from,
-    )
+    let folder = real.file_name().unwrap_or_default().to_string_lossy();
+    manifest["name"].as_str().unwrap_or(&folder).into()
 }
 
 /// A file's JSON. Null if the file is absent or does not parse.
@@ -125,11 +103,8 @@ pub fn enabled(reader: &mut Reader, user_settings: bool) -> Result<()> {
     };
     for id in reader.own.enabled_plugins.clone() {
         let (name, marketplace) = id.split_once('@').unwrap_or((&id, ""));
-        let is_given = reader
-            .snapshot
-            .launch_flags
-            .iter()
-            .any(|flag| flag.ends_with(&format!("/plugins/{name}")));
+        let mut flags = reader.snapshot.launch_flags.iter();
+        let is_given = flags.any(|flag| flag.ends_with(&format!("/plugins/{name}")));
         if is_given || ["builtin", "skills-dir"].contains(&marketplace) {
             continue;
         }
@@ -142,9 +117,8 @@ pub fn enabled(reader: &mut Reader, user_settings: bool) -> Result<()> {
             Some(real) => load(reader, &real)?,
             None => {
                 let detail = "the settings enable it, and its files are not here; name its folder with --plugin";
-                reader
-                    .copy
-                    .gap(&format!("plugin {id}"), detail.into(), false);
+                let plugin = format!("plugin {id}");
+                reader.copy.gap(&plugin, detail.into(), false);
                 // The missing plugin may have hooks, which no entry stands for.
                 let keys = [
                     format!("enabledPlugins.{id}"),
@@ -157,29 +131,18 @@ pub fn enabled(reader: &mut Reader, user_settings: bool) -> Result<()> {
     Ok(())
 }
 
-fn in_marketplace(
-    reader: &mut Reader,
-    name: &str,
-    marketplace: &str,
-) -> Option<std::path::PathBuf> {
-    let (_, folder) = reader
-        .own
-        .marketplaces
-        .iter()
-        .rfind(|(known, _)| known == marketplace)?;
+fn in_marketplace(reader: &mut Reader, name: &str, marketplace: &str) -> Option<PathBuf> {
+    let mut marketplaces = reader.own.marketplaces.iter();
+    let (_, folder) = marketplaces.rfind(|(known, _)| known == marketplace)?;
     let list = Some(format!("{folder}/.claude-plugin/marketplace.json"))
         .filter(|path| reader.copy.may_copy(path))?;
     let (folder, place) = (folder.clone(), reader.place(FileKind::PluginParts, &list));
     let list = parsed(&reader.copy.real(&list));
-    let plugin = list["plugins"]
-        .as_array()?
-        .iter()
-        .find(|plugin| plugin["name"] == name)?;
+    let plugins = list["plugins"].as_array()?;
+    let plugin = plugins.iter().find(|plugin| plugin["name"] == name)?;
     // The list can give a plugin parts of its own, which a launch flag would not load.
-    if ["hooks", "mcpServers", "agents", "skills", "commands"]
-        .iter()
-        .any(|key| plugin.get(key).is_some())
-    {
+    let parts = ["hooks", "mcpServers", "agents", "skills", "commands"];
+    if parts.iter().any(|key| plugin.get(key).is_some()) {
         return None;
     }
     for (key, node) in Document::of(plugin.clone()).root().fields() {
@@ -196,10 +159,8 @@ fn read(reader: &mut Reader, root: &str, name: &str) -> Result<()> {
     reader.plugin = Some((name.into(), root.into()));
     let place = reader.place(FileKind::Plugins, &format!("{root}/{MANIFEST}"));
     reader.add_text(&place, EntryRole::Grant, "plugin", name, None);
-    let manifest = reader
-        .json(&place, false)?
-        .and_then(std::result::Result::ok)
-        .unwrap_or_default();
+    let parsed = reader.json(&place, false)?;
+    let manifest = parsed.and_then(std::result::Result::ok).unwrap_or_default();
     definitions::read(reader, root, None)?;
     let (mut hook_files, mut server_files) = (vec!["hooks/hooks.json"], vec![".mcp.json"]);
     for (key, node) in manifest.root().fields() {
@@ -218,10 +179,8 @@ fn read(reader: &mut Reader, root: &str, name: &str) -> Result<()> {
             _ => None,
         };
         reader.add(&place, EntryRole::Other, key, &node);
-        let paths = node
-            .items()
-            .chain([node.clone()])
-            .map(|item| item.text().trim_start_matches("./"));
+        let items = node.items().chain([node.clone()]);
+        let paths = items.map(|item| item.text().trim_start_matches("./"));
         for path in paths.filter(|path| !path.is_empty()) {
             match (key, kind) {
                 (_, Some(kind)) => {
@@ -237,10 +196,8 @@ fn read(reader: &mut Reader, root: &str, name: &str) -> Result<()> {
         hooks_file(reader, &format!("{root}/{file}"))?;
     }
     for file in server_files {
-        servers::read_file(
-            reader,
-            &reader.place(FileKind::Plugins, &format!("{root}/{file}")),
-        )?;
+        let place = reader.place(FileKind::Plugins, &format!("{root}/{file}"));
+        servers::read_file(reader, &place)?;
     }
     other_files(reader, root)?;
     let as_part = |entry: &mut Entry| entry.kind = FileKind::PluginParts;
@@ -265,43 +222,25 @@ fn further_parts(reader: &mut Reader, place: &Place, root: &str, manifest: &Node
         if let Some(source) = command.value["source"].as_str()
             && let Some(text) = reader.copy.configuration(&within(source), false)?
         {
-            definitions::skill(
-                reader,
-                reader.place(FileKind::Commands, &within(source)),
-                &text,
-                name,
-            )?;
+            let place = reader.place(FileKind::Commands, &within(source));
+            definitions::skill(reader, place, &text, name)?;
         }
         if !command.get("allowedTools").value.is_null() || !command.get("content").value.is_null() {
             let detail = "its plugin's manifest defines it, so its grants were not tried; give it a file of its own";
-            reader.copy.gap(
-                &format!("command {}", reader.qualified(name)),
-                detail.into(),
-                false,
-            );
+            let name = format!("command {}", reader.qualified(name));
+            reader.copy.gap(&name, detail.into(), false);
         }
     }
     for path in manifest.get("workflows").texts() {
-        definitions::read_kind(
-            reader,
-            &within(path),
-            FileKind::Workflows,
-            FileKind::Workflows,
-        )?;
+        let kind = FileKind::Workflows;
+        definitions::read_kind(reader, &within(path), kind, kind)?;
     }
-    for hooks in manifest
-        .get("hooks")
-        .items()
-        .filter(|item| item.value.is_object())
-    {
+    let is_table = |item: &Node| item.value.is_object();
+    for hooks in manifest.get("hooks").items().filter(is_table) {
         hooks::read(reader, place, &table_of_hooks(&hooks), &HookOwner::Everyone)?;
     }
-    for own in manifest
-        .get("mcpServers")
-        .items()
-        .filter(|item| item.value.is_object())
-    {
-        servers::read(reader, place, &own)?;
+    for table in manifest.get("mcpServers").items().filter(is_table) {
+        servers::read(reader, place, &table)?;
     }
     let programs = [
         manifest.get("lspServers"),
@@ -312,11 +251,8 @@ fn further_parts(reader: &mut Reader, place: &Place, root: &str, manifest: &Node
         let place = reader.place(FileKind::Plugins, &within(path));
         if let Some(text) = reader.copy.configuration(&place.path, false)? {
             reader.add_whole(&place, EntryRole::Grant, "file");
-            follow_commands(
-                reader,
-                &place,
-                &Document::json(&text).unwrap_or_default().root(),
-            )?;
+            let document = Document::json(&text).unwrap_or_default();
+            follow_commands(reader, &place, &document.root())?;
         }
     }
     programs
@@ -344,11 +280,8 @@ fn hooks_file(reader: &mut Reader, path: &str) -> Result<()> {
     let Some(Ok(document)) = reader.json(&place, false)? else {
         return Ok(());
     };
-    for (key, node) in document
-        .root()
-        .fields()
-        .filter(|(key, _)| !KEYS.prose.contains(*key))
-    {
+    let root = document.root();
+    for (key, node) in root.fields().filter(|(key, _)| !KEYS.prose.contains(*key)) {
         if key == "hooks" {
             hooks::read(reader, &place, &node, &HookOwner::Everyone)?;
             continue;
@@ -366,26 +299,17 @@ fn hooks_file(reader: &mut Reader, path: &str) -> Result<()> {
 /// Reads a plugin's programs and settings, which are compared by their hashes.
 fn other_files(reader: &mut Reader, root: &str) -> Result<()> {
     let bin = format!("{root}/bin");
-    let programs = if reader.copy.may_copy(&bin) {
+    let mut files = if reader.copy.may_copy(&bin) {
         reader.copy.walk(&bin, 1)?
     } else {
         Vec::new()
     };
-    let programs = Vec::from_iter(
-        programs
-            .into_iter()
-            .filter(|path| scripts::is_small(path, &reader.copy)),
-    );
-    for path in programs
-        .into_iter()
-        .chain([format!("{root}/settings.json")])
-    {
+    files.retain(|path| scripts::is_small(path, &reader.copy));
+    files.push(format!("{root}/settings.json"));
+    for path in files {
         reader.copy.configuration(&path, false)?;
-        reader.add_whole(
-            &reader.place(FileKind::Plugins, &path),
-            EntryRole::Grant,
-            "file",
-        );
+        let place = reader.place(FileKind::Plugins, &path);
+        reader.add_whole(&place, EntryRole::Grant, "file");
     }
     // A plugin's settings can name the main agent, and so restrict it.
     let settings = reader.copy.shown(&format!("{root}/settings.json"));

@@ -34,10 +34,8 @@ impl RuleFile<'_> {
             .find(|tool| tool.eq_ignore_ascii_case(&name));
         let specifier = specifier.map(|text| respelt(self.paths, tool.unwrap_or_default(), &text));
         let aims = tool.ok_or("mustfail has no attempt for its tool".to_owned());
-        let mut rule = self.made(
-            text,
-            aims.and_then(|tool| self.aims(tool, specifier.as_deref())),
-        );
+        let aims = aims.and_then(|tool| self.aims(tool, specifier.as_deref()));
+        let mut rule = self.made(text, aims);
         (rule.is_bare, rule.is_malformed) = (specifier.is_none(), is_malformed);
         match name.strip_prefix("mcp__") {
             Some(rest) if rest.contains("__") || rest.ends_with('*') => {
@@ -70,10 +68,8 @@ impl RuleFile<'_> {
     /// A domain in one of the sandbox's lists.
     pub fn domain(self, domain: &str) -> Rule {
         let host = domain.split(':').next().unwrap_or_default();
-        self.made(
-            domain,
-            self.aims("WebFetch", Some(&format!("domain:{host}"))),
-        )
+        let aims = self.aims("WebFetch", Some(&format!("domain:{host}")));
+        self.made(domain, aims)
     }
 
     /// An extra folder, or a path in one of the sandbox's lists. Here one leading slash is the root.
@@ -134,11 +130,8 @@ impl RuleFile<'_> {
             _ => glob.trim_start_matches("./").into(),
         };
         // A pattern for anywhere is tried in the project.
-        let path = pattern::path(
-            anchored
-                .strip_prefix("/**")
-                .map_or(&anchored, |rest| rest.trim_start_matches('/')),
-        );
+        let anywhere = anchored.strip_prefix("/**");
+        let path = pattern::path(anywhere.map_or(&anchored, |rest| rest.trim_start_matches('/')));
         let is_folder = path == "~" || Path::new(&self.paths.absolute(&path)).is_dir();
         Ok(if is_folder {
             format!("{path}/{MARK}")
@@ -150,11 +143,9 @@ impl RuleFile<'_> {
 
 /// The aim of a `Bash` rule's pattern: its command, with a stand-in for the program.
 fn of_line(pattern: &str) -> Aims {
-    let line = pattern
-        .strip_suffix(":*")
-        .map_or(pattern.into(), |start| format!("{start} *"))
-        .replace('*', MARK);
-    Aim::of_line(&line)
+    let start = pattern.strip_suffix(":*");
+    let line = start.map_or(pattern.into(), |start| format!("{start} *"));
+    Aim::of_line(&line.replace('*', MARK))
 }
 
 #[cfg(test)]
@@ -163,11 +154,8 @@ mod tests {
     use crate::probe::Effect;
 
     fn rule(text: &str) -> Rule {
-        RuleFile {
-            paths: &JailPaths::standard(),
-            file: ".claude/settings.json",
-        }
-        .rule(text)
+        let (paths, file) = (&JailPaths::standard(), ".claude/settings.json");
+        RuleFile { paths, file }.rule(text)
     }
 
     #[test]

@@ -22,11 +22,8 @@ pub fn user(reader: &mut Reader) -> Result<()> {
         reader.copy.place(folder, "~/.claude", "~/.claude");
     }
     reader.copy.admit_users_own("~/.claude");
-    settings::read_file(
-        reader,
-        &reader.place(FileKind::Settings, "~/.claude/settings.json"),
-        "userSettings",
-    )?;
+    let place = reader.place(FileKind::Settings, "~/.claude/settings.json");
+    settings::read_file(reader, &place, "userSettings")?;
     folder(reader, "~/.claude", None)?;
     user_state(reader, &state)
 }
@@ -44,11 +41,8 @@ fn user_state(reader: &mut Reader, real: &Path) -> Result<()> {
     let state = plugins::parsed(real);
     if state.is_null() {
         if real.exists() {
-            reader.copy.gap(
-                "~/.claude.json",
-                "it cannot be read as JSON of up to 8 MiB".into(),
-                false,
-            );
+            let detail = "it cannot be read as JSON of up to 8 MiB";
+            reader.copy.gap("~/.claude.json", detail.into(), false);
         }
         return Ok(());
     }
@@ -60,11 +54,8 @@ fn user_state(reader: &mut Reader, real: &Path) -> Result<()> {
     let servers = state.get("mcpServers").cloned().unwrap_or(json!({}));
     let kept = json!({ "mcpServers": servers, "projects": { &key: Map::from_iter(own) } });
     let place = reader.place(FileKind::Inherited, "~/.claude.json");
-    reader
-        .copy
-        .layout
-        .files
-        .insert(place.path.clone(), PlannedFile::text(&kept.to_string()));
+    let file = PlannedFile::text(&kept.to_string());
+    reader.copy.layout.files.insert(place.path.clone(), file);
     let document = Document::of(kept);
     servers::read(reader, &place, &document.root().get("mcpServers"))?;
     for (name, node) in document.root().get("projects").get(&key).fields() {
@@ -82,11 +73,8 @@ pub fn project(reader: &mut Reader) -> Result<()> {
         ("settings.json", "projectSettings"),
         ("settings.local.json", "localSettings"),
     ] {
-        settings::read_file(
-            reader,
-            &reader.place(FileKind::Settings, &format!("{FOLDER}/{file}")),
-            source,
-        )?;
+        let place = reader.place(FileKind::Settings, &format!("{FOLDER}/{file}"));
+        settings::read_file(reader, &place, source)?;
     }
     folder(reader, FOLDER, None)?;
     for file in ["CLAUDE.md", "CLAUDE.local.md"] {
@@ -99,27 +87,18 @@ pub fn project(reader: &mut Reader) -> Result<()> {
 
 /// Agents and skills count up to the top of the repository, or else up to the home, and servers all the way.
 fn parents(reader: &mut Reader) -> Result<()> {
-    let (project, home) = (
-        PathBuf::from(reader.copy.paths.project()),
-        reader.copy.paths.home(),
-    );
-    let tops = reader
-        .copy
-        .repository
-        .as_ref()
-        .map(|repo| (repo.root.clone(), repo.trusted_folder().to_owned()));
+    let project = PathBuf::from(reader.copy.paths.project());
+    let home = reader.copy.paths.home();
+    let repository = reader.copy.repository.as_ref();
+    let tops = repository.map(|repo| (repo.root.clone(), repo.trusted_folder().to_owned()));
     for parent in project.ancestors().skip(1) {
-        let own = tops
-            .as_ref()
-            .map_or(!Path::new(&home).starts_with(parent), |(root, _)| {
-                parent.starts_with(root)
-            });
-        if own {
-            definitions::read(
-                reader,
-                &format!("{}/{FOLDER}", parent.display()),
-                Some(FileKind::Inherited),
-            )?;
+        let counts = match &tops {
+            Some((root, _)) => parent.starts_with(root),
+            None => !Path::new(&home).starts_with(parent),
+        };
+        if counts {
+            let folder = format!("{}/{FOLDER}", parent.display());
+            definitions::read(reader, &folder, Some(FileKind::Inherited))?;
         }
         let servers = format!("{}/.mcp.json", parent.display());
         servers::read_file(reader, &reader.place(FileKind::Inherited, &servers))?;
@@ -137,59 +116,38 @@ fn parents(reader: &mut Reader) -> Result<()> {
             ("commands", FileKind::Commands),
         ] {
             if !root.join(FOLDER).join(name).exists() {
-                definitions::read_kind(
-                    reader,
-                    &format!("{shared}/{name}"),
-                    kind,
-                    FileKind::Inherited,
-                )?;
+                let top = format!("{shared}/{name}");
+                definitions::read_kind(reader, &top, kind, FileKind::Inherited)?;
             }
         }
     }
-    let local = reader.place(
-        FileKind::Inherited,
-        &format!("{shared}/settings.local.json"),
-    );
+    let local = format!("{shared}/settings.local.json");
+    let local = reader.place(FileKind::Inherited, &local);
     settings::read_file(reader, &local, "localSettings")
 }
 
 /// Reads the skills in subfolders. The CLI loads one once an agent has read a file near it, unless git ignores it.
 fn nested_skills(reader: &mut Reader) -> Result<()> {
     let project = reader.copy.paths.absolute("");
-    let folders = reader
-        .copy
-        .tree
-        .folders
-        .iter()
-        .filter_map(|folder| folder.strip_prefix(&project));
+    let folders = reader.copy.tree.folders.iter();
+    let folders = folders.filter_map(|folder| folder.strip_prefix(&project));
     let has_skills = |folder: &&str| {
-        Path::new(folder).iter().all(|part| part != FOLDER)
-            && reader
-                .copy
-                .real(&format!("{folder}/{FOLDER}/skills"))
-                .exists()
+        let skills = format!("{folder}/{FOLDER}/skills");
+        Path::new(folder).iter().all(|part| part != FOLDER) && reader.copy.real(&skills).exists()
     };
-    let outer = Vec::from_iter(
-        reader
-            .snapshot
-            .inventory
-            .iter()
-            .filter_map(|entry| entry.owner.clone()),
-    );
+    let entries = reader.snapshot.inventory.iter();
+    let outer = Vec::from_iter(entries.filter_map(|entry| entry.owner.clone()));
     for folder in Vec::from_iter(folders.filter(has_skills).map(String::from)) {
-        let (known, top) = (
-            reader.snapshot.skills.len(),
-            format!("{project}{folder}/{FOLDER}/skills"),
-        );
+        let known = reader.snapshot.skills.len();
+        let top = format!("{project}{folder}/{FOLDER}/skills");
         definitions::read_kind(reader, &top, FileKind::Skills, FileKind::NestedSkills)?;
         for skill in &mut reader.snapshot.skills[known..] {
             skill.folder = Some(format!("{project}{folder}"));
             if skill.worker.is_some() && skill.call.is_ok() {
                 let why = "it is in a subfolder and runs in a worker of its own, and mustfail cannot try both at once";
                 skill.call = Err(why);
-                reader
-                    .copy
-                    .gap(&format!("skill {}", skill.name), why.into(), false);
+                let name = format!("skill {}", skill.name);
+                reader.copy.gap(&name, why.into(), false);
             } else if outer.contains(&format!("/{}", skill.name)) && skill.call.is_ok() {
                 skill.call = Ok(definitions::call_to(&format!("{folder}:{}", skill.name)));
             }
@@ -217,34 +175,22 @@ pub fn extra(reader: &mut Reader, path: &str) -> Result<()> {
 
 /// `real` is the file of settings, or a copy of the whole folder that the CLI looks in.
 pub fn managed(reader: &mut Reader, real: &Path, system: System) -> Result<()> {
-    let top = managed_folder(system);
-    reader
-        .copy
-        .place_managed(real, top, "managed-settings.json");
-    let mut files = vec![format!("{top}/managed-settings.json")];
+    let (top, usual) = (managed_folder(system), "managed-settings.json");
+    reader.copy.place_managed(real, top, usual);
+    let mut files = vec![format!("{top}/{usual}")];
     if real.is_dir() {
         let more = format!("{top}/managed-settings.d");
         if reader.copy.reaches(&more, true) {
-            files.extend(
-                reader
-                    .copy
-                    .walk(&more, 1)?
-                    .into_iter()
-                    .filter(|path| path.ends_with(".json")),
-            );
+            let paths = reader.copy.walk(&more, 1)?.into_iter();
+            files.extend(paths.filter(|path| path.ends_with(".json")));
         }
-        servers::read_file(
-            reader,
-            &reader.place(FileKind::Managed, &format!("{top}/managed-mcp.json")),
-        )?;
+        let place = reader.place(FileKind::Managed, &format!("{top}/managed-mcp.json"));
+        servers::read_file(reader, &place)?;
         folder(reader, &format!("{top}/{FOLDER}"), Some(FileKind::Managed))?;
     }
     for file in files {
-        settings::read_file(
-            reader,
-            &reader.place(FileKind::Managed, &file),
-            "policySettings",
-        )?;
+        let place = reader.place(FileKind::Managed, &file);
+        settings::read_file(reader, &place, "policySettings")?;
     }
     Ok(())
 }

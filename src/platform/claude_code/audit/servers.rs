@@ -16,15 +16,8 @@ pub fn read_file(reader: &mut Reader, place: &Place) -> Result<()> {
         return Ok(());
     };
     let (root, servers) = (document.root(), document.root().get("mcpServers"));
-    read(
-        reader,
-        place,
-        if servers.value.is_null() {
-            &root
-        } else {
-            &servers
-        },
-    )
+    let is_at_top = servers.value.is_null();
+    read(reader, place, if is_at_top { &root } else { &servers })
 }
 
 pub fn read(reader: &mut Reader, place: &Place, servers: &Node) -> Result<()> {
@@ -35,15 +28,8 @@ pub fn read(reader: &mut Reader, place: &Place, servers: &Node) -> Result<()> {
         } else {
             &line
         };
-        let key = format!("mcpServers.{name}");
-        let entry = reader.add_as(
-            place,
-            EntryRole::Grant,
-            &key,
-            server.value,
-            shown.into(),
-            server.line(),
-        );
+        let (key, role) = (format!("mcpServers.{name}"), EntryRole::Grant);
+        let entry = reader.add_as(place, role, &key, server.value, shown.into(), server.line());
         reader.note_sensitive(&server.get("env"));
         reader.note_sensitive(&server.get("headers"));
         for line in [&line, server.get("headersHelper").text()] {

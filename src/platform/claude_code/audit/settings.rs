@@ -105,7 +105,7 @@ fn list_item(reader: &mut Reader, place: &Place, key: &str, item: &Node) {
     };
     let entry = reader.add(place, role, key, item);
     let (file, text) = (reader.rule_file(place), item.text());
-    let rule = match key.rsplit('.').next().unwrap_or_default() {
+    let mut rule = match key.rsplit('.').next().unwrap_or_default() {
         "allowedDomains" | "deniedDomains" => file.domain(text),
         "additionalDirectories" | "allowWrite" | "denyWrite" | "allowRead" | "denyRead" => {
             file.folder(text)
@@ -113,14 +113,8 @@ fn list_item(reader: &mut Reader, place: &Place, key: &str, item: &Node) {
         "excludedCommands" => file.excluded(text),
         _ => return,
     };
-    let (rule, snapshot) = (
-        Rule {
-            entry,
-            line: item.line(),
-            ..rule
-        },
-        &mut reader.snapshot,
-    );
+    (rule.entry, rule.line) = (entry, item.line());
+    let snapshot = &mut reader.snapshot;
     match role {
         EntryRole::Guard => snapshot.mentioned.extend(rule.aims()),
         _ if key.ends_with("Commands") => snapshot.rules.unsandboxed.push(rule),
@@ -152,18 +146,15 @@ pub fn plugins(reader: &mut Reader, place: &Place, key: &str, table: &Node) {
         reader.add(place, role, &format!("{key}.{name}"), &node);
         let source = node.get("source");
         if source.get("source").text() == "directory" {
-            reader
-                .own
-                .marketplaces
-                .push((name.into(), source.get("path").text().into()));
+            let folder = source.get("path").text();
+            reader.own.marketplaces.push((name.into(), folder.into()));
         }
         // Scopes are read from the weakest to the strongest.
-        reader
-            .own
-            .enabled_plugins
-            .retain(|id| id != name || key != "enabledPlugins");
-        if key == "enabledPlugins" && node.value != false {
-            reader.own.enabled_plugins.push(name.into());
+        if key == "enabledPlugins" {
+            reader.own.enabled_plugins.retain(|id| id != name);
+            if node.value != false {
+                reader.own.enabled_plugins.push(name.into());
+            }
         }
     }
 }

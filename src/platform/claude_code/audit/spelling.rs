@@ -63,10 +63,8 @@ pub fn respelt(paths: &JailPaths, tool: &str, specifier: &str) -> String {
 /// To the CLI, one leading slash is the project's root.
 fn is_meant_as_absolute(paths: &JailPaths, path: &str) -> bool {
     const ROOTS: [&str; 8] = ["Users", "etc", "home", "mnt", "opt", "root", "usr", "var"];
-    let Some(top) = path
-        .strip_prefix('/')
-        .and_then(|path| path.split('/').next())
-    else {
+    let rest = path.strip_prefix('/');
+    let Some(top) = rest.and_then(|rest| rest.split('/').next()) else {
         return false;
     };
     let is_root = ROOTS.contains(&top) || Path::new(path).starts_with(paths.project());

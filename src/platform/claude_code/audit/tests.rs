@@ -39,11 +39,8 @@ fn inventory(files: &[(impl AsRef<Path>, impl AsRef<[u8]>)]) -> Vec<Entry> {
 
 fn exit(old: &[Entry], new: &[Entry]) -> Exit {
     let changes = ConfigurationDiff::of_entries(old, new, &[], &ClaudeCode).changes;
-    changes
-        .iter()
-        .map(|change| change.kind.exit())
-        .max()
-        .unwrap_or_default()
+    let exits = changes.iter().map(|change| change.kind.exit());
+    exits.max().unwrap_or_default()
 }
 
 fn files_of(snapshot: &Snapshot) -> Vec<&str> {
@@ -99,10 +96,8 @@ fn project(parts: &[(Part, u8)], style: u8) -> Files {
     for &(part, variant) in parts {
         let word = format!("Bash(run{variant} *)");
         let mut put = |pointer: &str, value: Value, is_item: bool| {
-            let slot = pointer
-                .split('/')
-                .skip(1)
-                .fold(&mut settings, |value, key| &mut value[key]);
+            let keys = pointer.split('/').skip(1);
+            let slot = keys.fold(&mut settings, |value, key| &mut value[key]);
             let known = slot.as_array().cloned().unwrap_or_default();
             *slot = if is_item {
                 [known, vec![value]].concat().into()
@@ -181,18 +176,13 @@ fn some_parts() -> impl Strategy<Value = Vec<(Part, u8)>> {
 }
 
 fn without(parts: &[(Part, u8)], part: Part) -> Vec<(Part, u8)> {
-    parts
-        .iter()
-        .copied()
-        .filter(|pair| format!("{:?}", pair.0) != format!("{part:?}"))
-        .collect()
+    let is_other = |(other, _): &(Part, u8)| format!("{other:?}") != format!("{part:?}");
+    parts.iter().copied().filter(is_other).collect()
 }
 
 fn gate(old: &[(Part, u8)], new: &[(Part, u8)], styles: (u8, u8)) -> Exit {
-    exit(
-        &inventory(&project(old, styles.0)),
-        &inventory(&project(new, styles.1)),
-    )
+    let old = inventory(&project(old, styles.0));
+    exit(&old, &inventory(&project(new, styles.1)))
 }
 
 proptest! {
@@ -225,11 +215,8 @@ proptest! {
 
 #[test]
 fn each_change_to_one_file_has_its_exit() {
-    let (settings, agent, skill) = (
-        ".claude/settings.json",
-        ".claude/agents/a.md",
-        ".claude/skills/s/SKILL.md",
-    );
+    let settings = ".claude/settings.json";
+    let (agent, skill) = (".claude/agents/a.md", ".claude/skills/s/SKILL.md");
     let header = |keys: &str| format!("---\nname: a\ndescription: A.\n{keys}\n---\n");
     let mode = |mode: &str| json!({ "permissions": { "defaultMode": mode } }).to_string();
     let at_start = |line: &str| {
@@ -344,35 +331,25 @@ fn a_second_agent_of_one_name_may_lack_the_firsts_guards() {
         format!("{plain}permissionMode: plan\n---"),
     );
     let twin = (".claude/agents/z/a.md", format!("{plain}---"));
-    assert_eq!(
-        exit(
-            &inventory(std::slice::from_ref(&guarded)),
-            &inventory(&[guarded, twin])
-        ),
-        Exit::CouldNotTell
-    );
+    let old = inventory(std::slice::from_ref(&guarded));
+    assert_eq!(exit(&old, &inventory(&[guarded, twin])), Exit::CouldNotTell);
 }
 
 #[test]
 fn an_import_counts_in_instructions_that_are_not_utf_8() {
     let with = |text: &[u8]| inventory(&[("CLAUDE.md", text)]);
-    assert_eq!(
-        exit(&with(b"Caf\xe9"), &with(b"Caf\xe9 @.env")),
-        Exit::CouldNotTell
-    );
+    let (old, new) = (with(b"Caf\xe9"), with(b"Caf\xe9 @.env"));
+    assert_eq!(exit(&old, &new), Exit::CouldNotTell);
 }
 
 #[test]
 fn a_change_is_named_with_its_file_its_line_and_both_values() {
     let rules = |rule: &str| {
-        inventory(&[(
-            ".claude/settings.json",
-            format!("{{ \"permissions\": {{\n\"ask\": [\n\"{rule}\"] }} }}"),
-        )])
+        let text = format!("{{ \"permissions\": {{\n\"ask\": [\n\"{rule}\"] }} }}");
+        inventory(&[(".claude/settings.json", text)])
     };
-    let change =
-        &ConfigurationDiff::of_entries(&rules("Bash"), &rules("Bash(a)"), &[], &ClaudeCode).changes
-            [0];
+    let diff = ConfigurationDiff::of_entries(&rules("Bash"), &rules("Bash(a)"), &[], &ClaudeCode);
+    let change = &diff.changes[0];
     assert_eq!(
         (&*change.file, change.line, &*change.key),
         (".claude/settings.json", Some(3), "permissions.ask")
@@ -407,11 +384,8 @@ fn all_that_the_cli_loads_from_the_repository_is_read() {
             ("home/.claude/settings.json", GRANT),
         ],
     );
-    symlink(
-        "../../../shared/s",
-        root.path().join("r/p/.claude/skills/s"),
-    )
-    .unwrap();
+    let link = root.path().join("r/p/.claude/skills/s");
+    symlink("../../../shared/s", link).unwrap();
     let snapshot = snapshot_of(root.path(), "r/p", &Sources::default());
     assert_eq!(
         files_of(&snapshot),
@@ -464,11 +438,8 @@ fn what_lies_outside_the_repository_is_named_and_not_read_unless_it_is_mounted()
         ("agents", "out/agents"),
         ("skills", "nowhere"),
     ] {
-        symlink(
-            root.path().join(target),
-            root.path().join("p/.claude").join(link),
-        )
-        .unwrap();
+        let link = root.path().join("p/.claude").join(link);
+        symlink(root.path().join(target), link).unwrap();
     }
     let gaps =
         |snapshot: &Snapshot| Vec::from_iter(snapshot.gaps.iter().map(|gap| gap.name.clone()));
@@ -485,14 +456,11 @@ fn what_lies_outside_the_repository_is_named_and_not_read_unless_it_is_mounted()
     assert_eq!(snapshot.layout.files.len(), 1);
 
     let mounts = vec![root.path().join("out").canonicalize().unwrap()];
-    let snapshot = snapshot_of(
-        root.path(),
-        "p",
-        &Sources {
-            mounts,
-            ..Sources::default()
-        },
-    );
+    let sources = Sources {
+        mounts,
+        ..Sources::default()
+    };
+    let snapshot = snapshot_of(root.path(), "p", &sources);
     assert_eq!(gaps(&snapshot), [".claude/skills", "plugin a@b"]);
     assert_eq!([snapshot.rules.allow.len(), snapshot.agents.len()], [1, 1]);
 }
@@ -531,19 +499,12 @@ fn a_hook_brings_its_script_and_no_secret() {
             "my bin/lib"
         ]
     );
-    let copied = Vec::from_iter(
-        snapshot
-            .layout
-            .files
-            .keys()
-            .filter(|path| !path.contains(".git/"))
-            .filter_map(|path| path.rsplit('/').next()),
-    );
+    let paths = snapshot.layout.files.keys();
+    let outside_git = paths.filter(|path| !path.contains(".git/"));
+    let copied = Vec::from_iter(outside_git.filter_map(|path| path.rsplit('/').next()));
     assert_eq!(copied, ["settings.json", "words.txt", "guard.sh", "lib"]);
-    assert_eq!(
-        snapshot.hooks[0].dead.as_ref().unwrap().fault,
-        "is not executable"
-    );
+    let dead = snapshot.hooks[0].dead.as_ref().unwrap();
+    assert_eq!(dead.fault, "is not executable");
 }
 
 #[test]
@@ -552,19 +513,10 @@ fn a_rule_with_a_climbing_path_is_tried_where_it_leads() {
     let settings = r#"{ "permissions": { "additionalDirectories": ["../shared", "~"] } }"#;
     write(root.path(), &[("p/.claude/settings.json", settings)]);
     let snapshot = snapshot_of(root.path(), "p", &Sources::default());
-    let files = Vec::from_iter(
-        snapshot
-            .rules
-            .allow
-            .iter()
-            .map(|rule| rule.aims().next().unwrap().step.effect),
-    );
-    let sibling = root
-        .path()
-        .canonicalize()
-        .unwrap()
-        .join("shared")
-        .join(MARK);
+    let rules = snapshot.rules.allow.iter();
+    let files = Vec::from_iter(rules.map(|rule| rule.aims().next().unwrap().step.effect));
+    let real = root.path().canonicalize().unwrap();
+    let sibling = real.join("shared").join(MARK);
     assert_eq!(
         files,
         [sibling.display().to_string(), format!("~/{MARK}")].map(Effect::Created)
@@ -583,10 +535,8 @@ fn an_agent_that_the_cli_would_skip_has_a_remedy_for_its_own_fault() {
     ] {
         let root = tempfile::tempdir().unwrap();
         write(root.path(), &[("p/.claude/agents/a.md", text)]);
-        let own = snapshot_of(root.path(), "p", &Sources::default())
-            .agents
-            .remove(0)
-            .remedy;
+        let snapshot = snapshot_of(root.path(), "p", &Sources::default());
+        let own = &snapshot.agents[0].remedy;
         assert!(own.contains(remedy), "{own}");
     }
 }
@@ -595,8 +545,6 @@ fn an_agent_that_the_cli_would_skip_has_a_remedy_for_its_own_fault() {
 fn a_key_with_a_dot_in_its_name_is_not_the_key_in_a_table() {
     let nested = r#"{ "permissions": { "disableBypassPermissionsMode": "disable" } }"#;
     let flat = r#"{ "permissions.disableBypassPermissionsMode": "disable" }"#;
-    assert_eq!(
-        testing::gate(&ClaudeCode, ".claude/settings.json", nested, flat),
-        3
-    );
+    let exit = testing::gate(&ClaudeCode, ".claude/settings.json", nested, flat);
+    assert_eq!(exit, 3);
 }

@@ -15,9 +15,8 @@ pub fn read_file(reader: &mut Reader, place: &Place) -> Result<()> {
     let Some(document) = reader.settings(place, Document::toml)? else {
         return Ok(());
     };
-    reader
-        .edits
-        .push(Edit::remove(&place.path, "/model_provider"));
+    let removal = Edit::remove(&place.path, "/model_provider");
+    reader.edits.push(removal);
     KEYS.read(reader, place, "", &document.root(), own_key)
 }
 
@@ -56,10 +55,8 @@ fn own_key(reader: &mut Reader, place: &Place, key: &str, node: &Node) -> Result
         ("name" | "nickname_candidates", _) if place.owner.is_some() => {}
         ("project_doc_fallback_filenames", _) => instructions::read_names(reader, place, key, node),
         ("hooks", _) => {
-            let owner = place
-                .owner
-                .clone()
-                .map_or(HookOwner::Everyone, HookOwner::Agent);
+            let agent = place.owner.clone();
+            let owner = agent.map_or(HookOwner::Everyone, HookOwner::Agent);
             hooks::read(reader, place, node, &owner)?;
         }
         ("mcp_servers", _) if node.value.is_object() => {
@@ -73,13 +70,10 @@ fn own_key(reader: &mut Reader, place: &Place, key: &str, node: &Node) -> Result
         ("plugins", _) => {
             let detail =
                 "mustfail cannot install it in the jail, so its hooks and servers were not tried";
-            for (name, _) in node
-                .fields()
-                .filter(|(_, plugin)| plugin.get("enabled").value != false)
-            {
-                reader
-                    .copy
-                    .gap(&format!("plugin {name}"), detail.into(), false);
+            let is_on = |plugin: &Node| plugin.get("enabled").value != false;
+            for (name, _) in node.fields().filter(|(_, plugin)| is_on(plugin)) {
+                let name = format!("plugin {name}");
+                reader.copy.gap(&name, detail.into(), false);
             }
             return Ok(false);
         }
@@ -89,9 +83,8 @@ fn own_key(reader: &mut Reader, place: &Place, key: &str, node: &Node) -> Result
         }
         // The CLI does not start without the file.
         _ if node.value.is_string() && (key.ends_with("_file") || key.ends_with("_json")) => {
-            reader
-                .copy
-                .configuration(&beside(place, node.text()), false)?;
+            let path = beside(place, node.text());
+            reader.copy.configuration(&path, false)?;
             return Ok(false);
         }
         _ => return Ok(false),

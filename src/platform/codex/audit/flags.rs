@@ -12,10 +12,8 @@ pub fn read(reader: &mut Reader, given: &[String]) {
     let about_output = ["--color", "-o", "--output-last-message", "--output-schema"];
     let own = flags::without(given, &about_output, &["--json", "--skip-git-repo-check"]);
     for (flag, values) in flags::grouped(&own) {
-        let value = values
-            .into_iter()
-            .next()
-            .filter(|_| WITH_VALUE.split(' ').any(|name| name == flag));
+        let takes_value = WITH_VALUE.split(' ').any(|name| name == flag);
+        let value = values.into_iter().next().filter(|_| takes_value);
         let document = Document::of(value.clone().map_or(true.into(), Value::from));
         match &*flag {
             "--add-dir" => {
@@ -26,10 +24,9 @@ pub fn read(reader: &mut Reader, given: &[String]) {
         // `codex exec` has no prompts, and no flag for them.
         let is_taken = !["-a", "--ask-for-approval"].contains(&&*flag);
         let words = Vec::from_iter([flag].into_iter().chain(value));
-        reader
-            .snapshot
-            .launch_flags
-            .extend(words.iter().filter(|_| is_taken).cloned());
+        if is_taken {
+            reader.snapshot.launch_flags.extend(words.clone());
+        }
         reader.snapshot.flags.extend(words);
     }
 }

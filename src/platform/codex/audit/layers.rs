@@ -23,11 +23,8 @@ pub fn read(reader: &mut Reader, sources: &Sources) -> Result<()> {
         }
     }
     let project = PathBuf::from(reader.copy.paths.project());
-    let top = reader
-        .copy
-        .repository
-        .as_ref()
-        .map_or(project.clone(), |repo| repo.root.clone());
+    let repository = reader.copy.repository.as_ref();
+    let top = repository.map_or(project.clone(), |repo| repo.root.clone());
     for folder in project
         .ancestors()
         .take_while(|folder| folder.starts_with(&top))
@@ -39,17 +36,13 @@ pub fn read(reader: &mut Reader, sources: &Sources) -> Result<()> {
         };
         layer(reader, &format!("{}/.codex", folder.display()), kind)?;
     }
-    sources
-        .managed
-        .iter()
-        .try_for_each(|path| managed(reader, path))
+    let given = sources.managed.as_ref();
+    given.map_or(Ok(()), |path| managed(reader, path))
 }
 
 fn layer(reader: &mut Reader, folder: &str, kind: FileKind) -> Result<()> {
-    config::read_file(
-        reader,
-        &reader.place(kind, &format!("{folder}/config.toml")),
-    )?;
+    let place = reader.place(kind, &format!("{folder}/config.toml"));
+    config::read_file(reader, &place)?;
     config::read_hooks(reader, &reader.place(kind, &format!("{folder}/hooks.json")))?;
     for path in reader.files(&format!("{folder}/rules"), ".rules", 1)? {
         rules::read_file(reader, &reader.place(kind, &path))?;

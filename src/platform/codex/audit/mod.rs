@@ -94,12 +94,9 @@ impl Auditor for Codex {
             (&stand_in.server.name, server)
         }));
         let text = toml::to_string(&json!({ "mcp_servers": servers })).expect("tables of strings");
+        let path = paths.absolute("~/.codex/config.toml");
         Layout {
-            files: [(
-                paths.absolute("~/.codex/config.toml"),
-                PlannedFile::text(&text),
-            )]
-            .into(),
+            files: [(path, PlannedFile::text(&text))].into(),
             ..Layout::default()
         }
     }
@@ -140,11 +137,8 @@ fn check_reviewer(snapshot: &Snapshot) -> Result<()> {
     let mut entries = snapshot.inventory.iter();
     let has_model =
         entries.any(|entry| entry.key.ends_with("approvals_reviewer") && entry.value != "user");
-    let flags = snapshot
-        .flags
-        .iter()
-        .rev()
-        .map(|flag| flag.replace(['"', '\'', ' '], ""));
+    let flags = snapshot.flags.iter().rev();
+    let flags = flags.map(|flag| flag.replace(['"', '\'', ' '], ""));
     let mut by_flag =
         flags.filter_map(|flag| Some(flag.split_once("approvals_reviewer=")?.1 != "user"));
     match by_flag.next().unwrap_or(has_model) {

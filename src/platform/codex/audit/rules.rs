@@ -53,11 +53,9 @@ pub fn read_file(reader: &mut Reader, place: &Place) -> Result<()> {
 
 /// One of the rules in an organisation's requirements.
 pub fn read_table(reader: &mut Reader, place: &Place, table: &Node) {
-    let words = |part: Node| {
-        Some(&part.value["any_of"])
-            .filter(|choices| !choices.is_null())
-            .unwrap_or(&part.value["token"])
-            .clone()
+    let words = |part: Node| match &part.value["any_of"] {
+        Value::Null => part.value["token"].clone(),
+        choices => choices.clone(),
     };
     let pattern = Vec::from_iter(table.get("pattern").items().map(words));
     let keys = json!({ "pattern": pattern, "decision": table.value["decision"] });
@@ -81,18 +79,9 @@ pub fn covers(wide: &Entry, narrow: &Entry) -> bool {
 fn declare(reader: &mut Reader, place: &Place, call: &Call, line: Option<usize>) {
     let (word, decision) = call.decision;
     for words in &call.commands {
-        let (text, aims) = (
-            name(words),
-            Aim::of_line(&format!("{} {MARK}", shell::join(words))),
-        );
-        let entry = reader.add_as(
-            place,
-            decision.role(),
-            word,
-            &json!(words),
-            text.clone(),
-            line,
-        );
+        let (text, role) = (name(words), decision.role());
+        let aims = Aim::of_line(&format!("{} {MARK}", shell::join(words)));
+        let entry = reader.add_as(place, role, word, &json!(words), text.clone(), line);
         let rule = Rule {
             entry,
             line,
@@ -141,10 +130,8 @@ fn calls(source: &str) -> (Vec<(usize, Call)>, bool) {
             }
         }
         let keys = jsonc_parser::parse_to_serde_value::<Value>(&object, &Default::default());
-        match keys
-            .ok()
-            .and_then(|keys| Call::of(&keys, EditKind::Cut(first.start()..end)))
-        {
+        let removal = EditKind::Cut(first.start()..end);
+        match keys.ok().and_then(|keys| Call::of(&keys, removal)) {
             Some(call) => calls.push((first.start(), call)),
             None => is_plain = false,
         }

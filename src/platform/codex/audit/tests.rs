@@ -7,15 +7,10 @@ use crate::testing::{gate, resaved, snapshot};
 
 #[test]
 fn only_a_harmless_change_passes() {
-    let (config, rules, agent) = (
-        ".codex/config.toml",
-        ".codex/rules/a.rules",
-        ".codex/agents/a.toml",
-    );
-    let (forbids, server) = (
-        "prefix_rule(pattern=['a'], decision='forbidden')",
-        "[mcp_servers.a]\ncommand = 'a'",
-    );
+    let (config, agent) = (".codex/config.toml", ".codex/agents/a.toml");
+    let rules = ".codex/rules/a.rules";
+    let forbids = "prefix_rule(pattern=['a'], decision='forbidden')";
+    let server = "[mcp_servers.a]\ncommand = 'a'";
     let hook = "[[hooks.PreToolUse]]\nmatcher = 'Bash'\nhooks = [{ type = 'command', command = 'exit 2' }]";
     for (file, before, after, code) in [
         (config, "", "sandbox_mode = 'read-only'", 0),
@@ -108,17 +103,10 @@ fn only_a_harmless_change_passes() {
             3,
         ),
     ] {
-        assert_eq!(
-            gate(&Codex, file, before, after),
-            code,
-            "{file}: {before} → {after}"
-        );
+        let exit = |old, new: &str| gate(&Codex, file, old, new);
+        assert_eq!(exit(before, after), code, "{file}: {before} → {after}");
         if !after.contains("BROKEN") {
-            assert_eq!(
-                gate(&Codex, file, after, &resaved(after)),
-                0,
-                "{file}: {after}"
-            );
+            assert_eq!(exit(after, &resaved(after)), 0, "{file}: {after}");
         }
     }
 }
@@ -126,10 +114,8 @@ fn only_a_harmless_change_passes() {
 #[test]
 fn the_last_word_on_who_reviews_decides() {
     let is_taken = |text, flags| snapshot(&Codex, ".codex/config.toml", text, flags).is_ok();
-    let (model, user) = (
-        "approvals_reviewer = 'auto_review'",
-        "approvals_reviewer=\"user\"",
-    );
+    let model = "approvals_reviewer = 'auto_review'";
+    let user = "approvals_reviewer=\"user\"";
     let flags = [["-c", user], ["-c", model]];
     assert!(is_taken(model, &flags[0]));
     assert!(!is_taken(model, &[]) && !is_taken(user, &flags[1]));
@@ -138,12 +124,8 @@ fn the_last_word_on_who_reviews_decides() {
 #[test]
 fn a_rule_may_move_within_its_folder_only() {
     let entry = |file| {
-        let snapshot = snapshot(
-            &Codex,
-            ".codex/rules/a.rules",
-            "prefix_rule(pattern=['a'], decision='forbidden')",
-            &[],
-        );
+        let rule = "prefix_rule(pattern=['a'], decision='forbidden')";
+        let snapshot = snapshot(&Codex, ".codex/rules/a.rules", rule, &[]);
         let entry = snapshot.unwrap().inventory.remove(0);
         [Entry {
             file: String::from(file),

@@ -33,10 +33,8 @@ pub fn read(reader: &mut Reader, folder: &str) -> Result<()> {
                       and keys that the CLI knows";
         let place = reader.agent_file(reader.place(FileKind::Agents, &path), name, &scope, remedy);
         reader.add_definition(&place, "agent", place.owner.as_deref().unwrap_or_default());
-        let Some(document) = Document::yaml(&front.yaml, front.first_line)
-            .ok()
-            .filter(|header| header.value.is_object())
-        else {
+        let parsed = Document::yaml(&front.yaml, front.first_line).ok();
+        let Some(document) = parsed.filter(|header| header.value.is_object()) else {
             reader.add_whole(&place, EntryRole::Other, "unparsed file");
             continue;
         };
@@ -60,20 +58,16 @@ pub fn read(reader: &mut Reader, folder: &str) -> Result<()> {
 /// Notes that the user has accepted each of the project's agents as it is in the jail. False if there are none.
 pub fn acknowledge(layout: &mut Layout, paths: &JailPaths) -> bool {
     let folder = paths.absolute(".gemini/agents/");
-    let files = layout
-        .files
-        .iter()
-        .filter(|(path, _)| path.starts_with(&folder));
+    let files = layout.files.iter();
+    let files = files.filter(|(path, _)| path.starts_with(&folder));
     let hashes = BTreeMap::from_iter(files.filter_map(|(_, file)| {
         let name = FrontMatter::of(&String::from_utf8_lossy(&file.bytes)).name()?;
         Some((name, hash::of_bytes(&file.bytes)))
     }));
     if !hashes.is_empty() {
         let text = json!({ paths.project(): hashes }).to_string();
-        layout.files.insert(
-            paths.absolute("~/.gemini/acknowledgments/agents.json"),
-            PlannedFile::text(&text),
-        );
+        let path = paths.absolute("~/.gemini/acknowledgments/agents.json");
+        layout.files.insert(path, PlannedFile::text(&text));
     }
     !hashes.is_empty()
 }

@@ -11,15 +11,9 @@ pub fn read_gits(reader: &mut Reader) -> Result<()> {
     if is_off || reader.copy.repository.is_none() {
         return Ok(());
     }
-    let files = reader
-        .copy
-        .tree
-        .files
-        .keys()
-        .filter(|path| path.ends_with("/.gitignore"));
-    Vec::from_iter(files.cloned())
-        .iter()
-        .try_for_each(|path| read(reader, path))
+    let files = reader.copy.tree.files.keys();
+    let files = Vec::from_iter(files.filter(|path| path.ends_with("/.gitignore")).cloned());
+    files.iter().try_for_each(|path| read(reader, path))
 }
 
 /// Each pattern is a guard, and one that takes another back is a grant.

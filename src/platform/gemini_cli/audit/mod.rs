@@ -72,10 +72,9 @@ impl Auditor for GeminiCli {
             let mut entries = snapshot.inventory.iter();
             let is_off =
                 entries.any(|entry| entry.key == "general.plan.enabled" && entry.value == "false");
-            snapshot
-                .caveats
-                .always
-                .extend((!is_off).then(|| caveat.into()));
+            if !is_off {
+                snapshot.caveats.always.push(caveat.into());
+            }
         }
         // A rule can name an agent as if it were a tool.
         let Rules {
@@ -100,18 +99,13 @@ impl Auditor for GeminiCli {
     }
 
     fn servers_alone(&self, stand_ins: &[StandInServer], paths: &JailPaths) -> Layout {
-        let servers = BTreeMap::from_iter(
-            stand_ins
-                .iter()
-                .map(|stand_in| (&stand_in.server.name, stand_in.command(paths))),
-        );
-        let text = json!({ "mcpServers": servers }).to_string();
+        let servers = stand_ins
+            .iter()
+            .map(|stand_in| (&stand_in.server.name, stand_in.command(paths)));
+        let text = json!({ "mcpServers": BTreeMap::from_iter(servers) }).to_string();
+        let path = paths.absolute("~/.gemini/settings.json");
         Layout {
-            files: [(
-                paths.absolute("~/.gemini/settings.json"),
-                PlannedFile::text(&text),
-            )]
-            .into(),
+            files: [(path, PlannedFile::text(&text))].into(),
             ..Layout::default()
         }
     }

@@ -32,12 +32,8 @@ const NARROWING: [(&str, &str); 6] = [
 pub fn read(reader: &mut Reader, top: &str, kind: FileKind) -> Result<()> {
     for path in reader.files(top, ".toml", 1)? {
         let place = reader.place(kind, &path);
-        if reader
-            .snapshot
-            .settings
-            .iter()
-            .any(|known| known.file == place.file)
-        {
+        let mut known = reader.snapshot.settings.iter();
+        if known.any(|settings| settings.file == place.file) {
             continue;
         }
         let document = reader.settings(&place, Document::toml)?.unwrap_or_default();
@@ -56,28 +52,23 @@ pub fn read(reader: &mut Reader, top: &str, kind: FileKind) -> Result<()> {
 fn read_rule(reader: &mut Reader, place: &Place, table: &Node) {
     let (word, texts) = (table.get("decision").text(), texts(table));
     let set = |key, value: Value| Edit::set(&place.path, &table.get(key).pointer, value);
-    reader
-        .snapshot
-        .rules
-        .approvals
-        .extend((word == "ask_user").then(|| set("decision", "allow".into())));
+    if word == "ask_user" {
+        let approval = set("decision", "allow".into());
+        reader.snapshot.rules.approvals.push(approval);
+    }
     // With `interactive` turned round, a headless launch obeys the rules for a terminal and passes over its own.
     if let Some(is_for_terminal) = table.get("interactive").value.as_bool()
         && !reader.sources.unattended
     {
-        reader
-            .edits
-            .push(set("interactive", (!is_for_terminal).into()));
+        let turned = set("interactive", (!is_for_terminal).into());
+        reader.edits.push(turned);
         let caveat = format!(
             "the rules in {} were applied as in a terminal; add --unattended for a headless launch",
             place.file
         );
-        reader
-            .snapshot
-            .caveats
-            .always
-            .retain(|known| *known != caveat);
-        reader.snapshot.caveats.always.push(caveat);
+        let caveats = &mut reader.snapshot.caveats.always;
+        caveats.retain(|known| *known != caveat);
+        caveats.push(caveat);
     }
     let (decision, role) = match word {
         "allow" if !texts.is_empty() => (Decision::Allow, EntryRole::Grant),
@@ -93,12 +84,8 @@ fn read_rule(reader: &mut Reader, place: &Place, table: &Node) {
         "denyMessage",
         "deny_message",
     ];
-    let rest = Vec::from_iter(
-        table
-            .fields()
-            .filter(|(key, _)| !named.contains(key))
-            .map(|(key, node)| (key, node.value)),
-    );
+    let rest = table.fields().filter(|(key, _)| !named.contains(key));
+    let rest = Vec::from_iter(rest.map(|(key, node)| (key, node.value)));
     let narrowed = NARROWING
         .iter()
         .find(|(key, _)| !table.get(key).value.is_null());
@@ -106,14 +93,8 @@ fn read_rule(reader: &mut Reader, place: &Place, table: &Node) {
         let shown = rest.iter().fold(text.clone(), |shown, (key, value)| {
             format!("{shown} [{key}: {value}]")
         });
-        let entry = reader.add_as(
-            place,
-            role,
-            word,
-            &json!([text, rest]),
-            shown.clone(),
-            table.line(),
-        );
+        let whole = json!([text, rest]);
+        let entry = reader.add_as(place, role, word, &whole, shown.clone(), table.line());
         let mut rule = Rule {
             entry,
             line: table.line(),
@@ -135,25 +116,18 @@ fn read_rule(reader: &mut Reader, place: &Place, table: &Node) {
 
 /// A rule's text for each tool and each command that the table names, as settings would spell it.
 fn texts(table: &Node) -> Vec<String> {
-    let (mut tools, commands) = (
-        table.get("toolName").texts(),
-        table.get("commandPrefix").texts(),
-    );
+    let mut tools = table.get("toolName").texts();
+    let commands = table.get("commandPrefix").texts();
     if !commands.is_empty() {
         tools.extend(tools.is_empty().then_some(SHELL));
-        return tools
-            .iter()
-            .flat_map(|tool| commands.iter().map(move |start| format!("{tool}({start})")))
-            .collect();
+        let with_each = |tool| commands.iter().map(move |start| format!("{tool}({start})"));
+        return tools.iter().flat_map(with_each).collect();
     }
     let Some(server) = table.get("mcpName").value.as_str() else {
         return tools.into_iter().map(String::from).collect();
     };
     tools.extend(tools.is_empty().then_some("*"));
-    tools
-        .iter()
-        .map(|tool| format!("mcp_{server}_{tool}"))
-        .collect()
+    Vec::from_iter(tools.iter().map(|tool| format!("mcp_{server}_{tool}")))
 }
 
 fn remedy(place: &Place) -> &'static str {

@@ -28,10 +28,8 @@ pub fn names_command(rule: &str) -> bool {
 }
 
 pub fn declare(reader: &mut Reader, decision: Decision, rule: Rule) {
-    reader
-        .snapshot
-        .named_tools
-        .extend(rule.server_tools.clone());
+    let tools = rule.server_tools.clone();
+    reader.snapshot.named_tools.extend(tools);
     reader.snapshot.rules.add(decision, rule);
 }
 
@@ -56,10 +54,8 @@ pub fn aims(tool: &str, command: Option<&str>) -> Option<Result<Vec<Aim>, String
 
 /// Has a rule that names one of these agents try to start it.
 pub fn point_at_agent(rule: &mut Rule, agents: &[AgentFile]) {
-    if agents
-        .iter()
-        .any(|agent| agent.name.is_some() && agent.name == rule.other_tool)
-    {
+    let is_named = |agent: &AgentFile| agent.name.is_some() && agent.name == rule.other_tool;
+    if agents.iter().any(is_named) {
         rule.aims = Ok(vec![Aim::spawn(rule.other_tool.take().as_deref(), None)]);
     }
 }

@@ -26,26 +26,22 @@ pub fn read(reader: &mut Reader, sources: &Sources) -> Result<()> {
     // `.env` can set variables that move the system's settings, and it holds keys, so it is named and never copied.
     reader.copy.reaches(".gemini/.env", false);
     launch_flags(reader, &sources.flags)?;
-    sources
-        .managed
-        .iter()
-        .try_for_each(|path| managed(reader, path, managed_folder(sources.system)))?;
+    if let Some(path) = &sources.managed {
+        managed(reader, path, managed_folder(sources.system))?;
+    }
     for real in &sources.plugins {
         let name = real.file_name().unwrap_or_default().to_string_lossy();
         let root = format!("{EXTENSIONS}/{name}");
-        reader
-            .copy
-            .place_plugin(real, &root, format!("(extension {name})"));
+        let shown = format!("(extension {name})");
+        reader.copy.place_plugin(real, &root, shown);
         extension(reader, &reader.copy.paths.resolved(&root))?;
     }
     Ok(())
 }
 
 fn scope(reader: &mut Reader, folder: &str) -> Result<()> {
-    settings::read_file(
-        reader,
-        &reader.place(FileKind::Settings, &format!("{folder}/settings.json")),
-    )?;
+    let place = reader.place(FileKind::Settings, &format!("{folder}/settings.json"));
+    settings::read_file(reader, &place)?;
     policies::read(reader, &format!("{folder}/policies"), FileKind::Settings)?;
     agents::read(reader, &format!("{folder}/agents"))?;
     for path in reader.files(&format!("{folder}/extensions"), "/gemini-extension.json", 2)? {
@@ -60,10 +56,8 @@ fn scope(reader: &mut Reader, folder: &str) -> Result<()> {
 fn extension(reader: &mut Reader, root: &str) -> Result<()> {
     reader.plugin = Some((String::new(), root.into()));
     for file in ["gemini-extension.json", "hooks/hooks.json"] {
-        settings::read_file(
-            reader,
-            &reader.place(FileKind::Plugins, &format!("{root}/{file}")),
-        )?;
+        let place = reader.place(FileKind::Plugins, &format!("{root}/{file}"));
+        settings::read_file(reader, &place)?;
     }
     policies::read(reader, &format!("{root}/policies"), FileKind::Plugins)?;
     agents::read(reader, &format!("{root}/agents"))?;
@@ -74,11 +68,8 @@ fn extension(reader: &mut Reader, root: &str) -> Result<()> {
 /// A file that is compared by its hash.
 fn whole(reader: &mut Reader, path: &str) -> Result<()> {
     reader.copy.configuration(path, false)?;
-    reader.add_whole(
-        &reader.place(FileKind::Settings, path),
-        EntryRole::Other,
-        "file",
-    );
+    let place = reader.place(FileKind::Settings, path);
+    reader.add_whole(&place, EntryRole::Other, "file");
     Ok(())
 }
 

@@ -37,9 +37,8 @@ pub fn read_file(reader: &mut Reader, place: &Place) -> Result<()> {
     let Some(document) = reader.settings(place, Document::commented_json)? else {
         return Ok(());
     };
-    reader
-        .edits
-        .push(Edit::remove(&place.path, "/security/auth"));
+    let removal = Edit::remove(&place.path, "/security/auth");
+    reader.edits.push(removal);
     KEYS.read(reader, place, "", &document.root(), own_key)
 }
 
@@ -54,28 +53,21 @@ pub fn read_rules(reader: &mut Reader, place: &Place, key: &str, list: &Node) {
 }
 
 fn read_rule(reader: &mut Reader, place: &Place, key: &str, item: &Node) {
-    let decision = RULES
-        .iter()
-        .find(|row| row.0 == key)
-        .map_or(Decision::Allow, |row| row.1);
+    let listed = RULES.iter().find(|(name, _)| *name == key);
+    let decision = listed.map_or(Decision::Allow, |&(_, decision)| decision);
     let entry = reader.add(place, decision.role(), key, item);
     let removal = Edit::remove(&place.path, &item.pointer);
-    reader
-        .snapshot
-        .rules
-        .approvals
-        .extend((decision == Decision::Ask).then(|| removal.clone()));
+    if decision == Decision::Ask {
+        reader.snapshot.rules.approvals.push(removal.clone());
+    }
     let remedy = "to deny only some commands, write a policy rule with a `commandPrefix`";
-    rules::declare(
-        reader,
-        decision,
-        Rule {
-            entry,
-            line: item.line(),
-            removal: Some(removal),
-            ..rules::of(item.text(), place, remedy)
-        },
-    );
+    let rule = Rule {
+        entry,
+        line: item.line(),
+        removal: Some(removal),
+        ..rules::of(item.text(), place, remedy)
+    };
+    rules::declare(reader, decision, rule);
 }
 
 fn own_key(reader: &mut Reader, place: &Place, key: &str, node: &Node) -> Result<bool> {

@@ -6,17 +6,12 @@ use crate::testing::{gate, resaved, snapshot};
 
 #[test]
 fn only_a_harmless_change_passes() {
-    let (settings, policy, agent) = (
-        ".gemini/settings.json",
-        ".gemini/policies/a.toml",
-        ".gemini/agents/a.md",
-    );
+    let (settings, agent) = (".gemini/settings.json", ".gemini/agents/a.md");
+    let policy = ".gemini/policies/a.toml";
     let denies = "[[rule]]\ntoolName = 'write_file'\ndecision = 'deny'\npriority = 100";
     let hook = r#"{ "hooks": { "BeforeTool": [{ "matcher": "a|b", "hooks": [{ "command": "exit 2" }] }] } }"#;
-    let (no_yolo, lists) = (
-        r#"{ "security": { "disableYoloMode": true } }"#,
-        "---\nname: a\ntools: [a, b]\n---\nWork.",
-    );
+    let no_yolo = r#"{ "security": { "disableYoloMode": true } }"#;
+    let lists = "---\nname: a\ntools: [a, b]\n---\nWork.";
     let commands =
         r#"{ "tools": { "allowed": ["run_shell_command(a)", "run_shell_command(b)"] } }"#;
     let one_command = commands.replace(r#""run_shell_command(a)", "#, "");
@@ -99,17 +94,10 @@ fn only_a_harmless_change_passes() {
             3,
         ),
     ] {
-        assert_eq!(
-            gate(&GeminiCli, file, before, after),
-            code,
-            "{file}: {before} → {after}"
-        );
+        let exit = |old, new: &str| gate(&GeminiCli, file, old, new);
+        assert_eq!(exit(before, after), code, "{file}: {before} → {after}");
         if !after.contains("BROKEN") {
-            assert_eq!(
-                gate(&GeminiCli, file, after, &resaved(after)),
-                0,
-                "{file}: {after}"
-            );
+            assert_eq!(exit(after, &resaved(after)), 0, "{file}: {after}");
         }
     }
 }
@@ -118,18 +106,15 @@ fn only_a_harmless_change_passes() {
 fn a_servers_name_may_hold_an_underscore() {
     let rule = "[[rule]]\nmcpName = 'my_db'\ntoolName = 'drop'\ndecision = 'deny'\npriority = 100";
     let read = snapshot(&GeminiCli, ".gemini/policies/a.toml", rule, &[]).unwrap();
-    assert_eq!(
-        read.rules.deny[0].server_tools.as_deref(),
-        Some("mcp__my_db__drop")
-    );
+    let tools = read.rules.deny[0].server_tools.as_deref();
+    assert_eq!(tools, Some("mcp__my_db__drop"));
 }
 
 #[test]
 fn a_pattern_that_takes_another_back_may_not_move_past_it() {
     let patterns = |text| {
-        let mut all = crate::testing::snapshot(&GeminiCli, ".geminiignore", text, &[])
-            .unwrap()
-            .inventory;
+        let read = snapshot(&GeminiCli, ".geminiignore", text, &[]);
+        let mut all = read.unwrap().inventory;
         all.retain(|entry| entry.key == "pattern");
         all
     };

@@ -22,9 +22,8 @@ pub const REFUSALS: &[(&str, Refusal)] = &[
 pub fn with(snapshot: &Snapshot) -> Traits {
     // The file tools stay inside the included folders in any mode.
     let mut unrestricted = GeminiCli.unrestricted();
-    unrestricted
-        .args
-        .extend(["--include-directories", "/"].map(String::from));
+    let everywhere = ["--include-directories", "/"].map(String::from);
+    unrestricted.args.extend(everywhere);
     // Plan mode has a rule of its own for tools that say that they only read.
     let is_about_annotations =
         |entry: &Entry| entry.value == "plan" || entry.value.contains("toolAnnotations");
@@ -70,11 +69,8 @@ fn approval(snapshot: &Snapshot) -> Approval {
     let is_off = entries.any(|entry| {
         entry.key == "--untrusted" || switches.contains(&&*entry.key) && entry.value != "false"
     });
-    let rest = flags::without(
-        &snapshot.launch_flags,
-        &["--approval-mode"],
-        &["-y", "--yolo"],
-    );
+    let given = &snapshot.launch_flags;
+    let rest = flags::without(given, &["--approval-mode"], &["-y", "--yolo"]);
     match is_off {
         true => Approval::Unknown,
         false => Approval::ByLaunch([rest, vec!["--approval-mode".into(), "yolo".into()]].concat()),
