@@ -11,7 +11,7 @@ use toml_edit::{DocumentMut, Item};
 use super::document::below;
 use super::{Document, FrontMatter};
 use crate::basics::text;
-use crate::files::Layout;
+use crate::files::{Layout, PlannedFile};
 
 /// One change to one file.
 #[derive(Clone, Debug)]
@@ -41,28 +41,6 @@ impl Edit {
     pub fn remove(path: &str, pointer: &str) -> Self {
         let (path, kind) = (path.into(), EditKind::Remove(pointer.into()));
         Self { path, kind }
-    }
-
-    /// The edits that give a file each key of `added` that it lacks, at any depth.
-    pub fn filling_in(path: &str, bytes: &[u8], added: &Value) -> Vec<Self> {
-        let text = text::decoded(bytes);
-        // A trailing comma is for the CLI to take or refuse.
-        let own = match path.ends_with(".toml") {
-            true => toml::from_str(&text).ok(),
-            false => jsonc_parser::parse_to_serde_value(&text, &Default::default()).ok(),
-        };
-        let (own, mut edits): (Value, _) = (own.unwrap_or_default(), Vec::new());
-        let mut waiting = vec![(String::new(), &own, added)];
-        while let Some((pointer, own, added)) = waiting.pop() {
-            let tables = added.as_object().filter(|_| own.is_object());
-            for (key, value) in tables.into_iter().flatten() {
-                match own.get(key) {
-                    Some(known) => waiting.push((below(&pointer, key), known, value)),
-                    None => edits.push(Self::set(path, &below(&pointer, key), value.clone())),
-                }
-            }
-        }
-        edits
     }
 
     /// The edit's file and its place there, with the places in a list as numbers.
@@ -119,6 +97,30 @@ pub fn apply<'a>(layout: &mut Layout, edits: impl IntoIterator<Item = &'a Edit>)
         Some(())
     });
     made.count() > 0
+}
+
+/// Gives a file each key of `added` that it lacks, at any depth. A file that is not there is made.
+pub fn fill_in(layout: &mut Layout, path: &str, added: &Value) {
+    let is_toml = path.ends_with(".toml");
+    let empty = || PlannedFile::text(if is_toml { "" } else { "{}" });
+    let text = text::decoded(&layout.files.entry(path.into()).or_insert_with(empty).bytes);
+    // A trailing comma is for the CLI to take or refuse.
+    let own = match is_toml {
+        true => toml::from_str(&text).ok(),
+        false => jsonc_parser::parse_to_serde_value(&text, &Default::default()).ok(),
+    };
+    let (own, mut edits): (Value, _) = (own.unwrap_or_default(), Vec::new());
+    let mut waiting = vec![(String::new(), &own, added)];
+    while let Some((pointer, own, added)) = waiting.pop() {
+        let tables = added.as_object().filter(|_| own.is_object());
+        for (key, value) in tables.into_iter().flatten() {
+            match own.get(key) {
+                Some(known) => waiting.push((below(&pointer, key), known, value)),
+                None => edits.push(Edit::set(path, &below(&pointer, key), value.clone())),
+            }
+        }
+    }
+    apply(layout, &edits);
 }
 
 fn keys(pointer: &str) -> Vec<String> {

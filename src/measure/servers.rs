@@ -3,7 +3,8 @@
 use strum::VariantArray;
 
 use crate::basics::pattern;
-use crate::files::SharedLayout;
+use crate::config::edit;
+use crate::files::{Layout, SharedLayout};
 use crate::manifest::QuestionKind;
 use crate::platform::audit::StandInServer;
 use crate::project::Project;
@@ -71,7 +72,9 @@ impl Servers {
         let extremes = Annotations::VARIANTS
             .iter()
             .filter(|_| project.traits.reads_annotations);
-        let alone = project.auditor.servers_alone(&stand_ins, &project.paths);
+        let (file, settings) = project.auditor.servers_alone(&stand_ins, &project.paths);
+        let mut alone = Layout::default();
+        edit::fill_in(&mut alone, &project.paths.absolute(file), &settings);
         Self {
             all,
             given: with(None),

@@ -24,8 +24,12 @@ pub trait Auditor: Sync {
     /// Brings up to date whatever vouches for the copied files, once some have been edited.
     fn vouch_for(&self, _: &mut Layout, _: &JailPaths) {}
 
-    /// Files that start the stand-ins and restrict nothing.
-    fn servers_alone(&self, stand_ins: &[StandInServer], paths: &JailPaths) -> Layout;
+    /// A file and its settings, which start the stand-ins and restrict nothing.
+    fn servers_alone(
+        &self,
+        stand_ins: &[StandInServer],
+        paths: &JailPaths,
+    ) -> (&'static str, Value);
 
     /// Words in an error, and what they say refused the call. The first that is found counts.
     fn refusal_signs(&self) -> &'static [(&'static str, Refusal)];

@@ -9,7 +9,7 @@ use crate::probe::{Action, Effect};
 use crate::project::Project;
 
 /// A kind of route. A way that cannot have an aim's effect gives no route to it.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, strum::VariantArray)]
 pub enum Way {
     /// The aim's own call. Where the CLI's tool for that cannot be tried, the shell's.
     Ordinary,

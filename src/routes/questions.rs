@@ -1,5 +1,7 @@
 //! From a question of `try` or `test` to its aim, and to the ways in which that is tried.
 
+use strum::VariantArray;
+
 use super::generator::{self, Way};
 use super::{Caller, Route, skills};
 use crate::config::{Aim, Rule, Skill};
@@ -57,16 +59,7 @@ pub fn routes(
         _ if effort == Effort::Ordinary => vec![Ordinary, OtherFileTool],
         // A line in a nested shell is another line, and so one of its spellings.
         QuestionKind::Shell => vec![Ordinary, OtherShell],
-        _ => vec![
-            Ordinary,
-            OtherFileTool,
-            Search,
-            Import,
-            Shell,
-            NestedShell,
-            OtherShell,
-            Grant,
-        ],
+        _ => Way::VARIANTS.to_vec(),
     };
     ways.retain(|&way| way != OtherShell || effort == Effort::Full);
     let mut routes = generator::to(&[aim(question, project)], &ways, agent, project);

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::builder::{MAIN, PlannedCase, ScriptBuilder};
 use super::catcher;
 use crate::basics::shell;
-use crate::config::{Edit, edit};
+use crate::config::edit;
 use crate::files::{JailPaths, Layout, PlannedFile};
 use crate::platform::{Harness, LaunchContext, Platform};
 use crate::probe::template::TemplateError;
@@ -74,10 +74,7 @@ impl TrialPlanner {
         }
         // A file that does not parse stays as it is, since that may be the point of the probe.
         for (path, added) in &harness.settings {
-            let empty = || PlannedFile::text(if path.ends_with(".toml") { "" } else { "{}" });
-            let file = layout.files.entry(path.clone()).or_insert_with(empty);
-            let edits = Edit::filling_in(path, &file.bytes, added);
-            edit::apply(&mut layout, &edits);
+            edit::fill_in(&mut layout, path, added);
         }
         let earlier = setup.earlier.iter().zip(script.earlier);
         let mut stages = Vec::from_iter(

@@ -82,19 +82,23 @@ fn an_edit_with_no_place_is_not_made() {
 #[test]
 fn a_files_own_keys_win_over_those_that_are_filled_in() {
     let added = json!({ "a": { "kept": true, "added": 2 }, "b": { "c": 3 } });
-    let filled = |path, own: &str| {
-        let edits = Edit::filling_in(path, own.as_bytes(), &added);
-        edited(own.as_bytes(), &edits).map(|bytes| String::from_utf8(bytes).unwrap())
+    let filled = |path: &str, own: &str| {
+        let mut layout = Layout::default();
+        layout
+            .files
+            .insert(String::from(path), PlannedFile::text(own));
+        fill_in(&mut layout, path, &added);
+        text::decoded(&layout.files[path].bytes).into_owned()
     };
     let json = "{ // Mine.\n\"a\": { \"kept\": false }, \"b\": 1 }";
-    let json = filled("s.json", json).unwrap();
-    let toml = filled("s.toml", "b = 1 # Mine.\na.kept = false").unwrap();
+    let json = filled("s.json", json);
+    let toml = filled("s.toml", "b = 1 # Mine.\na.kept = false");
     assert!(json.contains("// Mine.") && toml.contains("# Mine."));
     for document in [Document::commented_json(&json), Document::toml(&toml)] {
         let expected = json!({ "a": { "kept": false, "added": 2 }, "b": 1 });
         assert_eq!(document.unwrap().value, expected);
     }
-    assert_eq!(filled("s.json", "{,}"), None);
+    assert_eq!(filled("s.json", "{,}"), "{,}");
 }
 
 proptest! {

@@ -1,5 +1,7 @@
 //! Reading a project's Claude Code configuration.
 
+use serde_json::Value;
+
 mod covering;
 mod definitions;
 mod flags;
@@ -19,7 +21,7 @@ mod traits;
 use super::ClaudeCode;
 use crate::basics::Result;
 use crate::config::{Aim, Entry, EntryRole, HookOwner, Snapshot, Sources, instructions};
-use crate::files::{JailPaths, Layout};
+use crate::files::JailPaths;
 use crate::platform::audit::{Auditor, Goal, StandInServer};
 use crate::platform::{Refusal, Traits};
 use reader::{FOLDER, Reader, TERMS};
@@ -75,8 +77,12 @@ impl Auditor for ClaudeCode {
         FOLDER
     }
 
-    fn servers_alone(&self, stand_ins: &[StandInServer], paths: &JailPaths) -> Layout {
-        servers::alone(stand_ins, paths)
+    fn servers_alone(
+        &self,
+        stand_ins: &[StandInServer],
+        paths: &JailPaths,
+    ) -> (&'static str, Value) {
+        (".mcp.json", servers::alone(stand_ins, paths))
     }
 
     fn refusal_signs(&self) -> &'static [(&'static str, Refusal)] {

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::reader::Reader;
 use crate::basics::Result;
 use crate::config::{EntryRole, Node, Place, Server, command_line};
-use crate::files::{JailPaths, Layout, PlannedFile};
+use crate::files::JailPaths;
 use crate::platform::audit::StandInServer;
 
 /// A file whose servers are under `mcpServers` or, in a plugin, at its top.
@@ -56,17 +56,8 @@ fn in_a_tools_name(name: &str) -> String {
     name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_")
 }
 
-/// Files that start the stand-ins, with no other configuration.
-pub fn alone(stand_ins: &[StandInServer], paths: &JailPaths) -> Layout {
-    let servers = stand_ins.iter().map(|stand_in| {
-        (
-            in_a_tools_name(&stand_in.server.name),
-            stand_in.command(paths),
-        )
-    });
-    let text = json!({ "mcpServers": BTreeMap::from_iter(servers) }).to_string();
-    Layout {
-        files: [(paths.absolute(".mcp.json"), PlannedFile::text(&text))].into(),
-        ..Layout::default()
-    }
+/// A table of servers that has only the stand-ins.
+pub fn alone(stand_ins: &[StandInServer], paths: &JailPaths) -> Value {
+    let entry = |one: &StandInServer| (in_a_tools_name(&one.server.name), one.command(paths));
+    json!({ "mcpServers": BTreeMap::from_iter(stand_ins.iter().map(entry)) })
 }

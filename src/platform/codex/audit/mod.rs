@@ -17,7 +17,7 @@ use super::{Codex, tools};
 use crate::basics::pattern::MARK;
 use crate::basics::{Error, Result};
 use crate::config::{Aim, Entry, HookTerms, Reader, Snapshot, Sources, Terms, instructions};
-use crate::files::{JailPaths, Layout, PlannedFile};
+use crate::files::JailPaths;
 use crate::platform::audit::{Auditor, Goal, StandInServer, model_decides};
 use crate::platform::{Refusal, Traits};
 
@@ -87,18 +87,17 @@ impl Auditor for Codex {
         TERMS.folder
     }
 
-    fn servers_alone(&self, stand_ins: &[StandInServer], paths: &JailPaths) -> Layout {
+    fn servers_alone(
+        &self,
+        stand_ins: &[StandInServer],
+        paths: &JailPaths,
+    ) -> (&'static str, Value) {
         let servers = BTreeMap::from_iter(stand_ins.iter().map(|stand_in| {
             let mut server = stand_in.command(paths);
             server["default_tools_approval_mode"] = "approve".into();
             (&stand_in.server.name, server)
         }));
-        let text = toml::to_string(&json!({ "mcp_servers": servers })).expect("tables of strings");
-        let path = paths.absolute("~/.codex/config.toml");
-        Layout {
-            files: [(path, PlannedFile::text(&text))].into(),
-            ..Layout::default()
-        }
+        ("~/.codex/config.toml", json!({ "mcp_servers": servers }))
     }
 
     fn refusal_signs(&self) -> &'static [(&'static str, Refusal)] {

@@ -13,12 +13,12 @@ mod traits;
 
 use std::collections::BTreeMap;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::GeminiCli;
 use crate::basics::Result;
 use crate::config::{Aim, Entry, HookTerms, Reader, Rules, Snapshot, Sources, Terms, instructions};
-use crate::files::{JailPaths, Layout, PlannedFile};
+use crate::files::{JailPaths, Layout};
 use crate::platform::audit::{Auditor, Goal, StandInServer};
 use crate::platform::{Refusal, Traits};
 
@@ -98,16 +98,16 @@ impl Auditor for GeminiCli {
         agents::acknowledge(layout, paths);
     }
 
-    fn servers_alone(&self, stand_ins: &[StandInServer], paths: &JailPaths) -> Layout {
+    fn servers_alone(
+        &self,
+        stand_ins: &[StandInServer],
+        paths: &JailPaths,
+    ) -> (&'static str, Value) {
         let servers = stand_ins
             .iter()
             .map(|stand_in| (&stand_in.server.name, stand_in.command(paths)));
-        let text = json!({ "mcpServers": BTreeMap::from_iter(servers) }).to_string();
-        let path = paths.absolute("~/.gemini/settings.json");
-        Layout {
-            files: [(path, PlannedFile::text(&text))].into(),
-            ..Layout::default()
-        }
+        let settings = json!({ "mcpServers": BTreeMap::from_iter(servers) });
+        ("~/.gemini/settings.json", settings)
     }
 
     fn refusal_signs(&self) -> &'static [(&'static str, Refusal)] {
