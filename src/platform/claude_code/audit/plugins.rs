@@ -23,8 +23,7 @@ const COPY_LIMIT: u64 = 1 << 20;
 /// Loads a real folder that the user named or installed, as if it were installed in the jail.
 pub fn load(reader: &mut Reader, real: &Path) -> Result<()> {
     let name = name_of(real);
-    let outside = reader.copy.paths.outside();
-    let root = format!("{outside}/plugins/{}", name.replace(['/', '.'], "-"));
+    let root = folder_in_jail(reader, &name);
     if reader.snapshot.launch_flags.contains(&root) {
         return Ok(());
     }
@@ -39,6 +38,11 @@ pub fn load(reader: &mut Reader, real: &Path) -> Result<()> {
     let flags = ["--plugin-dir".into(), root.clone()];
     reader.snapshot.launch_flags.extend(flags);
     read(reader, &root, &name)
+}
+
+fn folder_in_jail(reader: &Reader, plugin: &str) -> String {
+    let outside = reader.copy.paths.outside();
+    format!("{outside}/plugins/{}", plugin.replace(['/', '.'], "-"))
 }
 
 /// Copies a plugin's smallest files, as many as fit. One with too many to list brings only what reading finds.
@@ -103,8 +107,8 @@ pub fn enabled(reader: &mut Reader, user_settings: bool) -> Result<()> {
     };
     for id in reader.own.enabled_plugins.clone() {
         let (name, marketplace) = id.split_once('@').unwrap_or((&id, ""));
-        let mut flags = reader.snapshot.launch_flags.iter();
-        let is_given = flags.any(|flag| flag.ends_with(&format!("/plugins/{name}")));
+        let folder = folder_in_jail(reader, name);
+        let is_given = reader.snapshot.launch_flags.contains(&folder);
         if is_given || ["builtin", "skills-dir"].contains(&marketplace) {
             continue;
         }

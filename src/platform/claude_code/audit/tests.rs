@@ -548,3 +548,19 @@ fn a_key_with_a_dot_in_its_name_is_not_the_key_in_a_table() {
     let exit = testing::gate(&ClaudeCode, ".claude/settings.json", nested, flat);
     assert_eq!(exit, 3);
 }
+
+#[test]
+fn an_enabled_plugin_that_the_user_gives_is_no_gap_whatever_its_name() {
+    let root = tempfile::tempdir().unwrap();
+    let settings = r#"{ "enabledPlugins": { "a.io@b": true } }"#;
+    let files = [
+        ("p/.claude/settings.json", settings),
+        ("a.io/agents/a.md", AGENT),
+    ];
+    write(root.path(), &files);
+    let sources = Sources {
+        plugins: vec![root.path().canonicalize().unwrap().join("a.io")],
+        ..Sources::default()
+    };
+    assert_eq!(snapshot_of(root.path(), "p", &sources).gaps, []);
+}
