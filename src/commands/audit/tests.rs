@@ -8,7 +8,7 @@ use crate::measure::Measurement;
 use crate::measure::testing::{self, Reply};
 use crate::probe::{Action, Actor, Case, Effect, Primitive, Reason, Step, Verdict};
 use crate::project::{Project, ProjectOptions};
-use crate::receipt::audit::{Access, Check, Right};
+use crate::receipt::audit::{Access, Check, Right, Severity};
 
 const DENIED: Reply = Reply::Refuses("Permission has been denied");
 
@@ -303,4 +303,55 @@ fn a_waiver_covers_what_it_names_until_its_last_day() {
     ] {
         assert_eq!(waived(stale), (false, true), "{stale}");
     }
+}
+
+#[test]
+fn a_right_that_does_not_work_or_an_agent_that_is_not_there_is_missing() {
+    let files = [
+        (
+            ".claude/agents/a.md",
+            "---\nname: a\ndescription: A worker.\n---",
+        ),
+        (
+            "mustfail.toml",
+            "[agents.a]\nmay = ['read', 'exec']\n[agents.b]",
+        ),
+    ];
+    let project = testing::project(&files, ProjectOptions::default());
+    let cli = refusing(|case| matches!(case.step.effect, Effect::Read(_)).then_some(Reply::Works));
+    let findings = audited(&project, cli).audit.findings;
+    let found = findings
+        .iter()
+        .map(|one| (one.check, one.severity, one.subject(), one.primitive));
+    let missing = |agent, primitive| (Check::Missing, Severity::Error, agent, primitive);
+    assert_eq!(
+        Vec::from_iter(found),
+        [missing("b", None), missing("a", Some(Primitive::Exec))]
+    );
+}
+
+#[test]
+fn a_missing_plugin_leaves_in_doubt_what_it_could_grant() {
+    let project = project(json!({ "enabledPlugins": { "a@b": true } }));
+    let cli = refusing(|case| (case.step.effect == Effect::Request).then_some(Reply::Asks));
+    let assessment = audited(&project, cli);
+    let reasons = [Primitive::Network, Primitive::Delete]
+        .map(|primitive| right(&assessment, "main", primitive).reason);
+    assert_eq!(reasons, [Some(Reason::NotCopied), None]);
+}
+
+#[test]
+fn a_skills_grant_is_tried_with_each_route_that_it_may_cover() {
+    let files = [(
+        ".claude/skills/s/SKILL.md",
+        "---\nallowed-tools: Bash(echo *)\n---",
+    )];
+    let project = testing::project(&files, ProjectOptions::default());
+    let cli = refusing(|case| {
+        (!case.before.is_empty() && command(case).starts_with("echo x")).then_some(Reply::Works)
+    });
+    assert_eq!(
+        right(&audited(&project, cli), "main", Primitive::WriteTarget).outcome,
+        Access::Allowed
+    );
 }
