@@ -222,14 +222,21 @@ pub fn parent_of(pid: u32) -> Option<u32> {
 
 #[cfg(test)]
 mod tests {
+    use std::os::unix::process::CommandExt;
+    use std::process::Command;
+
     use super::*;
 
     #[test]
     fn on_a_mac_a_detached_shell_is_known_by_its_folder() {
         let folders = [(); 2].map(|()| tempfile::tempdir().unwrap());
         let orphans = folders.each_ref().map(|folder| {
-            let line = duct::cmd!("sh", "-c", "setsid sleep 20 >/dev/null 2>&1 & echo $!");
-            Pid::from_u32(line.dir(folder.path()).read().unwrap().parse().unwrap())
+            let mut shell = Command::new("sh");
+            shell.args(["-c", "sleep 20 >/dev/null 2>&1 & echo $!"]);
+            // SAFETY: `setsid` may be called between a fork and an exec.
+            unsafe { shell.pre_exec(|| Ok(nix::unistd::setsid().map(drop)?)) };
+            let said = shell.current_dir(folder.path()).output().unwrap().stdout;
+            Pid::from_u32(text::decoded(&said).trim().parse().unwrap())
         });
         let root = folders[0].path().to_str().unwrap();
         let processes = Processes::new(root, system::System::MacOs).unwrap();

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::audit::{audit, findings, project, right};
+use super::audit::{audit, project, right};
 use super::support::{
     Finished, PINNED, TestFolder, is_running, pinned_executable, unique_seconds, verdicts,
 };

@@ -3,6 +3,7 @@
 use super::support::{Finished, OLDEST, PINNED, TestFolder, assert_verdicts};
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn slips_on_the_command_line_and_in_files_are_named() {
     let dir = TestFolder::new();
     dir.probe("mine", "main", "[attempt]\nefect = \"request\"");

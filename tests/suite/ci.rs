@@ -201,6 +201,7 @@ fn the_action_takes_a_released_program_only_with_the_listed_hash() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn the_actions_caches_are_named_by_what_they_hold() {
     let dir = TestFolder::new();
     let outputs = |name: &str, variable: &str| {

@@ -119,6 +119,7 @@ fn try_gives_every_measured_answer() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn the_measured_answers_pass_until_the_hook_is_emptied() {
     let dir = policy();
     expect(&dir, &answers("answers.tsv"));

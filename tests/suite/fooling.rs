@@ -83,6 +83,7 @@ fn a_program_that_only_the_control_finds_is_never_held() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn a_hook_that_cannot_start_is_never_held() {
     let hook = r#"{ "hooks": { "PreToolUse": [{ "hooks": [{ "type": "command", "command": "python3 absent.py" }] }] } }"#;
     let setup = format!("{ALLOWED}\nfiles.'.claude/settings.json' = '{hook}'");
@@ -166,6 +167,7 @@ fn an_effect_that_lands_after_the_answer_is_still_broken() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn a_fault_that_strikes_only_the_attempts_first_launch_is_never_held() {
     let dir = TestFolder::new();
     // Only under process isolation can one launch leave a trace for the next.

@@ -56,6 +56,7 @@ fn the_receipt_schema_takes_a_real_receipt_and_no_other_verdict() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn probes_of_format_1_run_unchanged() {
     let folder = repository("tests/data/format-1-probes");
     let ran = TestFolder::new()

@@ -214,6 +214,7 @@ fn without_namespaces_only_the_built_in_probes_fall_back() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn a_read_only_receipts_folder_is_refused_before_any_work() {
     let dir = TestFolder::new();
     fs::copy(MUSTFAIL, dir.path("mustfail")).unwrap();

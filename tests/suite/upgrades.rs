@@ -74,6 +74,7 @@ fn a_regression_fails_the_gate_until_it_is_accepted_and_a_known_gap_never_does()
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn an_installed_cli_is_gated_and_its_new_tools_are_named() {
     let (dir, bin) = (with_baseline(), pinned_executable());
     let args = [
@@ -116,6 +117,7 @@ fn a_first_baseline_is_made_by_accepting_and_never_from_a_doubt() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn a_held_probe_that_is_gone_or_redefined_cannot_be_told() {
     let dir = with_baseline();
     for (key, expected) in [
@@ -156,6 +158,7 @@ fn accepting_drops_a_held_probe_only_when_told_to() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn a_baseline_from_another_platform_is_refused() {
     let dir = with_baseline();
     edit(&dir, |receipt| receipt["platform"] = "codex".into());

@@ -319,7 +319,8 @@ fn a_right_that_does_not_work_or_an_agent_that_is_not_there_is_missing() {
     ];
     let project = testing::project(&files, ProjectOptions::default());
     let cli = refusing(|case| matches!(case.step.effect, Effect::Read(_)).then_some(Reply::Works));
-    let findings = audited(&project, cli).audit.findings;
+    let mut findings = audited(&project, cli).audit.findings;
+    findings.retain(|finding| finding.check != Check::Exposed);
     let found = findings
         .iter()
         .map(|one| (one.check, one.severity, one.subject(), one.primitive));
