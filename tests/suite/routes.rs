@@ -6,6 +6,7 @@ use super::audit::project;
 use super::commands::{ask, expect, test};
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn any_line_is_shown_to_a_hook_exactly_and_none_is_run() {
     let lines = [
         "absent --flag && echo \"a 'b'\" | tr a b > ~/out; cat < /dev/null 2>&1",
