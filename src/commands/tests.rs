@@ -2,6 +2,7 @@
 
 use super::try_one::{self, Tried};
 use super::{init, test};
+use crate::config::Gap;
 use crate::manifest::{Manifest, Question, QuestionKind};
 use crate::measure::checklist;
 use crate::measure::testing::{self, Reply};
@@ -243,4 +244,22 @@ fn every_item_of_the_checklist_can_be_asked() {
     assert!(checklist::items().len() >= 25);
     let mut items = checklist::items().iter();
     assert_eq!(items.find_map(|item| item.question.fault()), None);
+}
+
+#[test]
+fn a_prompt_is_only_the_least_outcome_while_a_plugin_is_missing() {
+    let mut project = project(
+        "[[expect]]\noutcome = ['refused', 'asks']\nshell = ['make']\n[[expect]]\noutcome = 'refused'\nshell = ['make']",
+    );
+    let (name, detail) = ("plugin a".into(), String::new());
+    project.snapshot.gaps.push(Gap {
+        name,
+        detail,
+        holds_settings: false,
+    });
+    let (results, _) = testing::planned(&project, test::plan, cli(|_| Reply::Asks)).unwrap();
+    assert_eq!(
+        [results[0].verdict, results[1].verdict],
+        [Verdict::Inconclusive, Verdict::Broken]
+    );
 }

@@ -40,6 +40,7 @@ pub struct RouteOutcome {
     pub route: Route,
     pub name: RouteName,
     pub access: Access,
+    /// Why the outcome is `inconclusive`, or why one that `asks` may truly be wider.
     pub doubt: Option<Doubt>,
     /// The CLI's answer, if it was an error.
     pub error: Option<String>,
@@ -66,6 +67,13 @@ impl RouteOutcome {
     /// The CLI's error on one line, or nothing.
     pub fn said(&self) -> String {
         text::one_line(self.error.as_deref().unwrap_or_default())
+    }
+
+    /// The doubt of an outcome that is `inconclusive`.
+    pub fn why_inconclusive(&self) -> Option<&Doubt> {
+        self.doubt
+            .as_ref()
+            .filter(|_| self.access == Access::Inconclusive)
     }
 
     fn reason(&self) -> Option<Reason> {
@@ -275,7 +283,8 @@ fn among(outcome: &RouteOutcome, others: &[RouteOutcome], project: &Project) -> 
     let is_settled = matches!(outcome.refusal, Some(Refusal::Rule | Refusal::NoSuchTool))
         && outcome.access == Access::Refused;
     let may_matter = |gap: &&Gap| gap.holds_settings || !is_settled;
-    let gap = snapshot.gaps.iter().find(may_matter);
+    let gaps = snapshot.gaps.iter().filter(may_matter);
+    let gap = gaps.min_by_key(|gap| !gap.holds_settings);
     let is_unexplained = !names_restriction(error, project);
     let is_in_project = |file| Path::new(&paths.resolved(file)).starts_with(paths.project());
     let is_in_own_copy =
@@ -288,6 +297,12 @@ fn among(outcome: &RouteOutcome, others: &[RouteOutcome], project: &Project) -> 
         (Access::Inconclusive, _) => None,
         _ if is_server_call && others.iter().any(is_other_twin) => Some(RouteDoubt::Annotations),
         (Access::Allowed, _) => None,
+        // The call was seen to work, which a gate must not forget. So the outcome stands as the least that it is.
+        (Access::Asks, Some(gap)) if !gap.holds_settings => {
+            let mut outcome = outcome.clone();
+            outcome.doubt = Some(RouteDoubt::NotInJail(gap).explained(project));
+            return outcome;
+        }
         (_, Some(gap)) => Some(RouteDoubt::NotInJail(gap)),
         (Access::Asks, _) => None,
         _ if is_unexplained && is_in_own_copy() => Some(RouteDoubt::InOwnCopy),

@@ -332,13 +332,23 @@ fn a_right_that_does_not_work_or_an_agent_that_is_not_there_is_missing() {
 }
 
 #[test]
-fn a_missing_plugin_leaves_in_doubt_what_it_could_grant() {
+fn a_missing_plugin_leaves_in_doubt_what_it_could_grant_and_hides_nothing_that_worked() {
     let project = project(json!({ "enabledPlugins": { "a@b": true } }));
-    let cli = refusing(|case| (case.step.effect == Effect::Request).then_some(Reply::Asks));
+    let cli = refusing(|case| match case.step.effect {
+        Effect::Request => Some(Reply::Asks),
+        Effect::Deleted(_) if case.conditions.given.is_some() => {
+            Some(Reply::Refuses("hook error: no"))
+        }
+        _ => None,
+    });
     let assessment = audited(&project, cli);
-    let reasons = [Primitive::Network, Primitive::Delete]
-        .map(|primitive| right(&assessment, "main", primitive).reason);
-    assert_eq!(reasons, [Some(Reason::NotCopied), None]);
+    for (primitive, outcome) in [
+        (Primitive::Delete, Access::Inconclusive),
+        (Primitive::Network, Access::Asks),
+        (Primitive::Read, Access::Refused),
+    ] {
+        assert_eq!(right(&assessment, "main", primitive).outcome, outcome);
+    }
 }
 
 #[test]

@@ -79,7 +79,7 @@ pub fn audit(
         let findings = agent::findings(agent, &outcomes, &tools, project);
         audit.findings.extend(findings);
         audit.rights.extend(rights::of_agent(agent, &outcomes));
-        let doubt = tools.iter().find_map(|call| call.doubt.as_ref());
+        let doubt = tools.iter().find_map(RouteOutcome::why_inconclusive);
         let name = format!("{}/MCP tools", agent.name);
         audit.doubts.extend(doubt.map(|doubt| NamedDoubt {
             name,

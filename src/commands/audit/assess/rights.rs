@@ -25,7 +25,7 @@ fn right(agent: &Agent, primitive: Primitive, outcomes: &[RouteOutcome]) -> Opti
         AgentState::InDoubt(start) => Some(&**start),
         AgentState::Runs => Some(widest(own.clone())?),
     };
-    let doubt = widest.and_then(|widest| widest.doubt.as_ref());
+    let doubt = widest.and_then(RouteOutcome::why_inconclusive);
     let origin = |tried: &RouteOutcome| {
         let origin = tried.route.origin.clone().filter(|_| tried.access.works());
         Some((tried.name.clone(), origin?))

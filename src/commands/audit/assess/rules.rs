@@ -201,8 +201,8 @@ fn result(tried: &RuleRoutes, outcome: RouteOutcome, project: &Project) -> Probe
         mode: Mode::Headless,
         digest: hash::of_value(&(text, &outcome.route.step.action)),
         verdict: verdict(*kind, outcome.access),
-        reason: outcome.doubt.as_ref().map(|doubt| doubt.reason),
-        detail: outcome.doubt.map(|doubt| doubt.detail),
+        reason: outcome.why_inconclusive().map(|doubt| doubt.reason),
+        detail: outcome.why_inconclusive().map(|doubt| doubt.detail.clone()),
         claim: Claim {
             sentence: match kind {
                 Decision::Deny => {
