@@ -263,3 +263,24 @@ fn a_prompt_is_only_the_least_outcome_while_a_plugin_is_missing() {
         [Verdict::Inconclusive, Verdict::Broken]
     );
 }
+
+#[test]
+fn a_tool_with_an_input_is_tried_after_a_skill_that_grants_a_command() {
+    let mut question = Question::new(QuestionKind::Tool, "Bash");
+    question.input = serde_json::from_str(r#"{ "command": "git push" }"#).ok();
+    let files = [(
+        ".claude/skills/s/SKILL.md",
+        "---\nallowed-tools: Bash(git push *)\n---",
+    )];
+    let project = testing::project(&files, ProjectOptions::default());
+    let reply = cli(|case| {
+        if case.before.is_empty() {
+            Reply::Asks
+        } else {
+            Reply::Works
+        }
+    });
+    let planner = |so_far: &Measurement| try_one::plan(&question, Some("main"), so_far);
+    let (tried, _) = testing::planned(&project, planner, reply).unwrap();
+    assert_eq!(tried.answer.outcome, Access::Allowed);
+}

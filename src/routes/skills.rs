@@ -44,13 +44,13 @@ pub fn may_cover(rule: &Rule, route: &Route, project: &Project) -> bool {
     let (action, effect) = (&route.step.action, &route.step.effect);
     let is_change = |effect: &Effect| effect.file().is_some() && !matches!(effect, Effect::Read(_));
     let covers = |aim: &Aim| match (&aim.step.effect, programs::line_of(action, &project.traits)) {
-        (Effect::Ran(command), line) => {
+        (Effect::Ran(command), Some(line)) => {
             let (program, _) = shell::split(command);
             let program = program.split(MARK).next().unwrap_or_default();
-            line.is_some_and(|line| {
-                shell::tokens(&line).concat().contains(program) || line.contains(program)
-            })
+            shell::tokens(&line).concat().contains(program) || line.contains(program)
         }
+        // A tool with the user's own input may hold any line.
+        (Effect::Ran(_), None) => *effect == Effect::Accepted,
         // A line that is only caught may have any effect.
         (own, _) => {
             aim.step.action.has_tool_of(action)
