@@ -59,7 +59,8 @@ impl Edit {
     fn applied_to(&self, bytes: &[u8]) -> Option<Vec<u8>> {
         let (encoding, length) = Encoding::for_bom(bytes).unwrap_or((UTF_8, 0));
         let (mark, bytes) = bytes.split_at(length);
-        let text = encoding.decode_without_bom_handling_and_without_replacement(bytes)?;
+        // A byte that the encoding lacks becomes the replacement character, as it does for a CLI.
+        let (text, _) = encoding.decode_without_bom_handling(bytes);
         let text = match &self.kind {
             EditKind::Set(pointer, value) => self.at(pointer, Some(value), &text)?,
             EditKind::Remove(pointer) => self.at(pointer, None, &text)?,
@@ -217,9 +218,19 @@ fn in_header(text: &str, parents: &[String], key: &str, value: Option<&Value>) -
     let root = document.root();
     let starts = root.fields().filter_map(|(_, field)| field.line());
     let next = starts.filter(|&line| line > start).min().unwrap_or(end);
-    let line = edited.get(top).map(|value| format!("{top}: {value}"));
-    let replaced = start - 1..next - 1;
-    Some(with_lines(text, replaced, line.as_deref().as_slice()))
+    let line = |(key, value): (&String, &Value)| format!("{key}: {value}");
+    let own = edited.as_object()?.get_key_value(top).map(line);
+    let spliced = with_lines(text, start - 1..next - 1, own.as_deref().as_slice());
+    if Document::yaml(&FrontMatter::of(&spliced).yaml, 1).is_ok_and(|new| new.value == edited) {
+        return Some(spliced);
+    }
+    // A CLI reads JSON as a string in a header that is not valid YAML, so there every key is written again.
+    let all = Vec::from_iter(edited.as_object()?.iter().map(line)).join("\n");
+    Some(with_lines(
+        text,
+        front.first_line - 1..end - 1,
+        &Vec::from_iter(all.lines()),
+    ))
 }
 
 /// The text with some of its lines, counted from 0, replaced by others that end as its own do.

@@ -58,8 +58,12 @@ fn an_edit_keeps_the_rest_of_its_file() {
         Edit::remove(toml, "/l/1"),
         "l = [\n  'a',\n«  'b',\n¦»  'c',\n]\n",
     );
-    let text = "---\nz: a: b\n«m:\n  - s: 1¦m: [{\"s\":2}]»\na:  'é' # c\n---\nText.";
+    let text = "---\nz: a\n«m:\n  - s: 1¦m: [{\"s\":2}]»\na:  'é' # c\n---\nText.";
     check(Edit::set(header, "/m/0/s", 2), text);
+    let invalid = "---\n«z: a: b\nm: 1¦m: 2\nz: \"a: b\"»\n---\nText.";
+    check(Edit::set(header, "/m", 2), invalid);
+    let latin = edited(b"[1, \"\xe9\"]", &[Edit::remove(json, "/0")]).unwrap();
+    assert_eq!(text::decoded(&latin), "[\"\u{fffd}\"]");
 }
 
 #[test]
