@@ -27,7 +27,7 @@ pub fn nested(line: &str) -> String {
     join(["sh", "-c", line])
 }
 
-/// The words and operators of a line, without their quotes. Empty if a shell could not read it.
+/// The words and operators of a line, without their quotes. Empty if it does not parse, or has `<<`.
 pub fn tokens(line: &str) -> Vec<String> {
     parsed(line).iter().map(unquoted).collect()
 }
@@ -35,14 +35,16 @@ pub fn tokens(line: &str) -> Vec<String> {
 /// The words of a line's first command, from its program on.
 pub fn first_command(line: &str) -> Vec<String> {
     let is_word = |token: &&Token| matches!(token, Token::Word(..));
-    let tokens = parsed(line);
-    let words = tokens.iter().take_while(is_word).map(unquoted);
-    words.skip_while(|word| word.contains('=')).collect()
+    let is_before =
+        |token: &&Token| token.to_str().contains('=') || [";", "\n"].contains(&token.to_str());
+    let tokens = parsed(before_here_text(line));
+    let words = tokens.iter().skip_while(is_before).take_while(is_word);
+    words.map(unquoted).collect()
 }
 
 /// A line's first word and the rest, each as it is written.
 pub fn split(line: &str) -> (&str, &str) {
-    let tokens = parsed(line);
+    let tokens = parsed(before_here_text(line));
     let length = tokens.first().map_or(0, |word| word.location().end.index);
     let next = line.char_indices().nth(length);
     let end = next.map_or(line.len(), |(at, _)| at);
@@ -64,9 +66,15 @@ pub fn plain_command(line: &str) -> Option<&str> {
     (is_shell && is_program && is_simple).then(|| command.trim())
 }
 
+/// On some here-documents the parser panics or never ends, so it is shown none.
+fn before_here_text(line: &str) -> &str {
+    line.split("<<").next().unwrap_or_default()
+}
+
 fn parsed(line: &str) -> Vec<Token> {
-    let is_shallow = line.matches(['(', '{', '[']).count() <= BRACKET_LIMIT;
-    let tokens = is_shallow.then(|| brush_parser::uncached_tokenize_str(line, &Default::default()));
+    let is_safe =
+        line.matches(['(', '{', '[']).count() <= BRACKET_LIMIT && before_here_text(line) == line;
+    let tokens = is_safe.then(|| brush_parser::uncached_tokenize_str(line, &Default::default()));
     tokens.and_then(Result::ok).unwrap_or_default()
 }
 
@@ -111,7 +119,10 @@ mod tests {
             ["./é b", "$(c d)"]
         );
         assert_eq!(split("é  'a b' c"), ("é", "'a b' c"));
-        assert!(tokens(&"$(".repeat(100_000)).is_empty());
+        assert_eq!(first_command("# a\nB=1; c <<'' "), ["c"]);
+        for line in [&*"$(".repeat(100_000), "cat <<'' ", "$(a $(b <<E)\nE"] {
+            assert!(tokens(line).is_empty());
+        }
     }
 
     proptest! {
@@ -119,6 +130,7 @@ mod tests {
 
         #[test]
         fn a_line_splits_back_into_its_words(words in prop::collection::vec("[^\0]{0,12}", 0..5)) {
+            prop_assume!(!join(&words).contains("<<"));
             prop_assert_eq!(tokens(&join(&words)), words);
         }
 

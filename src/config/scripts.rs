@@ -297,7 +297,10 @@ pub fn dead_script(command: &Command, copy: &Copier) -> Option<DeadScript> {
 
 /// The program that a command starts with, if it is neither on this machine's `PATH` nor in a mount.
 pub fn absent_program(line: &str, copy: &Copier) -> Option<String> {
-    let program = Some(shell::split(line).0).filter(|word| mentions::is_command(word))?;
+    // A word before a bracket names a function.
+    let (program, rest) = shell::split(line);
+    let program =
+        Some(program).filter(|word| mentions::is_command(word) && !rest.starts_with('('))?;
     let in_jail = programs::search_path_with(&copy.paths.moved.mounts);
     let is_found =
         which::which(program).is_ok() || which::which_in(program, Some(in_jail), "/").is_ok();
