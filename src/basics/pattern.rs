@@ -113,7 +113,7 @@ pub struct Wildcards(GlobSet);
 impl Wildcards {
     pub fn new(patterns: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
         let glob = |pattern: &str| {
-            let text = escaped(pattern).replace("\\*", "*");
+            let text = ended(&escaped(pattern).replace("\\*", "*"));
             let mut signs = Vec::from_iter(text.chars());
             signs.dedup_by(|one, other| [*one, *other] == ['*'; 2]);
             Glob::new(&String::from_iter(signs)).expect("each other sign is escaped")
@@ -124,12 +124,17 @@ impl Wildcards {
 
     /// The places of the patterns that a name fits, in order.
     pub fn fitting(&self, name: &str) -> Vec<usize> {
-        self.0.matches(name)
+        self.0.matches(ended(name))
     }
 
     pub fn fit(&self, name: &str) -> bool {
-        self.0.is_match(name)
+        self.0.is_match(ended(name))
     }
+}
+
+/// globset takes a name for a path, and finds no ending in one that ends in `..`.
+fn ended(text: &str) -> String {
+    format!("{text}$")
 }
 
 impl From<Vec<String>> for Wildcards {
@@ -163,6 +168,7 @@ mod tests {
         for (pattern, inside, outside) in [
             ("a/**/b", "a/x/y/b", "a/b"),
             ("[a]?{b,c}\\*", "[a]?{b,c}\\ é\n", "axb"),
+            ("a */..", "a b/..", "a b/."),
             ("*.md", "a b/c.md", "c.mdx"),
         ] {
             assert!(
