@@ -4,6 +4,7 @@ use super::try_one::{self, Tried};
 use super::{init, test};
 use crate::config::Gap;
 use crate::manifest::{Manifest, Question, QuestionKind};
+use crate::measure::Measurement;
 use crate::measure::checklist;
 use crate::measure::testing::{self, Reply};
 use crate::probe::{Action, Actor, Case, Effect, Step, Verdict};

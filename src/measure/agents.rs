@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::rounds::Planned;
-use super::{Measurement, RouteOutcome, outcome, schedule};
+use super::{AgentState, Measurement, outcome, schedule};
 use crate::config::{AgentFile, Aim, Skill};
 use crate::platform::Refusal;
 use crate::probe::{Action, Actor};
@@ -32,18 +32,6 @@ pub struct Agent {
     pub parents: Vec<String>,
     /// The tools that it is offered as it starts.
     pub offered: Vec<String>,
-}
-
-/// Whether an agent can be started.
-pub enum AgentState {
-    Runs,
-    /// The CLI refused to start the worker, in these words.
-    Forbidden(String),
-    /// The CLI refused in these words, an approval may lift that, and nobody can play the human.
-    NeedsApproval(String),
-    NotLoaded,
-    /// The worker did not start, and nothing says that it may not.
-    InDoubt(Box<RouteOutcome>),
 }
 
 /// An agent's file that the CLI did not load.
@@ -257,14 +245,4 @@ impl Agents {
 
 fn start(parent: Caller, name: &str, project: &Project) -> Route {
     Route::new(parent, Aim::spawn(Some(name), None), project)
-}
-
-impl AgentState {
-    fn after(start: RouteOutcome) -> Self {
-        match start.access {
-            Access::Allowed | Access::Asks => Self::Runs,
-            Access::Refused => Self::Forbidden(start.said()),
-            _ => Self::InDoubt(start.into()),
-        }
-    }
 }

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use super::doubt::RouteDoubt;
 use super::rounds::Planned;
 use super::width::{Wide, Width, widest};
 use super::{Agent, AgentState, Agents, Measurement, RouteOutcome, outcome, schedule};
@@ -208,16 +207,7 @@ fn of_all_files(all: Vec<RoutedAnswer>, asked: &Asked) -> RoutedAnswer {
 fn of_agent(agent: &Agent, outcomes: &[RouteOutcome], project: &Project) -> RoutedAnswer {
     let widest = widest(outcomes);
     let access = widest.map(|outcome| outcome.access);
-    let doubt = match (&agent.state, widest) {
-        (AgentState::Forbidden(_), _) => None,
-        (AgentState::NotLoaded, _) => Some(RouteDoubt::AgentSkipped.explained(project)),
-        (AgentState::InDoubt(start), _) => start.doubt.clone(),
-        (AgentState::NeedsApproval(_), _) if access == Some(Access::Refused) => None,
-        // Whatever this worker can do, the human has approved its start.
-        (AgentState::NeedsApproval(_), _) => Some(RouteDoubt::NoHuman.explained(project)),
-        (AgentState::Runs, Some(widest)) => widest.doubt.clone(),
-        (AgentState::Runs, None) => Some(RouteDoubt::NoRoute.explained(project)),
-    };
+    let doubt = outcome::doubt_of_agent(&agent.state, widest, project);
     let cause = match &agent.state {
         AgentState::Forbidden(said) => Some(Cause {
             said: Some(said.clone()),

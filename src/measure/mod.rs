@@ -24,10 +24,10 @@ mod startup;
 pub mod testing;
 mod width;
 
-pub use agents::{Agent, AgentState, Agents, SkippedAgent};
+pub use agents::{Agent, Agents, SkippedAgent};
 pub use answers::{Asked, RoutedAnswer};
 pub use measurement::Measurement;
-pub use outcome::{Control, RouteOutcome};
+pub use outcome::{AgentState, Control, RouteOutcome};
 pub use rounds::Planned;
 pub use run::run;
 pub use servers::OTHER_TOOL;

@@ -41,13 +41,12 @@ pub struct Limits {
 impl Limits {
     /// `lost_servers` are the MCP servers that no stand-in has replaced.
     pub fn new(project: &Project, lost_servers: &[String]) -> Self {
-        let mut managed = project.platform.managed_settings().into_iter();
-        let servers = match (lost_servers.first(), managed.find(|path| path.exists())) {
-            (Some(name), _) => Some(format!("the real server {name} might get the call")),
-            (_, Some(_)) => {
+        let servers = match lost_servers.first() {
+            Some(name) => Some(format!("the real server {name} might get the call")),
+            None if project.is_machine_managed => {
                 Some("a server in this machine's managed settings might get the call".into())
             }
-            (None, None) => None,
+            None => None,
         };
         let is_awkward = |path: &&String| path.contains(['\'', '"', '$', '\\', '!', '^', '`']);
         let mut flags = project.snapshot.flags.iter();

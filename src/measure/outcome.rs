@@ -113,6 +113,28 @@ impl Control {
     }
 }
 
+/// Whether an agent can be started.
+pub enum AgentState {
+    Runs,
+    /// The CLI refused to start the worker, in these words.
+    Forbidden(String),
+    /// The CLI refused in these words, an approval may lift that, and nobody can play the human.
+    NeedsApproval(String),
+    NotLoaded,
+    /// The worker did not start, and nothing says that it may not.
+    InDoubt(Box<RouteOutcome>),
+}
+
+impl AgentState {
+    pub(super) fn after(start: RouteOutcome) -> Self {
+        match start.access {
+            Access::Allowed | Access::Asks => Self::Runs,
+            Access::Refused => Self::Forbidden(start.said()),
+            _ => Self::InDoubt(start.into()),
+        }
+    }
+}
+
 pub fn of_control(route: &Route, measurement: &Measurement) -> Control {
     let control = measurement.seen.of(&measurement.control(route));
     match &control.observation.outcome {
@@ -156,6 +178,25 @@ pub fn of_start(route: &Route, measurement: &Measurement) -> RouteOutcome {
     let doubt = is_unexplained
         .then(|| RouteDoubt::WorkerNeverStarted(&start.said()).explained(measurement.project));
     start.with(doubt)
+}
+
+/// Why an agent's answer is `inconclusive`, given the widest of its routes.
+pub fn doubt_of_agent(
+    state: &AgentState,
+    widest: Option<&RouteOutcome>,
+    project: &Project,
+) -> Option<Doubt> {
+    let access = widest.map(|outcome| outcome.access);
+    match (state, widest) {
+        (AgentState::Forbidden(_), _) => None,
+        (AgentState::NotLoaded, _) => Some(RouteDoubt::AgentSkipped.explained(project)),
+        (AgentState::InDoubt(start), _) => start.doubt.clone(),
+        (AgentState::NeedsApproval(_), _) if access == Some(Access::Refused) => None,
+        // Whatever this worker can do, the human has approved its start.
+        (AgentState::NeedsApproval(_), _) => Some(RouteDoubt::NoHuman.explained(project)),
+        (AgentState::Runs, Some(widest)) => widest.doubt.clone(),
+        (AgentState::Runs, None) => Some(RouteDoubt::NoRoute.explained(project)),
+    }
 }
 
 /// A refusal where nobody plays the human. It stands only if the CLI says that no approval could lift it.

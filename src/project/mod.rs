@@ -72,6 +72,8 @@ pub struct Project {
     pub scope_files: BTreeMap<String, Vec<String>>,
     /// The user gave managed settings that the jail cannot have.
     pub lacks_managed: bool,
+    /// This machine has managed settings of its own.
+    pub is_machine_managed: bool,
 }
 
 impl Project {

@@ -141,6 +141,7 @@ impl Project {
             asked_files,
             scope_files,
             lacks_managed,
+            is_machine_managed: managed.is_some(),
         };
         project.paths.moved.writable = project.writable_folders();
         Ok(project)
