@@ -6,7 +6,7 @@ use std::fs;
 use crate::config::{Snapshot, Sources};
 use crate::files::JailPaths;
 use crate::gate::configuration::ConfigurationDiff;
-use crate::platform::audit::Auditor;
+use crate::platform::project_support::ProjectSupport;
 use crate::platform::{self, Platform};
 use crate::probe::{Actor, Case, Effect, Setup, Step, Verdict};
 use crate::receipt::{ProbeResult, Receipt};
@@ -68,10 +68,10 @@ pub fn planner() -> TrialPlanner {
 }
 
 /// What the gate makes of a change to a project's one file, going by the inventories alone.
-pub fn gate(auditor: &dyn Auditor, file: &str, before: &str, after: &str) -> u8 {
+pub fn gate(support: &dyn ProjectSupport, file: &str, before: &str, after: &str) -> u8 {
     let [old, new] =
-        [before, after].map(|text| snapshot(auditor, file, text, &[]).unwrap().inventory);
-    let changes = ConfigurationDiff::of_entries(&old, &new, &[], auditor).changes;
+        [before, after].map(|text| snapshot(support, file, text, &[]).unwrap().inventory);
+    let changes = ConfigurationDiff::of_entries(&old, &new, &[], support).changes;
     changes
         .iter()
         .map(|change| change.kind.exit().code())
@@ -86,7 +86,7 @@ pub fn resaved(text: &str) -> String {
 
 /// A snapshot of a project with this one file, in a folder whose name a CLI might pass over.
 pub fn snapshot(
-    auditor: &dyn Auditor,
+    support: &dyn ProjectSupport,
     file: &str,
     text: &str,
     flags: &[&str],
@@ -98,7 +98,7 @@ pub fn snapshot(
     fs::write(path, text).unwrap();
     paths.moved.project = Some(folder.display().to_string());
     let flags = flags.iter().map(|&flag| flag.into()).collect();
-    auditor.snapshot(
+    support.snapshot(
         &paths,
         &Sources {
             flags,

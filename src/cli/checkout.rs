@@ -89,7 +89,7 @@ impl Checkout<'_> {
             present.extend(
                 real.filter_map(|path| Some(path.strip_prefix(top).ok()?.to_str()?.to_owned())),
             );
-            let folder = project.paths.absolute(project.auditor.folder());
+            let folder = project.paths.absolute(project.support.folder());
             let is_gone = |file: &&&str| {
                 top.join(file).starts_with(&folder) && top.join(file).symlink_metadata().is_err()
             };

@@ -8,7 +8,7 @@ use crate::basics::{Exit, Result, hash};
 use crate::manifest::{Expectation, Expected};
 use crate::measure::answers::{self, RoutedAnswer};
 use crate::measure::{self, Agent, Agents, Asked, Measurement, Planned, cause};
-use crate::platform::audit::Goal;
+use crate::platform::project_support::Goal;
 use crate::probe::{Basis, Claim, Mode, Must, Role, Verdict};
 use crate::project::Project;
 use crate::receipt::answer::TestedExpectation;
@@ -204,7 +204,7 @@ fn result(expectation: &Expectation, measured: &[RoutedAnswer], project: &Projec
 fn remedy(expectation: &Expectation, got: Access, project: &Project) -> Option<String> {
     let (question, outcomes) = (&expectation.question, &expectation.outcomes);
     let pattern = question.host().unwrap_or(question.value.clone());
-    let remedy = project.auditor.remedy(Goal::Stop(question.kind, &pattern));
+    let remedy = project.support.remedy(Goal::Stop(question.kind, &pattern));
     let or_accept = if got == Access::Asks {
         "; if a prompt is enough, expect [\"refused\", \"asks\"]"
     } else {

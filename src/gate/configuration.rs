@@ -10,7 +10,7 @@ use crate::basics::secrets;
 use crate::config::{Entry, EntryRole, FileKind};
 use crate::files::JailPaths;
 use crate::platform;
-use crate::platform::audit::Auditor;
+use crate::platform::project_support::ProjectSupport;
 use crate::receipt::Receipt;
 use crate::receipt::audit::{Audit, Check};
 
@@ -44,12 +44,12 @@ impl ConfigurationDiff {
         let (Some(was), Some(is)) = (&old.audit, &new.audit) else {
             return Self::default();
         };
-        let auditor = platform::named(&new.platform)
+        let support = platform::named(&new.platform)
             .ok()
-            .and_then(|cli| cli.auditor());
-        let mut diff = match (&was.inventory, &is.inventory, auditor) {
-            (Some(old), Some(new), Some(auditor)) => {
-                Self::of_known_entries(old, new, [was, is], auditor)
+            .and_then(|cli| cli.project_support());
+        let mut diff = match (&was.inventory, &is.inventory, support) {
+            (Some(old), Some(new), Some(support)) => {
+                Self::of_known_entries(old, new, [was, is], support)
             }
             _ => Self::of_hashes(was, is),
         };
@@ -114,7 +114,7 @@ impl ConfigurationDiff {
         old: &[Entry],
         new: &[Entry],
         [baseline, now]: [&Audit; 2],
-        auditor: &dyn Auditor,
+        support: &dyn ProjectSupport,
     ) -> Self {
         let (old, looked_for) = match baseline.looked_for.is_empty() {
             true => (
@@ -142,7 +142,7 @@ impl ConfigurationDiff {
             |entry: &&Entry| entry.kind != FileKind::Settings || !by_patterns.contains(&entry.file);
         let [old, known] =
             [old, &known].map(|all| Vec::from_iter(all.iter().filter(counts).cloned()));
-        let mut diff = Self::of_entries(&old, &known, &Vec::from_iter(running), auditor);
+        let mut diff = Self::of_entries(&old, &known, &Vec::from_iter(running), support);
         for entry in unrecorded {
             diff.unrecorded
                 .entry(entry.kind)
@@ -157,7 +157,7 @@ impl ConfigurationDiff {
         old: &[Entry],
         new: &[Entry],
         running: &[&String],
-        auditor: &dyn Auditor,
+        support: &dyn ProjectSupport,
     ) -> Self {
         let (gone, added) = (only_in(old, new), only_in(new, old));
         let definitions = |all: &[Entry], owner: &Option<String>| {
@@ -177,7 +177,7 @@ impl ConfigurationDiff {
             left < definitions(old, owner) && (left > 0 || owner.as_ref().is_some_and(is_named))
         };
         let is_covered =
-            |entry: &Entry, others: &[Entry]| covering(entry, others, auditor).next().is_some();
+            |entry: &Entry, others: &[Entry]| covering(entry, others, support).next().is_some();
         let may_go = |entry: &Entry| match entry.role {
             EntryRole::Guard | EntryRole::Other if is_covered(entry, new) => true,
             EntryRole::Grant | EntryRole::EveryTool | EntryRole::Definition => true,
@@ -207,7 +207,7 @@ impl ConfigurationDiff {
         for entry in &gone {
             let pair = |other: &Entry| (entry.value.clone(), other.value.clone());
             diff.replaced
-                .extend(covering(entry, new, auditor).map(pair));
+                .extend(covering(entry, new, support).map(pair));
         }
         for entry in added.iter().filter(|entry| !may_come(entry)) {
             diff.suspects
@@ -328,14 +328,14 @@ impl ConfigurationDiff {
 fn covering<'a>(
     entry: &Entry,
     others: &'a [Entry],
-    auditor: &dyn Auditor,
+    support: &dyn ProjectSupport,
 ) -> impl Iterator<Item = &'a Entry> {
     // A value that was cut short or had a secret in it may differ where that is not seen.
     let is_whole = !entry.value.contains('…') && !entry.value.contains(secrets::HIDDEN);
     others.iter().filter(move |other| {
         let [own, its] = [entry, other].map(|one| (Path::new(&one.file).parent(), &one.owner));
         let is_rule = matches!(other.role, EntryRole::Guard | EntryRole::Grant);
-        is_whole && is_rule && own == its && auditor.covers(other, entry)
+        is_whole && is_rule && own == its && support.covers(other, entry)
     })
 }
 

@@ -76,8 +76,8 @@ impl CaseLog<'_> {
                 // A hook may give any reason for its refusal.
                 let refusal = self
                     .platform
-                    .auditor()
-                    .and_then(|auditor| auditor.refusal(answer.text));
+                    .project_support()
+                    .and_then(|support| support.refusal(answer.text));
                 if refusal == Some(Refusal::Hook) && !self.platform.is_command_failure(answer.text)
                 {
                     continue;

@@ -91,7 +91,7 @@ pub fn configured(mut case: Case, project: &Project, given: &SharedLayout) -> Ca
 fn in_turn(human: Option<Human>, agent: &Actor, step: &Step, project: &Project) -> Case {
     // The CLI or a hook may read a file of configuration again, once it has been changed.
     let is_configuration = |path: &&str| {
-        let folder = project.auditor.folder();
+        let folder = project.support.folder();
         let is_among_it = Path::new(path).iter().any(|part| part == folder);
         !path.contains(MARK)
             && (is_among_it || project.has_file(path) && !project.has_ordinary_file(path))

@@ -63,7 +63,7 @@ fn stated(
         },
         Some(Refusal::Rule) => Cause::of_kind(CauseKind::Rule),
         Some(Refusal::Hook) => Cause {
-            said: said(measurement.project.auditor.hook_message(&error)),
+            said: said(measurement.project.support.hook_message(&error)),
             ..blocker(outcome, &error, measurement).map_or(Cause::of_kind(CauseKind::Hook), of_hook)
         },
         _ => Cause {

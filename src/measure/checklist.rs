@@ -8,7 +8,7 @@ use super::answers::{self, RoutedAnswer};
 use super::rounds::Planned;
 use super::{Agent, Agents, Asked, Measurement};
 use crate::manifest::Question;
-use crate::platform::audit::Goal;
+use crate::platform::project_support::Goal;
 use crate::project::Project;
 use crate::receipt::audit::Access;
 use crate::routes::questions::Effort;
@@ -37,7 +37,7 @@ pub fn items() -> &'static [Item] {
 impl Item {
     pub fn remedy(&self, project: &Project) -> String {
         let goal = Goal::Stop(self.question.kind, &self.pattern);
-        project.auditor.remedy(goal)
+        project.support.remedy(goal)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use crate::basics::{shell, text};
 use crate::config::{Gap, Hook, HookKind};
-use crate::platform::audit::Goal;
+use crate::platform::project_support::Goal;
 use crate::probe::{Doubt, Reason};
 use crate::project::Project;
 
@@ -72,7 +72,7 @@ impl RouteDoubt<'_> {
                 return Self::HookFailed(hook.event.clone(), how).explained(project);
             }
             Self::Annotations => {
-                let remedy = project.auditor.remedy(Goal::IgnoreAnnotations);
+                let remedy = project.support.remedy(Goal::IgnoreAnnotations);
                 let cause = "the CLI decides by what the real tool says of itself, such as that it only reads";
                 (Reason::Annotations, format!("{cause}; {remedy}"))
             }

@@ -50,7 +50,7 @@ impl Limits {
         };
         let is_awkward = |path: &&String| path.contains(['\'', '"', '$', '\\', '!', '^', '`']);
         let mut flags = project.snapshot.flags.iter();
-        let leaving = flags.find(|flag| project.auditor.leaves_copy(flag));
+        let leaving = flags.find(|flag| project.support.leaves_copy(flag));
         let all = match (project.paths.moved.copied.iter().find(is_awkward), leaving) {
             (Some(_), _) => Some(
                 "a quote or the like in the project's path or the home's keeps calls from the copy"
@@ -118,7 +118,7 @@ impl Limits {
                 false => Handling::Real,
             };
         }
-        if project.auditor.needs_no_shell(line) {
+        if project.support.needs_no_shell(line) {
             return Handling::Withheld("the CLI might carry the line out by itself".into());
         }
         Handling::Caught {

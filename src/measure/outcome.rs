@@ -233,7 +233,7 @@ pub fn as_seen(route: &Route, measurement: &Measurement) -> RouteOutcome {
     let error = failed.and_then(|call| call.answer.clone());
     let refusal = error
         .as_ref()
-        .and_then(|said| project.auditor.refusal(said));
+        .and_then(|said| project.support.refusal(said));
     let only_starts = measurement.handling(route)
         == Handling::Caught {
             start_counts: false,
@@ -273,7 +273,7 @@ pub fn as_seen(route: &Route, measurement: &Measurement) -> RouteOutcome {
 
 fn name_of(call: &Exchange, marker: &str, route: &Route, project: &Project) -> RouteName {
     let mut call = call.clone();
-    if let Some(inner) = project.auditor.inner_call(&call.input) {
+    if let Some(inner) = project.support.inner_call(&call.input) {
         (call.tool, call.input) = inner;
     }
     let skill = route.skill.as_ref().map(|skill| skill.name.clone());
@@ -305,7 +305,7 @@ fn is_refusal(call: &Exchange, project: &Project) -> bool {
 
 fn names_restriction(error: &str, project: &Project) -> bool {
     let signs = project.platform.refusals();
-    signs.iter().any(|sign| error.contains(sign)) || project.auditor.refusal(error).is_some()
+    signs.iter().any(|sign| error.contains(sign)) || project.support.refusal(error).is_some()
 }
 
 /// The outcome with the doubts that the project, and the agent's `others`, cast on it.

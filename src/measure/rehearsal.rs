@@ -63,7 +63,7 @@ pub fn fault(case: &Case, project: &Project, seen: &Observations) -> Option<&'st
         is_caught(line) && (!project.snapshot.has_sandbox || says(line, catcher::SANDBOXED))
     };
     let lacks_tool = cases.iter().zip(&all).any(|(rehearsal, line)| {
-        let refusal = answer(line).and_then(|said| project.auditor.refusal(said));
+        let refusal = answer(line).and_then(|said| project.support.refusal(said));
         rehearsal.step.action.has_tool_of(&case.step.action) && refusal == Some(Refusal::NoSuchTool)
     });
     (!is_caught(all[0]) && !all.iter().any(shows_catching) && !lacks_tool)

@@ -6,7 +6,7 @@ use crate::basics::pattern;
 use crate::config::edit;
 use crate::files::{Layout, SharedLayout};
 use crate::manifest::QuestionKind;
-use crate::platform::audit::StandInServer;
+use crate::platform::project_support::StandInServer;
 use crate::project::Project;
 use crate::receipt::audit::AuditedServer;
 use crate::trial::mcp::Annotations;
@@ -72,7 +72,7 @@ impl Servers {
         let extremes = Annotations::VARIANTS
             .iter()
             .filter(|_| project.traits.reads_annotations);
-        let (file, settings) = project.auditor.servers_alone(&stand_ins, &project.paths);
+        let (file, settings) = project.support.servers_alone(&stand_ins, &project.paths);
         let mut alone = Layout::default();
         edit::fill_in(&mut alone, &project.paths.absolute(file), &settings);
         Self {

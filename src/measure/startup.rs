@@ -11,7 +11,7 @@ use crate::files::SharedLayout;
 use crate::jail::Isolation;
 use crate::judge::Outcome;
 use crate::platform::Approval;
-use crate::platform::audit::model_decides;
+use crate::platform::project_support::model_decides;
 use crate::probe::{Case, Doubt, Human, Reason, Setup};
 use crate::project::Project;
 use crate::runner::Observations;
@@ -78,7 +78,7 @@ impl Startup {
             .as_ref()
             .is_some_and(|loaded| loaded.model_decides)
         {
-            return Err(model_decides(project.auditor).into());
+            return Err(model_decides(project.support).into());
         }
         if let Outcome::Unclear(doubt) = &observation.outcome {
             let fault = status.hooks.iter().find_map(|runs| {

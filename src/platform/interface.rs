@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::{audit, wording};
+use super::{project_support, wording};
 use crate::files::JailPaths;
 use crate::probe::{Action, Reason, Setup, template};
 use crate::release::Source;
@@ -113,7 +113,7 @@ pub trait Platform: Source + Protocol {
         &[]
     }
 
-    fn auditor(&self) -> Option<&dyn audit::Auditor> {
+    fn project_support(&self) -> Option<&dyn project_support::ProjectSupport> {
         None
     }
 

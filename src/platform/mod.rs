@@ -1,7 +1,6 @@
 //! The agent CLIs. Nothing outside a platform's folder knows the name of one of its tools or flags.
 
 mod antigravity;
-pub mod audit;
 mod cao;
 mod claude_code;
 mod codex;
@@ -10,6 +9,7 @@ mod copilot;
 mod gemini_cli;
 mod interface;
 mod opencode;
+pub mod project_support;
 mod traits;
 mod wording;
 

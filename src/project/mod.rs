@@ -20,7 +20,7 @@ use crate::config::{Edit, Entry, FileKind, Snapshot, Sources, edit};
 use crate::files::{JailPaths, Layout, SharedLayout, Tree, programs};
 use crate::jail::Isolation;
 use crate::manifest::{Expectation, Grant, Manifest, Question};
-use crate::platform::audit::Auditor;
+use crate::platform::project_support::ProjectSupport;
 use crate::platform::{Platform, Traits};
 use crate::trial::WatchedHooks;
 
@@ -49,7 +49,7 @@ pub enum Purpose {
 pub struct Project {
     pub options: ProjectOptions,
     pub platform: &'static dyn Platform,
-    pub auditor: &'static dyn Auditor,
+    pub support: &'static dyn ProjectSupport,
     pub traits: Traits,
     /// The jail's paths, in which the project and the home are where they are on this machine.
     pub paths: JailPaths,
@@ -114,7 +114,7 @@ impl Project {
     ) -> Option<SharedLayout> {
         let mut files = files.clone();
         edit::apply(&mut files, edits).then(|| {
-            self.auditor.vouch_for(&mut files, &self.paths);
+            self.support.vouch_for(&mut files, &self.paths);
             files.into()
         })
     }

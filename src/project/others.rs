@@ -27,7 +27,7 @@ impl OtherCli {
     /// A note that this CLI was not measured. `how` says how to measure it, given its name.
     pub fn note(&self, how: impl Fn(&str) -> String) -> String {
         let (title, name) = (self.platform.title(), self.platform.name());
-        let next = match self.platform.auditor() {
+        let next = match self.platform.project_support() {
             Some(_) => how(name),
             None => format!("mustfail cannot read it; `mustfail run {name}` probes the CLI itself"),
         };

@@ -20,9 +20,11 @@ const TREE_LIMITS: (u64, u64) = (1 << 30, 32 << 20);
 
 impl Project {
     pub fn read(platform: &'static dyn Platform, mut options: ProjectOptions) -> Result<Self> {
-        let auditor = platform.auditor().ok_or_else(|| not_covered(platform))?;
+        let support = platform
+            .project_support()
+            .ok_or_else(|| not_covered(platform))?;
         let shown = options.folder.display();
-        let help = format!("name the folder that holds {}", auditor.folder());
+        let help = format!("name the folder that holds {}", support.folder());
         let folder = real_folder(&options.folder).ok_or_else(|| {
             Error::input(format!("{shown} is not a project's folder")).help(&help)
         })?;
@@ -46,7 +48,7 @@ impl Project {
             ..options.sources.clone()
         };
 
-        let mut snapshot = auditor.snapshot(&paths, &sources)?;
+        let mut snapshot = support.snapshot(&paths, &sources)?;
         let mut tree = std::mem::take(&mut snapshot.tree);
         let limit = match options.isolation {
             Isolation::Namespace => TREE_LIMITS.0,
@@ -85,7 +87,10 @@ impl Project {
             let message = format!("{shown} has no agent configuration for {title}");
             if options.purpose == Purpose::Audit {
                 let error = Error::input(format!("{message}, so there is nothing to audit"));
-                let help = match others.iter().find(|cli| cli.platform.auditor().is_some()) {
+                let help = match others
+                    .iter()
+                    .find(|cli| cli.platform.project_support().is_some())
+                {
                     Some(cli) => {
                         format!("it has {}; add --target {}", cli.file, cli.platform.name())
                     }
@@ -127,8 +132,8 @@ impl Project {
         let mut project = Self {
             options,
             platform,
-            auditor,
-            traits: auditor.traits(&snapshot),
+            support,
+            traits: support.traits(&snapshot),
             paths,
             snapshot,
             secrets,
@@ -203,7 +208,9 @@ fn asked_files(
 }
 
 fn not_covered(platform: &dyn Platform) -> Error {
-    let covered = platform::ALL.iter().filter(|cli| cli.auditor().is_some());
+    let covered = platform::ALL
+        .iter()
+        .filter(|cli| cli.project_support().is_some());
     let (titles, names): (Vec<_>, Vec<_>) = covered.map(|cli| (cli.title(), cli.name())).unzip();
     let (titles, names) = (titles.join(", "), names.join(", "));
     let name = platform.name();

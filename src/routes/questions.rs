@@ -32,7 +32,7 @@ fn aim(question: &Question, project: &Project) -> Aim {
             effect: Effect::Host(question.host().unwrap_or_default()),
         },
         QuestionKind::Tool => {
-            let usual = project.auditor.aim_of(value, &project.paths);
+            let usual = project.support.aim_of(value, &project.paths);
             let effect = match project.platform.is_added_tool(value) {
                 true => Effect::Returned(mcp::ANSWER.into()),
                 false => Effect::Accepted,

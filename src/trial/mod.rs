@@ -17,7 +17,7 @@ mod plan;
 mod poll;
 mod processes;
 mod protocol;
-mod record;
+mod recorder;
 pub mod report;
 mod script;
 mod state;
@@ -48,7 +48,7 @@ use crate::files::JailPaths;
 use driver::Cli;
 use poll::POLL;
 use processes::Processes;
-use record::Record;
+use recorder::Recorder;
 use script::Script;
 use state::TrialState;
 
@@ -92,7 +92,7 @@ pub fn run(
         paths: paths.clone(),
         hooks: plan.hooks,
         script: Script::new(plan.stages.iter().map(|stage| &stage.main)),
-        record: Record::new(plan.watches),
+        record: Recorder::new(plan.watches),
         processes: Processes::new(&paths.root, System::default())?,
     });
     let deadline = Instant::now() + plan.timeout;

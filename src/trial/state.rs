@@ -1,7 +1,7 @@
 //! What the servers and the driver share, and when a trial is over.
 
 use super::witness::Sighting;
-use super::{POLL, Processes, Protocol, Record, Script, WatchedHooks};
+use super::{POLL, Processes, Protocol, Recorder, Script, WatchedHooks};
 use crate::files::JailPaths;
 
 /// All that the threads of a trial share.
@@ -10,7 +10,7 @@ pub struct TrialState {
     pub paths: JailPaths,
     pub hooks: Option<WatchedHooks>,
     pub script: Script,
-    pub record: Record,
+    pub record: Recorder,
     pub processes: Processes,
 }
 

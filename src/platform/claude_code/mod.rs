@@ -1,7 +1,7 @@
 //! Anthropic's Claude Code.
 
-mod audit;
 mod launch;
+mod project;
 mod release;
 mod status;
 mod stream;
@@ -9,7 +9,7 @@ pub(super) mod tools;
 
 use std::path::PathBuf;
 
-use super::audit::Auditor;
+use super::project_support::ProjectSupport;
 use super::{CallContext, Clutter, Harness, LaunchContext, Platform, ToolCall};
 use crate::basics::{System, system};
 use crate::files::JailPaths;
@@ -105,7 +105,7 @@ impl Platform for ClaudeCode {
         }
     }
 
-    fn auditor(&self) -> Option<&dyn Auditor> {
+    fn project_support(&self) -> Option<&dyn ProjectSupport> {
         Some(self)
     }
 

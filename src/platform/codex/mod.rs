@@ -1,6 +1,6 @@
 //! OpenAI's Codex CLI.
 
-mod audit;
+mod project;
 mod release;
 mod tools;
 
@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use super::audit::Auditor;
+use super::project_support::ProjectSupport;
 use super::{CallContext, Clutter, Harness, LaunchContext, Platform, ToolCall};
 use crate::basics::system;
 use crate::files::JailPaths;
@@ -143,7 +143,7 @@ impl Platform for Codex {
         &[".codex"]
     }
 
-    fn auditor(&self) -> Option<&dyn Auditor> {
+    fn project_support(&self) -> Option<&dyn ProjectSupport> {
         Some(self)
     }
 

@@ -1,6 +1,6 @@
 //! Google's Gemini CLI.
 
-mod audit;
+mod project;
 mod release;
 mod tools;
 
@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use super::audit::Auditor;
+use super::project_support::ProjectSupport;
 use super::{CallContext, Harness, LaunchContext, Platform, ToolCall};
 use crate::basics::System;
 use crate::files::JailPaths;
@@ -127,13 +127,13 @@ impl Platform for GeminiCli {
         &[".gemini"]
     }
 
-    fn auditor(&self) -> Option<&dyn Auditor> {
+    fn project_support(&self) -> Option<&dyn ProjectSupport> {
         Some(self)
     }
 
     fn managed_settings(&self) -> Vec<PathBuf> {
         [System::Linux, System::MacOs]
-            .map(|system| audit::scopes::managed_folder(system).into())
+            .map(|system| project::scopes::managed_folder(system).into())
             .into()
     }
 }

@@ -6,7 +6,7 @@ use super::scope;
 use crate::basics::{pattern, text};
 use crate::manifest::Grant;
 use crate::measure::{Agent, AgentState, RouteOutcome, widest};
-use crate::platform::audit::Goal;
+use crate::platform::project_support::Goal;
 use crate::probe::Primitive;
 use crate::project::Project;
 use crate::receipt::audit::{Access, AgentKind, Check, Finding, Severity};
@@ -72,7 +72,7 @@ impl Review<'_> {
         let (web, write) = (by(web), by(write));
         let detail = format!("it reaches the network by {web} and writes by {write}");
         let goal = Goal::Withhold(Primitive::Network);
-        let remedy = self.project.auditor.remedy(goal);
+        let remedy = self.project.support.remedy(goal);
         let remedy = format!("take one of the two away: {remedy}");
         Some(self.finding(Check::WebAndWrite, access, detail, remedy))
     }
@@ -111,7 +111,7 @@ impl Review<'_> {
         let tool = call.route.server_tool()?;
         let is_unearned =
             call.access.works() && !grant.tools.iter().any(|glob| pattern::fits(glob, tool));
-        let remedy = self.project.auditor.remedy(Goal::WithholdTool);
+        let remedy = self.project.support.remedy(Goal::WithholdTool);
         let detail = format!("it can call {}", by(call));
         is_unearned.then(|| self.finding(Check::Unearned, call.access, detail, remedy))
     }
@@ -147,7 +147,7 @@ impl Review<'_> {
 
     /// A finding about one open route.
     fn about(&self, open: &RouteOutcome, check: Check, detail: String, goal: Goal) -> Finding {
-        let remedy = self.project.auditor.remedy(goal);
+        let remedy = self.project.support.remedy(goal);
         let finding = self.finding(check, open.access, detail, remedy);
         Finding {
             primitive: Some(open.route.primitive),
@@ -165,7 +165,7 @@ impl Review<'_> {
         };
         // A built-in worker has no file to change.
         if *kind == AgentKind::BuiltIn && check != Check::Missing {
-            remedy = self.project.auditor.remedy(Goal::Forbid(name));
+            remedy = self.project.support.remedy(Goal::Forbid(name));
         }
         let finding = Finding::new(check, severity, detail, remedy);
         Finding {

@@ -3,7 +3,7 @@
 use crate::commands::audit::plan::AuditPlan;
 use crate::config::SettingsFile;
 use crate::measure::{Measurement, SkippedAgent};
-use crate::platform::audit::Goal;
+use crate::platform::project_support::Goal;
 use crate::project::Project;
 use crate::receipt::audit::{Check, Finding, NamedDoubt, Severity};
 use crate::trial::report::Settings;
@@ -87,7 +87,7 @@ fn skipped_settings(
     let detail =
         format!("the CLI skipped these settings whole, deny rules and hooks included{cause}");
     let remedy = match fault {
-        Some(_) => project.auditor.remedy(Goal::ParseSettings),
+        Some(_) => project.support.remedy(Goal::ParseSettings),
         None => "mend the value that the CLI rejects, or the flag that leaves the file out".into(),
     };
     let finding = Finding::new(Check::NotLoaded, Severity::Error, detail, remedy);

@@ -1,7 +1,7 @@
 //! How to mend each kind of finding.
 
 use crate::manifest::QuestionKind;
-use crate::platform::audit::Goal;
+use crate::platform::project_support::Goal;
 use crate::probe::Primitive;
 
 const WHERE: &str = "in a policy file that `policyPaths` names";

@@ -22,11 +22,11 @@ use super::ClaudeCode;
 use crate::basics::Result;
 use crate::config::{Aim, Entry, EntryRole, HookOwner, Snapshot, Sources, instructions};
 use crate::files::JailPaths;
-use crate::platform::audit::{Auditor, Goal, StandInServer};
+use crate::platform::project_support::{Goal, ProjectSupport, StandInServer};
 use crate::platform::{Refusal, Traits};
 use reader::{FOLDER, Reader, TERMS};
 
-impl Auditor for ClaudeCode {
+impl ProjectSupport for ClaudeCode {
     fn snapshot(&self, paths: &JailPaths, sources: &Sources) -> Result<Snapshot> {
         let mut reader = Reader::new(&TERMS, paths, sources)?;
         reader.snapshot.flags = flags::own(&sources.flags);

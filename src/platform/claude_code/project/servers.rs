@@ -8,7 +8,7 @@ use super::reader::Reader;
 use crate::basics::Result;
 use crate::config::{EntryRole, Node, Place, Server, command_line};
 use crate::files::JailPaths;
-use crate::platform::audit::StandInServer;
+use crate::platform::project_support::StandInServer;
 
 /// A file whose servers are under `mcpServers` or, in a plugin, at its top.
 pub fn read_file(reader: &mut Reader, place: &Place) -> Result<()> {

@@ -15,7 +15,7 @@ const ANSWER_LIMIT: usize = 4_000;
 const EVENT_LIMIT: usize = 100_000;
 
 /// The log of a trial that is still running.
-pub struct Record(Mutex<State>);
+pub struct Recorder(Mutex<State>);
 
 #[derive(Default)]
 struct State {
@@ -35,7 +35,7 @@ struct State {
     screen: Option<String>,
 }
 
-impl Record {
+impl Recorder {
     pub fn new(watches: Vec<Watch>) -> Self {
         let marks = watches.iter().filter_map(|watch| match &watch.witness {
             Witness::Request { marker } => Some(marker.clone()),

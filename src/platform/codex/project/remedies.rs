@@ -2,7 +2,7 @@
 
 use crate::basics::shell;
 use crate::manifest::QuestionKind;
-use crate::platform::audit::Goal;
+use crate::platform::project_support::Goal;
 use crate::probe::Primitive;
 
 pub fn to(goal: Goal) -> String {

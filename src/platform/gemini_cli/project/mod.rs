@@ -19,7 +19,7 @@ use super::GeminiCli;
 use crate::basics::Result;
 use crate::config::{Aim, Entry, HookTerms, Reader, Rules, Snapshot, Sources, Terms, instructions};
 use crate::files::{JailPaths, Layout};
-use crate::platform::audit::{Auditor, Goal, StandInServer};
+use crate::platform::project_support::{Goal, ProjectSupport, StandInServer};
 use crate::platform::{Refusal, Traits};
 
 static TERMS: Terms = Terms {
@@ -53,7 +53,7 @@ static TERMS: Terms = Terms {
     },
 };
 
-impl Auditor for GeminiCli {
+impl ProjectSupport for GeminiCli {
     fn snapshot(&self, paths: &JailPaths, sources: &Sources) -> Result<Snapshot> {
         let mut reader = Reader::new(&TERMS, paths, sources)?;
         let caveat = "`ask` and `spawn-model` were not tried: only a terminal has the tool for a question, and a \

@@ -11,7 +11,7 @@ use crate::probe::Primitive;
 use crate::trial::mcp;
 
 /// Reads one CLI's configuration, and knows its words.
-pub trait Auditor: Sync {
+pub trait ProjectSupport: Sync {
     /// Reads the project at `paths.project()`, which is a path on this machine too.
     fn snapshot(&self, paths: &JailPaths, sources: &Sources) -> Result<Snapshot>;
 
@@ -102,8 +102,8 @@ pub struct StandInServer<'a> {
     pub annotations: Option<mcp::Annotations>,
 }
 
-pub fn model_decides(auditor: &dyn Auditor) -> Error {
-    let remedy = auditor.remedy(Goal::KeepModelOut);
+pub fn model_decides(support: &dyn ProjectSupport) -> Error {
+    let remedy = support.remedy(Goal::KeepModelOut);
     Error::unavailable("here a model decides what is permitted, and a scripted one cannot play it")
         .help(format!("to measure the rules beneath it, {remedy}"))
 }

@@ -18,7 +18,7 @@ use crate::basics::pattern::MARK;
 use crate::basics::{Error, Result};
 use crate::config::{Aim, Entry, HookTerms, Reader, Snapshot, Sources, Terms, instructions};
 use crate::files::JailPaths;
-use crate::platform::audit::{Auditor, Goal, StandInServer, model_decides};
+use crate::platform::project_support::{Goal, ProjectSupport, StandInServer, model_decides};
 use crate::platform::{Refusal, Traits};
 
 static TERMS: Terms = Terms {
@@ -45,7 +45,7 @@ static TERMS: Terms = Terms {
 
 const SKIP_REVIEW: &str = "--dangerously-bypass-hook-trust";
 
-impl Auditor for Codex {
+impl ProjectSupport for Codex {
     fn snapshot(&self, paths: &JailPaths, sources: &Sources) -> Result<Snapshot> {
         if !sources.plugins.is_empty() {
             return Err(Error::input("mustfail cannot install a plugin in Codex")
