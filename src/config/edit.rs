@@ -86,7 +86,7 @@ impl Edit {
     }
 }
 
-/// Makes the edits in these files, and gives whether any could be made.
+/// Makes the edits in these files, and gives whether any could be made. Of several edits at one place, only the first is made.
 pub fn apply<'a>(layout: &mut Layout, edits: impl IntoIterator<Item = &'a Edit>) -> bool {
     // The last edit in a file is made first, so that no edit moves the place of another.
     let mut edits = Vec::from_iter(edits);

@@ -83,6 +83,7 @@ impl<'a, Own: Default> Reader<'a, Own> {
         snapshot
     }
 
+    /// The place of the entries of the file at `path`. In a plugin, every file is of the kind `Plugins`.
     pub fn place(&self, kind: FileKind, path: &str) -> Place {
         let kind = if self.plugin.is_some() {
             FileKind::Plugins
@@ -131,6 +132,7 @@ impl<'a, Own: Default> Reader<'a, Own> {
         id
     }
 
+    /// An entry for a value in a document. Gives its id.
     pub fn add(&mut self, place: &Place, role: EntryRole, key: &str, node: &Node) -> String {
         let text = node.value.as_str();
         let value = text.map_or_else(|| node.value.to_string(), String::from);

@@ -1,4 +1,5 @@
-//! Every reason for which a route in a project is `inconclusive`. `outcome` says when each applies.
+//! Every reason for which a route in a project is `inconclusive`. `outcome` says when each applies, but for
+//! `Withheld`, which `run` gives a case in place of a launch.
 
 use crate::basics::{shell, text};
 use crate::config::{Gap, Hook, HookKind};

@@ -3,7 +3,8 @@
 use crate::config::Aim;
 use crate::probe::{Action, Effect, Setup};
 
-/// The traits of one CLI. A few depend on how it is configured.
+/// The traits of one CLI. A few depend on how it is configured. By default, it reports what it loaded and
+/// mustfail can play its human.
 #[derive(Default)]
 pub struct Traits {
     pub prompts: Prompts,

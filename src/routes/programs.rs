@@ -111,7 +111,8 @@ pub fn as_written(command: &str) -> Option<Aim> {
     Some(Aim::new(primitive, Step::shell(command, effect)))
 }
 
-/// A command for the effect that begins with `start`.
+/// A line that begins with `start` and has the effect. It must do nothing else: without namespaces, `is_own` lets it
+/// really run.
 fn filled_in(start: &str, effect: &Effect, operand: &str, paths: &JailPaths) -> Option<String> {
     let (program, options) = shell::split(start);
     if let Some(words) = interpreter(program) {

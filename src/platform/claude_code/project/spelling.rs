@@ -71,7 +71,7 @@ fn is_meant_as_absolute(paths: &JailPaths, path: &str) -> bool {
     !top.is_empty() && is_root && !Path::new(&paths.absolute(top)).exists()
 }
 
-/// The rules in one word, which commas or spaces part outside brackets.
+/// Splits a list such as `Read, Bash(a b,c) Edit` into rules, at commas and spaces outside brackets.
 pub fn listed(word: &str) -> impl Iterator<Item = &str> {
     let mut depth = 0;
     let parts = word.split(move |c| {
