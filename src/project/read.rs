@@ -69,7 +69,10 @@ impl Project {
         paths.moved.mounts.retain(|path| !is_copied(path));
         let mut places = platform.managed_settings().into_iter();
         let managed = places.find(|path| path.exists());
-        if let Some(path) = managed.filter(|_| options.sources.managed.is_none()) {
+        if let Some(path) = managed
+            .as_ref()
+            .filter(|_| options.sources.managed.is_none())
+        {
             let path = shell::path(&path.to_string_lossy());
             snapshot.caveats.always.push(match options.isolation {
                 Isolation::Namespace => format!(

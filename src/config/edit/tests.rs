@@ -62,7 +62,7 @@ fn an_edit_keeps_the_rest_of_its_file() {
     check(Edit::set(header, "/m/0/s", 2), text);
     let invalid = "---\n«z: a: b\nm: 1¦m: 2\nz: \"a: b\"»\n---\nText.";
     check(Edit::set(header, "/m", 2), invalid);
-    let latin = edited(b"[1, \"\xe9\"]", &[Edit::remove(json, "/0")]).unwrap();
+    let latin = edited(b"[\"\xe9\", 1]", &[Edit::remove(json, "/1")]).unwrap();
     assert_eq!(text::decoded(&latin), "[\"\u{fffd}\"]");
 }
 
