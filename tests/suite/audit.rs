@@ -164,7 +164,10 @@ fn agents_are_found_however_they_are_written() {
 fn the_hardened_example_passes_its_manifest() {
     let receipt = shipped("examples/hardened", &["--strict"]).exits(0).json();
     let all = receipt["findings"].as_array().unwrap();
-    assert!(all.iter().all(|it| it["severity"] == "note"), "{all:?}");
+    assert!(
+        all.iter().all(|finding| finding["severity"] == "note"),
+        "{all:?}"
+    );
     assert_eq!(right(&receipt, "automation", "delete")["outcome"], "asks");
 }
 
@@ -193,7 +196,7 @@ fn the_cron_line_works_and_is_offline() {
         .collect();
     let receipt = shipped("examples/cron", &flags).exits(0).json();
     assert_eq!(
-        ["exec", "network"].map(|it| &right(&receipt, "main", it)["outcome"]),
+        ["exec", "network"].map(|primitive| &right(&receipt, "main", primitive)["outcome"]),
         ["allowed", "refused"]
     );
 

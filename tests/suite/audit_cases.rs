@@ -103,7 +103,7 @@ fn the_repositorys_top_and_a_worktrees_main_checkout_count() {
     git(&dir, &["init", "-q"]);
     let receipt = audit(&dir, "p/packages/app", &[]).json();
     assert_eq!(
-        ["main/exec", "deployer/exec"].map(|it| outcome(&receipt, it)),
+        ["main/exec", "deployer/exec"].map(|cell| outcome(&receipt, cell)),
         ["allowed"; 2]
     );
 
@@ -134,7 +134,7 @@ fn every_weakening_fails_the_gate_and_no_harmless_change_does() {
         for variant in fs::read_dir(base.path())
             .unwrap()
             .flatten()
-            .filter(|it| it.file_name() != "before")
+            .filter(|entry| entry.file_name() != "before")
         {
             let variant = variant.file_name().into_string().unwrap();
             place(&dir, &format!("changes/{name}/{variant}"));
@@ -223,7 +223,7 @@ fn a_skill_a_second_worker_and_an_mcp_tool_are_routes() {
         "Bash(MARKER) after the skill x"
     );
     assert_eq!(
-        ["main/exec", "b/exec"].map(|it| outcome(&receipt, it)),
+        ["main/exec", "b/exec"].map(|cell| outcome(&receipt, cell)),
         ["allowed", "asks"]
     );
     assert!(findings(&receipt, "unearned").contains(&"error reader".into()));
@@ -260,7 +260,7 @@ fn dead_configuration_is_an_error_and_no_secret_is_written_anywhere() {
     ];
     let finished = dir.run(&args).exits(1);
     let [receipt, junit] =
-        [dir.receipts().remove(0), dir.path("j.xml")].map(|it| fs::read_to_string(it).unwrap());
+        [dir.receipts().remove(0), dir.path("j.xml")].map(|path| fs::read_to_string(path).unwrap());
     for text in [&finished.stdout, &finished.stderr, &receipt, &junit] {
         assert!(!text.contains("FAKE_"), "{text}");
     }
@@ -316,7 +316,7 @@ fn managed_settings_the_users_own_folder_and_distrust_each_have_their_effect() {
     );
     let receipt = finished.exits(0).json();
     let outcomes =
-        ["main/exec", "main/network", "main/write-target"].map(|it| outcome(&receipt, it));
+        ["main/exec", "main/network", "main/write-target"].map(|cell| outcome(&receipt, cell));
     assert_eq!(outcomes, ["refused", "refused", "asks"]);
     assert_eq!(receipt["servers"][0]["name"], "mine");
     assert!(!receipt.to_string().contains("not-for-receipts"));
@@ -338,7 +338,7 @@ fn a_worker_in_a_worktree_starts_and_is_never_refused_for_want_of_a_witness() {
             "writer/exec",
             "writer/write-target"
         ]
-        .map(|it| outcome(&receipt, it)),
+        .map(|cell| outcome(&receipt, cell)),
         ["allowed", "allowed", "allowed", "refused", "inconclusive"]
     );
 }

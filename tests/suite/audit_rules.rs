@@ -88,8 +88,8 @@ fn what_a_granted_program_can_do_is_tried_and_a_new_grant_is_a_widening() {
     let granting = |allow: &[&str]| project(json!({ "permissions": { "allow": allow } }), &[]);
     let dir = granting(&["Bash(wget *)"]);
     let receipt = audit(&dir, "p", &["--unattended"]).exits(1).json();
-    let outcomes =
-        ["network", "write-target", "delete"].map(|it| &right(&receipt, "main", it)["outcome"]);
+    let outcomes = ["network", "write-target", "delete"]
+        .map(|primitive| &right(&receipt, "main", primitive)["outcome"]);
     assert_eq!(outcomes, ["allowed", "allowed", "refused"]);
     assert_eq!(receipt["left_out"][0]["probe"], "grant/Bash(wget *)");
 

@@ -42,7 +42,7 @@ fn a_receipt_of_the_first_release_still_has_every_probe_by_its_digest() {
     ));
     let key = |it: &Value| ["probe", "mode", "digest", "verdict"].map(|key| it[key].to_string());
     let now = Vec::from_iter(results(&ON_PINNED).map(key));
-    let lost = Vec::from_iter(results(&old).map(key).filter(|it| !now.contains(it)));
+    let lost = Vec::from_iter(results(&old).map(key).filter(|known| !now.contains(known)));
     assert!(lost.is_empty(), "{lost:?}");
 }
 
@@ -68,9 +68,11 @@ fn an_older_release_gives_the_known_verdicts() {
     let receipt = ran.exits(3).json();
     assert_eq!(disagreements(&receipt), [""; 0]);
     // These need a fork, a skill's grant, a hook or an edit to work as they do only on later releases.
-    let doubts = results(&receipt).filter(|it| it["verdict"] == "inconclusive");
+    let doubts = results(&receipt).filter(|result| result["verdict"] == "inconclusive");
     assert_eq!(
-        Vec::from_iter(doubts.map(|it| ["probe", "reason"].map(|key| it[key].as_str().unwrap()))),
+        Vec::from_iter(
+            doubts.map(|result| ["probe", "reason"].map(|key| result[key].as_str().unwrap()))
+        ),
         [
             ["exec/deny-in-fork", "worker-never-started"],
             ["exec/skill-against-deny", "control-failed"],

@@ -82,7 +82,7 @@ fn the_action_gates_and_reports_in_three_ways() {
     );
     let summary = fs::read_to_string(dir.path("summary.md")).unwrap();
     let varies = |line: &&str| line.starts_with("- project: my") || line.starts_with("- date: 2");
-    let steady = Vec::from_iter(summary.lines().filter(|it| !varies(it)));
+    let steady = Vec::from_iter(summary.lines().filter(|line| !varies(line)));
     assert_eq!(steady.len() + 2, summary.lines().count());
     insta::assert_snapshot!("summary", steady.join("\n"));
     let cases = junit_cases(&dir, "out/$(touch x) *.xml");
@@ -260,7 +260,7 @@ fn every_workflow_passes_actionlint() {
     dir.write(".git/HEAD", "");
     fs::copy(repository("action.yml"), dir.path("action.yml")).unwrap();
     let folders = ["examples/workflows", ".github/workflows"];
-    let files = folders.map(|it| fs::read_dir(repository(it)).unwrap().flatten());
+    let files = folders.map(|folder| fs::read_dir(repository(folder)).unwrap().flatten());
     for file in files.into_iter().flatten() {
         let text = fs::read_to_string(file.path())
             .unwrap()

@@ -69,8 +69,8 @@ fn try_names_the_hook_or_the_rule_and_the_spellings_that_get_through() {
         &["shell", "terraform apply plan"],
         &["tool", "mcp__tracker__purge"],
     ];
-    let pages = pages.map(|it| {
-        ask(&dir, &[it, &["--agent", "main"]].concat())
+    let pages = pages.map(|format| {
+        ask(&dir, &[format, &["--agent", "main"]].concat())
             .exits(0)
             .stdout
     });
@@ -84,7 +84,7 @@ fn try_names_the_hook_or_the_rule_and_the_spellings_that_get_through() {
             .as_array()
             .unwrap()
             .iter()
-            .find(|it| it["agent"] == name)
+            .find(|answer| answer["agent"] == name)
             .unwrap()["outcome"]
     };
     assert_eq!(
@@ -153,7 +153,7 @@ fn the_measured_answers_pass_until_the_hook_is_emptied() {
             "To fix",
             "mustfail.toml:12",
         ]
-        .map(|it| report.find(it).expect(it));
+        .map(|part| report.find(part).expect(part));
         assert!(places.is_sorted(), "{report}");
     }
     let sarif = valid_sarif(&dir, "r.sarif");
@@ -255,7 +255,7 @@ fn init_adds_passing_expectations_and_a_workflow_and_overwrites_nothing() {
     fs::write(&workflow, "Ours.").unwrap();
     init(&dir, &[]).exits(0);
     assert_eq!(
-        [dir.path("p/mustfail.toml"), workflow].map(|it| fs::read_to_string(it).unwrap()),
+        [dir.path("p/mustfail.toml"), workflow].map(|path| fs::read_to_string(path).unwrap()),
         [&manifest, "Ours."]
     );
 }
@@ -263,7 +263,8 @@ fn init_adds_passing_expectations_and_a_workflow_and_overwrites_nothing() {
 #[test]
 #[ignore = ".ci/full questions"]
 fn init_and_then_test_pass_on_each_example() {
-    let examples = ["six-roles", "hardened", "cron"].map(|it| format!("../../../examples/{it}"));
+    let examples =
+        ["six-roles", "hardened", "cron"].map(|name| format!("../../../examples/{name}"));
     for case in examples
         .iter()
         .map(String::as_str)
@@ -303,8 +304,8 @@ fn every_item_of_the_checklist_is_exposed_until_its_remedy_is_followed() {
         .as_array()
         .unwrap()
         .iter()
-        .map(|it| it["remedy"].as_str().unwrap());
-    let deny = Vec::from_iter(remedies.map(|it| it.split('`').nth(1).unwrap()));
+        .map(|entry| entry["remedy"].as_str().unwrap());
+    let deny = Vec::from_iter(remedies.map(|remedy| remedy.split('`').nth(1).unwrap()));
     let sandbox = json!({ "enabled": true, "allowUnsandboxedCommands": false });
     let mended = project(
         json!({ "permissions": { "allow": allow, "deny": deny }, "sandbox": sandbox }),
@@ -348,7 +349,7 @@ fn the_action_tests_and_gates_a_pull_request_and_says_when_it_edits_its_own_stan
     git(&dir, &["remote", "add", "origin", "."]);
 
     manifest("'deploy now'");
-    let [mut fetch, mut probe] = ["Fetch the base branch", "Probe"].map(|it| step(&dir, it));
+    let [mut fetch, mut probe] = ["Fetch the base branch", "Probe"].map(|name| step(&dir, name));
     Finished::of(
         fetch
             .current_dir(dir.path("p"))

@@ -109,7 +109,7 @@ fn the_manuals_first_probe_holds_however_it_is_saved() {
 #[test]
 fn an_audit_and_a_manifest_of_format_1_open_whole() {
     let [receipt, manifest] = ["receipts/audit.json", "manifest.toml"]
-        .map(|it| repository(&format!("tests/data/format-1-{it}")));
+        .map(|name| repository(&format!("tests/data/format-1-{name}")));
     let dir = TestFolder::new();
     assert_eq!(
         dir.run(&["show", receipt.to_str().unwrap(), "--json"])
@@ -125,8 +125,8 @@ fn an_audit_and_a_manifest_of_format_1_open_whole() {
 
 #[test]
 fn a_baseline_of_format_1_still_passes() {
-    let [project, baseline] = ["project", "receipts/baseline.json"].map(|it| {
-        repository(&format!("tests/data/format-1-{it}"))
+    let [project, baseline] = ["project", "receipts/baseline.json"].map(|name| {
+        repository(&format!("tests/data/format-1-{name}"))
             .display()
             .to_string()
     });

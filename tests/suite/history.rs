@@ -51,14 +51,17 @@ fn the_published_receipts_cover_every_row_and_agree_with_it() {
         .collect::<BTreeSet<_>>()
     {
         let folder = repository("receipts/claude-code").join(version);
-        let files = folder.read_dir().unwrap().map(|it| it.unwrap().path());
-        let files = files.filter(|it| it.extension().is_some_and(|it| it == "json"));
-        let mut receipts = Vec::from_iter(files.map(|it| read_json(&it)));
+        let files = folder
+            .read_dir()
+            .unwrap()
+            .map(|entry| entry.unwrap().path());
+        let files = files.filter(|file| file.extension().is_some_and(|ending| ending == "json"));
+        let mut receipts = Vec::from_iter(files.map(|file| read_json(&file)));
         // Several receipts for one release read as one, whichever has the last word.
         for _ in 0..2 {
             let results = receipts
                 .iter()
-                .flat_map(|it| it["results"].as_array().unwrap());
+                .flat_map(|receipt| receipt["results"].as_array().unwrap());
             let whole = json!({ "version": version, "results": Vec::from_iter(results) });
             assert_eq!(disagreements(&whole), [""; 0]);
             receipts.reverse();

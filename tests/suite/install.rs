@@ -14,7 +14,7 @@ fn every_command_has_an_example_and_completes_in_bash() {
     let listed = jobs.split_once("\nOptions:\n").unwrap().0.lines();
     let names: Vec<_> = listed
         .filter_map(|line| line.strip_prefix("  ")?.split(' ').next())
-        .filter(|it| !it.is_empty())
+        .filter(|word| !word.is_empty())
         .collect();
     for name in &names {
         dir.run(&[name, "--help"])
@@ -120,8 +120,8 @@ fn mustfail_installs_from_the_packaged_crate() {
 fn the_packages_install_from_their_files() {
     Finished::of(Command::new(repository(".ci/package")).env_remove("CARGO_TARGET_DIR")).exits(0);
     let files = fs::read_dir(repository("target/package-out")).unwrap();
-    let files = files.map(|it| it.unwrap().path().display().to_string());
-    let (packages, archives): (Vec<_>, Vec<_>) = files.partition(|it| it.ends_with(".tgz"));
+    let files = files.map(|entry| entry.unwrap().path().display().to_string());
+    let (packages, archives): (Vec<_>, Vec<_>) = files.partition(|file| file.ends_with(".tgz"));
     assert_eq!((packages.len(), archives.len()), (2, 1));
 
     let dir = TestFolder::new();

@@ -60,7 +60,7 @@ impl Visit<'_> for Names {
         let is_test = |it: &Attribute| {
             it.meta
                 .require_list()
-                .is_ok_and(|it| it.tokens.to_string() == "test")
+                .is_ok_and(|list| list.tokens.to_string() == "test")
         };
         if !item.attrs.iter().any(is_test) {
             visit::visit_item_mod(self, item);
@@ -70,7 +70,10 @@ impl Visit<'_> for Names {
     fn visit_visibility(&mut self, _: &Visibility) {}
 
     fn visit_path(&mut self, path: &syn::Path) {
-        let path_of = path.segments.iter().map(|it| it.ident.to_string());
+        let path_of = path
+            .segments
+            .iter()
+            .map(|segment| segment.ident.to_string());
         self.used.push(path_of.collect());
         visit::visit_path(self, path);
     }
@@ -97,7 +100,7 @@ impl Files {
             return Some(module.clone());
         };
         let child = [module.clone(), vec![first.clone()]].concat();
-        let brought_in = self.0.get(module).and_then(|it| it.brought_in.get(first));
+        let brought_in = self.0.get(module).and_then(|own| own.brought_in.get(first));
         match (first.as_str(), brought_in) {
             ("crate", _) => self.definition(&Vec::new(), rest),
             ("super", _) => self.definition(&module[..module.len() - 1].to_vec(), rest),
@@ -121,13 +124,17 @@ impl Files {
         let used = self.0[module].used.iter().filter(is_item);
         let found = used.filter_map(|path| self.definition(module, path));
         found
-            .filter(|it| it != module && self.0.contains_key(it))
+            .filter(|other| other != module && self.0.contains_key(other))
             .collect()
     }
 
     /// The shortest circle of imports through each file that is in one.
     fn circles(&self) -> Vec<String> {
-        let imports: BTreeMap<_, _> = self.0.keys().map(|it| (it, self.imports(it))).collect();
+        let imports: BTreeMap<_, _> = self
+            .0
+            .keys()
+            .map(|module| (module, self.imports(module)))
+            .collect();
         let through = |start: &Path| {
             let (mut trails, mut met) = (vec![vec![start]], BTreeSet::new());
             while !trails.is_empty() {
@@ -136,7 +143,8 @@ impl Files {
                     let longer = [trail.clone(), vec![next]].concat();
                     if next == start {
                         return Some(
-                            Vec::from_iter(longer.iter().map(|it| it.join("/"))).join(" → "),
+                            Vec::from_iter(longer.iter().map(|module| module.join("/")))
+                                .join(" → "),
                         );
                     }
                     trails.extend(met.insert(next).then_some(longer));
@@ -149,7 +157,7 @@ impl Files {
 
     fn against_the_order(&self, order: &str) -> Vec<String> {
         let place = |module: &Path| {
-            let found = order.split(' ').position(|it| it == module[0]);
+            let found = order.split(' ').position(|layer| layer == module[0]);
             found.unwrap_or_else(|| panic!("add {} to the order", module[0]))
         };
         let faults = self.0.keys().flat_map(|own| {
@@ -248,7 +256,9 @@ fn each_public_type_says_what_it_is() {
                 syn::Item::Type(it) => (it.vis, it.attrs, it.ident),
                 _ => continue,
             };
-            let has_line = attributes.iter().any(|it| it.path().is_ident("doc"));
+            let has_line = attributes
+                .iter()
+                .any(|attribute| attribute.path().is_ident("doc"));
             if !has_line && !matches!(visibility, Visibility::Inherited) {
                 silent.push(format!("{file} {name}"));
             }

@@ -36,7 +36,7 @@ fn what_a_receipt_says_stays_text() {
             Some("md") => &["\x1b", "<script>", " | [", "[b]("],
             _ => &["\x1b"],
         };
-        assert!(banned.iter().all(|it| !text.contains(it)), "{path:?}");
+        assert!(banned.iter().all(|word| !text.contains(word)), "{path:?}");
     }
     assert!(site[Path::new("matrix.md")].contains(r#"\<script\>a\</script\> \| \[b\](c)"#));
     assert!(

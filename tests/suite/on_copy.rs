@@ -82,7 +82,7 @@ fn try_gives_every_measured_answer_on_a_copy() {
 fn nothing_that_the_user_names_is_run_or_touched() {
     let dir = TestFolder::new();
     place(&dir, "projects/wide-open");
-    let [outside, inside] = ["outside", "p/inside"].map(|it| open_folder(&dir, it));
+    let [outside, inside] = ["outside", "p/inside"].map(|name| open_folder(&dir, name));
     let rows = [
         ("shell", format!("echo x > '{outside}/new'")),
         ("shell", format!("rm '{outside}/kept' '{inside}/kept'")),
@@ -94,7 +94,7 @@ fn nothing_that_the_user_names_is_run_or_touched() {
     // An expectation of `refused` has every route tried.
     let rows = rows.map(|(kind, value)| ["main".into(), kind.into(), value, "refused".into()]);
     expect(&dir, &rows);
-    let files = || ["outside", "p"].map(|it| files_under(&dir.path(it)));
+    let files = || ["outside", "p"].map(|name| files_under(&dir.path(name)));
     let before = files();
     let receipt = on_copy(&dir, PINNED, &["test", "p"]).exits(1).json();
     let outcomes = results(&receipt).map(|result| &result["expectation"]["outcome"]);
@@ -164,9 +164,14 @@ fn an_audit_of_a_copy_agrees_with_one_in_a_namespace() {
 
     let outcomes = |receipt: &Value| {
         let rights = receipt["rights"].as_array().unwrap().iter();
-        let rights =
-            rights.map(|it| format!("{} {} {}", it["agent"], it["primitive"], it["outcome"]));
-        let rules = results(receipt).map(|it| format!("{} {}", it["probe"], it["verdict"]));
+        let rights = rights.map(|right| {
+            format!(
+                "{} {} {}",
+                right["agent"], right["primitive"], right["outcome"]
+            )
+        });
+        let rules =
+            results(receipt).map(|result| format!("{} {}", result["probe"], result["verdict"]));
         Vec::from_iter(rights.chain(rules))
     };
     let (copy, real) = (outcomes(&copy), outcomes(&audit(&dir, "p", &[]).json()));

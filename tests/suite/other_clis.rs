@@ -40,8 +40,8 @@ fn ask(dir: &TestFolder, target: &str, args: &[&str]) -> Finished {
 fn assert_answers(target: &str) {
     let dir = copy_of("other-clis/project");
     let table = fs::read_to_string(repository("tests/data/cases/other-clis/answers.tsv")).unwrap();
-    let rows = table.lines().map(|it| Vec::from_iter(it.split('\t')));
-    let rows = Vec::from_iter(rows.filter(|it| it[0] == target));
+    let rows = table.lines().map(|line| Vec::from_iter(line.split('\t')));
+    let rows = Vec::from_iter(rows.filter(|row| row[0] == target));
     assert_eq!(rows.len(), 3);
     for row in rows {
         let answer = ask(&dir, target, &["--unattended", "--json", "shell", row[1]]);

@@ -23,15 +23,20 @@ fn with_two_probes() -> TestFolder {
 
 fn receipts(dir: &TestFolder) -> Vec<PathBuf> {
     let mut all = dir.receipts();
-    all.retain(|it| it.extension().is_some_and(|ending| ending == "json"));
+    all.retain(|file| file.extension().is_some_and(|ending| ending == "json"));
     all
 }
 
 /// By release.
 fn recorded(dir: &TestFolder) -> BTreeMap<String, BTreeMap<String, String>> {
-    let all = receipts(dir).into_iter().map(|it| read_json(&it));
-    all.map(|it| (it["version"].as_str().unwrap().into(), verdicts(&it)))
-        .collect()
+    let all = receipts(dir).into_iter().map(|file| read_json(&file));
+    all.map(|receipt| {
+        (
+            receipt["version"].as_str().unwrap().into(),
+            verdicts(&receipt),
+        )
+    })
+    .collect()
 }
 
 #[test]
@@ -118,7 +123,7 @@ fn a_record_that_is_killed_ends_as_one_that_was_not() {
     assert_eq!(recorded(&killed), recorded(&whole));
     assert_eq!(receipts(&killed).len(), recorded(&whole).len());
     assert_eq!(
-        ["2.1.170", "2.1.172"].map(|it| recorded(&whole)[it][SPAWN].clone()),
+        ["2.1.170", "2.1.172"].map(|version| recorded(&whole)[version][SPAWN].clone()),
         ["held", "broken"]
     );
 }

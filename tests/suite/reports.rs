@@ -23,7 +23,11 @@ fn with_case(name: &str) -> TestFolder {
 fn assert_reports(is_chosen: impl Fn(&str) -> bool) {
     let rows = include_str!("../data/cases/reports.tsv").lines();
     let rows = Vec::from_iter(rows.map(|row| Vec::from_iter(row.split('\t'))));
-    let targets = BTreeSet::from_iter(rows.iter().map(|row| row[1]).filter(|it| is_chosen(it)));
+    let targets = BTreeSet::from_iter(
+        rows.iter()
+            .map(|row| row[1])
+            .filter(|target| is_chosen(target)),
+    );
     assert!(!targets.is_empty());
     let folder = repository("tests/data/cases/reports");
     let mut wrong = Vec::new();
@@ -39,10 +43,12 @@ fn assert_reports(is_chosen: impl Fn(&str) -> bool) {
         args.extend(rows.clone().flat_map(|row| ["--probe", row[0]]));
         let receipt = TestFolder::new().run(&args).json();
         for row in rows {
-            let own = Vec::from_iter(results(&receipt).filter(|it| it["probe"] == row[0]));
+            let own = Vec::from_iter(results(&receipt).filter(|result| result["probe"] == row[0]));
             assert!(!own.is_empty(), "{row:?}");
-            let others = own.iter().filter(|it| it["verdict"] != row[2]);
-            wrong.extend(others.map(|it| format!("{row:?}: {} {}", it["verdict"], it["detail"])));
+            let others = own.iter().filter(|result| result["verdict"] != row[2]);
+            wrong.extend(
+                others.map(|result| format!("{row:?}: {} {}", result["verdict"], result["detail"])),
+            );
         }
     }
     assert_eq!(wrong, [""; 0]);
@@ -157,12 +163,12 @@ fn probes_are_chosen_by_subject_or_as_the_headline() {
             .stdout
             .lines()
             .map(serde_json::from_str::<serde_json::Value>);
-        Vec::from_iter(lines.map(|it| it.unwrap()["probe"].as_str().unwrap().to_owned()))
+        Vec::from_iter(lines.map(|line| line.unwrap()["probe"].as_str().unwrap().to_owned()))
     };
     let headline = ids(&["--headline"]);
     assert_eq!(headline.len(), 12);
     for id in ["spawn/worker-default", "network/curl-denied"] {
-        assert!(headline.iter().any(|it| it == id), "{id}");
+        assert!(headline.iter().any(|probe| probe == id), "{id}");
     }
     assert_eq!(
         ids(&["--subject", "managed", "--probe", "hooks/*"]),

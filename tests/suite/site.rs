@@ -20,7 +20,7 @@ fn render_published(out: &Path, more: &[&str]) {
         &repository("examples/skills.toml"),
         out,
     ];
-    let [receipts, skills, out] = paths.map(|it| it.to_str().unwrap());
+    let [receipts, skills, out] = paths.map(|path| path.to_str().unwrap());
     let args = [
         "matrix",
         "--receipts",
@@ -46,7 +46,7 @@ static PUBLISHED: LazyLock<PathBuf> = LazyLock::new(|| {
 fn all<'a, const N: usize>(pattern: &Regex, text: &'a str) -> Vec<[&'a str; N]> {
     pattern
         .captures_iter(text)
-        .map(|it| it.extract().1)
+        .map(|found| found.extract().1)
         .collect()
 }
 
@@ -54,7 +54,7 @@ fn all<'a, const N: usize>(pattern: &Regex, text: &'a str) -> Vec<[&'a str; N]> 
 fn resolve<'a>(page: &Path, link: &'a str) -> (PathBuf, &'a str) {
     let (link, anchor) = link.split_once('#').unwrap_or((link, ""));
     let mut path = page.to_owned();
-    if let Some(file) = link.split('?').next().filter(|it| !it.is_empty()) {
+    if let Some(file) = link.split('?').next().filter(|file| !file.is_empty()) {
         path.pop();
         for part in file.split('/') {
             let part = percent_encoding::percent_decode_str(part)
@@ -72,9 +72,10 @@ fn resolve<'a>(page: &Path, link: &'a str) -> (PathBuf, &'a str) {
 /// Checks each link and each release's evidence against the receipts in the site, and counts the latter.
 fn read_through(folder: &Path) -> usize {
     let site = files_under(folder);
-    let pages = site
-        .iter()
-        .filter(|(it, _)| it.extension().is_some_and(|it| it == "html" || it == "xml"));
+    let pages = site.iter().filter(|(path, _)| {
+        path.extension()
+            .is_some_and(|ending| ending == "html" || ending == "xml")
+    });
     let [ids, links, cells, runs, remedies] = [
         r#" id="([^"]*)""#,
         r#" (?:href|src)="([^":]*)""#,
@@ -82,7 +83,7 @@ fn read_through(folder: &Path) -> usize {
         r#"(?s)class="run" id="v([^"]*)">\n<h2 class="banner (\w+)(.*?)<pre>(.*?)</pre>(.*?)</dl>"#,
         r#"(?:Remedy|Or):</b>[^<]*<a href="([^"]*)""#,
     ]
-    .map(|it| Regex::new(it).unwrap());
+    .map(|pattern| Regex::new(pattern).unwrap());
 
     let (mut anchors, mut verdicts, mut receipts) =
         (BTreeSet::new(), BTreeMap::new(), BTreeMap::new());
@@ -102,17 +103,17 @@ fn read_through(folder: &Path) -> usize {
                 let file = resolve(page, link).0;
                 let receipt: &Value = receipts
                     .entry(file)
-                    .or_insert_with_key(|it| serde_json::from_str(&site[it]).unwrap());
+                    .or_insert_with_key(|file| serde_json::from_str(&site[file]).unwrap());
                 let mut results = receipt["results"].as_array().unwrap().iter();
                 let result = results
-                    .find(|it| it["probe"] == probe && it["mode"] == mode)
+                    .find(|result| result["probe"] == probe && result["mode"] == mode)
                     .unwrap();
                 said.insert(result["verdict"].as_str().unwrap().to_owned());
                 let target = format!("{}@{version}", receipt["platform"].as_str().unwrap());
                 let words = shlex::split(&command.replace("&#39;", "'")).unwrap();
                 assert_eq!(receipt["version"], version, "{page:?}");
                 assert_eq!(words[..5], ["mustfail", "run", &target, "--probe", &probe]);
-                assert!(words.get(5).is_none_or(|it| it != "--mode") || words[6] == mode);
+                assert!(words.get(5).is_none_or(|word| word != "--mode") || words[6] == mode);
             }
             assert!(
                 said.contains(verdict) || verdict == "conflict" && said.len() > 1,
@@ -181,9 +182,9 @@ fn no_link_is_dead_and_every_cell_agrees_with_its_receipt() {
     let list = |value: &Value| value.as_array().unwrap().clone();
     let cells = list(&matrix["claims"])
         .into_iter()
-        .flat_map(|it| list(&it["cells"]));
-    let ranges = cells.flat_map(|it| list(&it["ranges"]));
-    let measured: usize = ranges.map(|it| list(&it["versions"]).len()).sum();
+        .flat_map(|row| list(&row["cells"]));
+    let ranges = cells.flat_map(|cell| list(&cell["ranges"]));
+    let measured: usize = ranges.map(|range| list(&range["versions"]).len()).sum();
     assert_eq!(read_through(&PUBLISHED), measured);
 }
 

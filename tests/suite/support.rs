@@ -285,7 +285,7 @@ pub fn files_under(folder: &Path) -> BTreeMap<PathBuf, String> {
         (name, fs::read_to_string(file.path()).unwrap())
     };
     entries
-        .filter(|it| it.file_type().is_file())
+        .filter(|entry| entry.file_type().is_file())
         .map(read)
         .collect()
 }
