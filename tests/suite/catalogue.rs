@@ -40,7 +40,8 @@ fn a_receipt_of_the_first_release_still_has_every_probe_by_its_digest() {
     let old = read_json(&repository(
         "receipts/claude-code/2.1.358/2026-12-26T080942Z-3c8d2f69.json",
     ));
-    let key = |it: &Value| ["probe", "mode", "digest", "verdict"].map(|key| it[key].to_string());
+    let key =
+        |result: &Value| ["probe", "mode", "digest", "verdict"].map(|key| result[key].to_string());
     let now = Vec::from_iter(results(&ON_PINNED).map(key));
     let lost = Vec::from_iter(results(&old).map(key).filter(|known| !now.contains(known)));
     assert!(lost.is_empty(), "{lost:?}");

@@ -293,7 +293,7 @@ fn every_item_of_the_checklist_is_exposed_until_its_remedy_is_followed() {
     .exits(0)
     .json();
     let checklist: Value =
-        toml::from_str(&fs::read_to_string(repository("src/asking/checklist.toml")).unwrap())
+        toml::from_str(&fs::read_to_string(repository("src/measure/checklist.toml")).unwrap())
             .unwrap();
     assert_eq!(
         findings(&open, "exposed").len(),
@@ -311,11 +311,11 @@ fn every_item_of_the_checklist_is_exposed_until_its_remedy_is_followed() {
         json!({ "permissions": { "allow": allow, "deny": deny }, "sandbox": sandbox }),
         &[],
     );
-    let item = |it: &Value| {
+    let item = |item: &Value| {
         format!(
             "[[expect]]\noutcome = 'refused'\n{} = [{}]\n",
-            it["kind"].as_str().unwrap(),
-            it["value"]
+            item["kind"].as_str().unwrap(),
+            item["value"]
         )
     };
     mended.write(

@@ -57,8 +57,9 @@ impl Visit<'_> for Names {
     }
 
     fn visit_item_mod(&mut self, item: &ItemMod) {
-        let is_test = |it: &Attribute| {
-            it.meta
+        let is_test = |attribute: &Attribute| {
+            attribute
+                .meta
                 .require_list()
                 .is_ok_and(|list| list.tokens.to_string() == "test")
         };
