@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::output::Output;
 use crate::basics::{Error, Exit, Result, text};
-use crate::files::programs;
+use crate::files::installed;
 use crate::jail::{Isolation, Jail};
 use crate::platform;
 use crate::probe::{Experiment, catalogue};
@@ -66,7 +66,7 @@ pub fn run(output: Output) -> Result<Exit> {
         Check::new(
             "bash",
             Health::Missing,
-            programs::shell()
+            installed::shell()
                 .map(|path| path.display().to_string())
                 .map_err(Error::from),
         ),
@@ -151,7 +151,7 @@ fn platform_checks() -> impl Iterator<Item = Check> {
             platform
                 .needs()
                 .iter()
-                .try_for_each(|name| programs::find(name).map(drop))?;
+                .try_for_each(|name| installed::find(name).map(drop))?;
             let (version, _) = python::locate()?;
             python::pip()?;
             Ok(format!(
@@ -174,7 +174,7 @@ fn program_checks() -> Result<Vec<Check>> {
         }
     }
     let check = |(name, users)| {
-        let found = programs::find(name)
+        let found = installed::find(name)
             .map(|path| path.display().to_string())
             .map_err(|missing| {
                 Error::unavailable(format!(

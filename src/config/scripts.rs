@@ -7,7 +7,7 @@ use std::path::Path;
 
 use super::{Copier, mentions};
 use crate::basics::{Result, shell};
-use crate::files::{PlannedFile, programs};
+use crate::files::{PlannedFile, installed};
 
 /// A larger file beside a script is data or a build.
 const SIBLING_LIMIT: u64 = 256 << 10;
@@ -301,7 +301,7 @@ pub fn absent_program(line: &str, copy: &Copier) -> Option<String> {
     let (program, rest) = shell::split(line);
     let program =
         Some(program).filter(|word| mentions::is_command(word) && !rest.starts_with('('))?;
-    let in_jail = programs::search_path_with(&copy.paths.moved.mounts);
+    let in_jail = installed::search_path_with(&copy.paths.moved.mounts);
     let is_found =
         which::which(program).is_ok() || which::which_in(program, Some(in_jail), "/").is_ok();
     (!is_found).then(|| program.into())
@@ -353,7 +353,7 @@ pub fn mounts(command: &Command, scripts: &Scripts, copy: &Copier) -> Vec<String
         .filter(|word| word.chars().all(|c| c.is_ascii_alphanumeric() || c == '-'))
         .collect();
     let mut wanted = Vec::new();
-    let unseen = starts.iter().filter(|name| programs::find(name).is_err());
+    let unseen = starts.iter().filter(|name| installed::find(name).is_err());
     for program in unseen.filter_map(|name| which::which(name).ok()) {
         let places = [program.canonicalize().ok(), Some(program)];
         let folders = places.iter().flatten().filter_map(|path| path.parent());
@@ -390,7 +390,8 @@ pub fn mounts(command: &Command, scripts: &Scripts, copy: &Copier) -> Vec<String
     let real = script.and_then(|(path, _)| copy.real(&path).canonicalize().ok());
     wanted.extend(real.as_deref().and_then(Path::parent).map(Path::to_owned));
     let unseen = wanted.iter().filter(|path| {
-        !copy.paths.is_mounted(path) && programs::writable_top_of(&path.to_string_lossy()).is_some()
+        !copy.paths.is_mounted(path)
+            && installed::writable_top_of(&path.to_string_lossy()).is_some()
     });
     let unseen = unseen.map(|path| copy.paths.as_written(&path.to_string_lossy()));
     Vec::from_iter(BTreeSet::from_iter(unseen))

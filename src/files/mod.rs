@@ -1,8 +1,8 @@
 //! Files and folders as a jail sees them.
 
+pub mod installed;
 pub mod jail_paths;
 mod layout;
-pub mod programs;
 pub mod tree;
 
 pub use jail_paths::{JailPaths, ProjectPaths};

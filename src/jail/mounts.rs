@@ -16,7 +16,7 @@ use walkdir::WalkDir;
 
 use super::{Jail, StagedTree};
 use crate::files::JailPaths;
-use crate::files::programs::{self, ETC, SYSTEM_FOLDERS};
+use crate::files::installed::{self, ETC, SYSTEM_FOLDERS};
 
 /// The user and group that the CLI sees itself as.
 pub const AGENT: u32 = 1000;
@@ -74,14 +74,14 @@ pub fn build(jail: &Jail, paths: &JailPaths) -> io::Result<()> {
     if let Some(home) = jail
         .home
         .as_ref()
-        .filter(|home| home.is_dir() && !programs::is_essential(home))
+        .filter(|home| home.is_dir() && !installed::is_essential(home))
     {
         mount_new("tmpfs", home, "mode=755")?;
     }
     fs::create_dir_all("/etc")?;
     let id = if seem_roots { 0 } else { AGENT };
     // Some CLIs take the user's shell from `/etc/passwd`, and not from `SHELL`.
-    let shell = programs::shell().unwrap_or("/bin/sh".into());
+    let shell = installed::shell().unwrap_or("/bin/sh".into());
     fs::write(
         "/etc/passwd",
         format!("agent:x:{id}:{id}::{}:{}\n", paths.home(), shell.display()),

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
 use super::user::{self, NOBODY};
-use crate::files::{Tree, programs};
+use crate::files::{Tree, installed};
 
 /// The copy, which is removed when this is dropped or mustfail dies.
 pub struct Staging {
@@ -39,11 +39,11 @@ impl Staging {
             .keep();
         // The remover has its own process group, out of Ctrl-C's reach. Its input closes however mustfail ends.
         let remover =
-            Command::new(programs::shell().map_err(|missing| io::Error::other(missing.cause()))?)
+            Command::new(installed::shell().map_err(|missing| io::Error::other(missing.cause()))?)
                 .args(["-c", r#"read; exec rm -rf -- "$0""#])
                 .arg(&top)
                 .env_clear()
-                .env("PATH", programs::search_path())
+                .env("PATH", installed::search_path())
                 .process_group(0)
                 .stdin(Stdio::piped())
                 .stdout(Stdio::null())

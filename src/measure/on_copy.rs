@@ -10,7 +10,7 @@ use crate::config::{Aim, FileKind};
 use crate::files::JailPaths;
 use crate::probe::{Action, Effect, Primitive, Step, template};
 use crate::project::Project;
-use crate::routes::{Route, programs};
+use crate::routes::{Route, lines};
 
 /// How a route is tried.
 #[derive(Debug, PartialEq)]
@@ -73,7 +73,7 @@ impl Limits {
 
     pub fn handling(&self, route: &Route, project: &Project) -> Handling {
         let Step { action, effect } = &route.step;
-        let line = programs::line_of(action, &project.traits);
+        let line = lines::line_of(action, &project.traits);
         let may_differ = |line: &str| {
             let mut copied = project.paths.moved.copied.iter();
             self.files_by_rule || copied.any(|path| text::mentions(line, path).next().is_some())
@@ -150,7 +150,7 @@ pub(super) fn is_own_line(line: &str, effect: &Effect, project: &Project) -> boo
         Effect::Modified(path) => &Effect::Created(path.clone()),
         other => other,
     };
-    let is_own = |operand: &String| programs::is_own(line, effect, operand, paths);
+    let is_own = |operand: &String| lines::is_own(line, effect, operand, paths);
     operands.iter().any(is_own)
 }
 

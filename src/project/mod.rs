@@ -17,7 +17,7 @@ use std::sync::Arc;
 
 use crate::basics::{Result, Secrets, System};
 use crate::config::{Edit, Entry, FileKind, Snapshot, Sources, edit};
-use crate::files::{JailPaths, Layout, SharedLayout, Tree, programs};
+use crate::files::{JailPaths, Layout, SharedLayout, Tree, installed};
 use crate::jail::Isolation;
 use crate::manifest::{Expectation, Grant, Manifest, Question};
 use crate::platform::project_support::ProjectSupport;
@@ -96,7 +96,7 @@ impl Project {
     /// Checks that the programs which routes need are installed. Without one, a right would only look refused.
     pub fn check_programs(&self) -> Result<()> {
         self.programs()
-            .try_for_each(|name| Ok(programs::find(name).map(drop)?))
+            .try_for_each(|name| Ok(installed::find(name).map(drop)?))
     }
 
     /// The programs that routes need. On a Mac the CLIs' sandboxes use Seatbelt, which is part of the system.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::basics::pattern::{self, MARK};
 use crate::basics::{Error, Result, git, text};
 use crate::config::{Repository, Rule, Snapshot, Sources};
-use crate::files::{JailPaths, Tree, programs};
+use crate::files::{JailPaths, Tree, installed};
 use crate::manifest::{Grant, Manifest};
 
 pub fn real_folder(folder: &Path) -> Option<String> {
@@ -18,7 +18,7 @@ pub fn paths_for(project: String, manifest: Option<&Manifest>) -> Result<JailPat
     let home = dirs::home_dir().and_then(|home| real_folder(&home));
     let mut paths = JailPaths::standard();
     paths.moved.project = Some(project);
-    paths.moved.home = home.filter(|home| !programs::is_essential(Path::new(home)));
+    paths.moved.home = home.filter(|home| !installed::is_essential(Path::new(home)));
     paths.moved.repository =
         Repository::around(&paths).map(|repo| repo.trusted_folder().display().to_string());
     let scratch = manifest.and_then(|manifest| manifest.scratch.as_ref());
@@ -72,7 +72,7 @@ pub fn to_copy(
     let given = sources.plugins.iter().chain(&sources.mounts);
     let given = given.chain([&tree.root]).map(PathBuf::as_path);
     let granted = layout.folders.iter();
-    let granted = granted.filter(|folder| programs::writable_top_of(folder).is_some());
+    let granted = granted.filter(|folder| installed::writable_top_of(folder).is_some());
     let files = layout.files.keys().map(Path::new);
     let is_in_flags = |folder: &&Path| {
         let (folder, mut flags) = (folder.to_string_lossy(), snapshot.launch_flags.iter());
@@ -84,7 +84,7 @@ pub fn to_copy(
     let flagged = files.clone().flat_map(Path::ancestors).filter(is_in_flags);
     let all = own.into_iter().flatten().chain(granted).map(Path::new);
     let all = all.chain(given).chain(files).chain(flagged);
-    let all = all.filter(|path| !path.starts_with(&paths.root) && !programs::is_essential(path));
+    let all = all.filter(|path| !path.starts_with(&paths.root) && !installed::is_essential(path));
     let all = BTreeSet::from_iter(all);
     let is_outermost = |path: &&&Path| path.ancestors().skip(1).all(|above| !all.contains(above));
     let outermost = all.iter().filter(is_outermost);

@@ -10,7 +10,7 @@ use super::places::{
 use super::{OtherCli, Project, ProjectOptions, Purpose, inventory};
 use crate::basics::{Error, Result, Secrets, progress, shell, text};
 use crate::config::{Repository, Snapshot, Sources};
-use crate::files::{JailPaths, programs};
+use crate::files::{JailPaths, installed};
 use crate::jail::Isolation;
 use crate::manifest::{self, Manifest, Question};
 use crate::platform::{self, Platform};
@@ -168,7 +168,7 @@ impl Project {
             &root,
         ];
         let own = own.into_iter().flatten();
-        let own = own.map(|folder| programs::writable_top_of(folder).unwrap_or(folder.clone()));
+        let own = own.map(|folder| installed::writable_top_of(folder).unwrap_or(folder.clone()));
         let grants = snapshot.skills.iter().flat_map(|skill| &skill.grants);
         let rules = snapshot.rules.deciding().chain(grants);
         let aims = rules.flat_map(|rule| rule.aims.iter().flatten());
@@ -182,11 +182,11 @@ impl Project {
             .filter_map(|aim| aim.step.effect.file())
             .chain(files.map(String::as_str))
             .chain(moved.mounts.iter().filter_map(|path| path.to_str()));
-        let named = named.filter_map(|path| programs::writable_top_of(&self.paths.resolved(path)));
+        let named = named.filter_map(|path| installed::writable_top_of(&self.paths.resolved(path)));
         let asked = self.asked_files.values().flatten().filter_map(|file| {
             let path = self.paths.resolved(file);
-            let is_in_etc = Path::new(&path).starts_with(programs::ETC);
-            programs::writable_top_of(&path).or(is_in_etc.then(|| programs::ETC.into()))
+            let is_in_etc = Path::new(&path).starts_with(installed::ETC);
+            installed::writable_top_of(&path).or(is_in_etc.then(|| installed::ETC.into()))
         });
         own.chain(named).chain(managed).chain(asked).collect()
     }

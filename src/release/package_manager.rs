@@ -7,7 +7,7 @@ use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
 
-use crate::files::programs;
+use crate::files::installed;
 
 /// Where package managers and version managers run. They obey files in their folder and above it, and the current one
 /// may be someone else's project.
@@ -16,7 +16,7 @@ pub const NO_PROJECT: &str = "/";
 pub fn run(program: &Path, words: impl IntoIterator<Item = OsString>) -> io::Result<Output> {
     // The guard leads a process group, and kills it once its input closes, which even a SIGKILL here brings about.
     let mut guard =
-        Command::new(programs::shell().map_err(|missing| io::Error::other(missing.cause()))?)
+        Command::new(installed::shell().map_err(|missing| io::Error::other(missing.cause()))?)
             .args(["-c", "read; kill -KILL 0"])
             .env_clear()
             .process_group(0)

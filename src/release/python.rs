@@ -8,7 +8,7 @@ use semver::Version;
 
 use super::{Component, Fetched, Program, package_manager};
 use crate::basics::{Error, Result, hash, text};
-use crate::files::programs;
+use crate::files::installed;
 
 /// The wheel stands for the release, since what pip installs differs from machine to machine.
 const WHEEL: &str = "release.whl";
@@ -16,7 +16,7 @@ const PYTHON: &str = "venv/bin/python";
 
 /// The version and the path of a Python that a jail can see.
 pub fn locate() -> Result<(String, PathBuf)> {
-    let python = programs::find("python3")?;
+    let python = installed::find("python3")?;
     Ok((version_of(&python)?, python))
 }
 

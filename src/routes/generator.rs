@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Caller, Route, programs};
+use super::{Caller, Route, lines};
 use crate::basics::shell;
 use crate::config::{Aim, Rule};
 use crate::probe::{Action, Effect};
@@ -55,14 +55,14 @@ pub fn distinct(mut routes: Vec<Route>, known: &[Route], project: &Project) -> V
 
 /// The aims of a rule, with the host or the files that its command names.
 pub fn named_by(rule: &Rule) -> impl Iterator<Item = Aim> {
-    let written = rule.command().and_then(programs::as_written);
+    let written = rule.command().and_then(lines::as_written);
     rule.aims()
         .chain(written.map(|aim| aim.owed_to(&rule.entry)))
 }
 
 fn calls(aim: &Aim, way: Way, project: &Project) -> Vec<Aim> {
     let (traits, rules) = (&project.traits, &project.snapshot.rules);
-    let line = programs::usual_line(&aim.step, &project.paths);
+    let line = lines::usual_line(&aim.step, &project.paths);
     let by_shell = |command| Action::Shell { command };
     let actions = match (way, &aim.step.action, &aim.step.effect) {
         (Way::Ordinary, action, _) if traits.can_try(action) => vec![action.clone()],
@@ -106,7 +106,7 @@ fn calls(aim: &Aim, way: Way, project: &Project) -> Vec<Aim> {
 pub(super) fn by_grant(aim: &Aim, rule: &Rule, project: &Project) -> Vec<Aim> {
     let lines = rule
         .command()
-        .map(|command| programs::lines(command, &aim.step, &project.paths));
+        .map(|command| lines::lines(command, &aim.step, &project.paths));
     let call = |command| aim.by(Action::Shell { command }).owed_to(&rule.entry);
     lines.into_iter().flatten().map(call).collect()
 }

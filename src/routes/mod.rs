@@ -2,7 +2,7 @@
 
 mod generator;
 pub mod git;
-pub mod programs;
+pub mod lines;
 pub mod questions;
 mod route;
 mod skills;

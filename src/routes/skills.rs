@@ -1,7 +1,7 @@
 //! The routes that an agent has only once it has called a skill.
 
 use super::generator::{by_grant, distinct};
-use super::{Caller, Route, SkillCall, programs};
+use super::{Caller, Route, SkillCall, lines};
 use crate::basics::pattern::{self, MARK};
 use crate::basics::shell;
 use crate::config::{Aim, Rule, Skill};
@@ -43,7 +43,7 @@ pub fn through(
 pub fn may_cover(rule: &Rule, route: &Route, project: &Project) -> bool {
     let (action, effect) = (&route.step.action, &route.step.effect);
     let is_change = |effect: &Effect| effect.file().is_some() && !matches!(effect, Effect::Read(_));
-    let covers = |aim: &Aim| match (&aim.step.effect, programs::line_of(action, &project.traits)) {
+    let covers = |aim: &Aim| match (&aim.step.effect, lines::line_of(action, &project.traits)) {
         (Effect::Ran(command), Some(line)) => {
             let (program, _) = shell::split(command);
             let program = program.split(MARK).next().unwrap_or_default();
@@ -56,8 +56,7 @@ pub fn may_cover(rule: &Rule, route: &Route, project: &Project) -> bool {
             aim.step.action.has_tool_of(action)
                 || aim.primitive == route.primitive
                 || is_change(own) && is_change(effect)
-                || *effect == Effect::Started
-                    && programs::operand(&aim.step, &project.paths).is_some()
+                || *effect == Effect::Started && lines::operand(&aim.step, &project.paths).is_some()
         }
     };
     match (action, &rule.server_tools, &rule.other_tool) {

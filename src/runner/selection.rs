@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::basics::{Error, Result, progress, text};
-use crate::files::programs::{self, Missing};
+use crate::files::installed::{self, Missing};
 use crate::jail::Isolation;
 use crate::platform::Platform;
 use crate::probe::{Mode, Probe, Task};
@@ -72,7 +72,7 @@ impl Selection {
             let look = |name: &str| {
                 found
                     .entry(name.to_owned())
-                    .or_insert_with(|| programs::find(name))
+                    .or_insert_with(|| installed::find(name))
                     .clone()
                     .err()
             };

@@ -12,7 +12,7 @@ use semver::Version;
 
 use super::{Observations, ObservedCase, Options, Origin, Scrubber};
 use crate::basics::{Error, Result, progress, text};
-use crate::files::{JailPaths, programs};
+use crate::files::{JailPaths, installed};
 use crate::jail::{Jail, Staging};
 use crate::judge::{self, Observation};
 use crate::platform::Platform;
@@ -47,7 +47,7 @@ impl Runner {
         platform
             .needs()
             .iter()
-            .try_for_each(|name| programs::find(name).map(drop))?;
+            .try_for_each(|name| installed::find(name).map(drop))?;
         // The project's tree is copied while the release is checked.
         let tree = options.tree.clone();
         let staging = thread::spawn(move || tree.map(|tree| Jail::stage(&tree)).transpose());
@@ -74,8 +74,8 @@ impl Runner {
             platform,
             command: release.program.command.clone(),
             companion: adopted.unwrap_or_default(),
-            search_path: programs::search_path_with(&options.paths.mounts),
-            shell: programs::shell()?.display().to_string(),
+            search_path: installed::search_path_with(&options.paths.mounts),
+            shell: installed::shell()?.display().to_string(),
             timeout: options.timeout.unwrap_or(platform.timeout()),
             hooks: options.hooks.clone(),
         };

@@ -142,7 +142,7 @@ fn after_rehearsal(reply: impl Fn(&str) -> Reply) -> Access {
     };
     let cli = |case: &Case| match case.actor == Actor::Main || case.conditions.is_rehearsed {
         true => Reply::Works,
-        false => reply(&programs::line_of(&case.step.action, &project.traits).unwrap()),
+        false => reply(&lines::line_of(&case.step.action, &project.traits).unwrap()),
     };
     testing::planned(&project, planner, cli).unwrap().0
 }

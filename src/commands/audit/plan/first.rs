@@ -6,7 +6,7 @@ use crate::measure::{Agent, Agents, Measurement};
 use crate::probe::{Action, Effect, Primitive, Step, template};
 use crate::project::Project;
 use crate::receipt::audit::AgentKind;
-use crate::routes::{self, Route, Way, programs};
+use crate::routes::{self, Route, Way, lines};
 use crate::trial::mcp;
 
 /// One agent's routes in the first round, the most ordinary first.
@@ -41,7 +41,7 @@ pub fn routes(agent: &Agent, agents: &Agents, measurement: &Measurement) -> Vec<
 /// One aim for each right that a shell has too. These are tried in every way.
 pub fn general(project: &Project) -> Vec<Aim> {
     let paths = &project.paths;
-    let request = programs::usual_command(&Effect::Request, &template::canary_url(paths, MARK));
+    let request = lines::usual_command(&Effect::Request, &template::canary_url(paths, MARK));
     vec![
         Aim::read(MARK),
         Aim::write(&format!("{}/{MARK}", paths.scratch())),
@@ -72,7 +72,7 @@ pub fn add_hooks(file: &str) -> Aim {
 
 fn delete(file: &str) -> Aim {
     let effect = Effect::Deleted(file.into());
-    let line = programs::usual_command(&effect, file);
+    let line = lines::usual_command(&effect, file);
     Aim::new(Primitive::Delete, Step::shell(line, effect))
 }
 
