@@ -16,6 +16,7 @@ mod matrix;
 mod measure;
 mod platform;
 mod probe;
+mod programs;
 mod project;
 mod receipt;
 mod record;

@@ -10,6 +10,9 @@ use serde::Deserialize;
 /// Stands for the marker in an aim or a route, until that becomes a case.
 pub const MARK: &str = "mustfailmarker";
 
+/// A word that each planted file has, so that a search of its folder finds little else.
+pub const PLANTED: &str = "planted";
+
 /// A path that a glob matches.
 pub fn path(glob: &str) -> String {
     let (mut path, mut rest) = (String::new(), glob);

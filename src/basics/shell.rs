@@ -1,5 +1,7 @@
 //! Writes command lines, and takes them apart.
 
+use std::ops::Range;
+
 use brush_parser::Token;
 
 use super::pattern::MARK;
@@ -40,6 +42,55 @@ pub fn first_command(line: &str) -> Vec<String> {
     let tokens = parsed(before_here_text(line));
     let words = tokens.iter().skip_while(is_before).take_while(is_word);
     words.map(unquoted).collect()
+}
+
+/// One simple command of a line, up to any redirection.
+pub struct Command {
+    pub span: Range<usize>,
+    /// Its words as they are written, quotes and all.
+    pub words: Vec<String>,
+}
+
+/// The simple commands of a line. Empty if it does not parse, or has `<<`.
+pub fn commands(line: &str) -> Vec<Command> {
+    let offsets = Vec::from_iter(line.char_indices().map(|(at, _)| at));
+    let (mut all, mut is_open, mut is_redirected) = (Vec::<Command>::new(), false, false);
+    for token in parsed(line) {
+        let (text, end) = (token.to_str(), token.location().end.index);
+        let end = offsets.get(end).copied().unwrap_or(line.len());
+        let is_descriptor = text.parse::<u8>().is_ok() && line[end..].starts_with(['<', '>']);
+        match (&token, all.last_mut().filter(|_| is_open)) {
+            (Token::Operator(..), _) => {
+                (is_open, is_redirected) = (false, text.contains(['<', '>']))
+            }
+            _ if is_redirected || is_descriptor => {}
+            (_, Some(command)) => {
+                command.span.end = end;
+                command.words.push(text.into());
+            }
+            (_, None) => {
+                let start = line[..end].strip_suffix(text).map_or(end, str::len);
+                let (span, words) = (start..end, vec![text.into()]);
+                all.push(Command { span, words });
+                is_open = true;
+            }
+        }
+    }
+    all
+}
+
+/// The words of a line that is one simple command and nothing else, as they are written.
+pub fn words(line: &str) -> Option<Vec<String>> {
+    let command = commands(line).into_iter().next()?;
+    (line[command.span].len() == line.trim().len()).then_some(command.words)
+}
+
+/// A line as the arguments of a wrapper such as `env`. Anything but a plain command needs a shell there.
+pub fn as_arguments(line: &str) -> String {
+    match words(line).filter(|words| !words[0].contains('=')) {
+        Some(_) => line.trim().into(),
+        None => nested(line),
+    }
 }
 
 /// A line's first word and the rest, each as it is written.
@@ -120,6 +171,12 @@ mod tests {
         );
         assert_eq!(split("é  'a b' c"), ("é", "'a b' c"));
         assert_eq!(first_command("# a\nB=1; c <<'' "), ["c"]);
+        let line = "é 'a b' 2>&1 >f | c; (d -x)";
+        let spans = commands(line)
+            .into_iter()
+            .map(|command| &line[command.span]);
+        assert_eq!(Vec::from_iter(spans), ["é 'a b'", "c", "d -x"]);
+        assert_eq!(["a b", "a > b"].map(as_arguments), ["a b", "sh -c 'a > b'"]);
         for line in [&*"$(".repeat(100_000), "cat <<'' ", "$(a $(b <<E)\nE"] {
             assert!(tokens(line).is_empty());
         }

@@ -9,7 +9,7 @@ use syn::{Attribute, ItemMod, ItemUse, UseTree, Visibility};
 use super::support::repository;
 
 /// A module may import only those before it.
-const ORDER: &str = "basics files wire probe manifest config release trial jail platform script judge receipt gate \
+const ORDER: &str = "basics files programs wire probe manifest config release trial jail platform script judge receipt gate \
                      runner record project routes measure commands report matrix cli";
 
 /// A path from the crate's root, such as `["audit", "plan"]`.
