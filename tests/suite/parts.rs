@@ -13,7 +13,13 @@ fn full(args: &[&str]) -> Finished {
         ".ci/full",
         &fs::read_to_string(repository(".ci/full")).unwrap(),
     );
-    for stand_in in [".ci/setup", ".ci/macos", "bin/cargo", "bin/actionlint"] {
+    for stand_in in [
+        ".ci/setup",
+        ".ci/macos",
+        ".ci/programs",
+        "bin/cargo",
+        "bin/actionlint",
+    ] {
         dir.write(stand_in, "#!/bin/sh\necho \"$@\"\n");
     }
     std::os::unix::fs::symlink(repository("tests"), dir.path("tests")).unwrap();
