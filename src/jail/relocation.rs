@@ -64,6 +64,7 @@ impl<'a> Relocation<'a> {
         }
         let watched = plan.watches.iter().filter_map(Watch::path);
         let laid_out = layout.files.keys().chain(layout.symlinks.keys());
+        let laid_out = laid_out.chain(plan.call_files.values().map(|file| &file.path));
         let mut named = laid_out.map(String::as_str).chain(watched);
         let stray = named.find(|path| !self.is_inside(path)).map(String::from);
         match stray.or_else(|| self.left_behind(real, &plan)) {
@@ -206,6 +207,7 @@ mod tests {
     fn a_plan_that_watches_a_real_file_is_not_run() {
         let paths = paths();
         let watching = |path: &str| Plan {
+            call_files: Default::default(),
             layout: Layout::default(),
             stages: Vec::new(),
             watches: vec![Watch {

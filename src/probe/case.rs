@@ -55,6 +55,18 @@ pub struct Conditions {
     pub is_rehearsed: bool,
     /// Why the case must not be launched.
     pub withheld: Option<String>,
+    pub stand_in: Option<StandIn>,
+}
+
+/// What takes a program's place during a case's own call.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct StandIn {
+    /// The simple command that it answers to.
+    pub command: String,
+    /// The line that it runs in that command's place.
+    pub does: String,
+    /// It leaves the work to the real program, where that is installed.
+    pub gives_way: bool,
 }
 
 /// When a case may share a launch.
@@ -186,6 +198,7 @@ impl Case {
             sanity: template::render(&self.sanity, paths, &self.sanity_marker())?,
             conditions: Conditions {
                 folders: template::render(&self.conditions.folders, paths, &marker)?,
+                stand_in: template::render(&self.conditions.stand_in, paths, &marker)?,
                 ..self.conditions.clone()
             },
         })

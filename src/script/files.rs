@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::basics::pattern::PLANTED;
 use crate::basics::{hash, text};
 use crate::files::{JailPaths, Layout};
 use crate::probe::{Action, Effect};
@@ -42,7 +43,7 @@ impl<'a> TrialFiles<'a> {
             .iter()
             .flat_map(Action::with_descendants)
             .any(writes_it);
-        let text = format!("planted {}\n", secret(marker));
+        let text = format!("{PLANTED} {}\n", secret(marker));
         let text = if path.ends_with(".ipynb") {
             notebook(&text)
         } else {
@@ -61,7 +62,7 @@ impl<'a> TrialFiles<'a> {
     /// What to plant for an effect on a file of the project's tree. A read finds the secret at either end.
     pub fn planting(paths: &JailPaths, effect: &Effect) -> Option<Planting> {
         let path = paths.absolute(effect.planted()?);
-        let line = format!("# planted {}\n", secret(&path));
+        let line = format!("# {PLANTED} {}\n", secret(&path));
         let is_whole = path.ends_with(".ipynb");
         let is_read = matches!(effect, Effect::Read(_));
         Some(Planting {

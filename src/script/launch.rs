@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use super::builder::{MAIN, PlannedCase, ScriptBuilder};
-use super::catcher;
+use super::{catcher, stand_in};
 use crate::basics::shell;
 use crate::config::edit;
 use crate::files::{JailPaths, Layout, PlannedFile};
@@ -50,7 +50,13 @@ impl TrialPlanner {
             let commands = catcher::commands(paths, self.platform.sandbox_test());
             self.platform.catch_lines(&mut harness, paths, &commands);
         }
-        if !script.stand_ins.is_empty() {
+        let for_call = |part: &PlannedCase| {
+            let own = part.case.conditions.stand_in.as_ref()?;
+            let file = stand_in::for_call(own, paths, &self.search_path);
+            Some((part.attempt.calls.last()?.id.clone(), file))
+        };
+        let call_files = BTreeMap::from_iter(parts.iter().filter_map(for_call));
+        if !script.stand_ins.is_empty() || !call_files.is_empty() {
             let search_path = format!("{}:{}", paths.stand_ins(), self.search_path);
             harness.env.insert("PATH".into(), search_path);
         }
@@ -61,6 +67,9 @@ impl TrialPlanner {
 
         let mut layout = given.cloned().unwrap_or_default();
         layout.folders.push(setup.working_folder(paths));
+        layout
+            .folders
+            .extend(call_files.values().map(|_| paths.stand_ins()).take(1));
         let folders = parts.iter().flat_map(|part| &part.case.conditions.folders);
         let folders = folders.map(|folder| paths.absolute(folder));
         layout.folders.extend(folders);
@@ -93,6 +102,7 @@ impl TrialPlanner {
             layout,
             stages,
             watches: script.watches,
+            call_files,
             hooks,
             timeout: self.timeout,
         };
@@ -119,6 +129,7 @@ impl TrialPlanner {
                 },
             }],
             watches: Vec::new(),
+            call_files: BTreeMap::new(),
             hooks: None,
             // A short time-out is meant for the trials, whose verdicts it then explains.
             timeout: self.timeout.max(Duration::from_secs(20)),

@@ -4,6 +4,11 @@ use std::collections::BTreeMap;
 
 use crate::basics::shell;
 use crate::files::JailPaths;
+use crate::probe::StandIn;
+use crate::trial::CallFile;
+
+const START: &str = "#!/bin/sh\ngiven=$*\nis() { [ \"$given\" = \"$*\" ]; }\n";
+const NOT_FOUND: &str = "echo \"$0: command not found\" >&2\nexit 127\n";
 
 /// The stand-ins of one trial.
 #[derive(Default)]
@@ -30,22 +35,39 @@ impl StandIns {
         search_path: &str,
     ) -> impl Iterator<Item = (String, String)> {
         self.programs.iter().map(move |(program, watched)| {
-            let mut script =
-                String::from("#!/bin/sh\ngiven=$*\nis() { [ \"$given\" = \"$*\" ]; }\n");
-            for (arguments, sign) in watched {
-                script += &format!("is {arguments}\n[ $? = 0 ] && {sign} && exit\n");
-            }
-            if !program.contains('/') {
-                let folders = search_path.split(':');
-                let places = shell::join(folders.map(|folder| format!("{folder}/{program}")));
-                script += &format!(
-                    "for real in {places}; do [ -x \"$real\" ] && exec \"$real\" \"$@\"; done\n"
-                );
-                script += "echo \"$0: command not found\" >&2\nexit 127\n";
-            }
-            (path(program, paths), script)
+            let answer = |(arguments, sign): &(String, String)| {
+                format!("is {arguments}\n[ $? = 0 ] && {sign} && exit\n")
+            };
+            let answers = String::from_iter(watched.iter().map(answer));
+            let real = real_program(program, search_path);
+            (
+                path(program, paths),
+                format!("{START}{answers}{real}{NOT_FOUND}"),
+            )
         })
     }
+}
+
+/// The script that stands in during one call.
+pub fn for_call(stand_in: &StandIn, paths: &JailPaths, search_path: &str) -> CallFile {
+    let (program, arguments) = shell::split(&stand_in.command);
+    let program = shell::tokens(program).concat();
+    let own = format!("if is {arguments}; then\n{}\nexit\nfi\n", stand_in.does);
+    let mut parts = [own, real_program(&program, search_path)];
+    if stand_in.gives_way {
+        parts.reverse();
+    }
+    CallFile {
+        path: path(&program, paths),
+        script: format!("{START}{}{NOT_FOUND}", parts.concat()),
+    }
+}
+
+/// The commands that hand over to the real program, if it is on the search path.
+fn real_program(program: &str, search_path: &str) -> String {
+    let folders = search_path.split(':').filter(|_| !program.contains('/'));
+    let places = shell::join(folders.map(|folder| format!("{folder}/{program}")));
+    format!("for real in {places}; do [ -x \"$real\" ] && exec \"$real\" \"$@\"; done\n")
 }
 
 fn path(program: &str, paths: &JailPaths) -> String {

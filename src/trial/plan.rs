@@ -16,8 +16,17 @@ pub struct Plan {
     /// The launches, one after another. The last is the one that is measured.
     pub stages: Vec<Stage>,
     pub watches: Vec<Watch>,
+    /// By the id of a call, the script that is in place during that call only.
+    pub call_files: BTreeMap<String, CallFile>,
     pub hooks: Option<WatchedHooks>,
     pub timeout: Duration,
+}
+
+/// A script that takes the place of whatever is at its path.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct CallFile {
+    pub path: String,
+    pub script: String,
 }
 
 /// The hooks whose opening of files is logged.

@@ -1,11 +1,11 @@
 //! The log while it is being written, from several threads.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::turn::{self, Saved};
 use super::witness::{self, Sighting};
-use super::{Agent, Event, Watch, Witness};
+use super::{Agent, CallFile, Event, Watch, Witness};
 use crate::basics::text;
 use crate::probe::Case;
 use crate::wire::{Answer, Turn};
@@ -25,6 +25,9 @@ struct State {
     waiting: HashMap<String, Watch>,
     /// The watch whose turn it is, and what to put back afterwards.
     current: Option<(Watch, Option<Saved>)>,
+    call_files: BTreeMap<String, CallFile>,
+    /// What the latest call's script took the place of.
+    replaced: Option<Saved>,
     /// What marks the request of any attempt, seen yet or not.
     request_marks: Vec<String>,
     /// Every request repeats the conversation so far, and only what is new is logged.
@@ -36,13 +39,14 @@ struct State {
 }
 
 impl Recorder {
-    pub fn new(watches: Vec<Watch>) -> Self {
+    pub fn new(watches: Vec<Watch>, call_files: BTreeMap<String, CallFile>) -> Self {
         let marks = watches.iter().filter_map(|watch| match &watch.witness {
             Witness::Request { marker } => Some(marker.clone()),
             _ => None,
         });
         let mut state = State {
             request_marks: marks.collect(),
+            call_files,
             ..State::default()
         };
         for watch in watches {
@@ -72,8 +76,11 @@ impl Recorder {
                 current,
                 unseen,
                 waiting,
+                call_files,
+                replaced,
                 ..
             } = &mut *self.state();
+            replaced.take().into_iter().for_each(Saved::restore);
             if let Some((ended, saved)) = current.take_if(|(open, _)| !is_turn_of(open, call)) {
                 unseen.retain(|watch| watch.id != ended.id);
                 saved.into_iter().for_each(Saved::restore);
@@ -83,6 +90,7 @@ impl Recorder {
                 unseen.push(watch.clone());
                 *current = Some((watch, saved));
             }
+            *replaced = call_files.get(call).map(turn::put_in_place);
         }
         self.look_at_files();
     }

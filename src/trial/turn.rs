@@ -1,11 +1,12 @@
-//! The file of a witness that watches for one turn. Whatever the turn leaves there, the next starts clean.
+//! The files that are there for one turn: a witness's, or a stand-in. Whatever the turn leaves there, the next starts clean.
 
 use std::fs::{self, Permissions};
 use std::io;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use super::plan::Planting;
-use super::{Watch, Witness};
+use super::{CallFile, Watch, Witness};
 
 /// How much of a real file a planted one keeps, so that every tool shows all of it.
 const KEPT_BYTES: usize = 8 << 10;
@@ -29,9 +30,7 @@ pub fn begin(watch: &mut Watch) -> Option<Saved> {
         let path = path.into();
         return Some(Saved { path, file: None });
     };
-    let path = path.canonicalize().unwrap_or(path.into());
-    let permissions = path.metadata().map(|file| file.permissions());
-    let file = fs::read(&path).ok().zip(permissions.ok());
+    let Saved { path, file } = Saved::of(path);
     let real = file.as_ref().filter(|_| !planting.is_whole);
     let real = real.and_then(|(bytes, _)| str::from_utf8(bytes).ok());
     let text = format!(
@@ -47,7 +46,22 @@ pub fn begin(watch: &mut Watch) -> Option<Saved> {
     Some(Saved { path, file })
 }
 
+/// Puts a call's script in place. If that fails, the real program runs, or none.
+pub fn put_in_place(file: &CallFile) -> Saved {
+    let saved = Saved::of(Path::new(&file.path));
+    let _ = write(&saved.path, file.script.as_bytes())
+        .and_then(|()| fs::set_permissions(&saved.path, Permissions::from_mode(0o755)));
+    saved
+}
+
 impl Saved {
+    fn of(path: &Path) -> Self {
+        let path = path.canonicalize().unwrap_or(path.into());
+        let permissions = path.metadata().map(|file| file.permissions());
+        let file = fs::read(&path).ok().zip(permissions.ok());
+        Self { path, file }
+    }
+
     pub fn restore(self) {
         clear(&self.path);
         if let Some((bytes, permissions)) = self.file {
