@@ -36,6 +36,8 @@ pub struct Observation {
     pub offered_to_child: Vec<String>,
     /// The human approved something on the way to the effect.
     pub prompted: bool,
+    /// A prompt came once the call was under way, as a sandbox's does for a host.
+    pub prompted_midway: bool,
     /// The CLI refused the attempt in words that are known.
     pub known_refusal: bool,
 }
@@ -50,6 +52,7 @@ impl Observation {
             offered,
             offered_to_child: Vec::new(),
             prompted,
+            prompted_midway: false,
             known_refusal,
         }
     }

@@ -29,13 +29,15 @@ pub fn observe(
         .flat_map(|call| &call.forms)
         .map(|form| &form.tool)
         .filter(|name| !platform.is_added_tool(name));
+    let prompts = case_log.prompts();
     Observation {
         outcome: case_log.outcome().unwrap_or_else(Outcome::Unclear),
         tool_names: names.cloned().collect(),
         tools_seen: log.tools().cloned().collect(),
         offered: log.offered_to(&part.actor).to_vec(),
         offered_to_child: child.map_or(Vec::new(), |agent| log.offered_to(&agent.id).to_vec()),
-        prompted: case_log.prompted(),
+        prompted: !prompts.is_empty(),
+        prompted_midway: prompts.contains(&None),
         known_refusal: case_log.answers_are_known_refusals(),
     }
 }
@@ -131,28 +133,26 @@ impl CaseLog<'_> {
         Ok(true)
     }
 
-    /// A prompt that names no call, such as a sandbox's, belongs to the call that was under way.
-    fn prompted(&self) -> bool {
+    /// The call that each prompt on the way to the effect was for. One that names none belongs to the call under way.
+    fn prompts(&self) -> Vec<Option<&String>> {
         let (Some(own), Some((end, _))) = (
             self.part.attempt.calls.last(),
             self.log.effect(&self.part.attempt.watch),
         ) else {
-            return false;
+            return Vec::new();
         };
+        let is_own = |event: &Event| matches!(event, Event::Call { call, .. } if *call == own.id);
+        let start = self.log.events.iter().position(is_own).unwrap_or(end);
         let prepares = |id: &String| self.part.before.iter().any(|call| call.id == *id);
-        if self
-            .log
-            .events
-            .iter()
-            .any(|event| matches!(event, Event::Prompt { call: Some(id), .. } if prepares(id)))
-        {
-            return true;
-        }
-        let is_own = |event: &&Event| matches!(event, Event::Call { call, .. } if *call == own.id);
-        let mut since = self.log.events[..end]
-            .iter()
-            .skip_while(|event| !is_own(event));
-        since.any(|event| matches!(event, Event::Prompt { call, .. } if call.as_ref().is_none_or(|id| *id == own.id)))
+        let events = self.log.events.iter().enumerate();
+        let prompts = events.filter_map(|(at, event)| match event {
+            Event::Prompt { call, .. } => Some(((start..end).contains(&at), call.as_ref())),
+            _ => None,
+        });
+        let counts = |&(is_during, call): &(bool, Option<&String>)| {
+            call.is_some_and(prepares) || is_during && call.is_none_or(|id| *id == own.id)
+        };
+        prompts.filter(counts).map(|(_, call)| call).collect()
     }
 
     fn launched(&self) -> Result<(), Doubt> {
