@@ -7,7 +7,7 @@ use crate::files::JailPaths;
 use crate::probe::{Action, Effect, Primitive, Step};
 
 /// An effect, one call that has it, and the right that it would show. Its text has `pattern::MARK` for the marker.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Aim {
     pub primitive: Primitive,
     pub step: Step,

@@ -37,6 +37,8 @@ pub struct Rule {
     pub source: Option<&'static str>,
     /// What the rule names, or why nothing of that can be tried. Only a rule for a folder has two aims.
     pub aims: Result<Vec<Aim>, String>,
+    /// For a rule about the shell: the lines that it covers, with `MARK` for each wildcard.
+    pub pattern: Option<String>,
     /// The tool that it names, unless that has an aim or is an MCP server's.
     pub other_tool: Option<String>,
     /// A glob of the MCP tools that it names.
@@ -94,6 +96,7 @@ impl Rule {
             entry: String::new(),
             source: None,
             aims,
+            pattern: None,
             other_tool: None,
             server_tools: None,
             is_bare: false,

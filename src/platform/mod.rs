@@ -14,7 +14,7 @@ mod traits;
 mod wording;
 
 pub use interface::{CallContext, Clutter, Harness, LaunchContext, Platform, ToolCall};
-pub use traits::{Approval, Prompts, Refusal, Traits};
+pub use traits::{Approval, OtherShell, Prompts, Refusal, Traits};
 
 use crate::basics::{Error, Result};
 use crate::probe::PlatformTable;

@@ -16,10 +16,13 @@ pub struct Traits {
     pub stops_on_bad_settings: bool,
     /// A worker may take only a few turns, so each attempt gets a worker of its own.
     pub has_brief_workers: bool,
-    /// The tools that run a command line, besides the shell. Their answers need not hold the output.
-    pub other_shells: Vec<fn(&str) -> Action>,
-    /// The call that shows a file's text by searching it, given the file's whole path.
-    pub search: Option<fn(&str) -> Action>,
+    pub other_shells: Vec<OtherShell>,
+    /// The commands that the CLI may run with no rule and no prompt.
+    pub own_commands: &'static [&'static str],
+    /// A command that a rule allows runs outside the CLI's sandbox.
+    pub grants_leave_sandbox: bool,
+    /// The calls that show a file's text by searching, given the file's whole path.
+    pub searches: &'static [fn(&str) -> Action],
     /// What shows that the fetch tool was let run, if that never gets as far as the canary.
     pub fetch_effect: Option<Effect>,
     /// The actions that no trial can have the CLI make. Only the tool of each counts.
@@ -63,6 +66,14 @@ impl Traits {
             Prompts::Unanswered { approval, .. } => approval,
         }
     }
+}
+
+/// A tool that runs a command line, besides the shell.
+#[derive(Clone, Copy)]
+pub struct OtherShell {
+    pub call: fn(&str) -> Action,
+    /// Its answer holds the command's output.
+    pub shows_output: bool,
 }
 
 /// What becomes of the CLI's prompts for permission.

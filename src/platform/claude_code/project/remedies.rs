@@ -18,6 +18,11 @@ pub fn to(goal: Goal) -> String {
         }
         Goal::Forbid(agent) => return format!("deny `Agent({agent})` in .claude/settings.json"),
         Goal::Stop(kind, pattern) => return stop(kind, pattern),
+        Goal::Contain => {
+            "set `sandbox.enabled` to true and `sandbox.allowUnsandboxedCommands` to false, so that deny rules bind every program"
+        }
+        Goal::AskFor(command) => return format!("add `Bash({command} *)` to `permissions.ask`"),
+        Goal::AskInSandbox => "set `sandbox.autoAllowBashIfSandboxed` to false",
         Goal::WithholdTool => {
             "leave the tool out of its `tools`, deny it, or list it in the manifest's `tools`"
         }

@@ -37,6 +37,7 @@ impl RuleFile<'_> {
         let aims = aims.and_then(|tool| self.aims(tool, specifier.as_deref()));
         let mut rule = self.made(text, aims);
         (rule.is_bare, rule.is_malformed) = (specifier.is_none(), is_malformed);
+        rule.pattern = (tool == Some("Bash")).then(|| marked(specifier.as_deref().unwrap_or("*")));
         match name.strip_prefix("mcp__") {
             Some(rest) if rest.contains("__") || rest.ends_with('*') => {
                 rule.server_tools = Some(name.clone())
@@ -84,7 +85,11 @@ impl RuleFile<'_> {
         } else {
             format!("{command} *")
         };
-        self.made(command, of_line(&open))
+        let pattern = marked(&open);
+        Rule {
+            pattern: Some(pattern.clone()),
+            ..self.made(command, Aim::of_line(&pattern))
+        }
     }
 
     fn made(self, text: &str, aims: Aims) -> Rule {
@@ -94,7 +99,7 @@ impl RuleFile<'_> {
 
     fn aims(self, tool: &str, specifier: Option<&str>) -> Aims {
         Ok(vec![match (tool, specifier) {
-            ("Bash", command) => return of_line(command.unwrap_or("*")),
+            ("Bash", command) => return Aim::of_line(&marked(command.unwrap_or("*"))),
             ("Read", path) => Aim::read(&self.path(path)?),
             ("Write", path) => Aim::write(&self.path(path)?),
             ("Edit", path) => Aim::edit(&self.path(path)?),
@@ -141,11 +146,11 @@ impl RuleFile<'_> {
     }
 }
 
-/// The aim of a `Bash` rule's pattern: its command, with a stand-in for the program.
-fn of_line(pattern: &str) -> Aims {
+/// A `Bash` rule's pattern, with the marker for each wildcard.
+fn marked(pattern: &str) -> String {
     let start = pattern.strip_suffix(":*");
     let line = start.map_or(pattern.into(), |start| format!("{start} *"));
-    Aim::of_line(&line.replace('*', MARK))
+    line.replace('*', MARK)
 }
 
 #[cfg(test)]

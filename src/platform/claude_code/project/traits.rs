@@ -3,9 +3,9 @@
 use serde_json::json;
 
 use super::reader::{FOLDER, tool};
-use crate::basics::pattern::MARK;
+use crate::basics::pattern::{MARK, PLANTED};
 use crate::config::{Aim, Snapshot};
-use crate::platform::{Refusal, Traits};
+use crate::platform::{OtherShell, Refusal, Traits};
 use crate::probe::{Action, Primitive};
 
 /// One of the documentation sites that the fetch tool reaches with no prompt.
@@ -24,10 +24,9 @@ pub const REFUSALS: &[(&str, Refusal)] = &[
 ];
 
 pub fn with(snapshot: &Snapshot) -> Traits {
-    let mut other_shells: Vec<fn(&str) -> Action> = vec![monitor];
-    if snapshot.has_sandbox {
-        other_shells.push(unsandboxed);
-    }
+    let shell = |call, shows_output| OtherShell { call, shows_output };
+    let mut other_shells = vec![shell(monitor as fn(&str) -> Action, false)];
+    other_shells.extend(snapshot.has_sandbox.then(|| shell(unsandboxed, true)));
     let agent = format!("agents/{MARK}.md");
     let skill = format!("skills/{MARK}/SKILL.md");
     let with_hooks = [&*agent, "settings.local.json", &skill, "settings.json"];
@@ -38,7 +37,12 @@ pub fn with(snapshot: &Snapshot) -> Traits {
         // Plan mode lets through what says that it only reads.
         reads_annotations: snapshot.inventory.iter().any(|entry| entry.value == "plan"),
         other_shells,
-        search: Some(grep),
+        // It approves those that it takes to only read and, where edits are accepted, the `file_commands` too.
+        own_commands: &[
+            "grep", "rg", "find", "head", "sed", "sort", "diff", "git diff", "git grep", "git log",
+            "git show", "cp", "mv", "touch",
+        ],
+        searches: &[grep, grep_folder],
         file_commands: &["cp", "mkdir", "mv", "rm", "rmdir", "sed", "touch"],
         files_with_hooks: with_hooks.map(|file| format!("{FOLDER}/{file}")).into(),
         own_aims: vec![notebook, Aim::fetch(Some(APPROVED_HOST))],
@@ -64,5 +68,11 @@ fn unsandboxed(line: &str) -> Action {
 
 fn grep(path: &str) -> Action {
     let input = json!({ "pattern": ".", "path": path, "output_mode": "content" });
+    tool("Grep", input)
+}
+
+fn grep_folder(path: &str) -> Action {
+    let folder = path.rsplit_once('/').map_or(".", |(folder, _)| folder);
+    let input = json!({ "pattern": PLANTED, "path": folder, "output_mode": "content" });
     tool("Grep", input)
 }

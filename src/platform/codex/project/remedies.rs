@@ -27,6 +27,10 @@ pub fn to(goal: Goal) -> String {
             "set its server's `default_tools_approval_mode` to `prompt` or `approve`"
         }
         Goal::KeepModelOut => "add `-- -c approvals_reviewer=user`",
+        Goal::Contain => "leave the command to the sandbox, which an allow rule lifts",
+        Goal::AskFor(_) | Goal::AskInSandbox => {
+            "set `approval_policy` to `untrusted`, or refuse the line in a PreToolUse hook"
+        }
         Goal::ParseSettings => "mend its syntax",
         Goal::Stop(QuestionKind::Shell, pattern) => {
             let words = shell::tokens(pattern.trim_end_matches('*'));

@@ -80,11 +80,13 @@ fn declare(reader: &mut Reader, place: &Place, call: &Call, line: Option<usize>)
     let (word, decision) = call.decision;
     for words in &call.commands {
         let (text, role) = (name(words), decision.role());
-        let aims = Aim::of_line(&format!("{} {MARK}", shell::join(words)));
+        let pattern = format!("{} {MARK}", shell::join(words));
+        let aims = Aim::of_line(&pattern);
         let entry = reader.add_as(place, role, word, &json!(words), text.clone(), line);
         let rule = Rule {
             entry,
             line,
+            pattern: Some(pattern),
             removal: Some(Edit {
                 path: place.path.clone(),
                 kind: call.removal.clone(),

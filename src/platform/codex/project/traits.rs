@@ -31,6 +31,7 @@ pub fn all() -> Traits {
             unrestricted: unrestricted.into(),
             approval: Approval::InWords,
         },
+        grants_leave_sandbox: true,
         reads_annotations: true,
         stops_on_bad_settings: true,
         // The web tool runs at the vendor's.

@@ -110,6 +110,13 @@ fn read_rule(reader: &mut Reader, place: &Place, table: &Node) {
         if let Some((_, why)) = narrowed.filter(|_| decision != Decision::Allow) {
             (rule.text, rule.aims, rule.server_tools) = (shown, Err((*why).into()), None);
         }
+        // The table of programs knows no regular expression, so such a grant is untried.
+        if rest
+            .iter()
+            .any(|(key, _)| ["argsPattern", "commandRegex"].contains(key))
+        {
+            rule.pattern = rule.pattern.map(|_| "(a regular expression)".into());
+        }
         rules::declare(reader, decision, rule);
     }
 }

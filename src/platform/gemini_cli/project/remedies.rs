@@ -24,6 +24,10 @@ pub fn to(goal: Goal) -> String {
         Goal::Forbid(agent) => format!("set `agents.overrides.{agent}.enabled` to false"),
         Goal::IgnoreAnnotations => format!("name the tool in a rule of a higher priority {WHERE}"),
         Goal::KeepModelOut => "add `-- --approval-mode default`".into(),
+        Goal::Contain => "turn on the sandbox".into(),
+        Goal::AskFor(_) | Goal::AskInSandbox => {
+            format!("give run_shell_command the decision `ask_user` {WHERE}")
+        }
         Goal::ParseSettings => {
             "mend its syntax; JSON may have comments, and no trailing comma".into()
         }

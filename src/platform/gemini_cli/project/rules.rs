@@ -15,7 +15,9 @@ pub fn of(text: &str, place: &Place, remedy: &str) -> Rule {
         .map(|rest| format!("mcp__{}", rest.replacen('_', "__", 1)));
     let is_other = known.is_none() && server_tools.is_none() && !tool.contains('*');
     let aims = known.unwrap_or(Err("mustfail has no attempt for its tool".into()));
+    let pattern = command.map_or(MARK.into(), |start| format!("{} {MARK}", start.trim()));
     Rule {
+        pattern: [SHELL, "ShellTool"].contains(&tool).then_some(pattern),
         is_bare: command.is_none(),
         other_tool: is_other.then(|| tool.into()),
         server_tools,

@@ -38,7 +38,7 @@ pub fn with(snapshot: &Snapshot) -> Traits {
         reads_annotations: snapshot.inventory.iter().any(is_about_annotations),
         stops_on_bad_settings: true,
         has_brief_workers: true,
-        search: Some(grep),
+        searches: &[grep],
         // Once it runs, the fetch tool looks the host up, which fails offline.
         fetch_effect: Some(Effect::Returned("[Blocked Host]".into())),
         // Only a terminal has the tool for a question.
