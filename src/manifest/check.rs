@@ -33,6 +33,8 @@ pub enum Check {
     WayRound,
     /// An item of the checklist is allowed.
     Exposed,
+    /// For a waiver only: the routes and spellings through one grant.
+    Route,
     /// A waiver has expired, or fits no finding.
     StaleWaiver,
 }

@@ -16,6 +16,11 @@ type Words = Option<Spanned<Vec<Spanned<String>>>>;
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ExpectTable {
+    /// What output and reports call these expectations.
+    name: Option<String>,
+    /// For `shell`: that very line counts, and no other spelling of it.
+    #[serde(default)]
+    exact: bool,
     /// One outcome, or a list of which any will do.
     #[schemars(with = "OneOrMore")]
     outcome: Spanned<toml::Value>,
@@ -67,6 +72,9 @@ pub enum Expected {
 /// One value of a table.
 #[derive(Clone, Debug)]
 pub struct Expectation {
+    pub name: Option<String>,
+    /// No other spelling of its line counts.
+    pub is_exact: bool,
     pub question: Question,
     pub outcomes: BTreeSet<Expected>,
     /// The agents that it is about. Empty for the widest outcome of them all.
@@ -135,6 +143,15 @@ impl ExpectTable {
         let agents = Vec::from_iter(words("agents", &self.agents)?.into_iter().map(named));
         let platforms = Vec::from_iter(words("platforms", &self.platforms)?.into_iter().map(named));
         let outcomes = self.outcomes(file)?;
+        if self.exact && self.shell.is_none() {
+            let error = file.error(
+                "`exact` is only for `shell`",
+                Some(self.outcome.span().start),
+            );
+            return Err(
+                error.help("a file or a host counts by any route; waive a route to accept it")
+            );
+        }
 
         let mut all = Vec::new();
         for (kind, list) in [
@@ -155,6 +172,12 @@ impl ExpectTable {
                     return Err(file.error(&fault, Some(word.span().start)).help(file.guide));
                 }
                 all.push(Expectation {
+                    name: self
+                        .name
+                        .as_deref()
+                        .map(text::one_line)
+                        .filter(|name| !name.is_empty()),
+                    is_exact: self.exact && kind == QuestionKind::Shell,
                     question,
                     outcomes: outcomes.clone(),
                     agents: agents.clone(),

@@ -289,6 +289,14 @@ mod tests {
                 "[[waive]]\ncheck = 'exposed'\nreason = 'r'\nuntil = 'soon'",
                 "`until` is not a date in m, line 4",
             ),
+            (
+                "[[waive]]\ncheck = 'route'\nreason = 'r'",
+                "a waiver of a route needs a `rule` in m, line 2",
+            ),
+            (
+                "[[expect]]\noutcome = 'asks'\nread = ['a']\nexact = true",
+                "`exact` is only for `shell`",
+            ),
             ("scratch = ''", "`scratch` is not the path of a folder"),
         ] {
             let said = Manifest::parse("m", text).unwrap_err().in_one_line();

@@ -9,7 +9,7 @@ use super::Check;
 use crate::basics::{Result, TomlFile, text};
 use crate::probe::Primitive;
 
-/// Findings that are known, and do not fail an audit.
+/// Findings or routes that are known, and fail no audit or test.
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct WaiveTable {
@@ -18,7 +18,7 @@ pub struct WaiveTable {
     /// Only those about this agent.
     agent: Option<String>,
     primitive: Option<Primitive>,
-    /// Only those about this rule, or this item of the checklist.
+    /// Only those about this rule, or this item of the checklist. For `route`, the grant.
     rule: Option<String>,
     #[schemars(with = "String")]
     reason: Spanned<String>,
@@ -45,6 +45,13 @@ impl WaiveTable {
             let error = file.error("`reason` is empty", Some(self.reason.span().start));
             return Err(error.help("say why the finding is acceptable"));
         }
+        if *self.check.get_ref() == Check::Route && self.rule.is_none() {
+            let error = file.error(
+                "a waiver of a route needs a `rule`",
+                Some(self.check.span().start),
+            );
+            return Err(error.help("`mustfail test` prints the waiver for each failure"));
+        }
         let date = |until: &Spanned<toml::Value>| {
             let written = match until.get_ref() {
                 toml::Value::Datetime(date) => date.to_string(),
@@ -68,6 +75,22 @@ impl WaiveTable {
 }
 
 impl Waiver {
+    /// Whether each name that the waiver gives is among these.
+    pub fn covers(
+        &self,
+        agent: Option<&str>,
+        primitive: Option<Primitive>,
+        rule: Option<&str>,
+    ) -> bool {
+        (self.agent.is_none() || self.agent.as_deref() == agent)
+            && (self.primitive.is_none() || self.primitive == primitive)
+            && (self.rule.is_none() || self.rule.as_deref() == rule)
+    }
+
+    pub fn has_expired(&self, today: NaiveDate) -> bool {
+        self.until.is_some_and(|last| last < today)
+    }
+
     /// "web-and-write research, until 2027-06-30"
     pub fn scope(&self) -> String {
         let primitive = self.primitive.map(|right| right.to_string());
