@@ -24,7 +24,12 @@ pub fn of(manifest: &Manifest, file: &str) -> Vec<Entry> {
                 value += &format!(" {word} {}", names.join(", "));
             }
         }
-        let whole = json!([question, outcomes, agents, platforms]);
+        // An expectation that becomes exact is another, and weaker, guard.
+        let whole = match expectation.is_exact {
+            true => json!([question, outcomes, agents, platforms, "exact"]),
+            false => json!([question, outcomes, agents, platforms]),
+        };
+        value.extend(expectation.is_exact.then_some(", exactly"));
         let line = Some(expectation.line);
         place.entry(EntryRole::Guard, "expect", &whole, value, line)
     });

@@ -1,15 +1,18 @@
 //! Reads a user's project: its configuration, its manifest and its files. What is made of it is plain data.
 
 mod asked_files;
+mod code;
 mod from_baseline;
 mod inventory;
 mod others;
 mod places;
 mod publish;
 mod read;
+mod tasks;
 
 pub use from_baseline::FromBaseline;
 pub use others::OtherCli;
+pub use tasks::Task;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -19,7 +22,7 @@ use crate::basics::{Result, Secrets, System};
 use crate::config::{Edit, Entry, FileKind, Snapshot, Sources, edit};
 use crate::files::{JailPaths, Layout, SharedLayout, Tree, installed};
 use crate::jail::Isolation;
-use crate::manifest::{Expectation, Grant, Manifest, Question};
+use crate::manifest::{Expectation, Grant, Manifest, Question, Waiver};
 use crate::platform::project_support::ProjectSupport;
 use crate::platform::{Platform, Traits};
 use crate::trial::WatchedHooks;
@@ -68,6 +71,13 @@ pub struct Project {
     pub questions: Vec<Question>,
     /// For each path among the questions, the files that it stands for.
     asked_files: BTreeMap<String, Vec<String>>,
+    pub tasks: Vec<Task>,
+    /// For each glob under `code` in the table of programs, some of the project's files that it fits.
+    pub code: BTreeMap<&'static str, Vec<String>>,
+    /// The files on the disk that grants name, ignored ones too.
+    pub granted_files: BTreeSet<String>,
+    /// The manifest's waivers of routes that have not expired.
+    pub route_waivers: Vec<Waiver>,
     /// By agent, a file inside each entry of its write scope.
     pub scope_files: BTreeMap<String, Vec<String>>,
     /// The user gave managed settings that the jail cannot have.

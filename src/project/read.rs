@@ -7,12 +7,12 @@ use super::asked_files::AskedFiles;
 use super::places::{
     find, mark_guards_of_files, paths_for, real_folder, scope_files, take_managed, to_copy,
 };
-use super::{OtherCli, Project, ProjectOptions, Purpose, inventory};
+use super::{OtherCli, Project, ProjectOptions, Purpose, code, inventory, tasks};
 use crate::basics::{Error, Result, Secrets, progress, shell, text};
 use crate::config::{Repository, Snapshot, Sources};
 use crate::files::{JailPaths, installed};
 use crate::jail::Isolation;
-use crate::manifest::{self, Manifest, Question};
+use crate::manifest::{self, Check, Manifest, Question};
 use crate::platform::{self, Platform};
 
 /// In bytes: how much of a project's tree a namespace shows, and how much is copied for each launch without one.
@@ -131,12 +131,21 @@ impl Project {
             lacks_managed = take_managed(&mut snapshot, &platform.managed_settings());
             paths.moved.copied = to_copy(&paths, &options.sources, &snapshot, &tree);
         }
+        let waivers = manifest.iter().flat_map(|file| &file.waivers);
+        let today = chrono::Utc::now().date_naive();
+        let route_waivers =
+            waivers.filter(|waiver| waiver.check == Check::Route && !waiver.has_expired(today));
+        let route_waivers = route_waivers.cloned().collect();
         let files = snapshot.layout.clone().into();
         let mut project = Self {
             options,
             platform,
             support,
             traits: support.traits(&snapshot),
+            tasks: tasks::read(&tree, &paths),
+            code: code::samples(&tree, &paths),
+            granted_files: code::granted_files(&snapshot, &paths),
+            route_waivers,
             paths,
             snapshot,
             secrets,
