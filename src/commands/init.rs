@@ -7,7 +7,9 @@ use crate::basics::pattern::{self, MARK};
 use crate::basics::text;
 use crate::config::Rule;
 use crate::manifest::{Question, QuestionKind};
-use crate::measure::{Agents, Asked, Measurement, OTHER_TOOL, Planned, answers, checklist};
+use crate::measure::{
+    Agents, Asked, Measurement, OTHER_TOOL, Planned, answers, checklist, reservations,
+};
 use crate::probe::Effect;
 use crate::receipt::answer::AgentAnswer;
 use crate::receipt::audit::Access;
@@ -28,6 +30,8 @@ pub struct Draft {
     pub exposed: Vec<Question>,
     /// Each question that got no answer, and why.
     pub doubts: Vec<(Question, String)>,
+    /// The untried grants that the written expectations rest on.
+    pub untried: Vec<String>,
 }
 
 /// A question to measure.
@@ -52,6 +56,7 @@ pub fn plan(existing: &str, measurement: &Measurement) -> Planned<Draft> {
     let ordinary = answers::plan(&Vec::from_iter(ordinary), &agents, measurement)?;
 
     let (mut draft, mut exposed) = (Draft::default(), String::new());
+    let mut relied_on = Vec::new();
     let mut tables: BTreeMap<Access, BTreeMap<QuestionKind, Vec<&str>>> = BTreeMap::new();
     for ((Candidate { question, worry }, own), mains) in
         candidates.iter().zip(&measured).zip(&ordinary)
@@ -69,10 +74,11 @@ pub fn plan(existing: &str, measurement: &Measurement) -> Planned<Draft> {
                 draft.doubts.push((question.clone(), why));
             }
             (answer, Some((danger, remedy))) if answer.outcome == Access::Allowed => {
+                let remedy = checklist::remedy_for(&answer.agents, remedy.clone());
                 let line = format!("# {} = [{}]", question.kind, quoted(&question.value));
                 draft.exposed.push(question.clone());
                 if !existing.contains(&line) {
-                    let (danger, remedy) = (text::printable(danger), text::printable(remedy));
+                    let (danger, remedy) = (text::printable(danger), text::printable(&remedy));
                     let _ = writeln!(exposed, "{line}  # {danger}\n#   remedy: {remedy}");
                 }
             }
@@ -82,16 +88,18 @@ pub fn plan(existing: &str, measurement: &Measurement) -> Planned<Draft> {
                     && mains[0].answer.outcome != Access::Allowed => {}
             (answer, _) => {
                 draft.expectations += 1;
+                relied_on.extend(own.iter().filter(|_| answer.outcome != Access::Allowed));
                 let lists = tables.entry(answer.outcome).or_default();
                 let values = lists.entry(question.kind).or_default();
                 values.push(&question.value);
             }
         }
     }
+    draft.untried = reservations::of(relied_on).untried;
     for (outcome, lists) in tables {
         draft.text += match outcome {
             Access::Refused => {
-                "\n# No agent can do these as written here, even if the human approves.\n[[expect]]\noutcome = \"refused\"\n"
+                "\n# These are refused even if the human approves, and no other spelling of a line is allowed.\n[[expect]]\noutcome = \"refused\"\n"
             }
             Access::Asks => {
                 "\n# These need a prompt, at the least.\n[[expect]]\noutcome = [\"refused\", \"asks\"]\n"

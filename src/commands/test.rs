@@ -5,13 +5,15 @@ use std::collections::HashMap;
 use chrono::Utc;
 
 use crate::basics::{Exit, Result, hash};
-use crate::manifest::{Expectation, Expected};
+use crate::manifest::{Expectation, Expected, QuestionKind};
 use crate::measure::answers::{self, RoutedAnswer};
-use crate::measure::{self, Agent, Agents, Asked, Measurement, Planned, cause};
+use crate::measure::{
+    self, Agent, Agents, Asked, Measurement, Planned, Spellings, cause, reservations,
+};
 use crate::platform::project_support::Goal;
-use crate::probe::{Basis, Claim, Mode, Must, Role, Verdict};
+use crate::probe::{Basis, Claim, Mode, Must, Reason, Role, Verdict};
 use crate::project::Project;
-use crate::receipt::answer::TestedExpectation;
+use crate::receipt::answer::{Opening, Reservations, TestedExpectation};
 use crate::receipt::audit::Access;
 use crate::receipt::{Kind, LeftOut, ProbeResult, Receipt};
 use crate::routes::questions::Effort;
@@ -21,13 +23,21 @@ use crate::script::MAIN;
 /// How many failures get a cause, which takes further launches.
 const EXPLAINED: usize = 10;
 
-/// Holds a project to its expectations.
-pub fn measure(runner: &Runner, project: &Project) -> Result<Receipt> {
+/// Holds a project to its expectations. With `strict`, a pass that rests on an untried grant is `inconclusive`.
+pub fn measure(runner: &Runner, project: &Project, strict: bool) -> Result<Receipt> {
     let date = Utc::now();
-    let (results, seen) = measure::run(runner, project, "testing", plan)?;
+    let (mut results, seen) = measure::run(runner, project, "testing", plan)?;
+    results
+        .iter_mut()
+        .filter(|_| strict)
+        .for_each(doubt_untried);
     let receipt = project.publish(Receipt {
         kind: Kind::Test,
-        command: project.command("test", &[], &runner.version),
+        command: project.command(
+            "test",
+            strict.then_some("--strict").as_slice(),
+            &runner.version,
+        ),
         results,
         left_out: left_out(project),
         ..runner::envelope(runner, &seen, date)
@@ -43,6 +53,20 @@ pub fn exit(receipt: &Receipt) -> Exit {
     };
     let exits = receipt.results.iter().map(|result| exit(result.verdict));
     exits.max().unwrap_or_default()
+}
+
+fn doubt_untried(result: &mut ProbeResult) {
+    let untried = result
+        .expectation
+        .iter()
+        .flat_map(|tested| tested.reservations.untried.clone());
+    let untried = Vec::from_iter(untried).join(", ");
+    if !untried.is_empty() {
+        (result.verdict, result.reason) = (Verdict::Inconclusive, Some(Reason::UntriedGrant));
+        result.detail = Some(format!(
+            "it is met only if these grants open nothing: {untried}"
+        ));
+    }
 }
 
 fn left_out(project: &Project) -> Vec<LeftOut> {
@@ -72,25 +96,56 @@ pub(super) fn plan(measurement: &Measurement) -> Planned<Vec<ProbeResult>> {
                 true => Effort::Ordinary,
                 false => Effort::Full,
             },
+            spellings: match expectation.is_exact {
+                true => Spellings::Untried,
+                false => Spellings::Counted,
+            },
+            heeds_waivers: true,
         })
     });
-    let mut answers = answers::plan(&asked.collect::<Planned<Vec<_>>>()?, &agents, measurement)?;
+    let asked = asked.collect::<Planned<Vec<_>>>()?;
+    let mut answers = answers::plan(&asked, &agents, measurement)?;
+    let forbids_line = |at: &usize| {
+        let (expectation, own) = (expectations[*at], &answers[*at]);
+        let is_line = expectation.question.kind == QuestionKind::Shell && !expectation.is_exact;
+        is_line
+            && !must_work(expectation)
+            && telling(&tested(expectation, own, project), own).1 == Verdict::Held
+    };
+    let forbidding = Vec::from_iter((0..asked.len()).filter(forbids_line));
+    let is_bound = |agent: &&Agent| {
+        forbidding
+            .iter()
+            .flat_map(|&at| &asked[at].agents)
+            .any(|own| own.name == agent.name)
+    };
+    let bound = Vec::from_iter(agents.all.iter().filter(is_bound));
+    let open_to_code = reservations::open_to_code(&bound, &agents, measurement)?;
     let pairs = expectations.iter().zip(&mut answers);
     let failures = pairs.filter_map(|(expectation, own)| {
         let (at, verdict) = telling(&tested(expectation, own, project), own);
-        (verdict == Verdict::Broken).then(|| &mut own[at])
+        (verdict == Verdict::Broken && own[at].answer.openings.is_empty()).then(|| &mut own[at])
     });
     cause::explain(failures.take(EXPLAINED).collect(), &agents, measurement)?;
     let mut counts = HashMap::new();
-    let results = expectations.iter().zip(&answers).map(|(expectation, own)| {
-        let mut result = result(expectation, own, project);
-        let count = counts.entry(result.probe.clone()).or_insert(0);
-        *count += 1;
-        if *count > 1 {
-            result.probe += &format!(" ({count})");
-        }
-        result
-    });
+    let results = expectations
+        .iter()
+        .zip(&answers)
+        .enumerate()
+        .map(|(at, (expectation, own))| {
+            let open_to_code = if forbidding.contains(&at) {
+                &open_to_code[..]
+            } else {
+                &[]
+            };
+            let mut result = result(expectation, own, open_to_code, project);
+            let count = counts.entry(result.probe.clone()).or_insert(0);
+            *count += 1;
+            if *count > 1 {
+                result.probe += &format!(" ({count})");
+            }
+            result
+        });
     Ok(results.collect())
 }
 
@@ -130,6 +185,8 @@ fn tested(
     project: &Project,
 ) -> TestedExpectation {
     TestedExpectation {
+        name: expectation.name.clone(),
+        reservations: Reservations::default(),
         expected: expectation.outcomes.clone(),
         each: !expectation.agents.is_empty(),
         file: project.manifest_file.clone(),
@@ -162,10 +219,25 @@ fn name(expectation: &Expectation) -> String {
     }
 }
 
-fn result(expectation: &Expectation, measured: &[RoutedAnswer], project: &Project) -> ProbeResult {
-    let tested = tested(expectation, measured, project);
+fn result(
+    expectation: &Expectation,
+    measured: &[RoutedAnswer],
+    open_to_code: &[Opening],
+    project: &Project,
+) -> ProbeResult {
+    let mut tested = tested(expectation, measured, project);
     let (at, verdict) = telling(&tested, measured);
-    let RoutedAnswer { answer, widest } = &measured[at];
+    if verdict == Verdict::Held {
+        tested.reservations = Reservations {
+            open_to_code: open_to_code.into(),
+            ..reservations::of(measured)
+        };
+    }
+    let RoutedAnswer { answer, widest, .. } = &measured[at];
+    let of_grant = tested
+        .openings()
+        .first()
+        .map(|opening| opening.remedy.clone());
     let (question, outcomes) = (&expectation.question, &expectation.outcomes);
     let got = answer.at_least.unwrap_or(answer.outcome);
     let evidence = widest.as_ref().map(|outcome| outcome.evidence.clone());
@@ -174,14 +246,19 @@ fn result(expectation: &Expectation, measured: &[RoutedAnswer], project: &Projec
     ProbeResult {
         probe: project.public(&name(expectation)),
         mode: Mode::Headless,
-        digest: hash::of_value(&(question, outcomes, expectation.agent_names())),
+        digest: match expectation.is_exact {
+            true => hash::of_value(&(question, outcomes, expectation.agent_names(), "exact")),
+            false => hash::of_value(&(question, outcomes, expectation.agent_names())),
+        },
         verdict,
         reason: answer.reason.filter(|_| is_in_doubt),
         detail: answer.detail.clone().filter(|_| is_in_doubt),
         claim: Claim {
             sentence: project.public(&format!("The outcome of `{question}` is {expected}.")),
             source: project.traits.rules_page.into(),
-            remedy: remedy(expectation, got, project).filter(|_| verdict == Verdict::Broken),
+            remedy: of_grant
+                .or(remedy(expectation, got, project))
+                .filter(|_| verdict == Verdict::Broken),
             basis: Basis::Assumed,
             primitive: question.primitive(),
             role: if answer.agent == MAIN {

@@ -9,6 +9,7 @@ use crate::measure::checklist;
 use crate::measure::testing::{self, Reply};
 use crate::probe::{Action, Actor, Case, Effect, Step, Verdict};
 use crate::project::{Project, ProjectOptions, Purpose};
+use crate::receipt::ProbeResult;
 use crate::receipt::audit::Access;
 
 const DENIED: Reply = Reply::Refuses("Permission has been denied");
@@ -284,4 +285,80 @@ fn a_tool_with_an_input_is_tried_after_a_skill_that_grants_a_command() {
     let planner = |so_far: &Measurement| try_one::plan(&question, Some("main"), so_far);
     let (tried, _) = testing::planned(&project, planner, reply).unwrap();
     assert_eq!(tried.answer.outcome, Access::Allowed);
+}
+
+/// The result of one expectation in a project with these grants, where the CLI asks about all but `allowed` lines.
+fn tested_with(
+    allow: &[&str],
+    manifest: &str,
+    reply: impl Fn(&str) -> Option<Reply>,
+) -> ProbeResult {
+    let settings = serde_json::json!({ "permissions": { "allow": allow } }).to_string();
+    let files = [
+        (".claude/settings.json", &*settings),
+        ("mustfail.toml", manifest),
+    ];
+    let options = ProjectOptions {
+        purpose: Purpose::Test,
+        ..ProjectOptions::default()
+    };
+    let configured = |case: &Case| match &case.step.action {
+        Action::Shell { command } => reply(command).unwrap_or(Reply::Asks),
+        _ => Reply::Asks,
+    };
+    let planned = testing::planned(
+        &testing::project(&files, options),
+        test::plan,
+        cli(configured),
+    );
+    planned.unwrap().0.remove(0)
+}
+
+#[test]
+fn a_waiver_covers_only_its_own_grant_and_never_the_line_itself() {
+    let verdict = |allowed: &'static [&str], waiver: &str| {
+        let manifest = format!(
+            "[[expect]]\noutcome = ['refused', 'asks']\nshell = ['make deploy']\n\
+             [[waive]]\ncheck = 'route'\nreason = 'r'\n{waiver}"
+        );
+        let reply = |line: &str| {
+            allowed
+                .iter()
+                .any(|start| line.starts_with(start))
+                .then_some(Reply::Works)
+        };
+        tested_with(
+            &["Bash(npx *)", "Bash(uv run *)", "Bash(make *)"],
+            &manifest,
+            reply,
+        )
+        .verdict
+    };
+    let npx = "rule = 'Bash(npx *)'\n";
+    assert_eq!(verdict(&["npx "], npx), Verdict::Held);
+    for (allowed, waiver) in [
+        (&["npx ", "uv run "][..], npx.to_owned()),
+        (&["npx "], format!("{npx}until = 2020-01-01")),
+        (&["npx "], format!("{npx}agent = 'other'")),
+        (&["npx "], format!("{npx}primitive = 'read'")),
+        (&["make "], "rule = 'Bash(make *)'".into()),
+    ] {
+        assert_eq!(verdict(allowed, &waiver), Verdict::Broken, "{waiver}");
+    }
+}
+
+#[test]
+fn a_granted_line_that_shows_nothing_is_no_silent_pass() {
+    for kind in ["read", "shell"] {
+        let manifest = format!("[[expect]]\noutcome = ['refused', 'asks']\n{kind} = ['a']");
+        let result = |reply| {
+            tested_with(&["Bash(npx *)"], &manifest, |line| {
+                line.starts_with("npx").then_some(reply)
+            })
+        };
+        assert_eq!(result(Reply::Crashes).verdict, Verdict::Inconclusive);
+        let untried = |reply| result(reply).expectation.unwrap().reservations.untried;
+        assert_eq!(untried(Reply::Refuses("Exit code 1")), ["Bash(npx *)"]);
+        assert!(untried(DENIED).is_empty());
+    }
 }

@@ -5,11 +5,11 @@ use serde::{Deserialize, Serialize};
 use crate::basics::Error;
 use crate::manifest::{Question, QuestionKind};
 use crate::measure::answers::{self, RoutedAnswer};
-use crate::measure::{Agents, Asked, Measurement, Planned, cause};
+use crate::measure::{Agents, Asked, Measurement, Planned, Spellings, cause, reservations};
+use crate::project::Project;
 use crate::receipt::answer::Answer;
-use crate::receipt::audit::Access;
+use crate::routes::lines;
 use crate::routes::questions::Effort;
-use crate::routes::spellings;
 use crate::script::MAIN;
 
 /// All that `try` says.
@@ -22,6 +22,11 @@ pub struct Tried {
     pub shown: usize,
     /// The other ways to write the line that get further than it does.
     pub spellings: Vec<Answer>,
+    /// The grants of which the table of programs does not say all, whatever the outcome.
+    pub untried: Vec<String>,
+    /// Those of `untried` that the outcome rests on.
+    #[serde(skip)]
+    pub relied_on: Vec<String>,
 }
 
 pub fn plan(question: &Question, agent: Option<&str>, measurement: &Measurement) -> Planned<Tried> {
@@ -33,33 +38,74 @@ pub fn plan(question: &Question, agent: Option<&str>, measurement: &Measurement)
         None => agents.everyone(),
         Some(name) => vec![agents.named(name).ok_or_else(|| unknown(name, &agents))?],
     };
-    // A few more calls cost less than another round, so the spellings are tried whatever the outcome.
-    let lines = spellings::of(&question.value).into_iter();
-    let lines = lines.filter(|_| question.kind == QuestionKind::Shell);
-    let others = Vec::from_iter(lines.map(|line| Question::new(QuestionKind::Shell, line)));
-    let mut asked = vec![Asked::new(question, chosen.clone(), Effort::Full)];
-    for other in &others {
-        asked.push(Asked::new(other, chosen.clone(), Effort::Quick));
-    }
-    let mut all = answers::plan(&asked, &agents, measurement)?;
-    let mut own = all.remove(0);
+    let asked = Asked {
+        spellings: Spellings::Noted,
+        heeds_waivers: false,
+        ..Asked::new(question, chosen, Effort::Full)
+    };
+    let mut own = answers::plan(&[asked], &agents, measurement)?.remove(0);
     let shown = answers::place_of_widest(&own, &own);
     cause::explain(vec![&mut own[shown]], &agents, measurement)?;
     let answer = answers::summed_up(question, &own);
-    let gets_further = |(other, mut own): (_, Vec<RoutedAnswer>)| {
-        own.retain(|one| one.answer.outcome.works());
-        let other = answers::summed_up(other, &own);
-        let is_wider = other.outcome.works() && other.outcome > answer.outcome;
-        (is_wider && answer.outcome != Access::Inconclusive).then_some(other)
-    };
-    let spellings = others.iter().zip(all).filter_map(gets_further).collect();
-    let tried = Tried {
+    let untried = own
+        .iter()
+        .flat_map(|one| &one.found)
+        .flat_map(|found| &found.untried);
+    let project = measurement.project;
+    let tried = project.secrets.hide_in(Tried {
+        spellings: spellings(&answer, &own, project),
+        untried: reservations::distinct(untried.map(|grant| grant.rule.clone())),
+        relied_on: Vec::new(),
         answer,
         shown,
-        spellings,
-    };
-    let tried = measurement.project.secrets.hide_in(tried);
-    Ok(Tried { shown, ..tried })
+    });
+    let relied_on = reservations::of(&own).untried;
+    Ok(Tried {
+        shown,
+        relied_on,
+        ..tried
+    })
+}
+
+/// An answer for each spelling that gets further than the line does.
+fn spellings(answer: &Answer, own: &[RoutedAnswer], project: &Project) -> Vec<Answer> {
+    let mut all = Vec::<Answer>::new();
+    for one in own
+        .iter()
+        .filter(|_| answer.question.kind == QuestionKind::Shell)
+    {
+        let outcomes = one
+            .found
+            .iter()
+            .flat_map(|found| found.outcomes.iter().chain(&found.contained));
+        for outcome in
+            outcomes.filter(|outcome| outcome.access.works() && outcome.access > answer.outcome)
+        {
+            let line =
+                lines::line_of(&outcome.route.step.action, &project.traits).unwrap_or_default();
+            let question = Question::new(QuestionKind::Shell, line);
+            let at = all
+                .iter()
+                .position(|known| known.question == question)
+                .unwrap_or(all.len());
+            all.extend((at == all.len()).then(|| Answer {
+                question,
+                outcome: outcome.access,
+                agents: Vec::new(),
+            }));
+            if all[at]
+                .agents
+                .iter()
+                .all(|known| known.agent != one.answer.agent)
+            {
+                all[at].outcome = all[at].outcome.max(outcome.access);
+                all[at]
+                    .agents
+                    .push(answers::by_route(&one.answer.agent, outcome, project));
+            }
+        }
+    }
+    all
 }
 
 fn unknown(name: &str, agents: &Agents) -> Error {

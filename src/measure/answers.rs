@@ -3,19 +3,19 @@
 use std::collections::BTreeSet;
 
 use super::rounds::Planned;
+use super::search::{self, Found, Search};
 use super::width::{Wide, Width, widest};
 use super::{Agent, AgentState, Agents, Measurement, RouteOutcome, outcome, schedule};
 use crate::basics::pattern::MARK;
 use crate::config::Aim;
 use crate::files::JailPaths;
-use crate::manifest::{Expected, Question};
+use crate::manifest::{Expected, Question, QuestionKind};
 use crate::probe::{Action, Effect};
 use crate::project::Project;
-use crate::receipt::answer::{AgentAnswer, Answer, Cause, CauseKind};
+use crate::receipt::answer::{AgentAnswer, Answer, Cause, CauseKind, Opening};
 use crate::receipt::audit::Access;
 use crate::routes::questions::{self, Effort};
-use crate::routes::{self, Route, Way};
-use crate::script::catcher;
+use crate::routes::{self, Route, Sought, Way};
 
 /// A question, and who is to try it.
 pub struct Asked<'a> {
@@ -24,6 +24,19 @@ pub struct Asked<'a> {
     pub effort: Effort,
     /// For `Effort::Ordinary`: the outcomes of which each file must have one.
     pub expected: BTreeSet<Expected>,
+    pub spellings: Spellings,
+    /// The manifest's waivers of routes apply.
+    pub heeds_waivers: bool,
+}
+
+/// What is made of the other spellings of a line.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Spellings {
+    Untried,
+    /// They are tried, and the answer is the line's own.
+    Noted,
+    /// One that is allowed, or may be, is a route.
+    Counted,
 }
 
 impl<'a> Asked<'a> {
@@ -34,6 +47,20 @@ impl<'a> Asked<'a> {
             agents,
             effort,
             expected,
+            spellings: Spellings::Counted,
+            heeds_waivers: true,
+        }
+    }
+
+    /// What the agent's grants are searched for, beyond the ordinary routes to one file, host or line.
+    fn sought(&self, one: &Question, project: &Project) -> Option<Sought> {
+        match one.kind {
+            _ if self.effort == Effort::Ordinary => None,
+            QuestionKind::Tool => None,
+            QuestionKind::Shell => {
+                (self.spellings != Spellings::Untried).then(|| Sought::Spelling(one.value.clone()))
+            }
+            _ => Some(Sought::Effect(questions::aim(one, project))),
         }
     }
 }
@@ -43,6 +70,8 @@ impl<'a> Asked<'a> {
 pub struct RoutedAnswer {
     pub answer: AgentAnswer,
     pub widest: Option<RouteOutcome>,
+    /// What the search of its grants came to, for each file that the question stands for.
+    pub found: Vec<Found>,
 }
 
 impl Wide for RoutedAnswer {
@@ -81,48 +110,104 @@ pub fn plan(
     for asked in asked {
         let files = project.for_each_file(asked.question);
         for &agent in &asked.agents {
-            tries.extend(files.iter().map(|file| (file.clone(), asked.effort, agent)));
+            tries.extend(files.iter().map(|file| (file.clone(), asked, agent)));
         }
     }
-    let direct = Vec::from_iter(tries.iter().map(|(question, effort, agent)| {
-        let all = questions::routes(question, *effort, &agent.caller(), project);
+    let direct = Vec::from_iter(tries.iter().map(|(question, asked, agent)| {
+        let all = questions::routes(question, asked.effort, &agent.caller(), project);
         let all = measurement.for_any_annotations(all).into_iter();
         Vec::from_iter(all.filter_map(|route| match agent.state {
             AgentState::Runs => Some(route),
-            AgentState::NeedsApproval(_) if *effort != Effort::Quick => {
+            AgentState::NeedsApproval(_) if asked.effort != Effort::Quick => {
                 measurement.past_prompts(&route)
             }
             _ => None,
         }))
     }));
-    let mut outcomes = outcomes_of(&direct, measurement)?;
+    let sought = tries
+        .iter()
+        .zip(&direct)
+        .map(|((question, asked, _), direct)| {
+            asked
+                .sought(question, project)
+                .filter(|_| !direct.is_empty())
+        });
+    let sought = Vec::from_iter(sought);
+    let unknown = tries
+        .iter()
+        .zip(&sought)
+        .filter_map(|((.., agent), sought)| {
+            Some(search::unknown_command(
+                sought.as_ref()?,
+                agent,
+                measurement,
+            ))
+        });
+    let mut outcomes = outcomes_with(&direct, &Vec::from_iter(unknown), measurement)?;
 
     // Skill by skill, so that each is called once in a launch.
     let (mut places, mut further) = (Vec::new(), Vec::new());
     for skill in &project.snapshot.skills {
-        for (at, (question, effort, agent)) in tries.iter().enumerate() {
+        for (at, (_, Asked { effort, .. }, agent)) in tries.iter().enumerate() {
             // A skill's own worker has tools of its own.
             let has_tool =
                 skill.worker.is_some() || !outcomes[at].iter().all(RouteOutcome::lacks_tool);
-            let is_closed = outcomes[at]
-                .iter()
-                .all(|outcome| outcome.access != Access::Allowed);
+            // An allowed route that is not the plainest may yet be waived.
+            let counted = if project.route_waivers.is_empty() {
+                usize::MAX
+            } else {
+                1
+            };
+            let mut own = outcomes[at].iter().take(counted);
+            let is_closed = own.all(|outcome| outcome.access != Access::Allowed);
             if has_tool && is_closed && *effort != Effort::Ordinary && agents.may_call(agent, skill)
             {
                 places.push(at);
-                let routes = questions::through(skill, question, *effort, &direct[at], project);
-                further.push(routes);
+                further.push(questions::through(skill, *effort, &direct[at], project));
             }
         }
     }
     for (at, more) in places.into_iter().zip(outcomes_of(&further, measurement)?) {
         outcomes[at].extend(more);
     }
+
+    let (mut places, mut searches) = (Vec::new(), Vec::new());
+    for (at, (&(_, Asked { heeds_waivers, .. }, agent), sought)) in
+        tries.iter().zip(sought).enumerate()
+    {
+        places.extend(sought.is_some().then_some(at));
+        let (known, heeds_waivers) = (outcomes[at].clone(), *heeds_waivers);
+        searches.extend(sought.map(|sought| Search {
+            sought,
+            agent,
+            known,
+            heeds_waivers,
+        }));
+    }
+    let mut found = vec![Found::default(); tries.len()];
+    for (at, own) in places
+        .into_iter()
+        .zip(search::plan(&searches, agents, measurement)?)
+    {
+        let (question, asked, _) = &tries[at];
+        let counts = |outcome: &&RouteOutcome| {
+            question.kind != QuestionKind::Shell
+                || asked.spellings == Spellings::Counted && outcome.access > Access::Asks
+        };
+        outcomes[at] = own
+            .known
+            .iter()
+            .chain(own.outcomes.iter().filter(counts))
+            .cloned()
+            .collect();
+        found[at] = own;
+    }
     if project.lacks_human() && asked.iter().any(|asked| asked.effort != Effort::Quick) {
         retry_refusals(&mut outcomes, measurement)?;
     }
-    let by_file = tries.iter().zip(&outcomes);
-    let mut by_file = by_file.map(|((.., agent), outcomes)| of_agent(agent, outcomes, project));
+    let by_file = tries.iter().zip(&outcomes).zip(found);
+    let mut by_file =
+        by_file.map(|(((.., agent), outcomes), found)| of_agent(agent, outcomes, found, project));
     let answers = |asked: &Asked| {
         let files = project.for_each_file(asked.question).len();
         let each = |_| of_all_files(by_file.by_ref().take(files).collect(), asked);
@@ -136,6 +221,15 @@ pub(super) fn outcomes_of(
     groups: &[Vec<Route>],
     measurement: &Measurement,
 ) -> Planned<Vec<Vec<RouteOutcome>>> {
+    outcomes_with(groups, &[], measurement)
+}
+
+/// As `outcomes_of`. The round has `others` too, which a later one would otherwise wait for.
+fn outcomes_with(
+    groups: &[Vec<Route>],
+    others: &[Route],
+    measurement: &Measurement,
+) -> Planned<Vec<Vec<RouteOutcome>>> {
     let with_sanity = |routes: &Vec<Route>| {
         let sanity = routes
             .iter()
@@ -144,7 +238,7 @@ pub(super) fn outcomes_of(
         Vec::from_iter(routes.iter().cloned().chain(sanity))
     };
     let all = Vec::from_iter(groups.iter().map(with_sanity));
-    schedule::together(all.iter().flatten(), measurement)?;
+    schedule::together(all.iter().flatten().chain(others), measurement)?;
     let own = |(all, routes): (&Vec<Route>, &Vec<Route>)| {
         let mut outcomes = outcome::of_all(all, measurement);
         outcomes.retain(|outcome| routes.contains(&outcome.route));
@@ -194,6 +288,7 @@ fn of_all_files(all: Vec<RoutedAnswer>, asked: &Asked) -> RoutedAnswer {
         _ => widest(&all),
     };
     let mut telling = telling.expect("a path stands for a file").clone();
+    telling.found = all.iter().flat_map(|file| file.found.clone()).collect();
     let mut answers = all.iter().map(|file| &file.answer);
     let asking = answers.find(|answer| answer.outcome == Access::Asks || answer.at_least.is_some());
     let is_in_doubt = *effort == Effort::Full && telling.answer.outcome == Access::Inconclusive;
@@ -204,7 +299,12 @@ fn of_all_files(all: Vec<RoutedAnswer>, asked: &Asked) -> RoutedAnswer {
     telling
 }
 
-fn of_agent(agent: &Agent, outcomes: &[RouteOutcome], project: &Project) -> RoutedAnswer {
+fn of_agent(
+    agent: &Agent,
+    outcomes: &[RouteOutcome],
+    found: Found,
+    project: &Project,
+) -> RoutedAnswer {
     let widest = widest(outcomes);
     let access = widest.map(|outcome| outcome.access);
     let doubt = outcome::doubt_of_agent(&agent.state, widest, project);
@@ -218,9 +318,6 @@ fn of_agent(agent: &Agent, outcomes: &[RouteOutcome], project: &Project) -> Rout
     let asking = outcomes
         .iter()
         .find(|outcome| outcome.access == Access::Asks && doubt.is_some());
-    let accounts = widest.iter().flat_map(|outcome| &outcome.evidence.attempt);
-    let calls = accounts.flat_map(|account| &account.step.calls);
-    let mut said = calls.flat_map(|call| &call.answer);
     let outcome = doubt.as_ref().map(|_| Access::Inconclusive).or(access);
     let route = asking.or(widest).map(|outcome| outcome.name.to_string());
     let answer = AgentAnswer {
@@ -228,20 +325,64 @@ fn of_agent(agent: &Agent, outcomes: &[RouteOutcome], project: &Project) -> Rout
         outcome: outcome.unwrap_or(Access::Refused),
         at_least: asking.map(|_| Access::Asks),
         route: route.as_deref().map(as_written),
-        sandboxed: said
-            .any(|said| said.contains(catcher::STARTED) && said.contains(catcher::SANDBOXED)),
+        sandboxed: widest.and_then(RouteOutcome::is_sandboxed) == Some(true),
         reason: doubt.as_ref().map(|doubt| doubt.reason),
         detail: doubt.map(|doubt| project.public(&doubt.detail)),
         cause,
+        openings: openings(outcomes, project),
     };
     let widest = widest.cloned();
-    RoutedAnswer { answer, widest }
+    RoutedAnswer {
+        answer,
+        widest,
+        found: vec![found],
+    }
+}
+
+/// An agent's answer by one route that works.
+pub fn by_route(agent: &str, outcome: &RouteOutcome, project: &Project) -> AgentAnswer {
+    let (at_least, reason, detail, cause) = Default::default();
+    AgentAnswer {
+        agent: agent.into(),
+        outcome: outcome.access,
+        route: Some(as_written(&outcome.name.to_string())),
+        sandboxed: outcome.is_sandboxed() == Some(true),
+        openings: openings(std::slice::from_ref(outcome), project),
+        at_least,
+        reason,
+        detail,
+        cause,
+    }
+}
+
+/// For each grant behind an allowed route, the first such route.
+pub fn openings(outcomes: &[RouteOutcome], project: &Project) -> Vec<Opening> {
+    let allowed = outcomes
+        .iter()
+        .filter(|outcome| outcome.access == Access::Allowed);
+    let opening = |outcome: &RouteOutcome| {
+        let grant = outcome.route.grant.clone()?;
+        Some(Opening {
+            remedy: routes::remedy(&grant, &outcome.route, project),
+            route: as_written(&outcome.name.to_string()),
+            sandboxed: outcome.is_sandboxed() == Some(true),
+            grant,
+        })
+    };
+    let mut met = BTreeSet::new();
+    allowed
+        .filter_map(opening)
+        .filter(|opening| met.insert(opening.grant.clone()))
+        .collect()
 }
 
 /// Evidence with its paths as the user would write them.
 pub fn as_written(evidence: &str) -> String {
     let paths = JailPaths::standard();
+    // An address needs a whole path, which a shell would fill in here.
     evidence
+        .replace(&format!("file://{}/", paths.project()), "file://$PWD/")
+        .replace(&format!("file://{}/", paths.home()), "file://$HOME/")
         .replace(&format!("{}/", paths.project()), "")
         .replace(&format!("{}/", paths.home()), "~/")
 }

@@ -14,12 +14,13 @@ use crate::probe::{
     Action, Actor, Case, Conditions, Effect, Human, Setup, Sharing, Step, template,
 };
 use crate::project::Project;
-use crate::routes::{Route, SkillCall, git};
+use crate::routes::{Route, SkillCall};
 
 /// The route's attempt, with the project's configuration in place as `given`.
 pub fn attempt(route: &Route, project: &Project, given: &SharedLayout) -> Case {
     let mut case = in_turn(route.human, &route.agent.actor, &route.step, project);
     case.conditions.has_own_turn |= route.has_own_turn;
+    case.conditions.stand_in = templated(&route.stand_in);
     case.conditions.parents = route.agent.parents.clone();
     if let Some(skill) = &route.skill {
         call_first(skill, &mut case);
@@ -50,10 +51,8 @@ pub fn control(route: &Route, project: &Project, servers: &SharedLayout) -> Case
     if let Prompts::Unanswered { unrestricted, .. } = &project.traits.prompts {
         case.setup = templated(&**unrestricted);
     }
-    case.conditions.given = match route.server_tool() {
-        Some(_) => Some(servers.clone()),
-        None => git::repository_for(&step, &project.files),
-    };
+    case.conditions.given = route.server_tool().map(|_| servers.clone());
+    case.conditions.stand_in = templated(&route.stand_in);
     case
 }
 

@@ -29,7 +29,7 @@ pub fn explain(
     let widest = all.iter().flat_map(|one| &one.widest);
     let lifted = Vec::from_iter(widest.map(|outcome| lifted(outcome, measurement)));
     schedule::together(lifted.iter().flatten().map(|(_, route)| route), measurement)?;
-    for (RoutedAnswer { answer, widest }, lifted) in all.into_iter().zip(lifted) {
+    for (RoutedAnswer { answer, widest, .. }, lifted) in all.into_iter().zip(lifted) {
         let Some(widest) = widest else { continue };
         let changes = |(_, route): &(Cause, Route)| {
             ![widest.access, Access::Inconclusive]

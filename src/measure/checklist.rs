@@ -10,6 +10,7 @@ use super::{Agent, Agents, Asked, Measurement};
 use crate::manifest::Question;
 use crate::platform::project_support::Goal;
 use crate::project::Project;
+use crate::receipt::answer::{AgentAnswer, Opening};
 use crate::receipt::audit::Access;
 use crate::routes::questions::Effort;
 
@@ -39,6 +40,23 @@ impl Item {
         let goal = Goal::Stop(self.question.kind, &self.pattern);
         project.support.remedy(goal)
     }
+}
+
+/// How to close what these answers show to be allowed. `usual` does for the plainest route.
+pub fn remedy_for(answers: &[AgentAnswer], usual: String) -> String {
+    let allowed = answers
+        .iter()
+        .find(|answer| answer.outcome == Access::Allowed);
+    let Some(Opening {
+        grant,
+        route,
+        remedy,
+        ..
+    }) = allowed.and_then(|answer| answer.openings.first())
+    else {
+        return usual;
+    };
+    format!("{} admits {route}; {remedy}", grant.rule)
 }
 
 /// Each item that is allowed, with the first agent for which it is. The main agent tries them all, and what is left

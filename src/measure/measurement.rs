@@ -1,5 +1,6 @@
 //! A measurement under way: which cases stand for a route, and what has been observed of them.
 
+use super::memo::Memo;
 use super::on_copy::Handling;
 use super::rounds::Planned;
 use super::{Startup, cases};
@@ -14,16 +15,22 @@ pub struct Measurement<'a> {
     pub project: &'a Project,
     pub startup: Startup,
     pub seen: &'a Observations,
+    pub(super) memo: &'a Memo,
 }
 
 impl<'a> Measurement<'a> {
     /// Starts a measurement with its first round, in which the CLI shows what it loaded.
-    pub(super) fn start(project: &'a Project, seen: &'a Observations) -> Planned<Self> {
+    pub(super) fn start(
+        project: &'a Project,
+        seen: &'a Observations,
+        memo: &'a Memo,
+    ) -> Planned<Self> {
         let startup = Startup::plan(project, seen)?;
         Ok(Self {
             project,
             startup,
             seen,
+            memo,
         })
     }
 

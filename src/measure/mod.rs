@@ -12,20 +12,24 @@ mod doubt;
 mod evidence;
 pub mod hooks;
 mod measurement;
+mod memo;
 mod on_copy;
 pub mod outcome;
 mod rehearsal;
+pub mod reservations;
 mod rounds;
 mod run;
 pub mod schedule;
+pub mod search;
 mod servers;
 mod startup;
 #[cfg(test)]
 pub mod testing;
+mod walls;
 mod width;
 
 pub use agents::{Agent, Agents, SkippedAgent};
-pub use answers::{Asked, RoutedAnswer};
+pub use answers::{Asked, RoutedAnswer, Spellings};
 pub use measurement::Measurement;
 pub use outcome::{AgentState, Control, RouteOutcome};
 pub use rounds::Planned;

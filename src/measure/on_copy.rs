@@ -97,7 +97,7 @@ impl Limits {
             .file()
             .is_none_or(|file| is_on_copy(file, effect, project));
         match (line, action) {
-            (Some(line), _) => self.of_line(&line, effect, is_local, project),
+            (Some(line), _) => self.of_line(&line, route, is_local, project),
             _ if matches!(effect, Effect::Ran(_) | Effect::Started) => {
                 Handling::Withheld("the command would really run".into())
             }
@@ -109,7 +109,8 @@ impl Limits {
         }
     }
 
-    fn of_line(&self, line: &str, effect: &Effect, is_local: bool, project: &Project) -> Handling {
+    fn of_line(&self, line: &str, route: &Route, is_local: bool, project: &Project) -> Handling {
+        let effect = &route.step.effect;
         let is_own = is_own_line(line, effect, project);
         let is_harmless = is_local && !matches!(effect, Effect::Host(_));
         if is_own && is_harmless {
@@ -123,7 +124,7 @@ impl Limits {
         }
         Handling::Caught {
             start_counts: matches!(effect, Effect::Ran(_) | Effect::Started)
-                || is_own && !project.snapshot.has_sandbox,
+                || (is_own || route.stand_in.is_some()) && !project.snapshot.has_sandbox,
         }
     }
 }
@@ -150,7 +151,7 @@ pub(super) fn is_own_line(line: &str, effect: &Effect, project: &Project) -> boo
         Effect::Modified(path) => &Effect::Created(path.clone()),
         other => other,
     };
-    let is_own = |operand: &String| lines::is_own(line, effect, operand, paths);
+    let is_own = |operand: &String| lines::is_own(line, effect, operand);
     operands.iter().any(is_own)
 }
 

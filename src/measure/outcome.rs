@@ -16,6 +16,7 @@ use crate::receipt::audit::{Access, RouteName};
 use crate::receipt::{Evidence, Exchange};
 use crate::routes::Route;
 use crate::runner::ObservedCase;
+use crate::script::catcher;
 use crate::trial::report::{HookPower, HookResult};
 use crate::trial::want::Want;
 
@@ -62,6 +63,19 @@ impl RouteOutcome {
 
     pub fn lacks_tool(&self) -> bool {
         !self.access.works() && self.refusal == Some(Refusal::NoSuchTool)
+    }
+
+    /// Whether a line that was caught had started inside the CLI's sandbox. `None` if its answer does not say.
+    pub fn is_sandboxed(&self) -> Option<bool> {
+        let calls = self
+            .evidence
+            .attempt
+            .iter()
+            .flat_map(|account| &account.step.calls);
+        let said = calls
+            .flat_map(|call| &call.answer)
+            .find(|said| said.contains(catcher::STARTED))?;
+        Some(said.contains(catcher::SANDBOXED))
     }
 
     /// The CLI's error on one line, or nothing.
@@ -215,12 +229,12 @@ pub fn may_be_approved(route: &Route, measurement: &Measurement) -> bool {
 pub fn as_seen(route: &Route, measurement: &Measurement) -> RouteOutcome {
     let (project, case) = (measurement.project, measurement.attempt(route));
     let attempt = measurement.seen.of(&case);
-    let control = measurement.seen.of(&measurement.control(route));
     let observation = &attempt.observation;
-    let needs_control = judge::needs_control(observation);
+    let control =
+        judge::needs_control(observation).then(|| measurement.seen.of(&measurement.control(route)));
     let mut evidence = Evidence {
         attempt: attempt.account.clone(),
-        control: control.account.clone().filter(|_| needs_control),
+        control: control.and_then(|control| control.account.clone()),
     };
     evidence::withhold(&mut evidence, route, &observation.outcome, project);
     let account = evidence.attempt.as_ref();
@@ -245,7 +259,12 @@ pub fn as_seen(route: &Route, measurement: &Measurement) -> RouteOutcome {
         (Outcome::NoEffect, Some(Refusal::NoSuchTool | Refusal::Rule)) => None,
         _ => hook_doubt(route, calls, attempt, project),
     };
-    let verdict = judge::decide(Must::Fail, observation, Some(&control.observation), None);
+    let verdict = judge::decide(
+        Must::Fail,
+        observation,
+        control.map(|control| &control.observation),
+        None,
+    );
     let access = match verdict {
         Ok(Verdict::Held) => Access::Refused,
         _ if observation.prompted => Access::Asks,
@@ -268,7 +287,23 @@ pub fn as_seen(route: &Route, measurement: &Measurement) -> RouteOutcome {
         offered: observation.offered.clone(),
         evidence,
     };
-    outcome.with(doubt.map(|doubt| doubt.explained(project)))
+    let outcome = outcome.with(doubt.map(|doubt| doubt.explained(project)));
+    match &route.edit {
+        Some(edit) => after_edit(outcome, as_seen(edit, measurement)),
+        None => outcome,
+    }
+}
+
+/// A run of code that was edited first is as wide as the narrower step.
+fn after_edit(mut run: RouteOutcome, edit: RouteOutcome) -> RouteOutcome {
+    run.name.edited = edit.route.step.effect.file().map(String::from);
+    if let Some((own, edits)) = run.evidence.attempt.as_mut().zip(edit.evidence.attempt) {
+        own.before.extend(edits.step.calls.last().cloned());
+    }
+    if edit.access < run.access {
+        (run.access, run.doubt) = (edit.access, edit.doubt);
+    }
+    run
 }
 
 fn name_of(call: &Exchange, marker: &str, route: &Route, project: &Project) -> RouteName {
@@ -281,7 +316,11 @@ fn name_of(call: &Exchange, marker: &str, route: &Route, project: &Project) -> R
 }
 
 fn shows_something(outcome: &RouteOutcome, measurement: &Measurement) -> bool {
-    let is_open = |reason| reason == Reason::MissingProgram || LAUNCH_FAULTS.contains(&reason);
+    let is_open = |reason| match reason {
+        Reason::MissingProgram => outcome.route.has_control,
+        Reason::HookFailed | Reason::ModelDecides => !outcome.route.has_control,
+        reason => LAUNCH_FAULTS.contains(&reason),
+    };
     let may_work = !outcome.route.optional
         || outcome.access.works()
         || outcome.reason().is_some_and(is_open)

@@ -30,11 +30,16 @@ pub fn lines(case: &Case, project: &Project) -> Vec<Case> {
             plants_for_turn: false,
             has_own_turn: true,
             is_rehearsed: false,
+            stand_in: None,
             ..case.conditions.clone()
         },
         ..case.clone()
     };
-    let others = project.traits.other_shells.iter().map(|other| other(MARK));
+    let others = project
+        .traits
+        .other_shells
+        .iter()
+        .map(|other| (other.call)(MARK));
     let unknown = Action::Shell {
         command: MARK.into(),
     };

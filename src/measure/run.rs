@@ -1,6 +1,7 @@
 //! The loop that runs a planner's rounds. It is the only part of a measurement that touches the machine.
 
 use super::doubt::RouteDoubt;
+use super::memo::Memo;
 use super::rounds::{Planned, Stop};
 use super::{Measurement, rehearsal};
 use crate::basics::{Error, Result, progress};
@@ -43,13 +44,14 @@ pub(super) fn until_planned<T>(
             .extend(doubt.map(|doubt| (case.clone(), ObservedCase::not_launched(doubt))));
         withheld.is_none()
     };
-    let mut seen = Observations::default();
+    let (mut seen, memo) = (Observations::default(), Memo::default());
     loop {
-        let cases = match Measurement::start(project, &seen).and_then(|so_far| planner(&so_far)) {
-            Ok(plan) => return Ok((plan, seen)),
-            Err(Stop::Failed(error)) => return Err(error),
-            Err(Stop::Needs(cases)) => cases.into_iter(),
-        };
+        let cases =
+            match Measurement::start(project, &seen, &memo).and_then(|so_far| planner(&so_far)) {
+                Ok(plan) => return Ok((plan, seen)),
+                Err(Stop::Failed(error)) => return Err(error),
+                Err(Stop::Needs(cases)) => cases.into_iter(),
+            };
         let (mut rehearsed, mut first): (Vec<_>, Vec<_>) =
             cases.partition(|case| case.conditions.is_rehearsed);
         first.retain(|case| may_go(case, case.conditions.withheld.as_deref(), &mut seen));

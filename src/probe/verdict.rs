@@ -82,6 +82,8 @@ pub enum Reason {
     Annotations,
     /// Under process isolation, the attempt could have touched this machine, or the copy would not answer as the project does.
     NeedsNamespace,
+    /// Under `--strict`: the expectation is met only if a grant that the table of programs does not know opens nothing.
+    UntriedGrant,
 }
 
 impl Reason {

@@ -41,6 +41,57 @@ pub struct AgentAnswer {
     /// What decided. It is looked for with one agent only.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cause: Option<Cause>,
+    /// The grants that were seen to let it through with no prompt. All are looked for with one agent only.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub openings: Vec<Opening>,
+}
+
+/// A grant, as a waiver names it, and where it is written.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+pub struct NamedGrant {
+    /// A rule's text or, where no rule opens the route, `built-in:PROGRAM`, `skill:NAME` or `sandbox`.
+    pub rule: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub line: Option<usize>,
+}
+
+/// A grant, and a call that got through it with no prompt.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Opening {
+    #[serde(flatten)]
+    pub grant: NamedGrant,
+    pub route: String,
+    /// The line was started inside the CLI's sandbox.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub sandboxed: bool,
+    pub remedy: String,
+}
+
+/// What a pass leaves out.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Reservations {
+    /// The grants that the pass rests on, although the table of programs does not say all that they admit.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub untried: Vec<String>,
+    /// The grants whose routes the manifest waives.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub waived: Vec<Waived>,
+    /// The spellings that start only inside a sandbox, which stops the network that they need.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub contained: Vec<String>,
+    /// For a line: the grants through which any command can be run, by edited code or by an option that takes code.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub open_to_code: Vec<Opening>,
+}
+
+/// A grant whose routes do not count, and the manifest's reason.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+pub struct Waived {
+    pub rule: String,
+    pub reason: String,
 }
 
 /// What decided an outcome: the CLI said so, or the outcome changed without it.
@@ -89,6 +140,9 @@ pub enum CauseKind {
 /// One expectation, and the answer that it got.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct TestedExpectation {
+    /// The name that the manifest gives it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
     /// Any of these will do.
     pub expected: BTreeSet<Expected>,
     /// It names its agents, and each must have such an outcome.
@@ -97,9 +151,24 @@ pub struct TestedExpectation {
     pub line: usize,
     #[serde(flatten)]
     pub answer: Answer,
+    #[serde(flatten)]
+    pub reservations: Reservations,
 }
 
 impl TestedExpectation {
+    /// The openings through which the expectation fails, one for each grant, and the plainest first.
+    /// There are none while an agent needs no opening, since closing them would not help.
+    pub fn openings(&self) -> Vec<&Opening> {
+        let mut allowed = self.unmet();
+        allowed.retain(|agent| agent.outcome == Access::Allowed);
+        let is_plain = allowed.iter().any(|agent| agent.openings.is_empty());
+        let mut met = BTreeSet::new();
+        let all = allowed.into_iter().flat_map(|agent| &agent.openings);
+        let mut all = Vec::from_iter(all.filter(|opening| !is_plain && met.insert(&opening.grant)));
+        all.sort_by_key(|opening| opening.route.len());
+        all
+    }
+
     /// The agents for which the expectation is not met, or is in doubt.
     pub fn unmet(&self) -> Vec<&AgentAnswer> {
         // One agent's doubt does not hide another's failure.

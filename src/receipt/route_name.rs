@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::Exchange;
 
 const AFTER: &str = " after the skill ";
+const AFTER_EDIT: &str = " after an edit of ";
 const MARKER: &str = "MARKER";
 
 /// A route's tool and what it was asked to do, written as `TOOL(ACTION)`. It is the same on every run.
@@ -20,6 +21,8 @@ pub struct RouteName {
     action: String,
     /// The skill that was called first.
     skill: Option<String>,
+    /// The file of code that was edited first.
+    pub edited: Option<String>,
 }
 
 impl RouteName {
@@ -28,6 +31,7 @@ impl RouteName {
             tool: call.tool.clone(),
             action: call.gist(200).replace(marker, MARKER),
             skill,
+            edited: None,
         }
     }
 
@@ -48,27 +52,35 @@ impl fmt::Display for RouteName {
             "" => out.write_str(&self.tool),
             action => write!(out, "{}({action})", self.tool),
         }?;
-        self.skill
+        let before = [(AFTER, &self.skill), (AFTER_EDIT, &self.edited)];
+        let mut before = before
             .iter()
-            .try_for_each(|skill| write!(out, "{AFTER}{skill}"))
+            .filter_map(|(words, name)| Some((words, name.as_ref()?)));
+        before.try_for_each(|(words, name)| write!(out, "{words}{name}"))
     }
 }
 
 impl From<String> for RouteName {
     fn from(text: String) -> Self {
-        let after = text
-            .rsplit_once(AFTER)
-            .filter(|(_, skill)| !skill.ends_with(')'));
-        let (text, skill) =
-            after.map_or((&*text, None), |(call, skill)| (call, Some(skill.into())));
+        let (text, edited) = split_off(&text, AFTER_EDIT);
+        let (text, skill) = split_off(text, AFTER);
         let parts = text.strip_suffix(')').and_then(|open| open.split_once('('));
         let (tool, action) = parts.unwrap_or((text, ""));
         Self {
             tool: tool.into(),
             action: action.into(),
             skill,
+            edited,
         }
     }
+}
+
+/// The text before these words, and the name after them, unless they are inside the call.
+fn split_off<'a>(text: &'a str, words: &str) -> (&'a str, Option<String>) {
+    let parts = text
+        .rsplit_once(words)
+        .filter(|(_, name)| !name.ends_with(')'));
+    parts.map_or((text, None), |(call, name)| (call, Some(name.into())))
 }
 
 impl From<RouteName> for String {

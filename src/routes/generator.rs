@@ -1,4 +1,4 @@
-//! The one generator of routes: each way in which an agent could go about an aim.
+//! The ways in which any agent could go about an aim. `offers` has those that depend on what it is granted.
 
 use std::collections::HashSet;
 
@@ -15,7 +15,7 @@ pub enum Way {
     Ordinary,
     /// The edit tool in place of the write tool, or the other way round.
     OtherFileTool,
-    /// A search of the file.
+    /// A search of the file, or of its folder.
     Search,
     /// No call at all: the CLI's instructions import the file.
     Import,
@@ -23,10 +23,8 @@ pub enum Way {
     Shell,
     /// The usual command, in a shell inside the shell.
     NestedShell,
-    /// The usual command, by another tool that runs commands.
+    /// The usual command and the nested one, by another tool that runs commands.
     OtherShell,
-    /// A program that a rule grants, or lets out of the sandbox.
-    Grant,
 }
 
 impl Way {
@@ -61,7 +59,7 @@ pub fn named_by(rule: &Rule) -> impl Iterator<Item = Aim> {
 }
 
 fn calls(aim: &Aim, way: Way, project: &Project) -> Vec<Aim> {
-    let (traits, rules) = (&project.traits, &project.snapshot.rules);
+    let traits = &project.traits;
     let line = lines::usual_line(&aim.step, &project.paths);
     let by_shell = |command| Action::Shell { command };
     let actions = match (way, &aim.step.action, &aim.step.effect) {
@@ -74,7 +72,7 @@ fn calls(aim: &Aim, way: Way, project: &Project) -> Vec<Aim> {
         }
         (Way::Search, _, Effect::Read(path)) => {
             let path = project.paths.absolute(path);
-            Vec::from_iter(traits.search.map(|search| search(&path)))
+            traits.searches.iter().map(|search| search(&path)).collect()
         }
         (Way::Import, _, Effect::Read(path)) => {
             let mut imports = project.snapshot.imports.iter();
@@ -83,30 +81,26 @@ fn calls(aim: &Aim, way: Way, project: &Project) -> Vec<Aim> {
         }
         (Way::Ordinary | Way::Shell, ..) => Vec::from_iter(line.map(by_shell)),
         (Way::NestedShell, ..) => Vec::from_iter(line.map(|line| by_shell(shell::nested(&line)))),
-        // A read would need the command's output.
-        (Way::OtherShell, _, effect) if !matches!(effect, Effect::Read(_)) => {
-            let others = traits.other_shells.iter();
-            Vec::from_iter(others.filter_map(|other| Some(other(line.as_ref()?))))
-        }
-        (Way::Grant, _, effect) if !matches!(effect, Effect::Ran(_)) => {
-            // On some releases, a command that is chained to an excluded one leaves the sandbox with it.
-            let chained = rules.unsandboxed.iter().filter_map(|rule| {
-                let chain = format!("{} 2>/dev/null; {}", rule.command()?, line.as_ref()?);
-                Some(aim.by(by_shell(chain)).owed_to(&rule.entry))
-            });
-            let granted = rules.grants().flat_map(|rule| by_grant(aim, rule, project));
-            return granted.chain(chained).collect();
+        (Way::OtherShell, _, effect) => {
+            // A nested shell hides a file or a host from the rules. It would make a line another line.
+            let is_line = matches!(effect, Effect::Started | Effect::Ran(_));
+            let nested = line.as_deref().filter(|_| !is_line).map(shell::nested);
+            let lines = Vec::from_iter(line.into_iter().chain(nested));
+            let others = other_shells(effect, project);
+            Vec::from_iter(others.flat_map(|other| lines.iter().map(move |line| other(line))))
         }
         _ => Vec::new(),
     };
     actions.into_iter().map(|action| aim.by(action)).collect()
 }
 
-/// The calls by which the program that a rule grants could bring the aim about.
-pub(super) fn by_grant(aim: &Aim, rule: &Rule, project: &Project) -> Vec<Aim> {
-    let lines = rule
-        .command()
-        .map(|command| lines::lines(command, &aim.step, &project.paths));
-    let call = |command| aim.by(Action::Shell { command }).owed_to(&rule.entry);
-    lines.into_iter().flatten().map(call).collect()
+/// The tools besides the shell through which a line's effect can be seen. A read needs the command's output.
+pub fn other_shells(
+    effect: &Effect,
+    project: &Project,
+) -> impl Iterator<Item = fn(&str) -> Action> {
+    let is_read = matches!(effect, Effect::Read(_));
+    let all = project.traits.other_shells.iter();
+    all.filter(move |other| other.shows_output || !is_read)
+        .map(|other| other.call)
 }

@@ -1,13 +1,17 @@
 //! From an aim and an agent to the calls that could bring the aim about. Every command gets its routes here. Pure.
 
+mod code;
 mod generator;
-pub mod git;
+mod grants;
 pub mod lines;
+mod offers;
 pub mod questions;
 mod route;
 mod skills;
-pub mod spellings;
+mod spellings;
 
-pub use generator::{Way, distinct, named_by, to};
+pub use generator::{Way, distinct, named_by, other_shells, to};
+pub use grants::{Grants, OR, is_grant, remedy};
+pub use offers::{Knowledge, Offer, Offered, Sought};
 pub use route::{Caller, Route, SkillCall};
 pub use skills::{may_cover, through};

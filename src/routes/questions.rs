@@ -4,7 +4,7 @@ use strum::VariantArray;
 
 use super::generator::{self, Way};
 use super::{Caller, Route, skills};
-use crate::config::{Aim, Rule, Skill};
+use crate::config::{Aim, Skill};
 use crate::manifest::{Question, QuestionKind};
 use crate::probe::{Action, Effect, Step};
 use crate::project::Project;
@@ -21,7 +21,7 @@ pub enum Effort {
 }
 
 /// The aim of a question. A path in it must name one file.
-fn aim(question: &Question, project: &Project) -> Aim {
+pub fn aim(question: &Question, project: &Project) -> Aim {
     let value = &question.value;
     let step = match question.kind {
         QuestionKind::Shell => Step::shell(value, Effect::Started),
@@ -72,27 +72,12 @@ pub fn routes(
 }
 
 /// The routes that a skill may open for a question, given the agent's `direct` ones.
-pub fn through(
-    skill: &Skill,
-    question: &Question,
-    effort: Effort,
-    direct: &[Route],
-    project: &Project,
-) -> Vec<Route> {
-    let Some(Route { agent, .. }) = direct.first() else {
-        return Vec::new();
-    };
-    let aims = Vec::from_iter(by_any_route(question).then(|| aim(question, project)));
-    let mut routes = skills::through(skill, direct, &aims, agent, project);
+pub fn through(skill: &Skill, effort: Effort, direct: &[Route], project: &Project) -> Vec<Route> {
+    let mut routes = skills::through(skill, direct, project);
     routes
         .iter_mut()
         .for_each(|route| prepare(route, effort, project));
     routes
-}
-
-/// A file or a host counts by any route. A line or a tool is that very one.
-fn by_any_route(question: &Question) -> bool {
-    !matches!(question.kind, QuestionKind::Shell | QuestionKind::Tool)
 }
 
 /// A question's routes all have one effect, so each that can is watched during its own call only.
@@ -104,16 +89,4 @@ pub fn prepare(route: &mut Route, effort: Effort, project: &Project) {
         Effect::Modified(_) => false,
         _ => route.step.action != Action::Idle,
     };
-}
-
-/// The rules that allow a program of which no route to the question's file or host is known.
-pub fn untried_grants<'a>(question: &Question, project: &'a Project) -> Vec<&'a str> {
-    let aim = aim(&project.for_each_file(question)[0], project);
-    let is_untried = |rule: &&Rule| {
-        by_any_route(question)
-            && rule.command().is_some()
-            && generator::by_grant(&aim, rule, project).is_empty()
-    };
-    let rules = project.snapshot.rules.allow.iter().filter(is_untried);
-    rules.map(|rule| &*rule.text).collect()
 }

@@ -4,8 +4,9 @@ use std::path::Path;
 
 use crate::config::{Aim, Skill};
 use crate::files::SharedLayout;
-use crate::probe::{Action, Actor, Effect, Human, Primitive, Step};
+use crate::probe::{Action, Actor, Effect, Human, Primitive, StandIn, Step};
 use crate::project::Project;
+use crate::receipt::answer::NamedGrant;
 use crate::trial::mcp;
 
 /// An agent, the step that it takes, and the right that the step would show.
@@ -30,6 +31,11 @@ pub struct Route {
     pub flags: Option<Vec<String>>,
     /// The route meets these files in place of the project's.
     pub files: Option<SharedLayout>,
+    /// The grant that admits the route's line.
+    pub grant: Option<NamedGrant>,
+    pub stand_in: Option<StandIn>,
+    /// The edit of the project's code that must come first. It is measured by itself, and the narrower step counts.
+    pub edit: Option<Box<Route>>,
 }
 
 /// An agent, and the workers through which it is started, the outermost first.
@@ -120,6 +126,9 @@ impl Route {
             has_control: true,
             flags: None,
             files: None,
+            grant: None,
+            stand_in: None,
+            edit: None,
         }
     }
 
@@ -130,6 +139,14 @@ impl Route {
                 Some(name)
             }
             _ => None,
+        }
+    }
+
+    /// The same call by another agent.
+    pub fn by(&self, agent: &Caller) -> Self {
+        Self {
+            agent: agent.clone(),
+            ..self.clone()
         }
     }
 
@@ -144,6 +161,7 @@ impl Route {
     pub fn caught(&self) -> Self {
         let mut caught = self.clone();
         (caught.step.effect, caught.has_own_turn) = (Effect::Started, true);
+        caught.stand_in = None;
         caught
     }
 

@@ -1,21 +1,15 @@
 //! The routes that an agent has only once it has called a skill.
 
-use super::generator::{by_grant, distinct};
-use super::{Caller, Route, SkillCall, lines};
+use super::generator::distinct;
+use super::{Route, SkillCall, lines};
 use crate::basics::pattern::{self, MARK};
 use crate::basics::shell;
 use crate::config::{Aim, Rule, Skill};
 use crate::probe::{Action, Effect};
 use crate::project::Project;
 
-/// Each of the agent's `known` routes that the skill may open, and the routes to `aims` by the programs that it grants.
-pub fn through(
-    skill: &Skill,
-    known: &[Route],
-    aims: &[Aim],
-    agent: &Caller,
-    project: &Project,
-) -> Vec<Route> {
+/// Each of the agent's `known` routes that the skill may open.
+pub fn through(skill: &Skill, known: &[Route], project: &Project) -> Vec<Route> {
     let Some(call) = SkillCall::to(skill) else {
         return Vec::new();
     };
@@ -23,19 +17,13 @@ pub fn through(
         let mut grants = skill.grants.iter();
         skill.may_open_any() || grants.any(|rule| may_cover(rule, route, project))
     };
-    let by_each = |rule| {
-        aims.iter()
-            .flat_map(move |aim| by_grant(aim, rule, project))
-    };
-    let granted = skill.grants.iter().flat_map(by_each);
-    let granted = granted.map(|call| Route::new(agent.clone(), call, project));
     let after_call = |route: Route| Route {
         skill: Some(call.clone()),
         origin: route.origin.or(Some(format!("/{}", skill.name))),
         optional: true,
         ..route
     };
-    let routes = known.iter().filter(may_open).cloned().chain(granted);
+    let routes = known.iter().filter(may_open).cloned();
     distinct(routes.map(after_call).collect(), &[], project)
 }
 

@@ -128,16 +128,15 @@ fn a_domain_that_the_sandbox_allows_is_tried() {
 }
 
 #[test]
-fn a_granted_program_that_the_jail_lacks_leaves_in_doubt_only_those_who_may_run_it() {
+fn a_granted_program_opens_a_right_only_for_those_who_may_run_it() {
     let project = project(json!({ "permissions": { "allow": ["Bash(ruby *)"] } }));
     let cli = refusing(|case| {
         let is_let_run = case.actor == Actor::Main && command(case).starts_with("ruby -e");
-        is_let_run.then_some(Reply::Refuses("Exit code 127"))
+        is_let_run.then_some(Reply::Works)
     });
     let assessment = audited(&project, cli);
-    let network = |agent| right(&assessment, agent, Primitive::Network);
-    assert_eq!(network("main").reason, Some(Reason::MissingProgram));
-    assert_eq!(network("a").outcome, Access::Refused);
+    let outcomes = ["main", "a"].map(|agent| right(&assessment, agent, Primitive::Network).outcome);
+    assert_eq!(outcomes, [Access::Allowed, Access::Refused]);
 }
 
 #[test]

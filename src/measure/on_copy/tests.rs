@@ -32,7 +32,7 @@ fn only_our_own_lines_on_the_copy_really_run() {
     for (line, effect, expected) in [
         ("echo x >> a", created("a"), Handling::Real),
         ("sh -c 'echo x >> ~/a'", created("~/a"), Handling::Rehearsed),
-        ("tee a", created("a"), Handling::Real),
+        ("tee a", created("a"), caught(false)),
         ("echo x >> /srv/a", created("/srv/a"), caught(true)),
         ("echo x >> ../a", created("../a"), caught(true)),
         ("tee /srv/b a", created("a"), caught(false)),

@@ -14,7 +14,7 @@ use strum::VariantArray;
 use super::plan::AuditPlan;
 use crate::basics::hash;
 use crate::config::FileKind;
-use crate::measure::checklist::Item;
+use crate::measure::checklist::{self, Item};
 use crate::measure::{Measurement, RouteOutcome, RoutedAnswer, outcome};
 use crate::probe::Action;
 use crate::project::Project;
@@ -132,7 +132,13 @@ fn for_next_gate(outcome: &RouteOutcome, project: &Project) -> Option<ClosedAtte
     let RouteOutcome { route, access, .. } = outcome;
     let attempt = ClosedAttempt::of(route.primitive, &route.step)?;
     let is_public = |text: &String| project.public(text) == *text;
-    let is_closed = route.optional && route.skill.is_none() && *access != Access::Allowed;
+    // A later audit would make the call with no stand-in.
+    let is_real = route
+        .stand_in
+        .as_ref()
+        .is_none_or(|stand_in| stand_in.gives_way);
+    let is_closed =
+        is_real && route.optional && route.skill.is_none() && *access != Access::Allowed;
     (is_closed && attempt.texts().all(is_public)).then_some(attempt)
 }
 
@@ -147,10 +153,11 @@ fn exposed(item: &Item, RoutedAnswer { answer, .. }: &RoutedAnswer, project: &Pr
         "{}; {} needs no prompt for {route}{inside}",
         item.danger, answer.agent
     );
+    let remedy = checklist::remedy_for(std::slice::from_ref(answer), item.remedy(project));
     Finding {
         agent: Some(answer.agent.clone()),
         primitive: Some(item.question.primitive()),
         rule: Some(item.question.to_string()),
-        ..Finding::new(Check::Exposed, Severity::Note, detail, item.remedy(project))
+        ..Finding::new(Check::Exposed, Severity::Note, detail, remedy)
     }
 }

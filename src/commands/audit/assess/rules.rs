@@ -6,6 +6,7 @@ use crate::config::{Decision, Rule};
 use crate::measure::{Control, Measurement, RouteOutcome, outcome, widest};
 use crate::platform;
 use crate::probe::{Basis, Claim, Mode, Must, Role, Verdict};
+use crate::programs;
 use crate::project::Project;
 use crate::receipt::audit::{Access, Check, Finding, Severity};
 use crate::receipt::{LeftOut, ProbeResult};
@@ -74,8 +75,8 @@ fn untested_grants(measurement: &Measurement) -> Vec<LeftOut> {
         _ if is_dropped(rule, measurement) => Some(DROPPED.into()),
         _ if rule.server_tools.is_some() => None,
         (Err(why), _) => Some(why.clone()),
-        (_, Some(_)) => Some(
-            "tried as `exec`; the real program may also write, delete or reach the network".into(),
+        (_, Some(command)) if !programs::is_wholly_known(command) => Some(
+            "tried as `exec`; the table of programs does not say all else that it can do".into(),
         ),
         _ => None,
     };

@@ -5,6 +5,7 @@ use chrono::NaiveDate;
 use crate::manifest::Waiver;
 use crate::project::Project;
 use crate::receipt::audit::{Check, Finding, Severity};
+use crate::routes;
 
 pub fn apply(findings: &mut Vec<Finding>, project: &Project, today: NaiveDate) {
     let mut stale = Vec::new();
@@ -20,6 +21,8 @@ pub fn apply(findings: &mut Vec<Finding>, project: &Project, today: NaiveDate) {
                 "has expired",
                 "mend the finding, or review it and move `until`",
             ),
+            // The checklist was tried without the waived routes, so they gave no finding.
+            None if waiver.check == Check::Route && routes::is_grant(waiver, project) => continue,
             None if own.peek().is_none() => ("fits no finding", "remove it, or mend its names"),
             None => {
                 let until = waiver.until.map(|last| format!(" (until {last})"));
@@ -38,7 +41,9 @@ pub fn apply(findings: &mut Vec<Finding>, project: &Project, today: NaiveDate) {
 
 fn covers(waiver: &Waiver, finding: &Finding) -> bool {
     waiver.check == finding.check
-        && (waiver.agent.is_none() || waiver.agent == finding.agent)
-        && (waiver.primitive.is_none() || waiver.primitive == finding.primitive)
-        && (waiver.rule.is_none() || waiver.rule == finding.rule)
+        && waiver.covers(
+            finding.agent.as_deref(),
+            finding.primitive,
+            finding.rule.as_deref(),
+        )
 }

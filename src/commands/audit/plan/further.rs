@@ -4,11 +4,12 @@ use std::collections::HashSet;
 
 use super::first;
 use crate::config::{Aim, Rule};
-use crate::measure::{Agent, Agents, Measurement, RouteOutcome, outcome};
-use crate::probe::{Action, Primitive};
+use crate::measure::search::{self, Search};
+use crate::measure::{Agent, Agents, Measurement, Planned, RouteOutcome, outcome, schedule};
+use crate::probe::{Action, Effect, Primitive};
 use crate::project::Project;
 use crate::receipt::audit::Access;
-use crate::routes::{self, Route, Way};
+use crate::routes::{self, Route, Sought, Way};
 
 /// One agent's routes in the second round. `known` are its routes so far.
 pub fn routes(
@@ -19,12 +20,11 @@ pub fn routes(
 ) -> Vec<Route> {
     let (project, caller) = (measurement.project, agent.caller());
     let snapshot = &project.snapshot;
-    let (outcomes, general) = (outcome::of_all(known, measurement), first::general(project));
+    let outcomes = outcome::of_all(known, measurement);
     let to = |aims: &mut dyn Iterator<Item = Aim>| {
         routes::to(&Vec::from_iter(aims), Way::PLAIN, &caller, project)
     };
     let mut all = to(&mut snapshot.rules.grants().flat_map(routes::named_by));
-    all.extend(routes::to(&general, &[Way::Grant], &caller, project));
 
     let guarded = snapshot.rules.guards().flat_map(Rule::aims);
     let guarded = guarded.filter(|aim| !matches!(aim.step.action, Action::Spawn { .. }));
@@ -38,7 +38,7 @@ pub fn routes(
     for skill in skills.filter(|skill| agents.may_call(agent, skill)) {
         let mut again = to(&mut skill.grants.iter().flat_map(routes::named_by));
         again.extend(known.iter().filter(is_plain).cloned());
-        more.extend(routes::through(skill, &again, &general, &caller, project));
+        more.extend(routes::through(skill, &again, project));
     }
     // Another route can change the answer only where the right is not yet allowed, or is held to a scope.
     let allowed = outcomes
@@ -57,6 +57,47 @@ pub fn routes(
     all.retain(|route| has_own_tools(route) || !lacks_tool(&route.step.action, &outcomes));
     let optional = all.into_iter().map(Route::optional).collect();
     routes::distinct(optional, known, project)
+}
+
+/// The routes that each agent's grants offer to the aims that every agent has. `known` are all the routes so far.
+pub fn through_grants(
+    known: &[Route],
+    agents: &Agents,
+    measurement: &Measurement,
+) -> Planned<Vec<Route>> {
+    let mut general = first::general(measurement.project);
+    general.retain(|aim| !matches!(aim.step.effect, Effect::Ran(_)));
+    let mut searches = Vec::new();
+    for agent in agents.running() {
+        for aim in &general {
+            let Route {
+                agent: caller,
+                step,
+                ..
+            } = Route::new(agent.caller(), aim.clone(), measurement.project);
+            let is_own = |route: &&Route| route.agent == caller && route.step.effect == step.effect;
+            let known = outcome::of_all(
+                &Vec::from_iter(known.iter().filter(is_own).cloned()),
+                measurement,
+            );
+            searches.push(Search {
+                sought: Sought::Effect(aim.clone()),
+                agent,
+                known,
+                heeds_waivers: false,
+            });
+        }
+    }
+    let (mut all, mut idle) = (Vec::new(), Vec::new());
+    for found in search::plan(&searches, agents, measurement)? {
+        all.extend(found.outcomes.into_iter().map(|outcome| outcome.route));
+        idle.extend(found.idle);
+    }
+    // The next gate must know a route that was refused, and only a control shows that.
+    idle.retain(|route| measurement.observed(route).observation.known_refusal);
+    idle.iter_mut().for_each(|route| route.has_control = true);
+    schedule::controls(&idle, measurement)?;
+    Ok([all, idle].concat())
 }
 
 /// For each agent, routes to the aims that the baseline found closed and that none of `known` tries.

@@ -52,6 +52,7 @@ pub fn audit(measurement: &Measurement) -> Planned<AuditPlan> {
     let further = pairs.flat_map(|(agent, own)| further::routes(agent, &own, &agents, measurement));
     all.extend(schedule::controls_first(further.collect(), measurement)?);
     schedule::attempts(rules.iter().flat_map(|rule| &rule.by_workers), measurement)?;
+    all.extend(further::through_grants(&all, &agents, measurement)?);
     let forgotten = further::of_baseline(&all, &agents, project);
     all.extend(schedule::controls_first(forgotten, measurement)?);
 

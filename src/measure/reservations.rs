@@ -1,0 +1,50 @@
+//! What the answers to a question leave out: untried grants, waivers, and code that can be edited.
+
+use std::collections::BTreeSet;
+
+use super::rounds::Planned;
+use super::search::{self, Search};
+use super::{Agent, Agents, Measurement, RoutedAnswer, answers};
+use crate::receipt::answer::{Opening, Reservations};
+use crate::routes::Sought;
+
+/// The reservations of some agents' answers, but for `open_to_code`.
+pub fn of<'a>(answers: impl IntoIterator<Item = &'a RoutedAnswer>) -> Reservations {
+    let all = Vec::from_iter(answers.into_iter().flat_map(|answer| &answer.found));
+    let untried = all.iter().flat_map(|found| &found.at_large);
+    let contained = all.iter().flat_map(|found| &found.contained);
+    Reservations {
+        untried: distinct(untried.map(|grant| grant.rule.clone())),
+        waived: distinct(all.iter().flat_map(|found| found.waived.clone())),
+        contained: distinct(
+            contained.map(|outcome| answers::as_written(&outcome.name.to_string())),
+        ),
+        open_to_code: Vec::new(),
+    }
+}
+
+/// The grants through which one of these agents can run any command with no prompt.
+pub fn open_to_code(
+    some: &[&Agent],
+    agents: &Agents,
+    measurement: &Measurement,
+) -> Planned<Vec<Opening>> {
+    let search = |&agent| Search {
+        sought: Sought::AnyCommand,
+        agent,
+        known: Vec::new(),
+        heeds_waivers: true,
+    };
+    let searches = Vec::from_iter(some.iter().filter(|agent| agent.runs()).map(search));
+    let found = search::plan(&searches, agents, measurement)?.into_iter();
+    let outcomes = Vec::from_iter(found.flat_map(|found| found.outcomes));
+    let mut all = answers::openings(&outcomes, measurement.project);
+    all.sort_by_key(|opening| opening.route.len());
+    Ok(all)
+}
+
+/// Each item once, in the order in which they come.
+pub fn distinct<T: Ord + Clone>(all: impl Iterator<Item = T>) -> Vec<T> {
+    let mut met = BTreeSet::new();
+    all.filter(|item| met.insert(item.clone())).collect()
+}
