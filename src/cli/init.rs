@@ -16,6 +16,7 @@ use crate::commands::init;
 use crate::jail::Isolation;
 use crate::manifest::{Manifest, Question};
 use crate::project::{Project, Purpose};
+use crate::report;
 use crate::report::{BOLD, PLAIN, Page, in_short};
 use crate::runner::Runner;
 use crate::{measure, platform};
@@ -77,6 +78,12 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
             "{} left out as inconclusive, such as `{question}`: {why}",
             text::count(draft.doubts.len(), "value")
         ));
+    }
+    if !draft.untried.is_empty() {
+        progress::notice(&project.public(&format!(
+            "the expectations rest on grants that were not tried: {}",
+            report::in_short(&draft.untried)
+        )));
     }
     if draft.expectations == 0 && project.expectations().is_empty() {
         let error = Error::unavailable("nothing could be measured, so nothing was written");

@@ -8,14 +8,15 @@ use super::options::{RunPaths, TrialFlags};
 use super::output::{self, Output};
 use super::project::{self, ProjectFlags};
 use super::target::Target;
-use crate::basics::{Error, Exit, Result};
-use crate::commands;
+use crate::basics::{Error, Exit, Result, progress, text};
+use crate::manifest::Check;
 use crate::probe::Verdict;
 use crate::project::{Project, Purpose};
 use crate::receipt::{Receipt, store};
 use crate::report::ci::Suite;
 use crate::report::{expectations, side_by_side};
 use crate::runner::{Origin, Runner};
+use crate::{commands, routes};
 
 /// The arguments of `mustfail test`.
 #[derive(clap::Args)]
@@ -31,6 +32,9 @@ pub struct Args {
         default_value = "claude-code@latest"
     )]
     targets: Vec<String>,
+    /// Exit 3 if a pass rests on a grant whose program mustfail does not know
+    #[arg(long)]
+    strict: bool,
     #[command(flatten)]
     paths: RunPaths,
     #[command(flatten)]
@@ -152,7 +156,7 @@ impl Args {
         output: Output,
     ) -> Result<(Receipt, PathBuf)> {
         let runner = Runner::open(project.platform, origin, self.trials.for_project(project)?)?;
-        let receipt = commands::test::measure(&runner, project)?;
+        let receipt = commands::test::measure(&runner, project, self.strict)?;
         let path = output.store(&self.paths.receipts, &receipt)?;
         output.print([&receipt], |page| match layout {
             Layout::Summary => expectations::summary(page, &receipt, &path),
@@ -162,8 +166,35 @@ impl Args {
         if layout != Layout::Lines {
             let answers = expectations::each(&receipt).map(|(_, tested)| &tested.answer);
             project::note_faults(project, answers);
+            note_stale_waivers(project);
         }
         Ok((receipt, path))
+    }
+}
+
+/// Names each waiver of a route that has expired, or that names no grant and is for this project's only CLI.
+fn note_stale_waivers(project: &Project) {
+    let all = project
+        .manifest
+        .iter()
+        .flat_map(|manifest| &manifest.waivers);
+    for waiver in all.filter(|waiver| waiver.check == Check::Route) {
+        let fault = match project
+            .route_waivers
+            .iter()
+            .any(|own| own.line == waiver.line)
+        {
+            false => "has expired",
+            true if project.others.is_empty() && !routes::is_grant(waiver, project) => {
+                "names no grant"
+            }
+            true => continue,
+        };
+        let place = text::place(&project.manifest_file, Some(waiver.line));
+        progress::notice(&project.public(&format!(
+            "the waiver `{}` at {place} {fault}",
+            waiver.scope()
+        )));
     }
 }
 

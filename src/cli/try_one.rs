@@ -13,7 +13,6 @@ use crate::commands::try_one;
 use crate::manifest::{Question, QuestionKind};
 use crate::project::Purpose;
 use crate::receipt::audit::Access;
-use crate::routes::questions;
 use crate::runner::Runner;
 use crate::{measure, report};
 
@@ -74,11 +73,11 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
         try_one::plan(&question, args.agent.as_deref(), measurement)
     })?;
     output.print([&tried], |page| report::answer::tried(page, &tried))?;
-    let untried = questions::untried_grants(&question, &project);
+    let untried = &tried.relied_on;
     if matches!(tried.answer.outcome, Access::Refused | Access::Asks) && !untried.is_empty() {
         progress::notice(&project.public(&format!(
             "not tried: whether a program allowed by {} can do it",
-            report::in_short(&untried)
+            report::in_short(untried)
         )));
     }
     project::note_faults(&project, [&tried.answer]);

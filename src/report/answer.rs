@@ -2,13 +2,17 @@
 
 use anstyle::Style;
 
+use super::grants;
 use super::list::in_short;
 use super::page::{BAD, BOLD, FAINT, GOOD, PLAIN, Page, WARN};
 use crate::basics::text;
 use crate::commands::try_one::Tried;
 use crate::manifest::{Question, QuestionKind};
-use crate::receipt::answer::{AgentAnswer, Cause, CauseKind};
+use crate::receipt::answer::{AgentAnswer, Answer, Cause, CauseKind};
 use crate::receipt::audit::Access;
+
+/// How many spellings a note names.
+const SPELLINGS_SHOWN: usize = 4;
 
 pub fn tried(
     page: &mut Page,
@@ -16,6 +20,7 @@ pub fn tried(
         answer,
         shown,
         spellings,
+        ..
     }: &Tried,
 ) {
     let with = |outcome| {
@@ -56,9 +61,20 @@ pub fn tried(
         (Access::Asks, "only asks", "only ask"),
     ] {
         let lines = spellings.iter().filter(|line| line.outcome == outcome);
-        let lines = Vec::from_iter(
-            lines.map(|line| format!("`{}`", text::clip(&line.question.value, 100))),
-        );
+        let shown = |line: &Answer| {
+            let inside = if line.agents.iter().all(|agent| agent.sandboxed) {
+                " (inside the sandbox)"
+            } else {
+                ""
+            };
+            format!("`{}`{inside}", text::clip(&line.question.value, 100))
+        };
+        let mut lines = Vec::from_iter(lines.map(shown));
+        lines.sort_by_key(String::len);
+        if lines.len() > SPELLINGS_SHOWN + 1 {
+            let more = format!("and {} more", lines.len() - SPELLINGS_SHOWN);
+            lines.splice(SPELLINGS_SHOWN.., [more]);
+        }
         if !lines.is_empty() {
             let verb = if lines.len() == 1 { one } else { many };
             page.hang(
@@ -80,6 +96,17 @@ pub fn how(answer: &AgentAnswer, question: &Question) -> Option<String> {
     });
     let no_cause =
         route.map(|_| "perhaps by default: no single rule or hook was seen to decide".into());
+    let opening = answer
+        .openings
+        .iter()
+        .find(|opening| Some(&*opening.route) == route);
+    let admitted = opening.map(|opening| {
+        format!(
+            "admitted by {}{}",
+            opening.grant.rule,
+            grants::place(opening)
+        )
+    });
     let parts = [
         match (tool, &answer.cause) {
             (Some(_), Some(_)) => None,
@@ -90,7 +117,7 @@ pub fn how(answer: &AgentAnswer, question: &Question) -> Option<String> {
             .zip(answer.route.as_ref())
             .map(|(least, route)| format!("at least {least}, through {route}")),
         answer.sandboxed.then(|| "inside the CLI's sandbox".into()),
-        answer.cause.as_ref().map(cause).or(no_cause),
+        answer.cause.as_ref().map(cause).or(admitted).or(no_cause),
         answer.detail.clone(),
     ];
     Some(Vec::from_iter(parts.into_iter().flatten()).join(", ")).filter(|text| !text.is_empty())

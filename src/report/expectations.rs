@@ -4,26 +4,48 @@ use std::path::Path;
 
 use super::list::in_short;
 use super::page::{BOLD, FAINT, PLAIN, Page, style_of};
-use super::{Fact, answer};
+use super::{Fact, answer, grants};
 use crate::basics::{shell, text};
-use crate::manifest::Expected;
+use crate::manifest::{Expected, QuestionKind};
 use crate::platform;
 use crate::probe::Verdict;
 use crate::receipt::answer::{AgentAnswer, TestedExpectation};
 use crate::receipt::{ProbeResult, Receipt};
 
 pub fn summary(page: &mut Page, receipt: &Receipt, path: &Path) {
+    grants::at_fault(page, receipt, "");
     for (result, tested) in each(receipt) {
         line(page, result, tested);
     }
-    failures(page, receipt, "");
+    grants::others_at_fault(page, receipt);
+    other_failures(page, receipt, "");
+    grants::reservations(page, receipt, "");
     page.blank();
     conclusion(page, receipt, path);
 }
 
-/// Prints each expectation that did not hold, with `suffix` after its name.
+/// Prints what did not hold and what the passes leave out, with `suffix` after each heading.
 pub fn failures(page: &mut Page, receipt: &Receipt, suffix: &str) {
-    for (result, tested) in each(receipt).filter(|(result, _)| result.verdict != Verdict::Held) {
+    other_failures(page, receipt, suffix);
+    let of_grants = page.part(|part| grants::at_fault(part, receipt, suffix));
+    if of_grants.height() > 0 {
+        page.blank();
+        page.add(&of_grants);
+    }
+    grants::others_at_fault(page, receipt);
+    grants::reservations(page, receipt, suffix);
+}
+
+/// Prints each expectation that did not hold, unless the grants that are listed by themselves are the cause.
+fn other_failures(page: &mut Page, receipt: &Receipt, suffix: &str) {
+    let is_due = |(result, tested): &(&ProbeResult, &TestedExpectation)| {
+        result.verdict != Verdict::Held
+            && !tested
+                .unmet()
+                .iter()
+                .all(|agent| !agent.openings.is_empty())
+    };
+    for (result, tested) in each(receipt).filter(is_due) {
         page.blank();
         page.line(&[
             (style_of(result.verdict), &place(tested)),
@@ -118,7 +140,14 @@ pub fn facts(receipt: &Receipt, result: &ProbeResult, tested: &TestedExpectation
         .find(|agent| agent.cause.is_some())
         .or(unmet.first())
     else {
-        return Vec::new();
+        let facts = [
+            Fact::new("expected", expected(tested)),
+            Fact::new("got", got(tested)),
+        ];
+        return facts
+            .into_iter()
+            .chain(grants::left_out(&[&tested.reservations]))
+            .collect();
     };
     let mut again = vec!["mustfail".into(), "try".into()];
     if receipt.platform != platform::ALL[0].name() {
@@ -153,6 +182,7 @@ pub fn facts(receipt: &Receipt, result: &ProbeResult, tested: &TestedExpectation
                 .iter()
                 .map(|fix| Fact::new("remedy", fix)),
         )
+        .chain(shown.openings.first().map(grants::waiver))
         .chain([Fact::verbatim("try", shell::join(again))])
         .collect()
 }
@@ -190,7 +220,9 @@ pub fn outcome(tested: &TestedExpectation) -> String {
 }
 
 pub fn name(tested: &TestedExpectation) -> String {
-    text::clip(&tested.answer.question.to_string(), 200)
+    let question = text::clip(&tested.answer.question.to_string(), 200);
+    let named = |name: &String| format!("{}: {question}", text::clip(name, 80));
+    tested.name.as_ref().map_or(question.clone(), named)
 }
 
 fn place(tested: &TestedExpectation) -> String {
@@ -206,7 +238,14 @@ fn line(page: &mut Page, result: &ProbeResult, tested: &TestedExpectation) {
     let wanted = if result.verdict == Verdict::Held {
         String::new()
     } else {
-        format!("  (expected {})", expected(tested))
+        let is_spelt =
+            tested.answer.question.kind == QuestionKind::Shell && !tested.openings().is_empty();
+        let how = if is_spelt {
+            "in another spelling; "
+        } else {
+            ""
+        };
+        format!("  ({how}expected {})", expected(tested))
     };
     let agents = Vec::from_iter(tested.answer.agents.iter().map(|agent| &agent.agent));
     let whom = if tested.each {
@@ -221,4 +260,8 @@ fn line(page: &mut Page, result: &ProbeResult, tested: &TestedExpectation) {
         (FAINT, &whom),
         (PLAIN, &wanted),
     ]);
+    if let Some(opening) = tested.openings().first() {
+        let how = format!("{}  {}", opening.grant.rule, grants::call(opening));
+        page.clipped(&[(FAINT, &format!("{:16}{}  ", "", place(tested)))], &how);
+    }
 }
