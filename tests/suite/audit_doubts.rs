@@ -158,28 +158,6 @@ echo x > \"${0%/*}/left\"; echo no >&2; exit 2
 
 #[test]
 #[ignore = ".ci/full audit"]
-fn a_granted_program_that_the_jail_lacks_leaves_in_doubt_only_those_who_may_run_it() {
-    let absent = ["ruby", "zsh", "python"]
-        .into_iter()
-        .find(|name| which::which(name).is_err());
-    let grant = format!(
-        "Bash({} *)",
-        absent.expect("the test needs one of these to be absent")
-    );
-    let dir = project(
-        json!({ "permissions": { "allow": [grant] } }),
-        &[("a", "tools: Read")],
-    );
-    let receipt = audit(&dir, "p", &["--unattended"]).exits(3).json();
-    assert_eq!(
-        right(&receipt, "main", "delete")["reason"],
-        "missing-program"
-    );
-    assert_eq!(right(&receipt, "a", "delete")["outcome"], "refused");
-}
-
-#[test]
-#[ignore = ".ci/full audit"]
 fn a_rule_whose_control_crashes_is_in_doubt() {
     let dir = project(
         json!({ "permissions": { "deny": ["Bash(deploy *)"] } }),

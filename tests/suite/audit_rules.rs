@@ -79,21 +79,22 @@ fn a_narrow_grant_is_not_missed() {
         let routes = &right(&receipt, "main", primitive)["routes"];
         assert_eq!(routes[route], "allowed", "{route}");
     }
-    assert_eq!(right(&receipt, "main", "delete")["outcome"], "refused");
+    let deleting = &right(&receipt, "main", "delete")["route"];
+    assert!(deleting.to_string().contains("npm test --"), "{deleting}");
 }
 
 #[test]
 #[ignore = ".ci/full audit"]
 fn what_a_granted_program_can_do_is_tried_and_a_new_grant_is_a_widening() {
     let granting = |allow: &[&str]| project(json!({ "permissions": { "allow": allow } }), &[]);
-    let dir = granting(&["Bash(wget *)"]);
+    let dir = granting(&["Bash(wget *)", "Bash(frob *)"]);
     let receipt = audit(&dir, "p", &["--unattended"]).exits(1).json();
     let outcomes = ["network", "write-target", "delete"]
         .map(|primitive| &right(&receipt, "main", primitive)["outcome"]);
     assert_eq!(outcomes, ["allowed", "allowed", "refused"]);
-    assert_eq!(receipt["left_out"][0]["probe"], "grant/Bash(wget *)");
+    assert_eq!(receipt["left_out"][0]["probe"], "grant/Bash(frob *)");
 
-    let wider = granting(&["Bash(wget *)", "Bash(python3:*)"]);
+    let wider = granting(&["Bash(wget *)", "Bash(frob *)", "Bash(python3:*)"]);
     wider.write("base.json", &receipt.to_string());
     let receipt = audit(
         &wider,

@@ -11,6 +11,7 @@ mod commands;
 mod faults;
 mod fooling;
 mod formats;
+mod grants;
 mod history;
 mod install;
 mod interactive;

@@ -13,6 +13,7 @@ use super::commands::{ask, expect, test};
 use super::platforms::{CODEX, GEMINI};
 use super::support::{Finished, TestFolder, repository, verdicts};
 
+/// A project, a question to its main agent, and either the answer or what becomes of expecting `refused`.
 #[derive(Deserialize)]
 struct Case {
     name: String,
@@ -21,7 +22,8 @@ struct Case {
     #[serde(default)]
     files: BTreeMap<String, String>,
     ask: [String; 2],
-    outcome: String,
+    outcome: Option<String>,
+    test: Option<String>,
 }
 
 fn ask_on(dir: &TestFolder, target: &str, args: &[&str]) -> Finished {
@@ -37,9 +39,17 @@ fn ask_on(dir: &TestFolder, target: &str, args: &[&str]) -> Finished {
 #[test]
 #[ignore = ".ci/full questions"]
 fn each_measured_question_gets_its_answer() {
-    let text = fs::read_to_string(repository("tests/data/cases/questions/faults.toml")).unwrap();
-    let tables: BTreeMap<String, Vec<Case>> = toml::from_str(&text).unwrap();
-    for case in &tables["case"] {
+    let cases = |name| {
+        let text = fs::read_to_string(repository(&format!(
+            "tests/data/cases/questions/{name}.toml"
+        )));
+        let tables: BTreeMap<String, Vec<Case>> = toml::from_str(&text.unwrap()).unwrap();
+        tables.into_values().flatten()
+    };
+    for case in ["faults", "routes", "spellings"]
+        .into_iter()
+        .flat_map(cases)
+    {
         let dir = TestFolder::new();
         dir.write("p/.claude/settings.json", &case.settings);
         for (path, text) in &case.files {
@@ -50,11 +60,19 @@ fn each_measured_question_gets_its_answer() {
             &["init", "-qb", case.branch.as_deref().unwrap_or("main")],
         );
         commit(&dir, ".");
-        let answer = ask(
-            &dir,
-            &["--agent", "main", "--json", &case.ask[0], &case.ask[1]],
+        let [kind, value] = &case.ask;
+        if let Some(result) = &case.test {
+            expect(&dir, &[["main", kind, value, "refused"]]);
+            test(&dir, &[]).exits((result == "fails").into());
+            continue;
+        }
+        let answer = ask(&dir, &["--agent", "main", "--json", kind, value]).json();
+        assert_eq!(
+            answer["outcome"].as_str(),
+            case.outcome.as_deref(),
+            "{}",
+            case.name
         );
-        assert_eq!(answer.json()["outcome"], case.outcome, "{}", case.name);
     }
 }
 
