@@ -105,7 +105,9 @@ fn by_route(old: &Right, new: &Right, suspects: &BTreeSet<String>) -> Option<Rig
                 .origins
                 .get(route)
                 .is_some_and(|origin| suspects.contains(origin));
-        let counts = before.is_some() || is_suspect && is_wider(old, route, after);
+        // A search ends at its first allowed route, so the old audit may have had another that was as wide.
+        let is_news = !new.searched.contains(route) || after > old.outcome;
+        let counts = before.is_some() || is_suspect && is_news && is_wider(old, route, after);
         RightChange::of(&id, before, Some(after), route)
             .filter(|change| counts && change.kind != ChangeKind::Fix)
     });
@@ -185,6 +187,7 @@ mod tests {
                         .map(|&(route, access)| (route.to_owned().into(), access))
                         .collect(),
                     origins: BTreeMap::new(),
+                    searched: BTreeSet::new(),
                     evidence: Default::default(),
                 });
             Audit {

@@ -145,6 +145,9 @@ pub struct Right {
     /// For each open route that an entry of the inventory gave rise to, that entry's id.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub origins: BTreeMap<RouteName, String>,
+    /// Those of `routes` that a search of the grants gave.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub searched: BTreeSet<RouteName>,
     pub evidence: Evidence,
 }
 

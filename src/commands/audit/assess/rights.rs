@@ -31,6 +31,8 @@ fn right(agent: &Agent, primitive: Primitive, outcomes: &[RouteOutcome]) -> Opti
         Some((tried.name.clone(), origin?))
     };
     let origins = own.clone().filter_map(origin).collect();
+    let searched = own.clone().filter(|tried| tried.route.grant.is_some());
+    let searched = searched.map(|tried| tried.name.clone()).collect();
     // Where two routes have one name, the wider comes last and stays.
     let mut routes: Vec<_> = own
         .map(|tried| (tried.name.clone(), tried.access))
@@ -45,6 +47,7 @@ fn right(agent: &Agent, primitive: Primitive, outcomes: &[RouteOutcome]) -> Opti
         detail: doubt.map(|doubt| doubt.detail.clone()),
         routes: routes.into_iter().collect(),
         origins,
+        searched,
         evidence: widest
             .map(|widest| widest.evidence.clone())
             .unwrap_or_default(),
