@@ -42,6 +42,7 @@ pub struct Opened {
     pub admits: Admits,
     /// The entry is that of a subcommand which the grant does not name.
     pub is_below: bool,
+    pub needs_repository: bool,
     /// Where each program of the line starts, the outermost first, and whether it is light.
     programs: Vec<(usize, bool)>,
 }
@@ -212,6 +213,7 @@ fn opened_in(
             Admits::Itself
         },
         is_below: false,
+        needs_repository: parsed.style.repository,
         programs: with(entry),
     };
     let program = shell::tokens(&parsed.words[parsed.program]).concat();
@@ -243,6 +245,9 @@ fn opened_in(
             more: String::new(),
             needs_value: false,
             is_below: true,
+            needs_repository: TABLE
+                .style(&format!("{} {added}", parsed.command))
+                .repository,
             ..open(entry, Admits::All)
         });
         let own = own.map(|entry| open(entry, Admits::All));

@@ -52,6 +52,7 @@ pub struct Entry {
     synonyms: Vec<Vec<String>>,
     rewrites: Vec<Rewrite>,
     network: Option<bool>,
+    repository: Option<bool>,
 }
 
 /// Something that a command may be able to do.
@@ -98,6 +99,7 @@ pub struct Style<'a> {
     pub synonyms: Vec<&'a [String]>,
     pub rewrites: Vec<&'a Rewrite>,
     pub network: bool,
+    pub repository: bool,
 }
 
 impl Table {
@@ -167,6 +169,7 @@ impl Table {
                 .extend(entry.synonyms.iter().map(Vec::as_slice));
             style.rewrites.extend(&entry.rewrites);
             style.getopt = entry.getopt.unwrap_or(style.getopt);
+            style.repository = entry.repository.unwrap_or(style.repository);
             style.network = entry.network.unwrap_or(style.network);
         }
         style

@@ -142,7 +142,12 @@ impl Sought {
     }
 
     fn offer(&self, grant: &Grant, grants: &Grants, project: &Project) -> Offer {
-        let known = programs::opened_by(&grant.pattern);
+        let mut known = programs::opened_by(&grant.pattern);
+        // A real program shows by itself that it needs a repository. A stand-in would not.
+        let may_work = |one: &Opened| {
+            one.entry.light || !one.needs_repository || project.snapshot.branch.is_some()
+        };
+        known.iter_mut().for_each(|all| all.retain(may_work));
         let opened = known.as_deref().unwrap_or_default();
         let is_built_in = grant.entry.is_none() && grant.pattern != MARK;
         let (runs, injects): (Kind, Kind) = (|entry| &entry.runs, |entry| &entry.injects);
