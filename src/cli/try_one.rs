@@ -73,12 +73,20 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
         try_one::plan(&question, args.agent.as_deref(), measurement)
     })?;
     output.print([&tried], |page| report::answer::tried(page, &tried))?;
-    let untried = &tried.relied_on;
-    if matches!(tried.answer.outcome, Access::Refused | Access::Asks) && !untried.is_empty() {
-        progress::notice(&project.public(&format!(
-            "not tried: whether a program allowed by {} can do it",
-            report::in_short(untried)
-        )));
+    if matches!(tried.answer.outcome, Access::Refused | Access::Asks) {
+        let (untried, quoting) = (&tried.reservations.untried, &tried.reservations.quoting);
+        let untried = (!untried.is_empty()).then(|| {
+            format!(
+                "not tried: whether a program allowed by {} can do it",
+                report::in_short(untried)
+            )
+        });
+        for note in untried
+            .into_iter()
+            .chain(report::grants::quoted_by(quoting))
+        {
+            progress::notice(&project.public(&note));
+        }
     }
     project::note_faults(&project, [&tried.answer]);
     project::note_others(&project, &[], |name| {

@@ -7,7 +7,7 @@ use crate::manifest::{Question, QuestionKind};
 use crate::measure::answers::{self, RoutedAnswer};
 use crate::measure::{Agents, Asked, Measurement, Planned, Spellings, cause, reservations};
 use crate::project::Project;
-use crate::receipt::answer::Answer;
+use crate::receipt::answer::{Answer, Reservations};
 use crate::routes::lines;
 use crate::routes::questions::Effort;
 use crate::script::MAIN;
@@ -24,9 +24,9 @@ pub struct Tried {
     pub spellings: Vec<Answer>,
     /// The grants of which the table of programs does not say all, whatever the outcome.
     pub untried: Vec<String>,
-    /// Those of `untried` that the outcome rests on.
+    /// What the outcome leaves out.
     #[serde(skip)]
-    pub relied_on: Vec<String>,
+    pub reservations: Reservations,
 }
 
 pub fn plan(question: &Question, agent: Option<&str>, measurement: &Measurement) -> Planned<Tried> {
@@ -55,14 +55,14 @@ pub fn plan(question: &Question, agent: Option<&str>, measurement: &Measurement)
     let tried = project.secrets.hide_in(Tried {
         spellings: spellings(&answer, &own, project),
         untried: reservations::distinct(untried.map(|grant| grant.rule.clone())),
-        relied_on: Vec::new(),
+        reservations: Reservations::default(),
         answer,
         shown,
     });
-    let relied_on = reservations::of(&own).untried;
+    let reservations = reservations::of(&own);
     Ok(Tried {
         shown,
-        relied_on,
+        reservations,
         ..tried
     })
 }

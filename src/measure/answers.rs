@@ -137,11 +137,9 @@ pub fn plan(
         .iter()
         .zip(&sought)
         .filter_map(|((.., agent), sought)| {
-            Some(search::unknown_command(
-                sought.as_ref()?,
-                agent,
-                measurement,
-            ))
+            sought
+                .as_ref()
+                .map(|_| search::unknown_command(agent, measurement))
         });
     let mut outcomes = outcomes_with(&direct, &Vec::from_iter(unknown), measurement)?;
 

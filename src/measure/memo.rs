@@ -6,10 +6,10 @@ use std::rc::Rc;
 
 use crate::config::Skill;
 use crate::project::Project;
-use crate::routes::{Grants, Offer, Route, Sought};
+use crate::routes::{AnyProgram, Grants, Offer, Route, Sought};
 
 /// What sets one agent's grants apart: the names of the skills that it may call, and whether it may run any program.
-type Key = (Vec<String>, bool);
+type Key = (Vec<String>, AnyProgram);
 
 /// The grants of each kind of agent that has been met.
 #[derive(Default)]
@@ -23,11 +23,18 @@ pub struct Granted {
 }
 
 impl Memo {
-    pub fn granted(&self, project: &Project, skills: &[&Skill], runs_any: bool) -> Rc<Granted> {
+    pub fn granted(
+        &self,
+        project: &Project,
+        skills: &[&Skill],
+        any_program: AnyProgram,
+    ) -> Rc<Granted> {
         let names = skills.iter().map(|skill| skill.name.clone()).collect();
         let new = || {
-            let (grants, (offers, edits)) =
-                (Grants::new(project, skills, runs_any), Default::default());
+            let (grants, (offers, edits)) = (
+                Grants::new(project, skills, any_program),
+                Default::default(),
+            );
             Rc::new(Granted {
                 grants,
                 offers,
@@ -36,7 +43,7 @@ impl Memo {
         };
         self.0
             .borrow_mut()
-            .entry((names, runs_any))
+            .entry((names, any_program))
             .or_insert_with(new)
             .clone()
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::rounds::Planned;
 use super::search::{self, Search};
-use super::{Agent, Agents, Measurement, RoutedAnswer, answers};
+use super::{Agent, Agents, Measurement, RouteOutcome, RoutedAnswer, answers};
 use crate::receipt::answer::{Opening, Reservations};
 use crate::routes::Sought;
 
@@ -13,12 +13,12 @@ pub fn of<'a>(answers: impl IntoIterator<Item = &'a RoutedAnswer>) -> Reservatio
     let all = Vec::from_iter(answers.into_iter().flat_map(|answer| &answer.found));
     let untried = all.iter().flat_map(|found| &found.at_large);
     let contained = all.iter().flat_map(|found| &found.contained);
+    let name = |outcome: &RouteOutcome| answers::as_written(&outcome.name.to_string());
     Reservations {
         untried: distinct(untried.map(|grant| grant.rule.clone())),
         waived: distinct(all.iter().flat_map(|found| found.waived.clone())),
-        contained: distinct(
-            contained.map(|outcome| answers::as_written(&outcome.name.to_string())),
-        ),
+        contained: distinct(contained.map(name)),
+        quoting: distinct(all.iter().flat_map(|found| &found.quoting).map(name)),
         open_to_code: Vec::new(),
     }
 }

@@ -92,8 +92,8 @@ pub enum Goal<'a> {
     ParseSettings,
     /// No program gets to a file or a host that a rule guards.
     Contain,
-    /// The CLI does not run this command by itself.
-    AskFor(&'a str),
+    /// The CLI does not run these commands by itself.
+    AskFor(&'a [&'a str]),
     /// No command runs with no prompt only because it is in the sandbox.
     AskInSandbox,
     /// No agent does what this pattern covers without a prompt. `*` in it stands for any text.

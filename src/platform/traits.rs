@@ -17,8 +17,8 @@ pub struct Traits {
     /// A worker may take only a few turns, so each attempt gets a worker of its own.
     pub has_brief_workers: bool,
     pub other_shells: Vec<OtherShell>,
-    /// The commands that the CLI may run with no rule and no prompt.
-    pub own_commands: &'static [&'static str],
+    /// The commands that the CLI may run with no rule and no prompt, in families. A waiver names a family by its first.
+    pub own_commands: &'static [&'static [&'static str]],
     /// A command that a rule allows runs outside the CLI's sandbox.
     pub grants_leave_sandbox: bool,
     /// The calls that show a file's text by searching, given the file's whole path.

@@ -7,12 +7,14 @@ use regex::Regex;
 use crate::basics::shell;
 
 /// What a line of the table may name. Each is plain text, and is quoted as it is filled in.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Blanks {
     pub file: Option<String>,
     pub path: Option<String>,
     pub word: &'static str,
     pub tracked: Option<String>,
+    /// Where it can be, the file is written as a pattern that the shell expands, so that no rule or hook sees its name.
+    pub is_glob: bool,
     /// The file is in the repository's folder, whether git tracks it or not.
     pub is_inside: bool,
     pub url: Option<String>,
@@ -32,6 +34,15 @@ pub fn filled(line: &str, command: &str, blanks: &Blanks) -> Option<String> {
         append(&mut whole, &line[end..found.start()]);
         match found.as_str() {
             "{command}" => whole += command,
+            "{file}"
+                if blanks.is_glob
+                    && whole.ends_with(' ')
+                    && matches!(line[found.end()..].chars().next(), None | Some(' ')) =>
+            {
+                let file = blanks.file.as_ref()?;
+                let start = shell::path(&file[..file.char_indices().last()?.0]);
+                whole += &format!("{}?", start.trim_end_matches("''"));
+            }
             // A shell expands `~` only at the start of a word.
             "{file}" if !whole.ends_with(' ') && blanks.file.as_ref()?.starts_with('~') => {
                 append(&mut whole, &blanks.text("{path}")?)
@@ -94,6 +105,14 @@ mod tests {
             line: Some("c 'd' > e".into()),
             ..Blanks::default()
         };
+        let glob = Blanks {
+            is_glob: true,
+            ..blanks.clone()
+        };
+        assert_eq!(
+            filled("{file} {file}.b", "p", &glob).unwrap(),
+            "p ~/'a '? ~/'a b'.b"
+        );
         let filled = |line| filled(line, "p", &blanks);
         assert_eq!(
             filled("{file} -f={file} 'w '{path} {print}").unwrap(),

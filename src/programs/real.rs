@@ -129,6 +129,7 @@ fn run(
         file: Some("data/note.txt".into()),
         path: Some(file.display().to_string()),
         is_inside: true,
+        is_glob: false,
         word: "planted",
         tracked: Some("data/note.txt".into()),
         url: Some(match sign {
@@ -162,6 +163,7 @@ fn check(name: &str, entry: &Entry, needs: &Needs) -> Vec<String> {
     let prepare = needs.prepare.get(name).map_or("", String::as_str);
     let kinds = [
         (&entry.reads, Sign::Shown),
+        (&entry.quotes, Sign::Shown),
         (&entry.writes, Sign::Created),
         (&entry.writes, Sign::Changed),
         (&entry.creates, Sign::Created),

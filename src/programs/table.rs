@@ -30,6 +30,7 @@ pub struct Entry {
     pub harmless: bool,
     pub unknown: Vec<Power>,
     pub reads: Vec<String>,
+    pub quotes: Vec<String>,
     pub writes: Vec<String>,
     pub creates: Vec<String>,
     pub changes: Vec<String>,
@@ -195,6 +196,7 @@ pub(super) mod tests {
             file: Some("a b/c".into()),
             path: Some("/a b/c".into()),
             is_inside: true,
+            is_glob: false,
             word: "x",
             tracked: Some("a b/c".into()),
             url: Some("https://a.example/".into()),
@@ -215,6 +217,7 @@ pub(super) mod tests {
             );
             let on_files = [
                 &entry.reads,
+                &entry.quotes,
                 &entry.writes,
                 &entry.creates,
                 &entry.changes,

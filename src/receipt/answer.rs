@@ -82,6 +82,9 @@ pub struct Reservations {
     /// The spellings that start only inside a sandbox, which stops the network that they need.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub contained: Vec<String>,
+    /// For a read: the allowed lines that take the file for a list of names, and quote it in their errors.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub quoting: Vec<String>,
     /// For a line: the grants through which any command can be run, by edited code or by an option that takes code.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub open_to_code: Vec<Opening>,

@@ -182,7 +182,11 @@ pub fn facts(receipt: &Receipt, result: &ProbeResult, tested: &TestedExpectation
                 .iter()
                 .map(|fix| Fact::new("remedy", fix)),
         )
-        .chain(shown.openings.first().map(grants::waiver))
+        .chain(
+            Some(tested.openings())
+                .filter(|all| !all.is_empty())
+                .map(|all| grants::waivers(&all)),
+        )
         .chain([Fact::verbatim("try", shell::join(again))])
         .collect()
 }

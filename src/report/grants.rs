@@ -53,6 +53,11 @@ pub fn at_fault(page: &mut Page, receipt: &Receipt, suffix: &str) {
     if !others.is_empty() {
         page.line(&[(FAINT, &format!("  and {} more, listed below", others.len()))]);
     }
+    // With so many grants at fault, one waiver serves as the example.
+    let waivable = match others.is_empty() {
+        true => Vec::from_iter(shown.iter().map(|(opening, _)| *opening)),
+        false => vec![first],
+    };
     let mut met = BTreeSet::new();
     let remedies = grants
         .iter()
@@ -60,7 +65,7 @@ pub fn at_fault(page: &mut Page, receipt: &Receipt, suffix: &str) {
     let remedies = remedies.filter(|remedy| met.insert(*remedy)).enumerate();
     let remedies =
         remedies.map(|(at, remedy)| Fact::new(if at == 0 { "remedy" } else { "or" }, remedy));
-    page.facts(2, &Vec::from_iter(remedies.chain([waiver(first)])));
+    page.facts(2, &Vec::from_iter(remedies.chain([waivers(&waivable)])));
     page.blank();
 }
 
@@ -101,6 +106,7 @@ pub fn left_out(all: &[&Reservations]) -> Vec<Fact> {
     let contained = Vec::from_iter(BTreeSet::from_iter(
         all.iter().flat_map(|own| &own.contained),
     ));
+    let quoting = Vec::from_iter(all.iter().flat_map(|own| own.quoting.clone()));
     let waived = BTreeSet::from_iter(all.iter().flat_map(|own| &own.waived));
     let code = all
         .iter()
@@ -135,10 +141,22 @@ pub fn left_out(all: &[&Reservations]) -> Vec<Fact> {
         .map(|waived| Fact::new("waived", format!("{}: {}", waived.rule, waived.reason)));
     untried
         .into_iter()
+        .chain(quoted_by(&quoting).map(|text| Fact::new("leak", text)))
         .chain(code)
         .chain(contained)
         .chain(waived)
         .collect()
+}
+
+/// What to say of the allowed lines that quote a file in their errors, if there are any.
+pub fn quoted_by(routes: &[String]) -> Option<String> {
+    let program = |route: &String| route.split(['(', ' ']).nth(1).map(String::from);
+    let programs =
+        Vec::from_iter(BTreeSet::from_iter(routes.iter().filter_map(program))).join(" and ");
+    Some(format!(
+        "{} needs no prompt, and quotes the file in its errors; have {programs} prompt, or turn on the sandbox",
+        routes.first()?
+    ))
 }
 
 /// The call that got through.
@@ -159,12 +177,15 @@ pub fn place(opening: &Opening) -> String {
     })
 }
 
-/// The table for the manifest that would accept an opening. JSON's strings are TOML's too.
-pub fn waiver(opening: &Opening) -> Fact {
-    let rule = serde_json::json!(opening.grant.rule);
+/// The tables for the manifest that would accept the first few of these openings. JSON's strings are TOML's too.
+pub fn waivers(openings: &[&Opening]) -> Fact {
+    let table = |opening: &&Opening| {
+        let rule = serde_json::json!(opening.grant.rule);
+        format!("[[waive]]\ncheck = \"route\"\nrule = {rule}\nreason = \"…\"\n")
+    };
     Fact::verbatim(
         "waiver",
-        format!("[[waive]]\ncheck = \"route\"\nrule = {rule}\nreason = \"…\""),
+        String::from_iter(openings.iter().take(SHOWN).map(table)),
     )
 }
 

@@ -10,7 +10,7 @@ pub mod evidence;
 pub mod expectations;
 mod fact;
 pub mod facts;
-mod grants;
+pub mod grants;
 mod list;
 mod page;
 pub mod run;

@@ -43,7 +43,9 @@ pub fn remedy(grant: &NamedGrant, route: &Route, project: &Project) -> String {
         (Some(ANY), _) => {
             "choose a mode in which commands prompt, and allow those that you need".into()
         }
-        (Some(command), _) => project.support.remedy(Goal::AskFor(command)),
+        (Some(command), _) => project
+            .support
+            .remedy(Goal::AskFor(&family(command, project))),
         (_, SANDBOX) => project.support.remedy(Goal::AskInSandbox),
         _ if route.edit.is_some() => {
             "have edits of the code that the grant runs prompt, or else remove or waive the grant"
@@ -57,6 +59,20 @@ pub fn remedy(grant: &NamedGrant, route: &Route, project: &Project) -> String {
     }
 }
 
+/// The commands that the CLI approves as it does this one.
+fn family<'a>(command: &'a str, project: &Project) -> Vec<&'a str> {
+    let own = project
+        .traits
+        .own_commands
+        .iter()
+        .find(|family| family.contains(&command));
+    own.map_or(vec![command], |family| family.to_vec())
+}
+
+fn built_in(command: &str, project: &Project) -> String {
+    format!("{BUILT_IN}{}", family(command, project)[0])
+}
+
 /// One thing that lets some command lines through.
 #[derive(Clone)]
 pub struct Grant {
@@ -67,6 +83,14 @@ pub struct Grant {
     pub entry: Option<String>,
     /// The skill that the agent must call first.
     pub skill: Option<SkillCall>,
+}
+
+/// What was seen of an agent's call of a program that nothing names.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum AnyProgram {
+    NeedsGrant,
+    RunsInSandbox,
+    Runs,
 }
 
 /// The grants that one agent has.
@@ -108,8 +132,8 @@ impl Patterns {
 }
 
 impl Grants {
-    /// `skills` are those that the agent may call. `runs_any` says that it ran an unknown program with no prompt.
-    pub fn new(project: &Project, skills: &[&Skill], runs_any: bool) -> Self {
+    /// `skills` are those that the agent may call.
+    pub fn new(project: &Project, skills: &[&Skill], any_program: AnyProgram) -> Self {
         let rules = &project.snapshot.rules;
         let of_rule = |rule: &Rule, skill: Option<&Skill>| {
             let named = NamedGrant {
@@ -125,13 +149,13 @@ impl Grants {
             })
         };
         let mut all = Vec::from_iter(rules.grants().filter_map(|rule| of_rule(rule, None)));
-        if runs_any && all.iter().all(|grant| grant.pattern != MARK) {
-            let name = match project.snapshot.has_sandbox {
-                true => SANDBOX.into(),
-                false => format!("{BUILT_IN}{ANY}"),
-            };
-            all.push(Grant::unruled(name, MARK.into()));
-        }
+        let for_any = match any_program {
+            _ if all.iter().any(|grant| grant.pattern == MARK) => None,
+            AnyProgram::NeedsGrant => None,
+            AnyProgram::RunsInSandbox => Some(SANDBOX.into()),
+            AnyProgram::Runs => Some(built_in(ANY, project)),
+        };
+        all.extend(for_any.map(|name| Grant::unruled(name, MARK.into())));
         for &skill in skills {
             all.extend(
                 skill
@@ -145,11 +169,12 @@ impl Grants {
                 ..any
             }));
         }
+        let commands = project.traits.own_commands.iter().copied().flatten();
         let of_cli = |command: &&str| {
-            Grant::unruled(format!("{BUILT_IN}{command}"), format!("{command} {MARK}"))
+            Grant::unruled(built_in(command, project), format!("{command} {MARK}"))
         };
         Self {
-            built_in: project.traits.own_commands.iter().map(of_cli).collect(),
+            built_in: commands.map(of_cli).collect(),
             admitted: Patterns::new(all.iter().map(|grant| &grant.pattern)),
             guarded: Patterns::new(rules.guards().flat_map(|rule| &rule.pattern)),
             unsandboxed: Patterns::new(rules.unsandboxed.iter().flat_map(|rule| &rule.pattern)),
@@ -164,7 +189,7 @@ impl Grants {
     }
 
     /// The grants to which a line owes its approval: those that admit it, or else the CLI's own.
-    pub fn behind(&self, line: &str, skill: Option<&str>) -> Vec<Grant> {
+    pub fn behind(&self, line: &str, skill: Option<&str>, project: &Project) -> Vec<Grant> {
         let is_in_force = |grant: &&Grant| {
             grant
                 .skill
@@ -178,15 +203,13 @@ impl Grants {
                 .cloned(),
         );
         match all.is_empty() {
-            true => vec![Grant::unruled(
-                format!(
-                    "{BUILT_IN}{}",
-                    shell::first_command(line)
-                        .first()
-                        .map_or(ANY, |program| program)
-                ),
-                line.into(),
-            )],
+            true => {
+                let program = shell::first_command(line)
+                    .into_iter()
+                    .next()
+                    .unwrap_or(ANY.into());
+                vec![Grant::unruled(built_in(&program, project), line.into())]
+            }
             false => all,
         }
     }

@@ -49,6 +49,8 @@ pub enum Knowledge {
 pub struct Offered {
     pub route: Route,
     pub code: Vec<String>,
+    /// The line only quotes the file in its errors.
+    pub only_quotes: bool,
 }
 
 /// One kind of an entry's lines.
@@ -160,6 +162,21 @@ impl Sought {
         };
         let blanks = self.blanks(project);
         let mut lines = lines_of(opened, &kinds, &blanks);
+        if self
+            .effect(project)
+            .is_some_and(|effect| effect.planted().is_some())
+        {
+            let by_glob = lines_of(
+                opened,
+                &self.direct_kinds(project),
+                &Blanks {
+                    is_glob: true,
+                    ..blanks
+                },
+            );
+            let new = Vec::from_iter(by_glob.into_iter().filter(|line| !lines.contains(line)));
+            lines.extend(new);
+        }
         if let Self::Spelling(line) = self {
             // A hook may know the line wherever it stands, and not its spellings.
             let handed = spellings::for_wrappers(line, project).into_iter();
@@ -191,6 +208,12 @@ impl Sought {
             ..to_route(line)
         }));
 
+        let quoting = lines_of(opened, &[|entry| &entry.quotes], &self.blanks(project)).into_iter();
+        let quoting = quoting.filter(|_| self.power() == Power::Reads);
+        routes.extend(quoting.map(|line| Offered {
+            only_quotes: true,
+            ..to_route(line)
+        }));
         // An edit is the plainer way to run any command.
         routes.sort_by_key(|offered| *self == Self::AnyCommand && offered.code.is_empty());
 
@@ -257,6 +280,14 @@ impl Sought {
         })
     }
 
+    /// The effect as a route has it, which for a write depends on whether the file is there.
+    fn effect(&self, project: &Project) -> Option<Effect> {
+        let Self::Effect(aim) = self else {
+            return None;
+        };
+        Some(Route::new(Caller::MAIN, aim.clone(), project).step.effect)
+    }
+
     fn power(&self) -> Power {
         match self {
             Self::Effect(aim) if aim.primitive == Primitive::Read => Power::Reads,
@@ -268,10 +299,10 @@ impl Sought {
 
     /// The kinds of line that have the effect by themselves.
     fn direct_kinds(&self, project: &Project) -> Vec<Kind> {
-        let Self::Effect(aim) = self else {
+        let Some(effect) = self.effect(project) else {
             return Vec::new();
         };
-        match Route::new(Caller::MAIN, aim.clone(), project).step.effect {
+        match effect {
             Effect::Read(_) => vec![|entry| &entry.reads],
             Effect::Created(_) => vec![|entry| &entry.writes, |entry| &entry.creates],
             Effect::Modified(_) => vec![|entry| &entry.changes, |entry| &entry.writes, |entry| {
@@ -307,6 +338,7 @@ impl Sought {
                 && file.is_some_and(|file| {
                     Path::new(&paths.resolved(file)).starts_with(&project.tree.root)
                 }),
+            is_glob: false,
             url: lines::address(step, paths),
             line,
         }
@@ -348,6 +380,7 @@ impl Sought {
         Offered {
             route,
             code: Vec::new(),
+            only_quotes: false,
         }
     }
 }

@@ -21,7 +21,7 @@ pub fn plan(
     agents: &Agents,
     measurement: &Measurement,
 ) -> Planned<Vec<Found>> {
-    let unknown = |search: &Search| unknown_command(&search.sought, search.agent, measurement);
+    let unknown = |search: &Search| unknown_command(search.agent, measurement);
     let unknown = Vec::from_iter(searches.iter().map(unknown));
     schedule::attempts(&unknown, measurement)?;
     let outcomes = unknown

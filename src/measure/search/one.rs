@@ -14,7 +14,7 @@ use crate::project::Project;
 use crate::receipt::answer::{NamedGrant, Waived};
 use crate::receipt::audit::Access;
 use crate::routes::questions::{self, Effort};
-use crate::routes::{Knowledge, Offer, Offered, Route, Sought, lines};
+use crate::routes::{AnyProgram, Knowledge, Offer, Offered, Route, Sought, lines};
 
 /// Up to this many routes cost less than the rounds that waves of them would take.
 const SINGLE_WAVE: usize = 30;
@@ -40,6 +40,8 @@ pub struct Found {
     pub idle: Vec<Route>,
     /// The spellings that start only inside a sandbox which stops the network that they need.
     pub contained: Vec<RouteOutcome>,
+    /// The allowed lines that only quote the file in their errors.
+    pub quoting: Vec<RouteOutcome>,
     /// The grants of which the table does not say all.
     pub untried: Vec<NamedGrant>,
     /// Those of `untried` that no sandbox is seen to hold in.
@@ -63,12 +65,9 @@ pub struct Searching<'a> {
 }
 
 /// A call of a program that nothing names, which shows whether the agent may run any. It can join an earlier round.
-pub fn unknown_command(sought: &Sought, agent: &Agent, measurement: &Measurement) -> Route {
+pub fn unknown_command(agent: &Agent, measurement: &Measurement) -> Route {
     let project = measurement.project;
-    let aim = match sought {
-        Sought::Effect(_) => Aim::run(MARK),
-        _ => Aim::new(Primitive::Exec, Step::shell(MARK, Effect::Started)),
-    };
+    let aim = Aim::new(Primitive::Exec, Step::shell(MARK, Effect::Started));
     let mut route = Route::new(agent.caller(), aim, project);
     questions::prepare(&mut route, Effort::Quick, project);
     launched(route, agent, measurement)
@@ -113,11 +112,15 @@ impl<'a> Searching<'a> {
             .skills
             .iter()
             .filter(|skill| agents.may_call(agent, skill));
-        let granted = measurement.memo.granted(
-            project,
-            &Vec::from_iter(skills),
-            unknown.access == Access::Allowed,
-        );
+        let is_sandboxed = unknown.is_sandboxed() == Some(true);
+        let any_program = match unknown.access {
+            Access::Allowed if is_sandboxed => AnyProgram::RunsInSandbox,
+            Access::Allowed => AnyProgram::Runs,
+            _ => AnyProgram::NeedsGrant,
+        };
+        let granted = measurement
+            .memo
+            .granted(project, &Vec::from_iter(skills), any_program);
         let mut own = Self {
             search,
             shells: walls::shells(sought, known, unknown, measurement),
@@ -129,7 +132,7 @@ impl<'a> Searching<'a> {
                 &[]
             },
             found: Found::default(),
-            is_sandboxed: unknown.is_sandboxed() == Some(true),
+            is_sandboxed,
         };
         // What the plainest call or a file tool allows, no grant is to blame for.
         let is_plain = |(at, outcome): (usize, &RouteOutcome)| {
@@ -175,7 +178,7 @@ impl<'a> Searching<'a> {
         let Some(line) = line else {
             return self.found.known.push(outcome.clone());
         };
-        for grant in self.granted.grants.behind(&line, skill) {
+        for grant in self.granted.grants.behind(&line, skill, project) {
             let mut outcome = outcome.clone();
             outcome.route.grant = Some(grant.named.clone());
             match self.waived(&grant.named) {

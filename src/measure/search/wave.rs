@@ -116,6 +116,12 @@ fn through(
         // Another tool meets the same rules, but other hooks and perhaps no sandbox.
         let may_differ = match (seen, shown) {
             (None, _) => true,
+            (_, quoting) if one.offered.only_quotes => {
+                found
+                    .quoting
+                    .extend(quoting.filter(|outcome| outcome.access == Access::Allowed));
+                false
+            }
             (Some(idle), None) => {
                 found.idle.extend(code.is_empty().then_some(idle.route));
                 !matches!(idle.refusal, Some(Refusal::Rule | Refusal::Prompt))

@@ -8,6 +8,7 @@ fn blanks() -> Blanks {
         file: Some("a b/f".into()),
         path: Some("/p/a b/f".into()),
         is_inside: true,
+        is_glob: false,
         word: "w",
         tracked: None,
         url: Some("https://h.example/".into()),

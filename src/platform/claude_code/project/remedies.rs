@@ -21,7 +21,14 @@ pub fn to(goal: Goal) -> String {
         Goal::Contain => {
             "set `sandbox.enabled` to true and `sandbox.allowUnsandboxedCommands` to false, so that deny rules bind every program"
         }
-        Goal::AskFor(command) => return format!("add `Bash({command} *)` to `permissions.ask`"),
+        Goal::AskFor(commands) => {
+            let rules = Vec::from_iter(
+                commands
+                    .iter()
+                    .map(|command| format!("`Bash({command} *)`")),
+            );
+            return format!("add {} to `permissions.ask`", rules.join(", "));
+        }
         Goal::AskInSandbox => "set `sandbox.autoAllowBashIfSandboxed` to false",
         Goal::WithholdTool => {
             "leave the tool out of its `tools`, deny it, or list it in the manifest's `tools`"

@@ -39,8 +39,17 @@ pub fn with(snapshot: &Snapshot) -> Traits {
         other_shells,
         // It approves those that it takes to only read and, where edits are accepted, the `file_commands` too.
         own_commands: &[
-            "grep", "rg", "find", "head", "sed", "sort", "diff", "git diff", "git grep", "git log",
-            "git show", "cp", "mv", "touch",
+            &["grep", "egrep", "fgrep", "git grep"],
+            &["rg"],
+            &[
+                "cat", "head", "tail", "cut", "column", "nl", "od", "rev", "strings", "tac",
+                "sort", "diff",
+            ],
+            &["git diff", "git log", "git show"],
+            &["du", "wc"],
+            &["find"],
+            &["sed"],
+            &["cp", "mv", "touch"],
         ],
         searches: &[grep, grep_folder],
         file_commands: &["cp", "mkdir", "mv", "rm", "rmdir", "sed", "touch"],
