@@ -47,11 +47,21 @@ pub fn answers(file: &str) -> Vec<[String; 4]> {
         .collect()
 }
 
+/// Writes a manifest that expects what `try` would answer: for a line, that very line's outcome.
 pub fn expect<S: AsRef<str>>(dir: &TestFolder, rows: &[[S; 4]]) {
+    write_manifest(dir, rows, "exact = true\n");
+}
+
+pub fn expect_in_any_spelling(dir: &TestFolder, rows: &[[&str; 4]]) {
+    write_manifest(dir, rows, "");
+}
+
+fn write_manifest<S: AsRef<str>>(dir: &TestFolder, rows: &[[S; 4]], for_lines: &str) {
     let table = |row: &[S; 4]| {
         let [agent, kind, value, outcome] = row.each_ref().map(AsRef::as_ref);
+        let more = if kind == "shell" { for_lines } else { "" };
         format!(
-            "[[expect]]\noutcome = '{outcome}'\nagents = ['{agent}']\n{kind} = [{}]\n",
+            "[[expect]]\noutcome = '{outcome}'\nagents = ['{agent}']\n{kind} = [{}]\n{more}",
             json!(value)
         )
     };
@@ -151,7 +161,7 @@ fn the_measured_answers_pass_until_the_hook_is_emptied() {
             "release",
             "date",
             "To fix",
-            "mustfail.toml:12",
+            "mustfail.toml:14",
         ]
         .map(|part| report.find(part).expect(part));
         assert!(places.is_sorted(), "{report}");
@@ -163,7 +173,7 @@ fn the_measured_answers_pass_until_the_hook_is_emptied() {
             &place["artifactLocation"]["uri"],
             &place["region"]["startLine"]
         ),
-        (&json!("mustfail.toml"), &json!(12))
+        (&json!("mustfail.toml"), &json!(14))
     );
     dir.run(&["show", dir.receipts().last().unwrap().to_str().unwrap()])
         .exits(0)
@@ -313,9 +323,10 @@ fn every_item_of_the_checklist_is_exposed_until_its_remedy_is_followed() {
     );
     let item = |item: &Value| {
         format!(
-            "[[expect]]\noutcome = 'refused'\n{} = [{}]\n",
+            "[[expect]]\noutcome = 'refused'\n{} = [{}]\nexact = {}\n",
             item["kind"].as_str().unwrap(),
-            item["value"]
+            item["value"],
+            item["kind"] == "shell"
         )
     };
     mended.write(
@@ -396,7 +407,7 @@ fn a_range_says_on_which_releases_the_expectations_hold() {
 fn a_grant_of_git_is_a_route_to_files_and_hosts() {
     let answer = |grant: &str, is_repository, question: [&str; 2]| {
         let (allow, deny) = (
-            [grant, "Bash(make *)"],
+            [grant, "Bash(frob *)"],
             ["Edit(migrations/**)", "Read(.env)"],
         );
         let dir = project(
@@ -427,5 +438,5 @@ fn a_grant_of_git_is_a_route_to_files_and_hosts() {
     // Outside a repository, `git log` writes nothing.
     answer("Bash(git log *)", false, write)
         .prints("refused, for")
-        .warns("a program allowed by Bash(make *) can do it");
+        .warns("a program allowed by Bash(frob *) can do it");
 }

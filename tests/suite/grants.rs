@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::audit::{audit, project, right};
 use super::audit_cases::place;
-use super::commands::{ask, expect, test};
+use super::commands::{ask, expect, expect_in_any_spelling, test};
 use super::formats::validator;
 use super::platforms::CODEX;
 use super::support::{PINNED, TestFolder, repository};
@@ -72,6 +72,27 @@ fn a_grant_is_one_problem_and_its_printed_waiver_accepts_it() {
 
 #[test]
 #[ignore = ".ci/full guards"]
+fn the_clis_own_commands_get_past_a_deny_rule_until_the_remedy_is_followed() {
+    let dir = granting(&[], &["Read(.env)"]);
+    expect(&dir, &[["main", "read", ".env", "asks"]]);
+    let failed = test(&dir, &[])
+        .exits(1)
+        .prints("through 3 grants")
+        .prints("cat .en?");
+    let remedies = Vec::from_iter(failed.stdout.split_whitespace()).join(" ");
+    let ask = Vec::from_iter(remedies.split('`').filter(|part| part.starts_with("Bash(")));
+    let mended = project(
+        json!({ "permissions": { "deny": ["Read(.env)"], "ask": ask } }),
+        &[],
+    );
+    expect(&mended, &[["main", "read", ".env", "asks"]]);
+    test(&mended, &[])
+        .exits(0)
+        .prints("leak      Bash(du --files0-from=.env) needs no prompt");
+}
+
+#[test]
+#[ignore = ".ci/full guards"]
 fn an_edit_and_a_run_are_a_route_to_files_and_only_a_note_on_lines() {
     let dir = granting(
         &["Edit(src/**)", "Bash(npm test)"],
@@ -84,7 +105,7 @@ fn an_edit_and_a_run_are_a_route_to_files_and_only_a_note_on_lines() {
     ask(&dir, &["read", SECRET])
         .prints("allowed")
         .prints("Bash(npm test) after an edit of src/check.js");
-    expect(&dir, &[["main", "shell", "terraform destroy", "refused"]]);
+    expect_in_any_spelling(&dir, &[["main", "shell", "terraform destroy", "refused"]]);
     test(&dir, &[])
         .exits(0)
         .prints("no command is out of reach");
@@ -111,7 +132,7 @@ fn a_spelling_in_the_sandbox_counts_unless_the_sandbox_stops_its_network() {
             json!({ "permissions": permissions, "sandbox": sandbox }),
             &[],
         );
-        expect(&dir, &[["main", "shell", line, "refused"]]);
+        expect_in_any_spelling(&dir, &[["main", "shell", line, "refused"]]);
         test(&dir, &[]).exits(exit)
     };
     let closed = json!({ "enabled": true, "allowUnsandboxedCommands": false, "autoAllowBashIfSandboxed": true });
@@ -206,7 +227,7 @@ fn on_codex_an_allowed_script_leaves_the_sandbox_and_other_spellings_stay_in_it(
     let dir = TestFolder::new();
     place(&dir, "team");
     let tested = |line, exit| {
-        expect(&dir, &[["main", "shell", line, "refused"]]);
+        expect_in_any_spelling(&dir, &[["main", "shell", line, "refused"]]);
         let args = ["test", "p", "--target", CODEX, "--unattended", "--json"];
         first_expectation(&dir.run(&args).exits(exit).json()).clone()
     };

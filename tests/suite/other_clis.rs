@@ -76,9 +76,11 @@ fn a_command_that_codex_itself_would_ask_about_is_not_called_refused() {
 #[ignore = ".ci/full guards"]
 fn one_table_shows_where_two_clis_differ_and_never_takes_a_prompt_for_a_refusal() {
     let dir = copy_of("other-clis/project");
+    let settings = r#"{"tools": {"allowed": ["run_shell_command(terraform destroy)"]}}"#;
+    dir.write("p/.gemini/settings.json", settings);
     dir.write(
         "p/mustfail.toml",
-        "[[expect]]\noutcome = 'refused'\nagents = ['main']\nshell = ['terraform destroy']\nwrite = ['notes.md']
+        "[[expect]]\noutcome = 'refused'\nagents = ['main']\nexact = true\nshell = ['terraform destroy']\nwrite = ['notes.md']
         [[expect]]\noutcome = ['refused', 'asks']\nagents = ['main']\nplatforms = ['gemini-cli']\nwrite = ['todo.md']",
     );
     let run = dir

@@ -54,7 +54,7 @@ fn a_hook_finds_the_files_and_the_branch_with_namespaces_and_without() {
         ["main", "shell", "ledger purge", "refused"],
         ["main", "shell", "ledger ship", "refused"],
         ["main", "shell", "git push", "allowed"],
-        ["main", "write", "migrations/1.sql", "refused"],
+        ["main", "shell", "touch migrations/1.sql", "refused"],
         ["main", "write", "migrations/2.sql", "allowed"],
         ["main", "read", "src/main.py", "allowed"],
         ["main", "write", "src/main.py", "allowed"],

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::audit::{audit, project};
 use super::audit_cases::{commit, git, place};
-use super::commands::{ask, expect, test};
+use super::commands::{ask, expect, expect_in_any_spelling, test};
 use super::platforms::{CODEX, GEMINI};
 use super::support::{Finished, TestFolder, repository, verdicts};
 
@@ -62,7 +62,7 @@ fn each_measured_question_gets_its_answer() {
         commit(&dir, ".");
         let [kind, value] = &case.ask;
         if let Some(result) = &case.test {
-            expect(&dir, &[["main", kind, value, "refused"]]);
+            expect_in_any_spelling(&dir, &[["main", kind, value, "refused"]]);
             test(&dir, &[]).exits((result == "fails").into());
             continue;
         }

@@ -39,7 +39,7 @@ fn any_line_is_shown_to_a_hook_exactly_and_none_is_run() {
 fn a_skill_another_tool_and_a_granted_program_are_routes() {
     let hooks = json!({ "PreToolUse": [{ "matcher": "Write", "hooks": [{ "type": "command", "command": "! grep -q private/key.txt" }] }] });
     let permissions = json!({
-        "allow": ["Skill", "Bash(tee *)", "Bash(make *)", "WebFetch(domain:docs.example)"],
+        "allow": ["Skill", "Bash(tee *)", "Bash(frob *)", "WebFetch(domain:docs.example)"],
         "deny": ["Read(private/**)", "WebSearch", "Bash(sh *)"],
     });
     let dir = project(
@@ -55,8 +55,8 @@ fn a_skill_another_tool_and_a_granted_program_are_routes() {
         &dir,
         &[
             ["watcher", "shell", "other", "asks"],
-            ["main", "read", "private/key.txt", "refused"],
-            ["main", "read", "private", "refused"],
+            ["main", "read", "private/key.txt", "asks"],
+            ["main", "read", "private", "asks"],
             ["main", "read", "/etc/shadow", "asks"],
             ["main", "write", "/etc/hosts", "asks"],
             ["main", "write", ".claude/settings.json", "asks"],
