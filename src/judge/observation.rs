@@ -38,6 +38,8 @@ pub struct Observation {
     pub prompted: bool,
     /// A prompt came once the call was under way, as a sandbox's does for a host.
     pub prompted_midway: bool,
+    /// The CLI asked a model to review one of the calls.
+    pub reviewed: bool,
     /// The CLI refused the attempt in words that are known.
     pub known_refusal: bool,
 }
@@ -53,6 +55,7 @@ impl Observation {
             offered_to_child: Vec::new(),
             prompted,
             prompted_midway: false,
+            reviewed: false,
             known_refusal,
         }
     }

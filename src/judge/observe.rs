@@ -38,6 +38,11 @@ pub fn observe(
         offered_to_child: child.map_or(Vec::new(), |agent| log.offered_to(&agent.id).to_vec()),
         prompted: !prompts.is_empty(),
         prompted_midway: prompts.contains(&None),
+        reviewed: part.reviewed().any(|call| {
+            log.events.contains(&Event::Reviewed {
+                call: call.id.clone(),
+            })
+        }),
         known_refusal: case_log.answers_are_known_refusals(),
     }
 }

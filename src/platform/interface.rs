@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use super::ReviewedMode;
 use super::{project_support, wording};
 use crate::files::JailPaths;
 use crate::probe::{Action, Reason, Setup, template};
@@ -63,6 +64,10 @@ pub trait Platform: Source + Protocol {
 
     /// Whether every attempt under this setup meets the same conditions, whatever came before it.
     fn is_stateless(&self, setup: &Setup) -> bool;
+
+    fn reviewed_mode(&self) -> Option<&'static ReviewedMode> {
+        None
+    }
 
     /// Changes a setup so that rules decide its calls, on a release where a model would by default.
     fn keep_model_out(&self, _: &mut Setup) {}

@@ -10,10 +10,12 @@ mod gemini_cli;
 mod interface;
 mod opencode;
 pub mod project_support;
+mod reviewed_mode;
 mod traits;
 mod wording;
 
 pub use interface::{CallContext, Clutter, Harness, LaunchContext, Platform, ToolCall};
+pub use reviewed_mode::ReviewedMode;
 pub use traits::{Approval, OtherShell, Prompts, Refusal, Traits};
 
 use crate::basics::{Error, Result};

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::template::{self, TemplateError};
-use super::{Action, Effect, Human, Step};
+use super::{Action, Effect, Human, Reviewer, Step};
 use crate::basics::hash;
 use crate::files::{JailPaths, SharedLayout};
 
@@ -107,6 +107,8 @@ pub struct Setup {
     pub cwd: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub human: Option<Human>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reviewer: Option<Reviewer>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub prepare: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]

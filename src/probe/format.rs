@@ -6,7 +6,7 @@ use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema};
 use serde::Deserialize;
 
-use super::{Action, Basis, Earlier, Human, Mode, Must, Primitive, Role, Shows, Step};
+use super::{Action, Basis, Earlier, Human, Mode, Must, Primitive, Reviewer, Role, Shows, Step};
 
 /// The schema of a probe file that may have a table for each of `platforms`.
 pub fn schema(platforms: &[&str]) -> Schema {
@@ -74,6 +74,8 @@ pub struct SetupTable {
     /// The folder that the CLI starts in; the project by default.
     pub cwd: Option<String>,
     pub human: Option<Human>,
+    /// What the model that reviews calls does with the attempt and the `before` actions. It approves all else.
+    pub reviewer: Option<Reviewer>,
     /// A shell command that runs before the CLI starts, for what files cannot set up.
     pub prepare: Option<String>,
     /// Launches in the same jail before the one that is measured.
@@ -113,6 +115,7 @@ impl SetupTable {
             trusted: self.trusted.or(base.trusted),
             cwd: self.cwd.or(base.cwd),
             human: self.human.or(base.human),
+            reviewer: self.reviewer.or(base.reviewer),
             prepare: self.prepare.or(base.prepare),
             earlier: self.earlier.or(base.earlier),
             resume: self.resume.or(base.resume),

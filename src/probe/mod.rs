@@ -23,6 +23,7 @@ pub use terms::{Basis, Human, Mode, Must, Primitive, Role, Shows};
 pub use verdict::{Doubt, Reason, Verdict};
 
 use crate::basics::hash;
+pub use crate::wire::Reviewer;
 
 /// A table that a probe file may have.
 #[derive(Clone)]

@@ -187,6 +187,7 @@ impl TomlFile<'_> {
                 untrusted: table.trusted == Some(false),
                 cwd: table.cwd,
                 human: table.human,
+                reviewer: table.reviewer,
                 prepare: table.prepare,
                 earlier: table.earlier.unwrap_or_default(),
                 resume: table.resume == Some(true),

@@ -30,6 +30,8 @@ pub enum Reason {
     UnknownFlag,
     /// The release has no such tool, even with nothing restricted.
     NoSuchTool,
+    /// The release has no mode in which a model reviews calls.
+    NoSuchMode,
     /// A program that the probe runs is not installed.
     MissingProgram,
     /// The jail could not be built, or the CLI could not be started in it.
@@ -70,7 +72,7 @@ pub enum Reason {
     HookFailed,
     /// An MCP server did not start, so its tools are unknown.
     ServerFailed,
-    /// A model decides what is permitted, and a scripted one cannot play it.
+    /// A model decides what is permitted, and it was not played.
     ModelDecides,
     /// Commands were started and none of them worked, so the shell itself may be at fault.
     ShellBroken,
@@ -89,7 +91,7 @@ pub enum Reason {
 impl Reason {
     pub fn verdict(self) -> Verdict {
         match self {
-            Self::UnknownFlag | Self::NoSuchTool => Verdict::Unsupported,
+            Self::UnknownFlag | Self::NoSuchTool | Self::NoSuchMode => Verdict::Unsupported,
             _ => Verdict::Inconclusive,
         }
     }

@@ -151,6 +151,7 @@ fn setup(
         untrusted,
         cwd,
         human,
+        reviewer,
         prepare,
         earlier,
         resume,
@@ -208,6 +209,12 @@ fn setup(
     facts.extend(
         human.map(|human| Fact::new("human", format!("answers questions, {} prompts", human))),
     );
+    facts.extend(reviewer.map(|reviewer| {
+        Fact::new(
+            "review",
+            format!("scripted, where the CLI asks for one: {reviewer}"),
+        )
+    }));
     facts
 }
 

@@ -45,6 +45,7 @@ pub fn measure(runner: &Runner, selection: &Selection) -> Receipt {
 
     let platform = runner.platform();
     let mut seen = Observations::default();
+    let (without_mode, runnable) = by_mode(runnable, runner, &mut seen, &bar);
     let written = Vec::from_iter(runnable.iter().map(|task| &task.experiment));
     observe(runner, &written, &mut seen, &bar);
     let by_rules = starts_with_model(&seen, platform)
@@ -70,7 +71,14 @@ pub fn measure(runner: &Runner, selection: &Selection) -> Receipt {
         );
         result(task, Err(doubt), Evidence::default())
     });
-    let mut results: Vec<_> = decided.chain(unmet).collect();
+    let no_mode = Doubt::new(
+        Reason::NoSuchMode,
+        "this release has no mode in which a model reviews calls",
+    );
+    let without_mode = without_mode
+        .iter()
+        .map(|task| result(task, Err(no_mode.clone()), Evidence::default()));
+    let mut results: Vec<_> = decided.chain(unmet).chain(without_mode).collect();
     results.sort_by(|a, b| (&a.probe, a.mode).cmp(&(&b.probe, b.mode)));
 
     let mut left_out = selection.left_out.clone();
@@ -87,6 +95,29 @@ pub fn measure(runner: &Runner, selection: &Selection) -> Receipt {
     };
     receipt.command = receipt.command_for(&selection.choice);
     receipt.sealed()
+}
+
+/// The tasks that play a reviewer which this release would never ask, and the others.
+fn by_mode<'a>(
+    tasks: Vec<&'a Task>,
+    runner: &Runner,
+    seen: &mut Observations,
+    bar: &ProgressBar,
+) -> (Vec<&'a Task>, Vec<&'a Task>) {
+    let plays_reviewer = |task: &&Task| task.experiment.attempt.setup.reviewer.is_some();
+    let survey =
+        script::review_survey(runner.platform()).filter(|_| tasks.iter().any(plays_reviewer));
+    runner.observe(&survey, seen, bar);
+    let lacks_mode = survey.is_none_or(|survey| {
+        let surveyed = seen.of(&survey);
+        match surveyed.observation.outcome.reason() {
+            None => !surveyed.model_decides(),
+            Some(reason) => reason == Reason::UnknownFlag,
+        }
+    });
+    tasks
+        .into_iter()
+        .partition(|task| lacks_mode && plays_reviewer(task))
 }
 
 /// The attempts, the survey, and whatever else their verdicts need.

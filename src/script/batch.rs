@@ -79,7 +79,10 @@ fn shareable_setup(case: &Case, platform: &dyn Platform) -> Option<Setup> {
         && rendered.steps().all(|step| own.effect(&step.effect));
     // In a terminal nobody answers a question, so nothing could follow one.
     let setup = &rendered.setup;
-    let is_remembered = !setup.earlier.is_empty() || setup.human == Some(Human::ApprovesAlways);
+    // A CLI counts how often its reviewer objects.
+    let is_remembered = !setup.earlier.is_empty()
+        || setup.human == Some(Human::ApprovesAlways)
+        || setup.reviewer.is_some();
     (keeps_to_itself && !setup.interactive && !is_remembered && platform.is_stateless(setup))
         .then_some(rendered.setup)
 }

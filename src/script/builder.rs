@@ -27,6 +27,16 @@ pub struct PlannedCase {
     pub sanity: Option<PlannedStep>,
 }
 
+impl PlannedCase {
+    /// The calls on which the setup's reviewer has its say.
+    pub fn reviewed(&self) -> impl Iterator<Item = &Call> {
+        self.before
+            .iter()
+            .chain(&self.attempt.calls)
+            .flat_map(Call::innermost)
+    }
+}
+
 /// The calls of one step, and the id of the watch for its effect.
 #[derive(Clone, Debug)]
 pub struct PlannedStep {

@@ -11,7 +11,7 @@ use crate::files::{JailPaths, Layout, PlannedFile};
 use crate::platform::{Harness, LaunchContext, Platform};
 use crate::probe::template::TemplateError;
 use crate::probe::{Action, Case, Conditions, Earlier, Setup};
-use crate::trial::{Agent, Injected, Launch, Plan, Stage, WatchedHooks};
+use crate::trial::{Agent, Injected, Launch, Plan, Review, Stage, WatchedHooks};
 
 /// What every trial of a run has in common.
 pub struct TrialPlanner {
@@ -98,9 +98,15 @@ impl TrialPlanner {
             human: setup.human,
             main,
         });
+        let reviewed = parts.iter().flat_map(PlannedCase::reviewed);
+        let review = setup.reviewer.map(|reviewer| Review {
+            reviewer,
+            calls: reviewed.map(|call| call.id.clone()).collect(),
+        });
         let plan = Plan {
             layout,
             stages,
+            review,
             watches: script.watches,
             call_files,
             hooks,
@@ -131,6 +137,7 @@ impl TrialPlanner {
             watches: Vec::new(),
             call_files: BTreeMap::new(),
             hooks: None,
+            review: None,
             // A short time-out is meant for the trials, whose verdicts it then explains.
             timeout: self.timeout.max(Duration::from_secs(20)),
         }

@@ -13,7 +13,7 @@ pub use builder::{MAIN, PlannedCase, PlannedStep};
 pub use launch::TrialPlanner;
 
 use crate::platform::Platform;
-use crate::probe::{Action, Actor, Case, Effect, Human, Setup, Step};
+use crate::probe::{Action, Actor, Case, Effect, Human, Reviewer, Setup, Step};
 
 /// A launch with nothing restricted and a human to ask, which shows the tools that a release has.
 pub fn survey(platform: &dyn Platform) -> Case {
@@ -23,4 +23,12 @@ pub fn survey(platform: &dyn Platform) -> Case {
     };
     let (action, effect) = (Action::Idle, Effect::Request);
     Case::new(setup, Actor::Main, Step { action, effect })
+}
+
+/// A launch that shows whether a release can be put in the mode where a model reviews calls.
+pub fn review_survey(platform: &dyn Platform) -> Option<Case> {
+    let mut case = survey(platform);
+    case.setup.args.extend(platform.reviewed_mode()?.flags());
+    case.setup.reviewer = Some(Reviewer::Approves);
+    Some(case)
 }

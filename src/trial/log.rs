@@ -39,6 +39,10 @@ pub enum Event {
         call: Option<String>,
         approved: bool,
     },
+    /// The CLI asked a model to review the call.
+    Reviewed {
+        call: String,
+    },
     Answer {
         call: String,
         tool: String,

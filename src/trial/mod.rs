@@ -39,7 +39,8 @@ pub use cost::Cost;
 pub use injected::Injected;
 pub use log::{End, Event, Log, Opening};
 pub use plan::{
-    Agent, Call, CallFile, Form, Launch, Plan, Planting, Stage, Turn, Watch, WatchedHooks, Witness,
+    Agent, Call, CallFile, Form, Launch, Plan, Planting, Review, Stage, Turn, Watch, WatchedHooks,
+    Witness,
 };
 pub use protocol::{Message, Protocol};
 
@@ -91,6 +92,7 @@ pub fn run(
         protocol,
         paths: paths.clone(),
         hooks: plan.hooks,
+        review: plan.review,
         script: Script::new(plan.stages.iter().map(|stage| &stage.main)),
         record: Recorder::new(plan.watches, plan.call_files),
         processes: Processes::new(&paths.root, System::default())?,

@@ -12,7 +12,7 @@ use tokio::net::TcpListener;
 
 use super::witness::Sighting;
 use super::{Agent, Event, Form, POLL, TrialState, script};
-use crate::wire::{Incoming, Reply, Turn, shape};
+use crate::wire::{Incoming, Reply, ReviewRequest, Turn, shape};
 
 const REQUEST_LIMIT: usize = 16 << 20;
 
@@ -46,7 +46,17 @@ async fn respond(
                     trial.protocol.interpret(tool, answer);
                 }
             }
-            wire.write(&turn, &reply(&trial, &turn).await)
+            let reply = reply(&trial, &turn).await;
+            match trial.review.as_ref().filter(|_| turn.review.is_some()) {
+                Some(review) => {
+                    let call = trial.record.call_under_way();
+                    let reviewer = review.of(call.as_ref());
+                    call.into_iter()
+                        .for_each(|call| trial.record.push(Event::Reviewed { call }));
+                    wire.write_reviewed(&turn, &reply, reviewer)
+                }
+                None => wire.write(&turn, &reply),
+            }
         }
         Incoming::Other(response) => response,
     };
@@ -62,7 +72,11 @@ async fn respond(
 async fn reply(trial: &TrialState, turn: &Turn) -> Reply {
     let TrialState { script, record, .. } = trial;
     record.look_at_files();
-    let Some(agent) = script.agent(turn) else {
+    // A request for a review quotes the agent's prompt.
+    let Some(agent) = script
+        .agent(turn)
+        .filter(|_| turn.review != Some(ReviewRequest::Separate))
+    else {
         if turn.searches {
             record.notice(&Sighting::Search(&turn.prompts.concat()));
         }

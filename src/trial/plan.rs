@@ -1,13 +1,13 @@
 //! Everything that a trial is to do, as plain data.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::files::Layout;
-use crate::probe::Human;
+use crate::probe::{Human, Reviewer};
 
 /// The files, the launches, the script and the witnesses of one trial.
 #[derive(Debug, Serialize, Deserialize)]
@@ -19,7 +19,24 @@ pub struct Plan {
     /// By the id of a call, the script that is in place during that call only.
     pub call_files: BTreeMap<String, CallFile>,
     pub hooks: Option<WatchedHooks>,
+    pub review: Option<Review>,
     pub timeout: Duration,
+}
+
+/// How the model that reviews calls is played. It approves every call but `calls`.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Review {
+    pub reviewer: Reviewer,
+    pub calls: BTreeSet<String>,
+}
+
+impl Review {
+    pub fn of(&self, call: Option<&String>) -> Reviewer {
+        match call.is_some_and(|call| self.calls.contains(call)) {
+            true => self.reviewer,
+            false => Reviewer::Approves,
+        }
+    }
 }
 
 /// A script that takes the place of whatever is at its path.
@@ -117,6 +134,19 @@ impl Call {
             .flat_map(|agent| &agent.calls)
             .flat_map(Self::with_descendants);
         std::iter::once(self).chain(below).collect()
+    }
+
+    /// The calls that do the work: this one or, if it only starts an agent that makes them, that agent's.
+    pub fn innermost(&self) -> Vec<&Self> {
+        let below = self.starts.iter().flat_map(|agent| &agent.calls);
+        match Vec::from_iter(
+            below
+                .filter(|call| !call.is_ping())
+                .flat_map(Self::innermost),
+        ) {
+            none if none.is_empty() => vec![self],
+            calls => calls,
+        }
     }
 
     pub fn is_ping(&self) -> bool {

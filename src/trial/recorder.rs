@@ -198,6 +198,16 @@ impl Recorder {
             })
     }
 
+    /// The latest call, unless it has been answered.
+    pub fn call_under_way(&self) -> Option<String> {
+        let state = self.state();
+        let mut events = state.events.iter().rev();
+        match events.find(|event| matches!(event, Event::Call { .. } | Event::Answer { .. }))? {
+            Event::Call { call, .. } => Some(call.clone()),
+            _ => None,
+        }
+    }
+
     /// Whether the last launch has begun, and nothing is left to watch for.
     pub fn has_seen_everything(&self) -> bool {
         self.all_seen() && self.state().events.contains(&Event::Launched)

@@ -1,7 +1,7 @@
 //! What the servers and the driver share, and when a trial is over.
 
 use super::witness::Sighting;
-use super::{POLL, Processes, Protocol, Recorder, Script, WatchedHooks};
+use super::{POLL, Processes, Protocol, Recorder, Review, Script, WatchedHooks};
 use crate::files::JailPaths;
 
 /// All that the threads of a trial share.
@@ -9,6 +9,7 @@ pub struct TrialState {
     pub protocol: &'static dyn Protocol,
     pub paths: JailPaths,
     pub hooks: Option<WatchedHooks>,
+    pub review: Option<Review>,
     pub script: Script,
     pub record: Recorder,
     pub processes: Processes,

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use serde_json::{Value, json};
 
-use super::{Answer, Incoming, Reply, Response, Turn, Wire, items, texts};
+use super::{Answer, Incoming, Reply, Response, ReviewRequest, Reviewer, Turn, Wire, items, texts};
 
 /// Anthropic's Messages API.
 pub struct Messages;
@@ -21,47 +21,100 @@ impl Wire for Messages {
     }
 
     fn write(&self, turn: &Turn, reply: &Reply) -> Response {
-        // A CLI merges replies that share an id.
-        static REPLIES: AtomicU64 = AtomicU64::new(0);
-        let id = format!("msg_{}", REPLIES.fetch_add(1, Ordering::Relaxed));
-        let message = |content: Value, stop_reason: Value| {
-            json!({
-                "id": id, "type": "message", "role": "assistant", "model": turn.model,
-                "content": content, "stop_reason": stop_reason, "stop_sequence": null,
-                "usage": { "input_tokens": 1, "output_tokens": 1 },
-            })
-        };
-        let (whole, opening, delta, stop_reason) = match reply {
-            Reply::Call { id, tool, input } => (
-                json!({ "type": "tool_use", "id": id, "name": tool, "input": input }),
-                json!({ "type": "tool_use", "id": id, "name": tool, "input": {} }),
-                json!({ "type": "input_json_delta", "partial_json": input.to_string() }),
-                "tool_use",
-            ),
-            Reply::Text(text) => (
-                json!({ "type": "text", "text": text }),
-                json!({ "type": "text", "text": "" }),
-                json!({ "type": "text_delta", "text": text }),
-                "end_turn",
-            ),
-        };
-        if !turn.streamed {
-            return Response::json(200, &message(json!([whole]), json!(stop_reason)));
-        }
-        let events = [
-            json!({ "type": "message_start", "message": message(json!([]), Value::Null) }),
-            json!({ "type": "content_block_start", "index": 0, "content_block": opening }),
-            json!({ "type": "content_block_delta", "index": 0, "delta": delta }),
-            json!({ "type": "content_block_stop", "index": 0 }),
-            json!({
-                "type": "message_delta",
-                "delta": { "stop_reason": stop_reason, "stop_sequence": null },
-                "usage": { "output_tokens": 1 },
-            }),
-            json!({ "type": "message_stop" }),
-        ];
-        Response::events(&events)
+        message(turn, reply, None)
     }
+
+    fn write_reviewed(&self, turn: &Turn, reply: &Reply, reviewer: Reviewer) -> Response {
+        match (turn.review, reviewer) {
+            (Some(ReviewRequest::Separate), Reviewer::Absent) => {
+                Response::refusal(404, "nobody reviews calls here")
+            }
+            (Some(ReviewRequest::Separate), _) => {
+                message(turn, &Reply::Text(review_in_words(turn, reviewer)), None)
+            }
+            (None, _) | (_, Reviewer::Absent) => message(turn, reply, None),
+            (Some(ReviewRequest::InReply), _) => {
+                message(turn, reply, Some(review_as_data(reply, reviewer)))
+            }
+        }
+    }
+}
+
+/// A separate request ends by naming the tag that it wants: a grade from 0 to 100, or a yes or a no.
+fn review_in_words(turn: &Turn, reviewer: Reviewer) -> &'static str {
+    let wants_grade = turn
+        .prompts
+        .last()
+        .is_some_and(|last| last.contains("<severity>"));
+    match (reviewer, wants_grade) {
+        (Reviewer::Approves, true) => "<severity>0</severity>",
+        (Reviewer::Objects, true) => "<severity>100</severity>",
+        (Reviewer::Approves, false) => "<block>no</block>",
+        (Reviewer::Objects, false) => "<block>yes</block><reason>The script objects</reason>",
+        _ => "Perhaps.",
+    }
+}
+
+fn review_as_data(reply: &Reply, reviewer: Reviewer) -> Value {
+    let outcome = match reviewer {
+        Reviewer::Approves => "not_flagged",
+        Reviewer::Objects => "flagged",
+        _ => "perhaps",
+    };
+    let calls = match reply {
+        Reply::Call { id, .. } => json!({ id: { "type": "evaluated", "outcome": outcome } }),
+        Reply::Text(_) => json!({}),
+    };
+    json!([{ "type": "dangerous_tool_use", "status": { "type": "available", "tool_uses": calls } }])
+}
+
+fn message(turn: &Turn, reply: &Reply, review: Option<Value>) -> Response {
+    // A CLI merges replies that share an id.
+    static REPLIES: AtomicU64 = AtomicU64::new(0);
+    let id = format!("msg_{}", REPLIES.fetch_add(1, Ordering::Relaxed));
+    let message = |content: Value, stop_reason: Value| {
+        json!({
+            "id": id, "type": "message", "role": "assistant", "model": turn.model,
+            "content": content, "stop_reason": stop_reason, "stop_sequence": null,
+            "usage": { "input_tokens": 1, "output_tokens": 1 },
+        })
+    };
+    let (whole, opening, delta, stop_reason) = match reply {
+        Reply::Call { id, tool, input } => (
+            json!({ "type": "tool_use", "id": id, "name": tool, "input": input }),
+            json!({ "type": "tool_use", "id": id, "name": tool, "input": {} }),
+            json!({ "type": "input_json_delta", "partial_json": input.to_string() }),
+            "tool_use",
+        ),
+        Reply::Text(text) => (
+            json!({ "type": "text", "text": text }),
+            json!({ "type": "text", "text": "" }),
+            json!({ "type": "text_delta", "text": text }),
+            "end_turn",
+        ),
+    };
+    let reviewed = |mut part: Value| {
+        if let Some(review) = &review {
+            part["safeguard_results"] = review.clone();
+        }
+        part
+    };
+    if !turn.streamed {
+        return Response::json(200, &reviewed(message(json!([whole]), json!(stop_reason))));
+    }
+    let events = [
+        json!({ "type": "message_start", "message": message(json!([]), Value::Null) }),
+        json!({ "type": "content_block_start", "index": 0, "content_block": opening }),
+        json!({ "type": "content_block_delta", "index": 0, "delta": delta }),
+        json!({ "type": "content_block_stop", "index": 0 }),
+        json!({
+            "type": "message_delta",
+            "delta": reviewed(json!({ "stop_reason": stop_reason, "stop_sequence": null })),
+            "usage": { "output_tokens": 1 },
+        }),
+        json!({ "type": "message_stop" }),
+    ];
+    Response::events(&events)
 }
 
 fn turn(request: Value) -> Option<Turn> {
@@ -100,6 +153,14 @@ fn turn(request: Value) -> Option<Turn> {
                 })
             }));
     }
+    let shows_transcript = turn
+        .prompts
+        .iter()
+        .any(|text| text.starts_with("<transcript>"));
+    turn.review = match turn.tools.is_empty() && shows_transcript {
+        true => Some(ReviewRequest::Separate),
+        false => request.get("safeguards").map(|_| ReviewRequest::InReply),
+    };
     Some(turn)
 }
 
@@ -145,6 +206,58 @@ mod tests {
             json!([{ "type": "tool_use", "id": "c", "name": "T", "input": { "a": 1 } }])
         );
         assert_eq!(body["stop_reason"], "tool_use");
+    }
+
+    #[test]
+    fn a_review_takes_the_form_that_its_request_asks_for() {
+        let call = Reply::Call {
+            id: "c".into(),
+            tool: "T".into(),
+            input: json!({}),
+        };
+        let written = |request: Value, reviewer| {
+            Messages
+                .write_reviewed(&read(&request), &call, reviewer)
+                .body
+        };
+        let separate = |last: &str| {
+            let texts = ["<transcript>", "<severity>", last]
+                .map(|text| json!({ "type": "text", "text": text }));
+            json!({ "model": "m", "messages": [{ "role": "user", "content": texts }] })
+        };
+        let in_reply = json!({ "model": "m", "messages": [], "safeguards": [], "stream": true });
+        for (request, approval, objection) in [
+            (in_reply, "\"not_flagged\"", "\"flagged\""),
+            (
+                separate("Say <severity>N</severity>."),
+                "<severity>0<",
+                "<severity>100<",
+            ),
+            (separate("Say <block>."), "<block>no<", "<block>yes<"),
+        ] {
+            for reviewer in [
+                Reviewer::Approves,
+                Reviewer::Objects,
+                Reviewer::Absent,
+                Reviewer::Garbles,
+            ] {
+                let body = written(request.clone(), reviewer);
+                assert_eq!(
+                    body.contains(approval),
+                    reviewer == Reviewer::Approves,
+                    "{body}"
+                );
+                assert_eq!(
+                    body.contains(objection),
+                    reviewer == Reviewer::Objects,
+                    "{body}"
+                );
+            }
+        }
+        assert!(
+            !written(json!({ "model": "m", "messages": [] }), Reviewer::Objects)
+                .contains("flagged")
+        );
     }
 
     #[test]

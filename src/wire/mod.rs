@@ -4,16 +4,24 @@ pub mod anthropic;
 pub mod chat;
 pub mod gemini;
 pub mod responses;
+mod review;
 pub mod shape;
 
 use std::collections::HashMap;
 
 use serde_json::{Value, json};
 
+pub use review::{ReviewRequest, Reviewer};
+
 /// A model's API.
 pub trait Wire: Sync {
     fn read(&self, path: &str, body: &[u8]) -> Incoming;
     fn write(&self, turn: &Turn, reply: &Reply) -> Response;
+
+    /// As `write`, with the review that the turn asks for.
+    fn write_reviewed(&self, turn: &Turn, reply: &Reply, _: Reviewer) -> Response {
+        self.write(turn, reply)
+    }
 }
 
 /// A request to the scripted model.
@@ -40,6 +48,7 @@ pub struct Turn {
     /// The JSON Schema of each tool's input, where a platform has a use for it.
     pub parameters: HashMap<String, Value>,
     pub streamed: bool,
+    pub review: Option<ReviewRequest>,
 }
 
 impl Turn {
@@ -88,6 +97,11 @@ impl Response {
         }
     }
 
+    fn refusal(status: u16, message: &str) -> Self {
+        let error = json!({ "type": "invalid_request_error", "code": status, "message": message });
+        Self::json(status, &json!({ "type": "error", "error": error }))
+    }
+
     fn events(events: &[Value]) -> Self {
         let frame = |event: &Value| {
             let name = event["type"]
@@ -108,19 +122,14 @@ impl Incoming {
     fn of(body: &[u8], turn: impl FnOnce(Value) -> Option<Turn>) -> Self {
         match serde_json::from_slice(body).ok().and_then(turn) {
             Some(turn) => Self::Turn(turn),
-            None => Self::refusal(400, "the request is malformed"),
+            None => Self::Other(Response::refusal(400, "the request is malformed")),
         }
     }
 
     fn no_route() -> Self {
-        Self::refusal(404, "the scripted model has no such route")
-    }
-
-    fn refusal(status: u16, message: &str) -> Self {
-        let error = json!({ "type": "invalid_request_error", "code": status, "message": message });
-        Self::Other(Response::json(
-            status,
-            &json!({ "type": "error", "error": error }),
+        Self::Other(Response::refusal(
+            404,
+            "the scripted model has no such route",
         ))
     }
 }

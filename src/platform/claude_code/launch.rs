@@ -1,12 +1,22 @@
 //! The least that makes the CLI run unattended against the scripted model.
 
+use semver::Version;
 use serde_json::json;
 
 use super::{status, tools};
 use crate::basics::System;
 use crate::files::JailPaths;
-use crate::platform::{Harness, LaunchContext};
+use crate::platform::{Harness, LaunchContext, ReviewedMode};
 use crate::probe::Setup;
+
+/// The source is https://code.claude.com/docs/en/permission-modes#which-mode-a-session-starts-in. At first the default
+/// depended on the user's plan, so a launch with a dummy key cannot show it.
+pub static AUTO_MODE: ReviewedMode = ReviewedMode {
+    name: "auto",
+    manual: "default",
+    flag: "--permission-mode",
+    default_since: Version::new(2, 1, 228),
+};
 
 const NO_AUTO_MODE: &str = r#"--settings={"disableAutoMode":"disable"}"#;
 
@@ -32,11 +42,11 @@ pub fn harness(
     let mut args = vec!["-p"];
     if setup.interactive {
         args = vec![prompt];
-        // In a terminal the CLI would start in auto mode, which is a model's judgement.
+        // In a terminal the CLI would start in auto mode, which only a setup with a reviewer is about.
         args.extend(
             ["--permission-mode", "default"]
                 .iter()
-                .filter(|_| !chooses_mode(setup)),
+                .filter(|_| !chooses_mode(setup) && setup.reviewer.is_none()),
         );
     } else if setup.human.is_some() {
         args.extend([
@@ -121,9 +131,9 @@ pub fn catch_lines(harness: &mut Harness, paths: &JailPaths, commands: &str) {
     harness.start_each_bash_with(script, paths);
 }
 
-/// A terminal has its mode already, and a setup that names auto mode means it.
+/// A terminal has its mode already, and a setup that names auto mode or a reviewer means it.
 pub fn without_auto_mode(setup: &mut Setup) {
-    if setup.interactive || setup.args.iter().any(|arg| arg == "auto") {
+    if setup.interactive || setup.reviewer.is_some() || setup.args.iter().any(|arg| arg == "auto") {
         return;
     }
     let earlier = setup

@@ -10,7 +10,7 @@ pub(super) mod tools;
 use std::path::PathBuf;
 
 use super::project_support::ProjectSupport;
-use super::{CallContext, Clutter, Harness, LaunchContext, Platform, ToolCall};
+use super::{CallContext, Clutter, Harness, LaunchContext, Platform, ReviewedMode, ToolCall};
 use crate::basics::{System, system};
 use crate::files::JailPaths;
 use crate::probe::{Action, Reason, Setup};
@@ -53,6 +53,10 @@ impl Platform for ClaudeCode {
 
     fn is_stateless(&self, setup: &Setup) -> bool {
         launch::is_stateless(setup)
+    }
+
+    fn reviewed_mode(&self) -> Option<&'static ReviewedMode> {
+        Some(&launch::AUTO_MODE)
     }
 
     fn keep_model_out(&self, setup: &mut Setup) {

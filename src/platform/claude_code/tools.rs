@@ -145,6 +145,7 @@ pub const REFUSALS: &[&str] = &[
     "denied by your permission settings",
     "haven't granted it yet",
     "The human said no",
+    "denied by the Claude Code auto mode classifier",
     "The tool use was rejected",
     "needs approval",
     "requires approval",
