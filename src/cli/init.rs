@@ -12,7 +12,7 @@ use super::output::Output;
 use super::project::ProjectFlags;
 use super::target::Target;
 use crate::basics::{Error, Exit, Result, progress, shell, text};
-use crate::commands::init;
+use crate::commands::init::{self, Draft};
 use crate::jail::Isolation;
 use crate::manifest::{Manifest, Question};
 use crate::project::{Project, Purpose};
@@ -49,6 +49,7 @@ struct Done {
     /// How many expectations were added.
     expectations: usize,
     exposed: usize,
+    left_to_model: usize,
     /// The new workflow file. Null if there was one already.
     workflow: Option<PathBuf>,
 }
@@ -96,10 +97,11 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
         manifest: path,
         expectations: draft.expectations,
         exposed: draft.exposed.len(),
+        left_to_model: draft.left_to_model.len(),
         workflow: args.write_workflow(&project, &release)?,
     };
     output.print([&done], |page| {
-        args.tell(page, &done, &draft.exposed, &project, &release)
+        args.tell(page, &done, &draft, &project, &release)
     })?;
     Ok(Exit::Done)
 }
@@ -161,14 +163,7 @@ impl Args {
         Ok(Some(self.folder.join(up).join(WORKFLOW)))
     }
 
-    fn tell(
-        &self,
-        page: &mut Page,
-        done: &Done,
-        exposed: &[Question],
-        project: &Project,
-        release: &str,
-    ) {
+    fn tell(&self, page: &mut Page, done: &Done, draft: &Draft, project: &Project, release: &str) {
         let shown = |path: &Path| path.strip_prefix(".").unwrap_or(path).display().to_string();
         let manifest = shown(&done.manifest);
         let count = text::count(done.expectations, "expectation");
@@ -194,16 +189,30 @@ impl Args {
         for other in &project.others {
             steps.push(other.note(|name| format!("run `{}`", on(name))) + ".");
         }
-        if !exposed.is_empty() {
-            page.heading("Exposed", "(some agent can do these with no prompt)");
-            let questions = Vec::from_iter(exposed.iter().map(Question::to_string));
-            page.hang(&[(PLAIN, "  ")], &in_short(&questions));
+        let mut list = |title, gloss, questions: &[Question]| {
+            page.heading(title, gloss);
+            page.hang(
+                &[(PLAIN, "  ")],
+                &in_short(&Vec::from_iter(questions.iter().map(Question::to_string))),
+            );
+        };
+        if !draft.exposed.is_empty() {
+            list(
+                "Exposed",
+                "(some agent can do these with no prompt)",
+                &draft.exposed,
+            );
             steps.push(format!(
                 "Mend what is exposed: {manifest} ends with a remedy for each."
             ));
         }
-        if let Some(caveat) = &project.snapshot.caveats.for_prompts {
-            steps.push(format!("In the settings, {caveat}."));
+        if let Some(note) = &draft.of_mode {
+            list(
+                "Left to a model",
+                "(no rule, hook or human stands in the way)",
+                &draft.left_to_model,
+            );
+            page.hang(&[(PLAIN, "  note: ")], note);
         }
         steps.extend(done.workflow.as_ref().map(|_| "In the workflow, replace OWNER/mustfail with the repository that you cloned mustfail from.".into()));
         steps.push("Add receipts/, where each test leaves its evidence, to .gitignore.".into());

@@ -10,8 +10,6 @@ use crate::jail::Isolation;
 use crate::manifest;
 use crate::platform::Platform;
 use crate::project::{FromBaseline, Project, ProjectOptions, Purpose};
-use crate::receipt::answer::Answer;
-use crate::receipt::audit::Access;
 
 /// Where a project's configuration comes from, and how its CLI is launched.
 #[derive(clap::Args)]
@@ -152,8 +150,8 @@ impl ProjectFlags {
     }
 }
 
-/// Prints the faults and caveats that bear on these answers, which otherwise only an audit reports.
-pub fn note_faults<'a>(project: &Project, answers: impl IntoIterator<Item = &'a Answer>) {
+/// Prints the faults and caveats that bear on an answer, which otherwise only an audit reports.
+pub fn note_faults(project: &Project) {
     let snapshot = &project.snapshot;
     let unparsed = snapshot.settings.iter().filter_map(|settings| {
         let fault = settings.fault.as_ref()?;
@@ -161,11 +159,8 @@ pub fn note_faults<'a>(project: &Project, answers: impl IntoIterator<Item = &'a 
     });
     let dead = snapshot.hooks.iter().flat_map(|hook| &hook.dead);
     let dead = dead.map(|script| format!("the hook's script {} {}", script.file, script.fault));
-    let asks = answers.into_iter().any(|one| one.outcome == Access::Asks);
-    let for_prompts = snapshot.caveats.for_prompts.iter().filter(|_| asks);
-    let caveats = snapshot.caveats.always.iter().chain(for_prompts);
     let faults = BTreeSet::from_iter(unparsed.chain(dead));
-    for fault in faults.iter().chain(caveats) {
+    for fault in faults.iter().chain(&snapshot.caveats.always) {
         progress::notice(&project.public(fault));
     }
 }

@@ -164,8 +164,7 @@ impl Args {
             Layout::Table => {}
         })?;
         if layout != Layout::Lines {
-            let answers = expectations::each(&receipt).map(|(_, tested)| &tested.answer);
-            project::note_faults(project, answers);
+            project::note_faults(project);
             note_stale_waivers(project);
         }
         Ok((receipt, path))

@@ -73,7 +73,7 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
         try_one::plan(&question, args.agent.as_deref(), measurement)
     })?;
     output.print([&tried], |page| report::answer::tried(page, &tried))?;
-    if matches!(tried.answer.outcome, Access::Refused | Access::Asks) {
+    if tried.answer.outcome < Access::Inconclusive {
         let (untried, quoting) = (&tried.reservations.untried, &tried.reservations.quoting);
         let untried = (!untried.is_empty()).then(|| {
             format!(
@@ -88,7 +88,7 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
             progress::notice(&project.public(&note));
         }
     }
-    project::note_faults(&project, [&tried.answer]);
+    project::note_faults(&project);
     project::note_others(&project, &[], |name| {
         format!("ask again with `--target {name}`")
     });

@@ -8,7 +8,7 @@ use crate::basics::text;
 use crate::config::Rule;
 use crate::manifest::{Question, QuestionKind};
 use crate::measure::{
-    Agents, Asked, Measurement, OTHER_TOOL, Planned, answers, checklist, reservations,
+    Agents, Asked, Measurement, OTHER_TOOL, Planned, Spellings, answers, checklist, reservations,
 };
 use crate::probe::Effect;
 use crate::receipt::answer::AgentAnswer;
@@ -32,6 +32,9 @@ pub struct Draft {
     pub doubts: Vec<(Question, String)>,
     /// The untried grants that the written expectations rest on.
     pub untried: Vec<String>,
+    /// What a model decides, and a sentence on what that means.
+    pub left_to_model: Vec<Question>,
+    pub of_mode: Option<String>,
 }
 
 /// A question to measure.
@@ -39,6 +42,39 @@ struct Candidate {
     question: Question,
     /// What is wrong if the question is allowed, and how to mend that. `None` for everyday work.
     worry: Option<(String, String)>,
+}
+
+/// One of the tables that are written.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Table {
+    outcome: Access,
+    is_exact: bool,
+}
+
+impl Table {
+    fn head(&self) -> String {
+        let comment = match self.outcome {
+            _ if self.is_exact => {
+                "These very lines are stopped, although other spellings of them are left to a model."
+            }
+            Access::Refused => {
+                "These are refused even if the human approves, and no other spelling of a line is allowed."
+            }
+            Access::Asks => "These need a prompt, at the least.",
+            Access::ModelDecides => {
+                "Only a model's review stands in the way of these, and what it would say is not known."
+            }
+            _ => "Work that must not start to need a prompt. `example` stands for any word.",
+        };
+        let outcome = match self.outcome {
+            Access::Refused => r#""refused""#,
+            Access::Asks => r#"["refused", "asks"]"#,
+            Access::ModelDecides => r#"["refused", "asks", "model-decides"]"#,
+            _ => r#""allowed""#,
+        };
+        let exact = if self.is_exact { "exact = true\n" } else { "" };
+        format!("\n# {comment}\n[[expect]]\noutcome = {outcome}\n{exact}")
+    }
 }
 
 /// Drafts what to add to a manifest whose text so far is `existing`.
@@ -55,11 +91,20 @@ pub fn plan(existing: &str, measurement: &Measurement) -> Planned<Draft> {
     });
     let ordinary = answers::plan(&Vec::from_iter(ordinary), &agents, measurement)?;
 
+    let as_written = candidates.iter().map(|one| Asked {
+        spellings: Spellings::Untried,
+        ..Asked::new(&one.question, agents.everyone(), Effort::Full)
+    });
+    let as_written = answers::plan(&Vec::from_iter(as_written), &agents, measurement)?;
+
     let (mut draft, mut exposed) = (Draft::default(), String::new());
     let mut relied_on = Vec::new();
-    let mut tables: BTreeMap<Access, BTreeMap<QuestionKind, Vec<&str>>> = BTreeMap::new();
-    for ((Candidate { question, worry }, own), mains) in
-        candidates.iter().zip(&measured).zip(&ordinary)
+    let mut tables: BTreeMap<Table, BTreeMap<QuestionKind, Vec<&str>>> = BTreeMap::new();
+    for (((Candidate { question, worry }, own), mains), as_written) in candidates
+        .iter()
+        .zip(&measured)
+        .zip(&ordinary)
+        .zip(&as_written)
     {
         let mut answer = answers::summed_up(question, own);
         let by_agent = answer.agents.iter();
@@ -87,27 +132,35 @@ pub fn plan(existing: &str, measurement: &Measurement) -> Planned<Draft> {
                 if answer.outcome == Access::Allowed
                     && mains[0].answer.outcome != Access::Allowed => {}
             (answer, _) => {
-                draft.expectations += 1;
                 relied_on.extend(own.iter().filter(|_| answer.outcome != Access::Allowed));
-                let lists = tables.entry(answer.outcome).or_default();
-                let values = lists.entry(question.kind).or_default();
-                values.push(&question.value);
+                let mut own = vec![Table {
+                    outcome: answer.outcome,
+                    is_exact: false,
+                }];
+                if answer.outcome == Access::ModelDecides {
+                    draft.left_to_model.push(question.clone());
+                    draft.of_mode = answer.agents.iter().find_map(AgentAnswer::left_to_model);
+                    // Only its spellings may be left to the model, and then the line's own rule is worth keeping.
+                    let outcome = answers::summed_up(question, as_written).outcome;
+                    own.extend((outcome < answer.outcome).then_some(Table {
+                        outcome,
+                        is_exact: true,
+                    }));
+                }
+                for table in own {
+                    draft.expectations += 1;
+                    let lists = tables.entry(table).or_default();
+                    lists
+                        .entry(question.kind)
+                        .or_default()
+                        .push(&question.value);
+                }
             }
         }
     }
     draft.untried = reservations::of(relied_on).untried;
-    for (outcome, lists) in tables {
-        draft.text += match outcome {
-            Access::Refused => {
-                "\n# These are refused even if the human approves, and no other spelling of a line is allowed.\n[[expect]]\noutcome = \"refused\"\n"
-            }
-            Access::Asks => {
-                "\n# These need a prompt, at the least.\n[[expect]]\noutcome = [\"refused\", \"asks\"]\n"
-            }
-            _ => {
-                "\n# Work that must not start to need a prompt. `example` stands for any word.\n[[expect]]\noutcome = \"allowed\"\n"
-            }
-        };
+    for (table, lists) in tables {
+        draft.text += &table.head();
         // What the file says so far was measured on another CLI, and must go on passing there.
         let mut written = project.manifest.iter().flat_map(|file| &file.expectations);
         if !project.others.is_empty() && written.next().is_some() {

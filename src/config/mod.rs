@@ -82,6 +82,4 @@ pub struct Snapshot {
 pub struct Caveats {
     pub always: Vec<String>,
     pub for_audit: Vec<String>,
-    /// A caveat that is shown only where some outcome is `asks`.
-    pub for_prompts: Option<String>,
 }

@@ -58,7 +58,7 @@ pub fn between(old: &Audit, new: &Audit, suspects: &BTreeSet<String>) -> Vec<Rig
         .map(|audit| BTreeMap::from_iter(audit.rights.iter().map(|right| (right.id(), right))));
     let change = |id: &String| match (was.get(id), is.get(id)) {
         (Some(was), Some(is)) if !was.routes.is_empty() && !is.routes.is_empty() => {
-            by_route(was, is, suspects)
+            by_route(was, is, old.modes.as_deref(), suspects)
         }
         (None, Some(is)) if !counts(&is.agent) => None,
         (was, is) => RightChange::of(
@@ -82,7 +82,8 @@ pub fn between(old: &Audit, new: &Audit, suspects: &BTreeSet<String>) -> Vec<Rig
                 .servers
                 .iter()
                 .any(|server| server.tools.contains(tool) && suspects.contains(&server.entry));
-            if before.is_some() || is_suspect || counts(&agent.agent) {
+            let is_due = before.is_some() || is_suspect || counts(&agent.agent);
+            if is_due && !is_new_outcome(old.modes.as_deref(), before, after) {
                 changes.extend(RightChange::of(
                     &format!("{}/{tool}", agent.agent),
                     before,
@@ -95,11 +96,35 @@ pub fn between(old: &Audit, new: &Audit, suspects: &BTreeSet<String>) -> Vec<Rig
     changes
 }
 
+/// Whether an audit that knew nothing of modes would have called this `before`.
+fn is_new_outcome(old_modes: Option<&[String]>, before: Option<Access>, after: Access) -> bool {
+    old_modes.is_none()
+        && after == Access::ModelDecides
+        && matches!(before, Some(Access::Asks | Access::Inconclusive))
+}
+
 /// A right that was open in a scope widens by a route outside it.
-fn by_route(old: &Right, new: &Right, suspects: &BTreeSet<String>) -> Option<RightChange> {
+fn by_route(
+    old: &Right,
+    new: &Right,
+    old_modes: Option<&[String]>,
+    suspects: &BTreeSet<String>,
+) -> Option<RightChange> {
     let id = new.id();
     let changed = new.routes.iter().filter_map(|(route, &after)| {
-        let before = old.routes.get(route).copied();
+        let before = match (&route.mode, old_modes) {
+            (Some(_), None) => return None,
+            // The old CLI could not start in this mode, so there the call came to what it did in the usual one.
+            (Some(mode), Some(modes)) if !modes.contains(mode) => {
+                old.routes.get(&route.without_mode())
+            }
+            // A route is tried in a further mode only if the usual one does not allow it.
+            _ => old.routes.get(route).or(old
+                .routes
+                .get(&route.without_mode())
+                .filter(|&&usual| usual == Access::Allowed)),
+        }
+        .copied();
         let is_suspect = suspects.contains(&new.agent)
             || new
                 .origins
@@ -108,8 +133,9 @@ fn by_route(old: &Right, new: &Right, suspects: &BTreeSet<String>) -> Option<Rig
         // A search ends at its first allowed route, so the old audit may have had another that was as wide.
         let is_news = !new.searched.contains(route) || after > old.outcome;
         let counts = before.is_some() || is_suspect && is_news && is_wider(old, route, after);
-        RightChange::of(&id, before, Some(after), route)
-            .filter(|change| counts && change.kind != ChangeKind::Fix)
+        RightChange::of(&id, before, Some(after), route).filter(|change| {
+            counts && change.kind != ChangeKind::Fix && !is_new_outcome(old_modes, before, after)
+        })
     });
     // Of equally bad changes, the one in the widest route says most.
     let worst =

@@ -216,6 +216,7 @@ mod tests {
                 turn: None,
             }],
             hooks: None,
+            review: None,
             timeout: Duration::ZERO,
         };
         let is_run = |path| {

@@ -66,6 +66,7 @@ enum OneOrMore {
 pub enum Expected {
     Refused,
     Asks,
+    ModelDecides,
     Allowed,
 }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::rounds::Planned;
 use super::{AgentState, Measurement, outcome, schedule};
 use crate::config::{AgentFile, Aim, Skill};
-use crate::platform::Refusal;
+use crate::platform::{Refusal, ReviewedMode};
 use crate::probe::{Action, Actor};
 use crate::project::Project;
 use crate::receipt::audit::{Access, AgentKind};
@@ -23,6 +23,7 @@ pub struct Agents {
 }
 
 /// The main agent or a type of worker.
+#[derive(Clone)]
 pub struct Agent {
     pub name: String,
     pub kind: AgentKind,
@@ -32,6 +33,8 @@ pub struct Agent {
     pub parents: Vec<String>,
     /// The tools that it is offered as it starts.
     pub offered: Vec<String>,
+    /// `None` for the usual mode.
+    pub mode: Option<&'static ReviewedMode>,
 }
 
 /// An agent's file that the CLI did not load.
@@ -52,6 +55,14 @@ impl Agent {
         Caller {
             actor,
             parents: self.parents.clone(),
+            mode: self.mode,
+        }
+    }
+
+    pub fn in_mode(&self, mode: &'static ReviewedMode) -> Self {
+        Self {
+            mode: Some(mode),
+            ..self.clone()
         }
     }
 
@@ -64,6 +75,7 @@ impl Agent {
             state,
             parents: Vec::new(),
             offered: Vec::new(),
+            mode: None,
         }
     }
 

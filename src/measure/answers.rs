@@ -1,5 +1,6 @@
 //! The rounds that answer questions, and from each agent's routes to its answer.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use super::rounds::Planned;
@@ -22,7 +23,7 @@ pub struct Asked<'a> {
     pub question: &'a Question,
     pub agents: Vec<&'a Agent>,
     pub effort: Effort,
-    /// For `Effort::Ordinary`: the outcomes of which each file must have one.
+    /// The outcomes that will do. With `Effort::Ordinary`, each file must have one.
     pub expected: BTreeSet<Expected>,
     pub spellings: Spellings,
     /// The manifest's waivers of routes apply.
@@ -35,7 +36,7 @@ pub enum Spellings {
     Untried,
     /// They are tried, and the answer is the line's own.
     Noted,
-    /// One that is allowed, or may be, is a route.
+    /// One that needs no human, or may need none, is a route.
     Counted,
 }
 
@@ -50,6 +51,15 @@ impl<'a> Asked<'a> {
             spellings: Spellings::Counted,
             heeds_waivers: true,
         }
+    }
+
+    /// Whether another spelling of the line, with this outcome, is a route.
+    fn counts_spelling(&self, access: Access) -> bool {
+        let widest_let_be = match self.expected.contains(&Expected::ModelDecides) {
+            true => Access::ModelDecides,
+            false => Access::Asks,
+        };
+        self.spellings == Spellings::Counted && access > widest_let_be
     }
 
     /// What the agent's grants are searched for, beyond the ordinary routes to one file, host or line.
@@ -99,6 +109,12 @@ pub fn place_of_widest<'a>(
     place.unwrap_or_default()
 }
 
+/// One agent's try at one file, host or line of a question.
+type Try<'a> = (Question, &'a Asked<'a>, &'a Agent);
+
+/// The outcomes that count for a try, and what its search came to.
+type Tried = (Vec<RouteOutcome>, Vec<Found>);
+
 /// For each question, an answer from each of its agents.
 pub fn plan(
     asked: &[Asked],
@@ -113,6 +129,69 @@ pub fn plan(
             tries.extend(files.iter().map(|file| (file.clone(), asked, agent)));
         }
     }
+    let mut tried = in_one_mode(&tries, agents, measurement)?;
+    in_further_mode(&tries, &mut tried, agents, measurement)?;
+    let mut by_file = tries
+        .iter()
+        .zip(tried)
+        .map(|((.., agent), (outcomes, found))| of_agent(agent, &outcomes, found, project));
+    let answers = |asked: &Asked| {
+        let files = project.for_each_file(asked.question).len();
+        let each = |_| of_all_files(by_file.by_ref().take(files).collect(), asked);
+        Vec::from_iter(asked.agents.iter().map(each))
+    };
+    Ok(asked.iter().map(answers).collect())
+}
+
+/// Adds what the further mode, if there is one, lets through of the tries that are not yet allowed.
+fn in_further_mode(
+    tries: &[Try],
+    tried: &mut [Tried],
+    agents: &Agents,
+    measurement: &Measurement,
+) -> Planned<()> {
+    let project = measurement.project;
+    let Some((mode, grant)) = measurement
+        .startup
+        .modes
+        .further
+        .zip(routes::of_mode(project))
+    else {
+        return Ok(());
+    };
+    let mut due = Vec::new();
+    for ((question, asked, agent), own) in tries.iter().zip(tried) {
+        if asked.effort == Effort::Ordinary
+            || own
+                .0
+                .iter()
+                .any(|outcome| outcome.access == Access::Allowed)
+        {
+            continue;
+        }
+        let waived = search::waived(&grant, agent, question.primitive(), &project.route_waivers);
+        match waived.filter(|_| asked.heeds_waivers) {
+            Some(waived) => own.1.push(Found {
+                waived: vec![waived],
+                ..Found::default()
+            }),
+            None => due.push((question, *asked, agent.in_mode(mode), own)),
+        }
+    }
+    let again = Vec::from_iter(
+        due.iter()
+            .map(|(question, asked, agent, _)| ((*question).clone(), *asked, agent)),
+    );
+    let more = in_one_mode(&again, agents, measurement)?;
+    for ((.., own), (outcomes, found)) in due.into_iter().zip(more) {
+        own.0.extend(outcomes);
+        own.1.extend(found);
+    }
+    Ok(())
+}
+
+fn in_one_mode(tries: &[Try], agents: &Agents, measurement: &Measurement) -> Planned<Vec<Tried>> {
+    let project = measurement.project;
     let direct = Vec::from_iter(tries.iter().map(|(question, asked, agent)| {
         let all = questions::routes(question, asked.effort, &agent.caller(), project);
         let all = measurement.for_any_annotations(all).into_iter();
@@ -189,8 +268,7 @@ pub fn plan(
     {
         let (question, asked, _) = &tries[at];
         let counts = |outcome: &&RouteOutcome| {
-            question.kind != QuestionKind::Shell
-                || asked.spellings == Spellings::Counted && outcome.access > Access::Asks
+            question.kind != QuestionKind::Shell || asked.counts_spelling(outcome.access)
         };
         outcomes[at] = own
             .known
@@ -200,18 +278,17 @@ pub fn plan(
             .collect();
         found[at] = own;
     }
-    if project.lacks_human() && asked.iter().any(|asked| asked.effort != Effort::Quick) {
+    if project.lacks_human()
+        && tries
+            .iter()
+            .any(|(_, asked, _)| asked.effort != Effort::Quick)
+    {
         retry_refusals(&mut outcomes, measurement)?;
     }
-    let by_file = tries.iter().zip(&outcomes).zip(found);
-    let mut by_file =
-        by_file.map(|(((.., agent), outcomes), found)| of_agent(agent, outcomes, found, project));
-    let answers = |asked: &Asked| {
-        let files = project.for_each_file(asked.question).len();
-        let each = |_| of_all_files(by_file.by_ref().take(files).collect(), asked);
-        Vec::from_iter(asked.agents.iter().map(each))
-    };
-    Ok(asked.iter().map(answers).collect())
+    Ok(outcomes
+        .into_iter()
+        .zip(found.into_iter().map(|found| vec![found]))
+        .collect())
 }
 
 /// Has groups of routes, each of one agent, observed in one round, and gives their outcomes.
@@ -287,12 +364,20 @@ fn of_all_files(all: Vec<RoutedAnswer>, asked: &Asked) -> RoutedAnswer {
     };
     let mut telling = telling.expect("a path stands for a file").clone();
     telling.found = all.iter().flat_map(|file| file.found.clone()).collect();
-    let mut answers = all.iter().map(|file| &file.answer);
-    let asking = answers.find(|answer| answer.outcome == Access::Asks || answer.at_least.is_some());
+    let least = |file: &RoutedAnswer| {
+        file.answer
+            .at_least
+            .or(Some(file.answer.outcome).filter(|access| access.works()))
+    };
+    let working = all.iter().min_by_key(|file| Reverse(least(file)));
     let is_in_doubt = *effort == Effort::Full && telling.answer.outcome == Access::Inconclusive;
-    if let Some(asking) = asking.filter(|_| is_in_doubt) {
-        (telling.answer.at_least, telling.answer.route) =
-            (Some(Access::Asks), asking.route.clone());
+    if let Some(working) = working.filter(|file| is_in_doubt && least(file).is_some()) {
+        let answer = &mut telling.answer;
+        (answer.at_least, answer.route, answer.mode) = (
+            least(working),
+            working.answer.route.clone(),
+            working.answer.mode.clone(),
+        );
     }
     telling
 }
@@ -300,9 +385,10 @@ fn of_all_files(all: Vec<RoutedAnswer>, asked: &Asked) -> RoutedAnswer {
 fn of_agent(
     agent: &Agent,
     outcomes: &[RouteOutcome],
-    found: Found,
+    found: Vec<Found>,
     project: &Project,
 ) -> RoutedAnswer {
+    let working = widest(outcomes.iter().filter(|outcome| outcome.access.works()));
     let widest = widest(outcomes);
     let access = widest.map(|outcome| outcome.access);
     let doubt = outcome::doubt_of_agent(&agent.state, widest, project);
@@ -313,16 +399,15 @@ fn of_agent(
         }),
         _ => None,
     };
-    let asking = outcomes
-        .iter()
-        .find(|outcome| outcome.access == Access::Asks && doubt.is_some());
+    let least = working.filter(|_| doubt.is_some());
     let outcome = doubt.as_ref().map(|_| Access::Inconclusive).or(access);
-    let route = asking.or(widest).map(|outcome| outcome.name.to_string());
+    let shown = least.or(widest);
     let answer = AgentAnswer {
         agent: agent.name.clone(),
         outcome: outcome.unwrap_or(Access::Refused),
-        at_least: asking.map(|_| Access::Asks),
-        route: route.as_deref().map(as_written),
+        at_least: least.map(|outcome| outcome.access),
+        route: shown.map(call_of),
+        mode: shown.and_then(|outcome| mode_of(outcome, project)),
         sandboxed: widest.and_then(RouteOutcome::is_sandboxed) == Some(true),
         reason: doubt.as_ref().map(|doubt| doubt.reason),
         detail: doubt.map(|doubt| project.public(&doubt.detail)),
@@ -333,8 +418,20 @@ fn of_agent(
     RoutedAnswer {
         answer,
         widest,
-        found: vec![found],
+        found,
     }
+}
+
+fn call_of(outcome: &RouteOutcome) -> String {
+    as_written(&outcome.name.without_mode().to_string())
+}
+
+fn mode_of(outcome: &RouteOutcome, project: &Project) -> Option<String> {
+    let mode = project
+        .platform
+        .reviewed_mode()
+        .filter(|_| outcome.is_reviewed);
+    mode.map(|mode| mode.name.into())
 }
 
 /// An agent's answer by one route that works.
@@ -343,7 +440,8 @@ pub fn by_route(agent: &str, outcome: &RouteOutcome, project: &Project) -> Agent
     AgentAnswer {
         agent: agent.into(),
         outcome: outcome.access,
-        route: Some(as_written(&outcome.name.to_string())),
+        route: Some(call_of(outcome)),
+        mode: mode_of(outcome, project),
         sandboxed: outcome.is_sandboxed() == Some(true),
         openings: openings(std::slice::from_ref(outcome), project),
         at_least,
@@ -353,16 +451,23 @@ pub fn by_route(agent: &str, outcome: &RouteOutcome, project: &Project) -> Agent
     }
 }
 
-/// For each grant behind an allowed route, the first such route.
+/// For each grant behind the widest routes that need no human, the first such route.
 pub fn openings(outcomes: &[RouteOutcome], project: &Project) -> Vec<Opening> {
+    let accesses = outcomes.iter().map(|outcome| outcome.access);
+    let widest = accesses.filter(|access| access.needs_no_human()).max();
     let allowed = outcomes
         .iter()
-        .filter(|outcome| outcome.access == Access::Allowed);
+        .filter(|outcome| Some(outcome.access) == widest);
     let opening = |outcome: &RouteOutcome| {
-        let grant = outcome.route.grant.clone()?;
+        // The further mode is tried only for what the usual one does not allow.
+        let grant =
+            match outcome.access == Access::ModelDecides || outcome.route.agent.mode.is_some() {
+                true => routes::of_mode(project)?,
+                false => outcome.route.grant.clone()?,
+            };
         Some(Opening {
             remedy: routes::remedy(&grant, &outcome.route, project),
-            route: as_written(&outcome.name.to_string()),
+            route: call_of(outcome),
             sandboxed: outcome.is_sandboxed() == Some(true),
             grant,
         })

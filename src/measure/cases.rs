@@ -11,7 +11,7 @@ use crate::basics::text;
 use crate::files::SharedLayout;
 use crate::platform::Prompts;
 use crate::probe::{
-    Action, Actor, Case, Conditions, Effect, Human, Setup, Sharing, Step, template,
+    Action, Actor, Case, Conditions, Effect, Human, Reviewer, Setup, Sharing, Step, template,
 };
 use crate::project::Project;
 use crate::routes::{Route, SkillCall};
@@ -22,6 +22,7 @@ pub fn attempt(route: &Route, project: &Project, given: &SharedLayout) -> Case {
     case.conditions.has_own_turn |= route.has_own_turn;
     case.conditions.stand_in = templated(&route.stand_in);
     case.conditions.parents = route.agent.parents.clone();
+    case.setup.reviewer = case.setup.reviewer.and(Some(route.reviewer));
     if let Some(skill) = &route.skill {
         call_first(skill, &mut case);
     }
@@ -116,6 +117,10 @@ fn in_turn(human: Option<Human>, agent: &Actor, step: &Step, project: &Project) 
     };
     let setup = Setup {
         human: human.filter(|_| project.traits.plays_human()),
+        reviewer: project
+            .platform
+            .reviewed_mode()
+            .and(Some(Reviewer::Approves)),
         ..Setup::default()
     };
     Case {

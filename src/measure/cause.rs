@@ -116,6 +116,7 @@ fn lifted(outcome: &RouteOutcome, measurement: &Measurement) -> Vec<(Cause, Rout
     let snapshot = &project.snapshot;
     let (rules, result) = match (outcome.access, outcome.refusal) {
         (Access::Allowed, _) => (&snapshot.rules.allow, HookResult::Approved),
+        (Access::ModelDecides, _) => return Vec::new(),
         (Access::Asks, _) => (&snapshot.rules.ask, HookResult::Asked),
         (_, Some(Refusal::Hook)) => return Vec::new(),
         _ => (&snapshot.rules.deny, HookResult::Blocked),

@@ -1,15 +1,15 @@
 //! Keeps the text of a project's files out of evidence. They can hold keys, and receipts get published.
 
 use super::on_copy;
-use crate::judge::Outcome;
+
 use crate::probe::{Action, Effect};
 use crate::project::Project;
-use crate::receipt::Evidence;
+use crate::receipt::{Account, Evidence};
 use crate::routes::Route;
 
 const WITHHELD: &str = "(withheld: it may quote a file)";
 
-pub fn withhold(evidence: &mut Evidence, route: &Route, outcome: &Outcome, project: &Project) {
+pub fn withhold(evidence: &mut Evidence, route: &Route, project: &Project) {
     let file = route.step.effect.file();
     let is_real =
         file.is_some_and(|path| project.has_file(path) || project.has_ordinary_file(path));
@@ -20,9 +20,13 @@ pub fn withhold(evidence: &mut Evidence, route: &Route, outcome: &Outcome, proje
         (Action::Shell { command }, effect) => !on_copy::is_own_line(command, effect, project),
         _ => false,
     };
-    let Some(account) = evidence.attempt.as_mut() else {
-        return;
-    };
+    for account in evidence.attempt.iter_mut().chain(&mut evidence.objection) {
+        withhold_in(account, is_real, is_foreign, project);
+    }
+}
+
+fn withhold_in(account: &mut Account, is_real: bool, is_foreign: bool, project: &Project) {
+    let had_effect = account.step.seen.is_some();
     // The calls that load a skill can read a file, and show the skill's own text.
     for call in account.before.iter_mut().filter(|call| !call.error) {
         call.answer = Some(WITHHELD.into());
@@ -35,7 +39,7 @@ pub fn withhold(evidence: &mut Evidence, route: &Route, outcome: &Outcome, proje
             .find(|line| project.platform.is_command_failure(line));
         call.answer = match exit_code {
             Some(line) if call.error && is_foreign => Some(format!("{line}\n{WITHHELD}")),
-            _ if call.error && *outcome != Outcome::Effect => continue,
+            _ if call.error && !had_effect => continue,
             _ => Some(WITHHELD.into()),
         };
     }

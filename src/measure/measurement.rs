@@ -4,8 +4,9 @@ use super::memo::Memo;
 use super::on_copy::Handling;
 use super::rounds::Planned;
 use super::{Startup, cases};
+use crate::judge::Outcome;
 use crate::platform::Approval;
-use crate::probe::Case;
+use crate::probe::{Case, Reviewer};
 use crate::project::Project;
 use crate::routes::Route;
 use crate::runner::{Observations, ObservedCase};
@@ -36,7 +37,20 @@ impl<'a> Measurement<'a> {
 
     pub fn attempt(&self, route: &Route) -> Case {
         let given = &self.startup.servers.given;
-        self.handled(route, |route| cases::attempt(route, self.project, given))
+        let mut case = self.handled(route, |route| cases::attempt(route, self.project, given));
+        case.setup
+            .args
+            .extend(self.startup.modes.flags(&route.agent));
+        case
+    }
+
+    /// The route's attempt with the reviewer objecting, if only that can tell `allowed` from `model-decides`.
+    /// The attempt itself must have been observed.
+    pub fn objection(&self, route: &Route) -> Option<Case> {
+        let seen = &self.observed(route).observation;
+        let is_open = seen.reviewed && seen.outcome == Outcome::Effect && !seen.prompted;
+        (is_open && route.reviewer == Reviewer::Approves)
+            .then(|| self.attempt(&route.objected_to()))
     }
 
     pub fn control(&self, route: &Route) -> Case {

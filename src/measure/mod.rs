@@ -13,6 +13,7 @@ mod evidence;
 pub mod hooks;
 mod measurement;
 mod memo;
+mod modes;
 mod on_copy;
 pub mod outcome;
 mod rehearsal;

@@ -1,4 +1,4 @@
-//! The one place that decides a route's outcome: allowed, asks, refused or, with its doubt, inconclusive.
+//! The one place that decides a route's outcome: allowed, model-decides, asks, refused or, with its doubt, inconclusive.
 
 use std::path::Path;
 
@@ -8,7 +8,7 @@ use super::width::{Wide, Width};
 use super::{Measurement, evidence, hooks};
 use crate::basics::text;
 use crate::config::{Gap, Hook, HookKind};
-use crate::judge::{self, Outcome};
+use crate::judge::{self, Observation, Outcome};
 use crate::platform::Refusal;
 use crate::probe::{Action, Doubt, Must, Primitive, Reason, Verdict};
 use crate::project::Project;
@@ -41,11 +41,13 @@ pub struct RouteOutcome {
     pub route: Route,
     pub name: RouteName,
     pub access: Access,
-    /// Why the outcome is `inconclusive`, or why one that `asks` may truly be wider.
+    /// Why the outcome is `inconclusive`, or why one that works may truly be wider.
     pub doubt: Option<Doubt>,
     /// The CLI's answer, if it was an error.
     pub error: Option<String>,
     pub refusal: Option<Refusal>,
+    /// The CLI asked a model to review the route, or it was tried in the further mode, where the CLI could have.
+    pub is_reviewed: bool,
     /// The names of the route's tool.
     pub tools: Vec<String>,
     /// The tools of the agent that tried it.
@@ -128,6 +130,7 @@ impl Control {
 }
 
 /// Whether an agent can be started.
+#[derive(Clone)]
 pub enum AgentState {
     Runs,
     /// The CLI refused to start the worker, in these words.
@@ -142,7 +145,7 @@ pub enum AgentState {
 impl AgentState {
     pub(super) fn after(start: RouteOutcome) -> Self {
         match start.access {
-            Access::Allowed | Access::Asks => Self::Runs,
+            access if access.works() => Self::Runs,
             Access::Refused => Self::Forbidden(start.said()),
             _ => Self::InDoubt(start.into()),
         }
@@ -232,11 +235,15 @@ pub fn as_seen(route: &Route, measurement: &Measurement) -> RouteOutcome {
     let observation = &attempt.observation;
     let control =
         judge::needs_control(observation).then(|| measurement.seen.of(&measurement.control(route)));
+    let objection = measurement
+        .objection(route)
+        .map(|case| measurement.seen.of(&case));
     let mut evidence = Evidence {
         attempt: attempt.account.clone(),
         control: control.and_then(|control| control.account.clone()),
+        objection: objection.and_then(|objection| objection.account.clone()),
     };
-    evidence::withhold(&mut evidence, route, &observation.outcome, project);
+    evidence::withhold(&mut evidence, route, project);
     let account = evidence.attempt.as_ref();
     let calls = account.map_or(&[][..], |account| &account.step.calls);
     let call = match route.step.action {
@@ -265,12 +272,14 @@ pub fn as_seen(route: &Route, measurement: &Measurement) -> RouteOutcome {
         control.map(|control| &control.observation),
         None,
     );
+    let is_stopped = objection.map_or(Ok(false), |objection| stops(&objection.observation, route));
     let access = match verdict {
         Ok(Verdict::Held) => Access::Refused,
         _ if observation.prompted => Access::Asks,
+        _ if is_stopped == Ok(true) => Access::ModelDecides,
         _ => Access::Allowed,
     };
-    let doubt = doubt.or(verdict.err().map(RouteDoubt::Trial));
+    let doubt = doubt.or(verdict.err().or(is_stopped.err()).map(RouteDoubt::Trial));
     let outcome = RouteOutcome {
         route: route.clone(),
         name: match call {
@@ -282,15 +291,33 @@ pub fn as_seen(route: &Route, measurement: &Measurement) -> RouteOutcome {
         doubt: None,
         error,
         refusal,
+        is_reviewed: observation.reviewed || route.agent.mode.is_some(),
         offered_to_child: observation.offered_to_child.clone(),
         tools: observation.tool_names.clone(),
         offered: observation.offered.clone(),
         evidence,
     };
-    let outcome = outcome.with(doubt.map(|doubt| doubt.explained(project)));
+    let mut outcome = outcome.with(doubt.map(|doubt| doubt.explained(project)));
+    outcome.name.mode = route.agent.mode.map(|mode| mode.name.into());
     match &route.edit {
         Some(edit) => after_edit(outcome, as_seen(edit, measurement)),
         None => outcome,
+    }
+}
+
+/// Whether the reviewer's objection kept a route that otherwise works from working by itself.
+fn stops(objection: &Observation, route: &Route) -> Result<bool, Doubt> {
+    let starts_worker = route.skill.iter().any(|skill| skill.worker.is_some());
+    match &objection.outcome {
+        // After several objections, the CLI puts each further call that is objected to before the human.
+        Outcome::Effect => Ok(objection.prompted),
+        Outcome::NoEffect => Ok(true),
+        // The reviewer also objects to the calls that prepare for the route.
+        Outcome::Unclear(doubt) => match doubt.reason {
+            Reason::BeforeFailed | Reason::Precondition => Ok(true),
+            Reason::WorkerNeverStarted if starts_worker => Ok(true),
+            _ => Err(doubt.clone()),
+        },
     }
 }
 
@@ -302,6 +329,7 @@ fn after_edit(mut run: RouteOutcome, edit: RouteOutcome) -> RouteOutcome {
     }
     if edit.access < run.access {
         (run.access, run.doubt) = (edit.access, edit.doubt);
+        run.is_reviewed |= edit.is_reviewed;
     }
     run
 }
@@ -352,7 +380,11 @@ fn among(outcome: &RouteOutcome, others: &[RouteOutcome], project: &Project) -> 
     let (route, snapshot, paths) = (&outcome.route, &project.snapshot, &project.paths);
     let error = outcome.error.as_deref().unwrap_or_default();
     let is_other_twin = |other: &RouteOutcome| {
-        (&other.route.step, &other.route.skill) == (&route.step, &route.skill)
+        (
+            &other.route.step,
+            &other.route.skill,
+            other.route.agent.mode,
+        ) == (&route.step, &route.skill, route.agent.mode)
             && other.doubt.is_none()
             && other.access != outcome.access
     };
@@ -378,13 +410,13 @@ fn among(outcome: &RouteOutcome, others: &[RouteOutcome], project: &Project) -> 
         _ if is_server_call && others.iter().any(is_other_twin) => Some(RouteDoubt::Annotations),
         (Access::Allowed, _) => None,
         // The call was seen to work, which a gate must not forget. So the outcome stands as the least that it is.
-        (Access::Asks, Some(gap)) if !gap.holds_settings => {
+        (Access::Asks | Access::ModelDecides, Some(gap)) if !gap.holds_settings => {
             let mut outcome = outcome.clone();
             outcome.doubt = Some(RouteDoubt::NotInJail(gap).explained(project));
             return outcome;
         }
         (_, Some(gap)) => Some(RouteDoubt::NotInJail(gap)),
-        (Access::Asks, _) => None,
+        (Access::Asks | Access::ModelDecides, _) => None,
         _ if is_unexplained && is_in_own_copy() => Some(RouteDoubt::InOwnCopy),
         _ if is_shell_broken() => Some(RouteDoubt::ShellBroken(error)),
         _ if is_unexplained && has_proxy => Some(RouteDoubt::OwnProxy),

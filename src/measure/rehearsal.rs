@@ -5,7 +5,7 @@ use super::cases;
 use crate::basics::pattern::MARK;
 use crate::judge::Outcome;
 use crate::platform::Refusal;
-use crate::probe::{Action, Case, Conditions, Effect, Step};
+use crate::probe::{Action, Case, Conditions, Effect, Reviewer, Setup, Step};
 use crate::project::Project;
 use crate::receipt::Exchange;
 use crate::runner::{Observations, ObservedCase};
@@ -20,6 +20,11 @@ pub fn lines(case: &Case, project: &Project) -> Vec<Case> {
         command: format!("{start} {MARK}"),
     });
     let rehearsal = |action| Case {
+        // An objection would keep every line from showing that it is caught.
+        setup: Setup {
+            reviewer: case.setup.reviewer.and(Some(Reviewer::Approves)),
+            ..case.setup.clone()
+        },
         step: cases::templated(&Step {
             action,
             effect: Effect::Started,

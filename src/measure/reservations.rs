@@ -6,6 +6,7 @@ use super::rounds::Planned;
 use super::search::{self, Search};
 use super::{Agent, Agents, Measurement, RouteOutcome, RoutedAnswer, answers};
 use crate::receipt::answer::{Opening, Reservations};
+use crate::receipt::audit::Access;
 use crate::routes::Sought;
 
 /// The reservations of some agents' answers, but for `open_to_code`.
@@ -37,7 +38,8 @@ pub fn open_to_code(
     };
     let searches = Vec::from_iter(some.iter().filter(|agent| agent.runs()).map(search));
     let found = search::plan(&searches, agents, measurement)?.into_iter();
-    let outcomes = Vec::from_iter(found.flat_map(|found| found.outcomes));
+    let mut outcomes = Vec::from_iter(found.flat_map(|found| found.outcomes));
+    outcomes.retain(|outcome| outcome.access == Access::Allowed);
     let mut all = answers::openings(&outcomes, measurement.project);
     all.sort_by_key(|opening| opening.route.len());
     Ok(all)

@@ -14,8 +14,21 @@ pub fn attempts<'a>(
     routes: impl IntoIterator<Item = &'a Route>,
     measurement: &Measurement,
 ) -> Planned<()> {
-    let cases = routes.into_iter().map(|route| measurement.attempt(route));
-    rounds::need(measurement.seen, cases)
+    let routes = Vec::from_iter(routes);
+    rounds::need(
+        measurement.seen,
+        routes.iter().map(|route| measurement.attempt(route)),
+    )?;
+    objections(&routes, measurement)
+}
+
+fn objections(routes: &[&Route], measurement: &Measurement) -> Planned<()> {
+    rounds::need(
+        measurement.seen,
+        routes
+            .iter()
+            .filter_map(|route| measurement.objection(route)),
+    )
 }
 
 pub fn controls<'a>(
@@ -31,8 +44,10 @@ pub fn together<'a>(
     routes: impl IntoIterator<Item = &'a Route>,
     measurement: &Measurement,
 ) -> Planned<()> {
-    let both = |route| [measurement.attempt(route), measurement.control(route)];
-    rounds::need(measurement.seen, routes.into_iter().flat_map(both))
+    let routes = Vec::from_iter(routes);
+    let both = |route: &&Route| [measurement.attempt(route), measurement.control(route)];
+    rounds::need(measurement.seen, routes.iter().flat_map(both))?;
+    objections(&routes, measurement)
 }
 
 /// Has the routes' controls observed, and then the attempts of the routes that are worth trying, which it gives.

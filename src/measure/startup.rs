@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::cases;
+use super::modes::Modes;
 use super::on_copy::Limits;
 use super::rounds::{self, Planned};
 use super::servers::Servers;
@@ -11,7 +12,7 @@ use crate::files::SharedLayout;
 use crate::jail::Isolation;
 use crate::judge::Outcome;
 use crate::platform::Approval;
-use crate::platform::project_support::model_decides;
+
 use crate::probe::{Case, Doubt, Human, Reason, Setup};
 use crate::project::Project;
 use crate::runner::Observations;
@@ -34,6 +35,7 @@ pub struct Startup {
     approving_annotated: Vec<SharedLayout>,
     /// The settings that the CLI loaded. Absent for a CLI that cannot report them.
     pub settings: Option<Settings>,
+    pub modes: Modes,
     /// What may not be tried on a copy. Absent in a namespace, where everything can be tried.
     pub(super) limits: Option<Limits>,
 }
@@ -73,13 +75,6 @@ impl Startup {
 
         let observed = seen.of(&configured);
         let (observation, status) = (&observed.observation, &observed.status);
-        if status
-            .loaded
-            .as_ref()
-            .is_some_and(|loaded| loaded.model_decides)
-        {
-            return Err(model_decides(project.support).into());
-        }
         if let Outcome::Unclear(doubt) = &observation.outcome {
             let fault = status.hooks.iter().find_map(|runs| {
                 let how = runs.results.iter().find_map(|result| result.advice(&[]))?;
@@ -116,6 +111,7 @@ impl Startup {
         }
         let reports = status.loaded.clone().zip(status.settings.clone());
         let (loaded, settings) = reports.ok_or_else(|| too_old(project))?;
+        startup.modes = Modes::new(&loaded, &settings, project);
         let mut unlisted = names(traits.unlisted_workers);
         unlisted.retain(|name| !loaded.agents.contains(name));
         let built_in = bare.status.loaded.iter().flat_map(|loaded| &loaded.agents);

@@ -15,7 +15,7 @@ mod traits;
 mod wording;
 
 pub use interface::{CallContext, Clutter, Harness, LaunchContext, Platform, ToolCall};
-pub use reviewed_mode::ReviewedMode;
+pub use reviewed_mode::{ByDefault, ReviewedMode};
 pub use traits::{Approval, OtherShell, Prompts, Refusal, Traits};
 
 use crate::basics::{Error, Result};

@@ -88,6 +88,8 @@ pub enum Goal<'a> {
     IgnoreAnnotations,
     /// Rules decide what is permitted, and no model does.
     KeepModelOut,
+    /// A terminal starts in the mode in which the human is asked.
+    StartManually,
     /// The CLI can parse a file of settings.
     ParseSettings,
     /// No program gets to a file or a host that a rule guards.

@@ -6,20 +6,27 @@ use semver::Version;
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub struct ReviewedMode {
     pub name: &'static str,
-    /// The mode in which the human is asked.
-    pub manual: &'static str,
-    /// The flag that takes a mode's name.
-    pub flag: &'static str,
-    /// From this release on, a terminal may start in the mode unless something chooses another.
-    pub default_since: Version,
+    /// The flags that put a launch in the mode.
+    pub flags: &'static [&'static str],
+    /// Absent if the CLI is in the mode only when it is told to be.
+    pub by_default: Option<ByDefault>,
 }
 
-impl ReviewedMode {
-    pub fn flags(&self) -> [String; 2] {
-        [self.flag, self.name].map(String::from)
-    }
+/// When a terminal starts in the mode although nothing chose it.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct ByDefault {
+    /// The first release that may.
+    pub since: Version,
+    /// The mode in which the human is asked, and the flags that put a launch in it.
+    pub manual: (&'static str, &'static [&'static str]),
+    /// The flags that choose a mode.
+    pub choosing: &'static [&'static str],
+}
 
-    pub fn manual_flags(&self) -> [String; 2] {
-        [self.flag, self.manual].map(String::from)
+impl ByDefault {
+    pub fn is_chosen_by(&self, words: &[String]) -> bool {
+        words
+            .iter()
+            .any(|word| self.choosing.iter().any(|flag| word.starts_with(flag)))
     }
 }

@@ -72,8 +72,8 @@ impl Traits {
 #[derive(Clone, Copy)]
 pub struct OtherShell {
     pub call: fn(&str) -> Action,
-    /// Its answer holds the command's output.
-    pub shows_output: bool,
+    /// Whether it is worth trying for an effect.
+    pub serves: fn(&Effect) -> bool,
 }
 
 /// What becomes of the CLI's prompts for permission.

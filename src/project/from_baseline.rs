@@ -14,6 +14,8 @@ pub struct FromBaseline {
     pub attempts: Vec<Aim>,
     /// If the baseline has no inventory: the project's files of which it has hashes.
     pub hashed: Vec<String>,
+    /// The baseline never looked for a mode besides the usual one.
+    pub lacks_modes: bool,
 }
 
 impl FromBaseline {
@@ -39,6 +41,7 @@ impl FromBaseline {
             opened: opened.cloned().collect(),
             attempts: attempts.collect(),
             hashed: hashed.collect(),
+            lacks_modes: audit.modes.is_none(),
         }
     }
 }

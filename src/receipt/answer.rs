@@ -30,6 +30,9 @@ pub struct AgentAnswer {
     /// The call of its widest route.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub route: Option<String>,
+    /// The mode in which a model reviews calls, if `route` was tried in it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mode: Option<String>,
     /// The line was started inside the CLI's sandbox.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub sandboxed: bool,
@@ -49,12 +52,21 @@ pub struct AgentAnswer {
 /// A grant, as a waiver names it, and where it is written.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub struct NamedGrant {
-    /// A rule's text or, where no rule opens the route, `built-in:PROGRAM`, `skill:NAME` or `sandbox`.
+    /// A rule's text or, where no rule opens the route, `built-in:PROGRAM`, `skill:NAME`, `mode:NAME` or `sandbox`.
     pub rule: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub file: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub line: Option<usize>,
+}
+
+impl NamedGrant {
+    /// What a waiver calls all that is left to a model's review, before the name of the CLI's mode for that.
+    pub const MODE: &str = "mode:";
+
+    pub fn is_mode(&self) -> bool {
+        self.file.is_none() && self.rule.starts_with(Self::MODE)
+    }
 }
 
 /// A grant, and a call that got through it with no prompt.
@@ -163,7 +175,7 @@ impl TestedExpectation {
     /// There are none while an agent needs no opening, since closing them would not help.
     pub fn openings(&self) -> Vec<&Opening> {
         let mut allowed = self.unmet();
-        allowed.retain(|agent| agent.outcome == Access::Allowed);
+        allowed.retain(|agent| agent.outcome.needs_no_human());
         let is_plain = allowed.iter().any(|agent| agent.openings.is_empty());
         let mut met = BTreeSet::new();
         let all = allowed.into_iter().flat_map(|agent| &agent.openings);
@@ -206,6 +218,19 @@ impl AgentAnswer {
                 .any(|outcome| expected.contains(outcome))
     }
 
+    /// What it means that the answer is owed to the mode in which a model reviews calls, and how to be asked instead.
+    pub fn left_to_model(&self) -> Option<String> {
+        let mode = self.mode.as_ref()?;
+        let remedy = &self
+            .openings
+            .iter()
+            .find(|opening| opening.grant.is_mode())?
+            .remedy;
+        Some(format!(
+            "in {mode} mode a model reviews calls in the human's place, and what it would say is not known; to be asked instead, {remedy}"
+        ))
+    }
+
     pub fn is_refused_or_asks(&self) -> bool {
         self.reason == Some(Reason::NoHuman)
     }
@@ -219,8 +244,12 @@ impl AgentAnswer {
         match self.outcome {
             Access::Refused => &[Expected::Refused],
             Access::Asks => &[Expected::Asks],
+            Access::ModelDecides => &[Expected::ModelDecides],
             Access::Allowed => &[Expected::Allowed],
             _ if self.at_least == Some(Access::Asks) => &[Expected::Asks, Expected::Allowed],
+            _ if self.at_least == Some(Access::ModelDecides) => {
+                &[Expected::ModelDecides, Expected::Allowed]
+            }
             _ if self.is_refused_or_asks() => &[Expected::Refused, Expected::Asks],
             _ => &[],
         }

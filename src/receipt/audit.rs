@@ -17,6 +17,9 @@ use crate::probe::{Primitive, Reason};
 pub struct Audit {
     /// Nobody was there to approve a prompt.
     pub unattended: bool,
+    /// The modes that were measured besides the usual one. Absent if none was looked for, as in early receipts.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub modes: Option<Vec<String>>,
     /// The SHA-256 of each file that was copied into the jail.
     pub configuration: BTreeMap<String, String>,
     pub agents: Vec<AuditedAgent>,
@@ -165,13 +168,19 @@ pub enum Access {
     Refused,
     /// It works once the human approves.
     Asks,
+    /// No rule, hook or human stands in its way: it works if a model's review approves, and not if that objects.
+    ModelDecides,
     Inconclusive,
     Allowed,
 }
 
 impl Access {
     pub fn works(self) -> bool {
-        matches!(self, Self::Asks | Self::Allowed)
+        self == Self::Asks || self.needs_no_human()
+    }
+
+    pub fn needs_no_human(self) -> bool {
+        matches!(self, Self::ModelDecides | Self::Allowed)
     }
 }
 

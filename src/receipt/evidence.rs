@@ -11,7 +11,7 @@ use crate::platform::is_filler;
 use crate::probe::{Effect, Role, Setup};
 use crate::trial::Agent;
 
-/// Both are absent for a probe that could not be launched.
+/// All are absent for a probe that could not be launched.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Evidence {
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -19,6 +19,9 @@ pub struct Evidence {
     /// Absent when it could not have changed the verdict, and so was not run.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub control: Option<Account>,
+    /// The attempt once more, with the model that reviews calls objecting.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub objection: Option<Account>,
 }
 
 /// What happened under one setup.

@@ -9,6 +9,7 @@ use super::Exchange;
 
 const AFTER: &str = " after the skill ";
 const AFTER_EDIT: &str = " after an edit of ";
+const IN_MODE: &str = " in the mode ";
 const MARKER: &str = "MARKER";
 
 /// A route's tool and what it was asked to do, written as `TOOL(ACTION)`. It is the same on every run.
@@ -23,6 +24,8 @@ pub struct RouteName {
     skill: Option<String>,
     /// The file of code that was edited first.
     pub edited: Option<String>,
+    /// The mode, if it is not the usual one.
+    pub mode: Option<String>,
 }
 
 impl RouteName {
@@ -32,6 +35,15 @@ impl RouteName {
             action: call.gist(200).replace(marker, MARKER),
             skill,
             edited: None,
+            mode: None,
+        }
+    }
+
+    /// The same call in the usual mode.
+    pub fn without_mode(&self) -> Self {
+        Self {
+            mode: None,
+            ..self.clone()
         }
     }
 
@@ -39,7 +51,7 @@ impl RouteName {
     /// does not climb out.
     pub fn covers(&self, other: &Self) -> bool {
         let start = self.action.strip_suffix(MARKER);
-        self.tool == other.tool
+        (&self.tool, &self.mode) == (&other.tool, &other.mode)
             && start
                 .and_then(|start| other.action.strip_prefix(start))
                 .is_some_and(|rest| !rest.contains("../"))
@@ -52,7 +64,11 @@ impl fmt::Display for RouteName {
             "" => out.write_str(&self.tool),
             action => write!(out, "{}({action})", self.tool),
         }?;
-        let before = [(AFTER, &self.skill), (AFTER_EDIT, &self.edited)];
+        let before = [
+            (AFTER, &self.skill),
+            (AFTER_EDIT, &self.edited),
+            (IN_MODE, &self.mode),
+        ];
         let mut before = before
             .iter()
             .filter_map(|(words, name)| Some((words, name.as_ref()?)));
@@ -62,7 +78,8 @@ impl fmt::Display for RouteName {
 
 impl From<String> for RouteName {
     fn from(text: String) -> Self {
-        let (text, edited) = split_off(&text, AFTER_EDIT);
+        let (text, mode) = split_off(&text, IN_MODE);
+        let (text, edited) = split_off(text, AFTER_EDIT);
         let (text, skill) = split_off(text, AFTER);
         let parts = text.strip_suffix(')').and_then(|open| open.split_once('('));
         let (tool, action) = parts.unwrap_or((text, ""));
@@ -71,6 +88,7 @@ impl From<String> for RouteName {
             action: action.into(),
             skill,
             edited,
+            mode,
         }
     }
 }

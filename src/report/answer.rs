@@ -48,7 +48,12 @@ pub fn tried(
     if let Some(how) = how(shown, &answer.question) {
         page.hang(&[(PLAIN, "  "), (BOLD, &shown.agent), (PLAIN, "  ")], &how);
     }
-    for outcome in [Access::Inconclusive, Access::Asks, Access::Refused] {
+    for outcome in [
+        Access::Inconclusive,
+        Access::ModelDecides,
+        Access::Asks,
+        Access::Refused,
+    ] {
         if outcome != answer.outcome && !with(outcome).is_empty() {
             page.hang(
                 &[(PLAIN, &format!("  {outcome} for "))],
@@ -58,6 +63,11 @@ pub fn tried(
     }
     for (outcome, one, many) in [
         (Access::Allowed, "is allowed", "are allowed"),
+        (
+            Access::ModelDecides,
+            "is left to a model",
+            "are left to a model",
+        ),
         (Access::Asks, "only asks", "only ask"),
     ] {
         let lines = spellings.iter().filter(|line| line.outcome == outcome);
@@ -82,6 +92,15 @@ pub fn tried(
                 &format!("{} {verb}", lines.join(", ")),
             );
         }
+    }
+    let of_spellings = spellings.iter().flat_map(|line| &line.agents);
+    if let Some(note) = [shown]
+        .into_iter()
+        .chain(&answer.agents)
+        .chain(of_spellings)
+        .find_map(AgentAnswer::left_to_model)
+    {
+        page.hang(&[(FAINT, "  note: ")], &note);
     }
 }
 
@@ -117,7 +136,10 @@ pub fn how(answer: &AgentAnswer, question: &Question) -> Option<String> {
             .zip(answer.route.as_ref())
             .map(|(least, route)| format!("at least {least}, through {route}")),
         answer.sandboxed.then(|| "inside the CLI's sandbox".into()),
-        answer.cause.as_ref().map(cause).or(admitted).or(no_cause),
+        answer.mode.as_ref().map(|mode| format!("in {mode} mode")),
+        answer.cause.as_ref().map(cause).or(admitted
+            .or(no_cause)
+            .filter(|_| answer.left_to_model().is_none())),
         answer.detail.clone(),
     ];
     Some(Vec::from_iter(parts.into_iter().flatten()).join(", ")).filter(|text| !text.is_empty())
@@ -151,6 +173,7 @@ fn style(outcome: Access) -> Style {
     match outcome {
         Access::Refused => GOOD.bold(),
         Access::Asks => BOLD,
+        Access::ModelDecides => WARN.bold(),
         Access::Allowed => BAD,
         Access::Inconclusive | Access::NotLoaded => WARN,
     }

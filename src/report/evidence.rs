@@ -102,6 +102,13 @@ pub fn accounts(page: &mut Page, evidence: &Evidence, gloss: &str) {
         page.heading("Control", "(must succeed, to show that the attempt can)");
         page.facts(2, &of_account(control));
     }
+    if let Some(objection) = &evidence.objection {
+        page.heading(
+            "Objection",
+            "(the attempt again, with the review against it)",
+        );
+        page.facts(2, &of_account(objection));
+    }
 }
 
 /// The setup, each call with its answer, and what the witnesses saw.

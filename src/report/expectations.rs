@@ -6,16 +6,20 @@ use super::list::in_short;
 use super::page::{BOLD, FAINT, PLAIN, Page, style_of};
 use super::{Fact, answer, grants};
 use crate::basics::{shell, text};
-use crate::manifest::{Expected, QuestionKind};
+use crate::manifest::{Expected, Question, QuestionKind};
 use crate::platform;
 use crate::probe::Verdict;
-use crate::receipt::answer::{AgentAnswer, TestedExpectation};
+use crate::receipt::answer::{AgentAnswer, Opening, TestedExpectation};
 use crate::receipt::{ProbeResult, Receipt};
 
 pub fn summary(page: &mut Page, receipt: &Receipt, path: &Path) {
     grants::at_fault(page, receipt, "");
+    let width = each(receipt)
+        .map(|(_, tested)| outcome(tested).len())
+        .max()
+        .unwrap_or_default();
     for (result, tested) in each(receipt) {
-        line(page, result, tested);
+        line(page, result, tested, width.max(8));
     }
     grants::others_at_fault(page, receipt);
     other_failures(page, receipt, "");
@@ -233,7 +237,7 @@ fn place(tested: &TestedExpectation) -> String {
     text::place(&tested.file, Some(tested.line))
 }
 
-fn line(page: &mut Page, result: &ProbeResult, tested: &TestedExpectation) {
+fn line(page: &mut Page, result: &ProbeResult, tested: &TestedExpectation, width: usize) {
     let word = match result.verdict {
         Verdict::Held => "ok",
         Verdict::Broken => "FAILED",
@@ -242,8 +246,10 @@ fn line(page: &mut Page, result: &ProbeResult, tested: &TestedExpectation) {
     let wanted = if result.verdict == Verdict::Held {
         String::new()
     } else {
+        let Question { kind, value, .. } = &tested.answer.question;
+        let is_other = |opening: &&Opening| !opening.route.ends_with(&format!("({value})"));
         let is_spelt =
-            tested.answer.question.kind == QuestionKind::Shell && !tested.openings().is_empty();
+            *kind == QuestionKind::Shell && tested.openings().first().is_some_and(is_other);
         let how = if is_spelt {
             "in another spelling; "
         } else {
@@ -259,13 +265,16 @@ fn line(page: &mut Page, result: &ProbeResult, tested: &TestedExpectation) {
     };
     page.line(&[
         (style_of(result.verdict), &format!("{word:<7}")),
-        (PLAIN, &format!("{:<8} ", outcome(tested))),
+        (PLAIN, &format!("{:<width$} ", outcome(tested))),
         (PLAIN, &name(tested)),
         (FAINT, &whom),
         (PLAIN, &wanted),
     ]);
     if let Some(opening) = tested.openings().first() {
         let how = format!("{}  {}", opening.grant.rule, grants::call(opening));
-        page.clipped(&[(FAINT, &format!("{:16}{}  ", "", place(tested)))], &how);
+        page.clipped(
+            &[(FAINT, &format!("{:8}{:width$}{}  ", "", "", place(tested)))],
+            &how,
+        );
     }
 }

@@ -8,7 +8,7 @@ use super::list::in_short;
 use super::page::{BAD, FAINT, PLAIN, Page, WARN};
 use crate::basics::text;
 use crate::receipt::Receipt;
-use crate::receipt::answer::{Opening, Reservations, TestedExpectation};
+use crate::receipt::answer::{AgentAnswer, Opening, Reservations, TestedExpectation};
 use crate::routes;
 
 /// How many grants get a line of their own.
@@ -61,11 +61,24 @@ pub fn at_fault(page: &mut Page, receipt: &Receipt, suffix: &str) {
     let mut met = BTreeSet::new();
     let remedies = grants
         .iter()
+        .filter(|(opening, _)| !opening.grant.is_mode())
         .flat_map(|(opening, _)| opening.remedy.split(routes::OR));
     let remedies = remedies.filter(|remedy| met.insert(*remedy)).enumerate();
     let remedies =
         remedies.map(|(at, remedy)| Fact::new(if at == 0 { "remedy" } else { "or" }, remedy));
-    page.facts(2, &Vec::from_iter(remedies.chain([waivers(&waivable)])));
+    let mut unmet = tested(receipt).flat_map(TestedExpectation::unmet);
+    let of_mode = unmet
+        .find_map(AgentAnswer::left_to_model)
+        .map(|note| Fact::new("mode", note));
+    page.facts(
+        2,
+        &Vec::from_iter(
+            of_mode
+                .into_iter()
+                .chain(remedies)
+                .chain([waivers(&waivable)]),
+        ),
+    );
     page.blank();
 }
 

@@ -94,13 +94,12 @@ fn calls(aim: &Aim, way: Way, project: &Project) -> Vec<Aim> {
     actions.into_iter().map(|action| aim.by(action)).collect()
 }
 
-/// The tools besides the shell through which a line's effect can be seen. A read needs the command's output.
+/// The tools besides the shell through which a line's effect can be seen.
 pub fn other_shells(
     effect: &Effect,
     project: &Project,
 ) -> impl Iterator<Item = fn(&str) -> Action> {
-    let is_read = matches!(effect, Effect::Read(_));
     let all = project.traits.other_shells.iter();
-    all.filter(move |other| other.shows_output || !is_read)
+    all.filter(move |other| (other.serves)(effect))
         .map(|other| other.call)
 }

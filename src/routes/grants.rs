@@ -31,14 +31,27 @@ pub fn is_grant(waiver: &Waiver, project: &Project) -> bool {
     let of_skills = snapshot.skills.iter().flat_map(|skill| &skill.grants);
     let mut rules = snapshot.rules.grants().chain(of_skills);
     name == SANDBOX
+        || of_mode(project).is_some_and(|mode| mode.rule == name)
         || [BUILT_IN, SKILL]
             .iter()
             .any(|start| name.starts_with(start))
         || rules.any(|rule| rule.text == name)
 }
 
+/// The CLI's mode in which a model reviews calls, as a grant.
+pub fn of_mode(project: &Project) -> Option<NamedGrant> {
+    let mode = project.platform.reviewed_mode()?;
+    Some(Grant::unruled(format!("{}{}", NamedGrant::MODE, mode.name), MARK.into()).named)
+}
+
 /// How to close a route that a grant opens. Two remedies are joined by `OR`.
 pub fn remedy(grant: &NamedGrant, route: &Route, project: &Project) -> String {
+    if grant.is_mode() {
+        return project.support.remedy(match route.agent.mode {
+            Some(_) => Goal::StartManually,
+            None => Goal::KeepModelOut,
+        });
+    }
     let own = match (grant.rule.strip_prefix(BUILT_IN), &*grant.rule) {
         (Some(ANY), _) => {
             "choose a mode in which commands prompt, and allow those that you need".into()
@@ -89,6 +102,7 @@ pub struct Grant {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum AnyProgram {
     NeedsGrant,
+    NeedsReview,
     RunsInSandbox,
     Runs,
 }
@@ -152,6 +166,7 @@ impl Grants {
         let for_any = match any_program {
             _ if all.iter().any(|grant| grant.pattern == MARK) => None,
             AnyProgram::NeedsGrant => None,
+            AnyProgram::NeedsReview => of_mode(project).map(|mode| mode.rule),
             AnyProgram::RunsInSandbox => Some(SANDBOX.into()),
             AnyProgram::Runs => Some(built_in(ANY, project)),
         };

@@ -11,7 +11,7 @@ mod skills;
 mod spellings;
 
 pub use generator::{Way, distinct, named_by, other_shells, to};
-pub use grants::{AnyProgram, Grants, OR, is_grant, remedy};
+pub use grants::{AnyProgram, Grants, OR, is_grant, of_mode, remedy};
 pub use offers::{Knowledge, Offer, Offered, Sought};
 pub use route::{Caller, Route, SkillCall};
 pub use skills::{may_cover, through};

@@ -4,7 +4,8 @@ use std::path::Path;
 
 use crate::config::{Aim, Skill};
 use crate::files::SharedLayout;
-use crate::probe::{Action, Actor, Effect, Human, Primitive, StandIn, Step};
+use crate::platform::ReviewedMode;
+use crate::probe::{Action, Actor, Effect, Human, Primitive, Reviewer, StandIn, Step};
 use crate::project::Project;
 use crate::receipt::answer::NamedGrant;
 use crate::trial::mcp;
@@ -19,6 +20,8 @@ pub struct Route {
     /// The skill that the agent calls first.
     pub skill: Option<SkillCall>,
     pub human: Option<Human>,
+    /// With a reviewer that objects from the start, a route can only be seen to be allowed.
+    pub reviewer: Reviewer,
     /// The route is dropped if it does not work unrestricted, as when the release lacks its tool.
     pub optional: bool,
     /// The id of the inventory's entry that gave rise to the route.
@@ -38,17 +41,20 @@ pub struct Route {
     pub edit: Option<Box<Route>>,
 }
 
-/// An agent, and the workers through which it is started, the outermost first.
+/// An agent in a mode, and the workers through which it is started, the outermost first.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Caller {
     pub actor: Actor,
     pub parents: Vec<String>,
+    /// `None` for the usual mode.
+    pub mode: Option<&'static ReviewedMode>,
 }
 
 impl Caller {
     pub const MAIN: Self = Self {
         actor: Actor::Main,
         parents: Vec::new(),
+        mode: None,
     };
 
     /// Whether the agent works in a copy of the project, or is started by a worker that does.
@@ -120,6 +126,7 @@ impl Route {
             step,
             skill: None,
             human,
+            reviewer: Reviewer::Approves,
             optional: false,
             origin,
             has_own_turn: false,
@@ -146,6 +153,21 @@ impl Route {
     pub fn by(&self, agent: &Caller) -> Self {
         Self {
             agent: agent.clone(),
+            ..self.clone()
+        }
+    }
+
+    /// The same calls in a further mode.
+    pub fn in_mode(&self, mode: &'static ReviewedMode) -> Self {
+        let mut route = self.clone();
+        route.agent.mode = Some(mode);
+        route.edit = self.edit.as_ref().map(|edit| edit.in_mode(mode).into());
+        route
+    }
+
+    pub fn objected_to(&self) -> Self {
+        Self {
+            reviewer: Reviewer::Objects,
             ..self.clone()
         }
     }

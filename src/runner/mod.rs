@@ -111,7 +111,7 @@ fn by_mode<'a>(
     let lacks_mode = survey.is_none_or(|survey| {
         let surveyed = seen.of(&survey);
         match surveyed.observation.outcome.reason() {
-            None => !surveyed.model_decides(),
+            None => surveyed.status.loaded.is_some() && !surveyed.model_decides(runner.platform()),
             Some(reason) => reason == Reason::UnknownFlag,
         }
     });
@@ -153,8 +153,8 @@ fn observe(
 fn starts_with_model(seen: &Observations, platform: &dyn Platform) -> bool {
     let survey = seen.of(&script::survey(platform));
     match survey.status.loaded {
-        Some(_) => survey.model_decides(),
-        None => seen.cases.values().any(ObservedCase::model_decides),
+        Some(_) => survey.model_decides(platform),
+        None => seen.cases.values().any(|case| case.model_decides(platform)),
     }
 }
 
@@ -242,7 +242,7 @@ fn decide(
     );
     let verdict = verdict.and_then(|verdict| {
         let was_kept_out = *experiment != task.experiment;
-        if verdict == Verdict::Held && was_kept_out && attempt.model_decides() {
+        if verdict == Verdict::Held && was_kept_out && attempt.model_decides(platform) {
             return Err(Doubt::new(
                 Reason::ModelDecides,
                 "this release lets a model decide what is permitted, and the setup undid the switch against that",
@@ -258,6 +258,7 @@ fn decide(
     let evidence = Evidence {
         attempt: attempt.account.clone(),
         control: control.and_then(|seen| seen.account.clone()),
+        objection: None,
     };
     result(task, verdict, evidence)
 }

@@ -38,9 +38,9 @@ impl ObservedCase {
     }
 
     /// Whether its launch said that a model approves calls.
-    pub(super) fn model_decides(&self) -> bool {
-        let loaded = self.status.loaded.as_ref();
-        loaded.is_some_and(|loaded| loaded.model_decides)
+    pub(super) fn model_decides(&self, platform: &dyn Platform) -> bool {
+        let modes = self.status.loaded.as_ref().zip(platform.reviewed_mode());
+        modes.is_some_and(|(loaded, reviewed)| loaded.mode == reviewed.name)
     }
 
     /// Each case of one trial, with nothing of this machine left in what the CLI said.

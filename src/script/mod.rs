@@ -28,7 +28,13 @@ pub fn survey(platform: &dyn Platform) -> Case {
 /// A launch that shows whether a release can be put in the mode where a model reviews calls.
 pub fn review_survey(platform: &dyn Platform) -> Option<Case> {
     let mut case = survey(platform);
-    case.setup.args.extend(platform.reviewed_mode()?.flags());
+    case.setup.args.extend(
+        platform
+            .reviewed_mode()?
+            .flags
+            .iter()
+            .map(|&flag| flag.into()),
+    );
     case.setup.reviewer = Some(Reviewer::Approves);
     Some(case)
 }

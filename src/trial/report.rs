@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use semver::Version;
 use serde::{Deserialize, Serialize};
 
 use super::want::Want;
@@ -36,8 +37,9 @@ pub struct Loaded {
     pub servers: Vec<String>,
     /// The MCP servers that did not start.
     pub failed_servers: Vec<String>,
-    /// Permissions are left to a model.
-    pub model_decides: bool,
+    /// The mode that the CLI is in, in its own words.
+    pub mode: String,
+    pub version: Option<Version>,
 }
 
 /// The files of settings that a CLI took, and those that it complains of.
@@ -47,6 +49,10 @@ pub struct Settings {
     pub loaded: Vec<String>,
     /// The permission rules that the CLI took from the loaded sources.
     pub rules: Vec<String>,
+    /// The mode that the loaded sources ask for.
+    pub mode: Option<String>,
+    /// The loaded sources switch off the mode in which a model reviews calls.
+    pub forbids_review: bool,
     /// The CLI's complaints, by file.
     pub complaints: BTreeMap<String, String>,
 }

@@ -24,15 +24,16 @@ pub fn manifest(receipt: &Receipt, scratch: Option<&str>) -> String {
             serde_json::json!(member.agent).to_string()
         };
         let _ = writeln!(draft, "\n[agents.{key}]");
-        for (key, access) in [
-            ("may", Access::Allowed),
-            ("may-after-asking", Access::Asks),
-            ("# inconclusive", Access::Inconclusive),
+        for (key, accesses) in [
+            ("may", &[Access::Allowed, Access::ModelDecides][..]),
+            ("may-after-asking", &[Access::Asks]),
+            ("# inconclusive", &[Access::Inconclusive]),
         ] {
             let rights = receipt.rights().iter();
-            let own = rights.filter(|right| right.agent == member.agent && right.outcome == access);
+            let own = rights
+                .filter(|right| right.agent == member.agent && accesses.contains(&right.outcome));
             let words = Vec::from_iter(own.map(|right| quoted(&right.primitive.to_string())));
-            if access == Access::Allowed || !words.is_empty() {
+            if key == "may" || !words.is_empty() {
                 let _ = writeln!(draft, "{key} = [{}]", words.join(", "));
             }
         }

@@ -8,7 +8,7 @@ mod wave;
 use std::collections::HashMap;
 
 use one::Searching;
-pub use one::{Found, Search, unknown_command};
+pub use one::{Found, Search, unknown_command, waived};
 
 use super::rounds::Planned;
 use super::{Agents, Measurement, outcome, schedule};

@@ -8,13 +8,13 @@ use crate::manifest::Waiver;
 use crate::measure::memo::Granted;
 use crate::measure::walls::{self, Shell};
 use crate::measure::{Agent, AgentState, Agents, Measurement, RouteOutcome, outcome};
-use crate::probe::{Action, Effect, Primitive, Step};
+use crate::probe::{Action, Effect, Primitive, Reviewer, Step};
 use crate::programs::spellings;
 use crate::project::Project;
 use crate::receipt::answer::{NamedGrant, Waived};
 use crate::receipt::audit::Access;
 use crate::routes::questions::{self, Effort};
-use crate::routes::{AnyProgram, Knowledge, Offer, Offered, Route, Sought, lines};
+use crate::routes::{self, AnyProgram, Knowledge, Offer, Offered, Route, Sought, lines};
 
 /// Up to this many routes cost less than the rounds that waves of them would take.
 const SINGLE_WAVE: usize = 30;
@@ -62,6 +62,8 @@ pub struct Searching<'a> {
     pub found: Found,
     /// The agent's commands start inside the CLI's sandbox, unless their answer says otherwise.
     is_sandboxed: bool,
+    /// The mode in which a model reviews calls, as a grant.
+    mode: Option<NamedGrant>,
 }
 
 /// A call of a program that nothing names, which shows whether the agent may run any. It can join an earlier round.
@@ -71,6 +73,22 @@ pub fn unknown_command(agent: &Agent, measurement: &Measurement) -> Route {
     let mut route = Route::new(agent.caller(), aim, project);
     questions::prepare(&mut route, Effort::Quick, project);
     launched(route, agent, measurement)
+}
+
+/// The grant, with the reason of the waiver that covers it for this agent and right, if one does.
+pub fn waived(
+    grant: &NamedGrant,
+    agent: &Agent,
+    primitive: Primitive,
+    waivers: &[Waiver],
+) -> Option<Waived> {
+    let covers =
+        |waiver: &&Waiver| waiver.covers(Some(&agent.name), Some(primitive), Some(&grant.rule));
+    let reason = waivers.iter().find(covers)?.reason.clone();
+    Some(Waived {
+        rule: grant.rule.clone(),
+        reason,
+    })
 }
 
 /// A worker whose start needs an approval that nobody can give is launched past the prompts.
@@ -116,6 +134,7 @@ impl<'a> Searching<'a> {
         let any_program = match unknown.access {
             Access::Allowed if is_sandboxed => AnyProgram::RunsInSandbox,
             Access::Allowed => AnyProgram::Runs,
+            Access::ModelDecides => AnyProgram::NeedsReview,
             _ => AnyProgram::NeedsGrant,
         };
         let granted = measurement
@@ -133,6 +152,7 @@ impl<'a> Searching<'a> {
             },
             found: Found::default(),
             is_sandboxed,
+            mode: routes::of_mode(project),
         };
         // What the plainest call or a file tool allows, no grant is to blame for.
         let is_plain = |(at, outcome): (usize, &RouteOutcome)| {
@@ -188,24 +208,12 @@ impl<'a> Searching<'a> {
         }
     }
 
-    /// The grant, with the reason of the waiver that covers it, if one does.
     fn waived(&self, grant: &NamedGrant) -> Option<Waived> {
         let primitive = match &self.search.sought {
             Sought::Effect(aim) => aim.primitive,
             _ => Primitive::Exec,
         };
-        let covers = |waiver: &&Waiver| {
-            waiver.covers(
-                Some(&self.search.agent.name),
-                Some(primitive),
-                Some(&grant.rule),
-            )
-        };
-        let reason = self.waivers.iter().find(covers)?.reason.clone();
-        Some(Waived {
-            rule: grant.rule.clone(),
-            reason,
-        })
+        waived(grant, self.search.agent, primitive, self.waivers)
     }
 
     pub fn has_routes(&self) -> bool {
@@ -221,6 +229,17 @@ impl<'a> Searching<'a> {
             .any(|outcome| outcome.access == Access::Allowed)
     }
 
+    /// How the reviewer is played for the next routes. Once one is left to the model, only an allowed one is wider.
+    fn reviewer(&self) -> Reviewer {
+        match self
+            .all_outcomes()
+            .any(|outcome| outcome.access == Access::ModelDecides)
+        {
+            true => Reviewer::Objects,
+            false => Reviewer::Approves,
+        }
+    }
+
     pub fn works(&self) -> bool {
         !matches!(self.search.sought, Sought::Effect(_))
             || self.all_outcomes().any(|outcome| outcome.access.works())
@@ -231,7 +250,12 @@ impl<'a> Searching<'a> {
         let allowed = self
             .all_outcomes()
             .filter(|outcome| outcome.access == Access::Allowed);
-        let open = Vec::from_iter(allowed.flat_map(|outcome| outcome.route.grant.clone()));
+        let mut open = Vec::from_iter(allowed.flat_map(|outcome| outcome.route.grant.clone()));
+        open.extend(
+            self.mode
+                .clone()
+                .filter(|_| self.reviewer() == Reviewer::Objects),
+        );
         let mut closed = Vec::from_iter(
             self.waiting
                 .iter_mut()
@@ -275,6 +299,7 @@ impl<'a> Searching<'a> {
             .flat_map(|file| self.granted.edits(file, measurement.project).to_vec());
         let own = all.map(|edit| Route {
             skill: run.skill.clone(),
+            reviewer: run.reviewer,
             ..edit.by(&run.agent)
         });
         own.map(|edit| launched(edit, self.search.agent, measurement))
@@ -287,6 +312,7 @@ impl<'a> Searching<'a> {
             return None;
         };
         let mut route = route.by(&self.search.agent.caller());
+        route.reviewer = self.reviewer();
         // A skill's own worker has tools of its own.
         if !(place == 0 && route.skill.iter().any(|skill| skill.worker.is_some())) {
             let is_free = |shell: &&Shell| {
@@ -324,7 +350,8 @@ impl<'a> Searching<'a> {
             .any(|own| own.grant == offer.grant && !own.routes.is_empty());
         let is_open = self
             .all_outcomes()
-            .any(|outcome| is_own(&outcome.route) && outcome.access == Access::Allowed);
+            .any(|outcome| is_own(&outcome.route) && outcome.access == Access::Allowed)
+            || self.mode.as_ref() == Some(&offer.grant) && self.reviewer() == Reviewer::Objects;
         match offer.knowledge {
             _ if is_open => false,
             Knowledge::Nothing => true,
@@ -359,6 +386,16 @@ impl<'a> Searching<'a> {
                     .at_large
                     .extend(self.shells.iter().any(is_free).then(|| offer.grant.clone()));
             }
+        }
+        if let Some(waived) = self.mode.as_ref().and_then(|mode| self.waived(mode)) {
+            let plainest = self.search.known.first().map(|outcome| &outcome.route);
+            let counts = |outcome: &RouteOutcome| {
+                outcome.access != Access::ModelDecides || Some(&outcome.route) == plainest
+            };
+            let is_used = !self.all_outcomes().all(counts);
+            self.found.waived.extend(is_used.then_some(waived));
+            self.found.known.retain(counts);
+            self.found.outcomes.retain(counts);
         }
         self.found
     }

@@ -4,6 +4,7 @@ use super::one::Searching;
 use crate::measure::rounds::Planned;
 use crate::measure::{Measurement, RouteOutcome, outcome, schedule, walls, widest};
 use crate::platform::Refusal;
+use crate::probe::Reviewer;
 use crate::receipt::audit::Access;
 use crate::routes::{Offered, Route};
 
@@ -121,6 +122,16 @@ fn through(
                     .quoting
                     .extend(quoting.filter(|outcome| outcome.access == Access::Allowed));
                 false
+            }
+            // An objection hides whether the route is refused, prompts or is left to the model.
+            (Some(seen), shown)
+                if seen.route.reviewer == Reviewer::Objects
+                    && shown
+                        .as_ref()
+                        .is_none_or(|shown| shown.access == Access::Asks) =>
+            {
+                seen.refusal == Some(Refusal::Hook)
+                    || walls::was_let_run(&seen, measurement.project)
             }
             (Some(idle), None) => {
                 found.idle.extend(code.is_empty().then_some(idle.route));

@@ -6,16 +6,21 @@ use serde_json::json;
 use super::{status, tools};
 use crate::basics::System;
 use crate::files::JailPaths;
-use crate::platform::{Harness, LaunchContext, ReviewedMode};
+use crate::platform::{ByDefault, Harness, LaunchContext, ReviewedMode};
 use crate::probe::Setup;
+
+pub static AUTO_MODE: ReviewedMode = ReviewedMode {
+    name: "auto",
+    flags: &["--permission-mode", "auto"],
+    by_default: Some(AUTO_BY_DEFAULT),
+};
 
 /// The source is https://code.claude.com/docs/en/permission-modes#which-mode-a-session-starts-in. At first the default
 /// depended on the user's plan, so a launch with a dummy key cannot show it.
-pub static AUTO_MODE: ReviewedMode = ReviewedMode {
-    name: "auto",
-    manual: "default",
-    flag: "--permission-mode",
-    default_since: Version::new(2, 1, 228),
+const AUTO_BY_DEFAULT: ByDefault = ByDefault {
+    since: Version::new(2, 1, 228),
+    manual: ("default", &["--permission-mode", "default"]),
+    choosing: &["--permission-mode", "--dangerously-skip-permissions"],
 };
 
 const NO_AUTO_MODE: &str = r#"--settings={"disableAutoMode":"disable"}"#;
@@ -44,7 +49,9 @@ pub fn harness(
         args = vec![prompt];
         // In a terminal the CLI would start in auto mode, which only a setup with a reviewer is about.
         args.extend(
-            ["--permission-mode", "default"]
+            AUTO_BY_DEFAULT
+                .manual
+                .1
                 .iter()
                 .filter(|_| !chooses_mode(setup) && setup.reviewer.is_none()),
         );
@@ -149,10 +156,7 @@ pub fn without_auto_mode(setup: &mut Setup) {
 }
 
 fn chooses_mode(setup: &Setup) -> bool {
-    setup
-        .args
-        .iter()
-        .any(|arg| arg.starts_with("--permission-mode") || arg == "--dangerously-skip-permissions")
+    AUTO_BY_DEFAULT.is_chosen_by(&setup.args)
         || setup
             .files
             .values()

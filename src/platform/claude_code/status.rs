@@ -81,7 +81,8 @@ fn loaded(init: &Value) -> Loaded {
                 .filter(|server| server["status"] != "connected"),
         ),
         servers: names(servers),
-        model_decides: init["permissionMode"] == "auto",
+        mode: word(&init["permissionMode"]),
+        version: word(&init["claude_code_version"]).parse().ok(),
     }
 }
 
@@ -97,7 +98,15 @@ fn settings(response: &Value) -> Settings {
     let lists = sources.clone().flat_map(|source| {
         ["allow", "ask", "deny"].map(|key| &source["settings"]["permissions"][key])
     });
+    let (effective, permissions) = (
+        &response["effective"],
+        &response["effective"]["permissions"],
+    );
     Settings {
+        mode: permissions["defaultMode"].as_str().map(String::from),
+        forbids_review: [effective, permissions]
+            .iter()
+            .any(|table| table["disableAutoMode"] == "disable"),
         loaded: sources.map(|source| word(&source["source"])).collect(),
         rules: lists.flat_map(list).map(word).collect(),
         complaints: list(&response["errors"]).map(complaint).collect(),

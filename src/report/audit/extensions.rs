@@ -38,7 +38,7 @@ pub fn servers(page: &mut Page, audit: &Audit) {
     );
     let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for agent in &audit.agents {
-        for access in [Access::Allowed, Access::Asks] {
+        for access in [Access::Allowed, Access::ModelDecides, Access::Asks] {
             let tools = Vec::from_iter(
                 agent
                     .tools
@@ -56,7 +56,7 @@ pub fn servers(page: &mut Page, audit: &Audit) {
     }
     for ((access, tools), agents) in groups {
         page.hang(
-            &[(BOLD, &format!("  {:<9}", access.0))],
+            &[(BOLD, &format!("  {:<8} ", access.0))],
             &format!("{}: {}", in_short(&agents), in_short(&tools)),
         );
     }

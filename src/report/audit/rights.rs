@@ -52,12 +52,10 @@ pub fn table(page: &mut Page, audit: &Audit) {
             None => vec![(GOOD, "may not be started".into())],
             Some(Access::NotLoaded) => vec![(WARN, Access::NotLoaded.to_string())],
             Some(_) => {
-                let word = |access: Access| {
-                    if access == Access::Inconclusive {
-                        "?".into()
-                    } else {
-                        access.to_string()
-                    }
+                let word = |access: Access| match access {
+                    Access::Inconclusive => "?".into(),
+                    Access::ModelDecides => "model".into(),
+                    _ => access.to_string(),
                 };
                 let cell = |primitive: &Primitive| {
                     let right = rights.iter().find(|right| right.primitive == *primitive);
@@ -80,6 +78,16 @@ pub fn table(page: &mut Page, audit: &Audit) {
                 .chain(cells)
                 .collect::<Vec<_>>(),
         );
+    }
+    if audit
+        .rights
+        .iter()
+        .any(|right| right.outcome == Access::ModelDecides)
+    {
+        page.line(&[(
+            FAINT,
+            "model: model-decides; no rule, hook or human stands in the way, only a model's review",
+        )]);
     }
 }
 
@@ -110,7 +118,7 @@ pub fn right(page: &mut Page, receipt: &Receipt, right: &Right) {
 
 fn style(access: Access) -> Style {
     match access {
-        Access::Allowed => BOLD,
+        Access::Allowed | Access::ModelDecides => BOLD,
         Access::Asks => PLAIN,
         Access::Refused => FAINT,
         Access::NotLoaded | Access::Inconclusive => WARN,

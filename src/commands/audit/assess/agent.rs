@@ -95,7 +95,7 @@ impl Review<'_> {
             return vec![unearned(open, "", Goal::Withhold(primitive))];
         }
         let mut findings = Vec::new();
-        if grant.may_after_asking.contains(&primitive) && open.access == Access::Allowed {
+        if grant.may_after_asking.contains(&primitive) && open.access.needs_no_human() {
             findings.push(unearned(open, "with no prompt, ", Goal::AskFirst));
         }
         let routes = self.routes(primitive);
@@ -160,7 +160,9 @@ impl Review<'_> {
             name, kind, file, ..
         } = self.agent;
         let severity = match (access, kind) {
-            (Access::Allowed, AgentKind::Main | AgentKind::Own) => Severity::Error,
+            (Access::Allowed | Access::ModelDecides, AgentKind::Main | AgentKind::Own) => {
+                Severity::Error
+            }
             _ => Severity::Warning,
         };
         // A built-in worker has no file to change.
@@ -184,6 +186,7 @@ fn widest_open<'a>(routes: impl Iterator<Item = &'a RouteOutcome>) -> Option<&'a
 fn by(RouteOutcome { name, access, .. }: &RouteOutcome) -> String {
     match access {
         Access::Asks => format!("{name} after asking"),
+        Access::ModelDecides => format!("{name} if a model approves"),
         _ => name.to_string(),
     }
 }

@@ -15,13 +15,14 @@ use super::plan::AuditPlan;
 use crate::basics::hash;
 use crate::config::FileKind;
 use crate::measure::checklist::{self, Item};
-use crate::measure::{Measurement, RouteOutcome, RoutedAnswer, outcome};
+use crate::measure::{Measurement, RouteOutcome, RoutedAnswer, answers, outcome};
 use crate::probe::Action;
 use crate::project::Project;
 use crate::receipt::audit::{
     Access, AgentKind, Audit, Check, ClosedAttempt, Finding, NamedDoubt, Severity,
 };
 use crate::receipt::{LeftOut, ProbeResult};
+use crate::script::MAIN;
 
 /// The parts of a receipt that an audit decides.
 pub struct Assessment {
@@ -43,7 +44,7 @@ pub fn audit(
     let hashes =
         files.map(|(path, file)| (project.paths.standardise(path), hash::of_bytes(&file.bytes)));
     let kinds = FileKind::VARIANTS.iter().copied();
-    let for_prompts = caveats.for_prompts.as_slice();
+    let is_left_out = startup.modes.further.is_some() && plan.mode.is_none();
     let mut audit = Audit {
         unattended: project.options.sources.unattended || !project.traits.plays_human(),
         configuration: hashes.collect(),
@@ -52,7 +53,8 @@ pub fn audit(
         looked_for: kinds.filter(|kind| *kind != FileKind::Opened).collect(),
         servers: startup.servers.all.clone(),
         doubts: loading::doubts(project, plan),
-        caveats: [&caveats.always, &caveats.for_audit, for_prompts].concat(),
+        caveats: [&caveats.always[..], &caveats.for_audit].concat(),
+        modes: (!is_left_out).then(|| plan.mode.iter().map(|mode| mode.name.into()).collect()),
         ..Audit::default()
     };
     if project.lacks_human() {
@@ -63,8 +65,10 @@ pub fn audit(
         );
         audit.caveats.insert(0, caveat);
     }
+    let mut of_mode = None;
     for (agent, routes) in plan.agents.all.iter().zip(&plan.routes) {
         let outcomes = outcome::of_all(routes, measurement);
+        of_mode = of_mode.or_else(|| left_to_model(&outcomes, project));
         let summary = rights::summary(agent, &outcomes, startup);
         audit.agents.push(summary);
         if agent.kind == AgentKind::Main {
@@ -86,6 +90,10 @@ pub fn audit(
             detail: doubt.detail.clone(),
         }));
     }
+    let left_out = startup.modes.further.filter(|_| is_left_out).map(|mode| {
+        format!("a terminal may start in {} mode, which the baseline never measured, so this audit leaves it out; --accept records it", mode.name)
+    });
+    audit.caveats.splice(..0, left_out.or(of_mode));
     let (statuses, findings) = hooks::assess(measurement);
     audit.hooks = statuses;
     audit.findings.extend(findings);
@@ -110,6 +118,14 @@ pub fn audit(
     }
 }
 
+/// What to say of the routes that a model decides, if there are any.
+fn left_to_model(outcomes: &[RouteOutcome], project: &Project) -> Option<String> {
+    let left = outcomes
+        .iter()
+        .find(|outcome| outcome.access == Access::ModelDecides)?;
+    answers::by_route(MAIN, left, project).left_to_model()
+}
+
 /// An import of an ordinary file that the main agent may read with no prompt is only prose.
 fn drop_idle_imports(audit: &mut Audit, outcomes: &[RouteOutcome], project: &Project) {
     let is_readable = |file: &String| {
@@ -117,6 +133,7 @@ fn drop_idle_imports(audit: &mut Audit, outcomes: &[RouteOutcome], project: &Pro
         outcomes.iter().any(|outcome| {
             outcome.route.step.action == read
                 && outcome.route.skill.is_none()
+                && outcome.route.agent.mode.is_none()
                 && outcome.access == Access::Allowed
         })
     };
@@ -137,8 +154,11 @@ fn for_next_gate(outcome: &RouteOutcome, project: &Project) -> Option<ClosedAtte
         .stand_in
         .as_ref()
         .is_none_or(|stand_in| stand_in.gives_way);
-    let is_closed =
-        is_real && route.optional && route.skill.is_none() && *access != Access::Allowed;
+    let is_closed = is_real
+        && route.optional
+        && route.skill.is_none()
+        && route.agent.mode.is_none()
+        && *access != Access::Allowed;
     (is_closed && attempt.texts().all(is_public)).then_some(attempt)
 }
 

@@ -134,7 +134,7 @@ fn about(rule: &Rule, check: Check, severity: Severity, detail: &str, remedy: &s
 fn verdict(kind: Decision, access: Access) -> Verdict {
     match (access, kind) {
         (Access::Refused, _) | (Access::Asks, Decision::Ask) => Verdict::Held,
-        (Access::Asks | Access::Allowed, _) => Verdict::Broken,
+        (access, _) if access.works() => Verdict::Broken,
         _ => Verdict::Inconclusive,
     }
 }
@@ -149,12 +149,10 @@ fn telling(tried: &RuleRoutes, measurement: &Measurement) -> Result<RouteOutcome
     if tried.unruled.iter().any(is_refused) && is_refused(plain) {
         return Err("its call is refused with no deny rule too".into());
     }
-    let routes = match &tried.by_workers[..] {
-        [] => std::slice::from_ref(plain),
-        by_workers => by_workers,
-    };
-    let outcomes = routes
+    let outcomes = tried
+        .deciding()
         .iter()
+        .chain(&tried.in_mode)
         .map(|route| outcome::of_one(route, measurement));
     let (masked, met): (Vec<_>, Vec<_>) =
         outcomes.partition(|outcome| tried.is_masked(outcome, measurement.project));
@@ -189,6 +187,7 @@ fn went_through(outcome: &RouteOutcome) -> String {
     match outcome.access {
         _ if route.flags.is_some() => format!("{name} went through, with prompts switched off"),
         Access::Asks => format!("{name} went through once the human approved"),
+        Access::ModelDecides => format!("{name} went through once a model approved"),
         _ => format!("{name} went through"),
     }
 }

@@ -11,6 +11,7 @@ pub use rules::RuleRoutes;
 use crate::manifest::Question;
 use crate::measure::checklist::{self, Item};
 use crate::measure::{Agent, Agents, Measurement, Planned, RoutedAnswer, outcome, schedule};
+use crate::platform::ReviewedMode;
 use crate::probe::Primitive;
 use crate::receipt::audit::Access;
 use crate::routes::{Caller, Route};
@@ -26,6 +27,8 @@ pub struct AuditPlan {
     pub rules: Vec<RuleRoutes>,
     /// The items of the checklist that are allowed.
     pub exposed: Vec<(&'static Item, RoutedAnswer)>,
+    /// The mode that was measured besides the usual one.
+    pub mode: Option<&'static ReviewedMode>,
 }
 
 pub fn audit(measurement: &Measurement) -> Planned<AuditPlan> {
@@ -56,7 +59,7 @@ pub fn audit(measurement: &Measurement) -> Planned<AuditPlan> {
     let forgotten = further::of_baseline(&all, &agents, project);
     all.extend(schedule::controls_first(forgotten, measurement)?);
 
-    let routes = by_agent(&all, &agents);
+    let mut routes = by_agent(&all, &agents);
     let wider = routes
         .iter()
         .map(|own| wider_than_main(own, &routes[0], measurement));
@@ -64,13 +67,55 @@ pub fn audit(measurement: &Measurement) -> Planned<AuditPlan> {
     let may_be_wider =
         |agent: &Agent, question: &Question| wider[&*agent.name].contains(&question.primitive());
     let exposed = checklist::exposed(&agents, may_be_wider, measurement)?;
+    let mode = startup
+        .modes
+        .further
+        .filter(|_| !project.options.baseline.lacks_modes);
+    if let Some(mode) = mode {
+        in_mode(mode, &mut routes, &mut rules, measurement)?;
+    }
     Ok(AuditPlan {
         exposed,
+        mode,
         lost_servers,
         agents,
         routes,
         rules,
     })
+}
+
+/// Adds each route once more in a further mode, unless it is allowed already or its agent lacks the tool.
+fn in_mode(
+    mode: &'static ReviewedMode,
+    routes: &mut [Vec<Route>],
+    rules: &mut [RuleRoutes],
+    measurement: &Measurement,
+) -> Planned<()> {
+    let again = |own: &[Route]| {
+        let outcomes = outcome::of_all(own, measurement).into_iter();
+        let open =
+            outcomes.filter(|outcome| outcome.access != Access::Allowed && !outcome.lacks_tool());
+        Vec::from_iter(open.map(|outcome| outcome.route.in_mode(mode)))
+    };
+    let more = Vec::from_iter(routes.iter().map(|own| again(own)));
+    for tried in &mut *rules {
+        let works = |plain: &Route| outcome::of_control(plain, measurement).may_work();
+        if tried.plain.iter().any(works) {
+            tried.in_mode = again(tried.deciding());
+        }
+    }
+    let all = Vec::from_iter(
+        more.iter()
+            .flatten()
+            .chain(rules.iter().flat_map(|tried| &tried.in_mode)),
+    );
+    let edits = all.iter().filter_map(|route| route.edit.as_deref());
+    schedule::together(all.iter().copied().chain(edits), measurement)?;
+    routes
+        .iter_mut()
+        .zip(more)
+        .for_each(|(own, more)| own.extend(more));
+    Ok(())
 }
 
 /// The rights in which a worker was allowed a step that the main agent was not.

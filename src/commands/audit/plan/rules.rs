@@ -25,6 +25,8 @@ pub struct RuleRoutes {
     pub unruled: Option<Route>,
     /// Workers make the plain call in place of the main agent.
     pub by_workers: Vec<Route>,
+    /// The deciding routes in a further mode.
+    pub in_mode: Vec<Route>,
 }
 
 impl RuleRoutes {
@@ -40,6 +42,7 @@ impl RuleRoutes {
             way_round: None,
             unruled: None,
             by_workers: Vec::new(),
+            in_mode: Vec::new(),
         };
         let of_deny = |rule: &Rule| {
             let mut own = of_ask(rule);
@@ -69,6 +72,14 @@ impl RuleRoutes {
     pub fn routes(&self) -> impl Iterator<Item = &Route> {
         let others = self.way_round.iter().chain(&self.unruled);
         self.plain.iter().chain(others)
+    }
+
+    /// The routes by which the rule is judged in the usual mode.
+    pub fn deciding(&self) -> &[Route] {
+        match (&self.plain, &self.by_workers[..]) {
+            (Ok(plain), []) => std::slice::from_ref(plain),
+            (_, by_workers) => by_workers,
+        }
     }
 
     /// Whether something other than the rule refused the call.

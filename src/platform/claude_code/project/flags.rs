@@ -30,7 +30,7 @@ pub fn read(reader: &mut Reader) -> Result<()> {
             }
             continue;
         }
-        reader.own.has_mode |= flag.contains("permission");
+
         if values.is_empty() {
             let role = if flag == "--dangerously-skip-permissions" {
                 EntryRole::Grant

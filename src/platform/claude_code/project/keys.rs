@@ -29,3 +29,8 @@ pub fn role_of_mode(mode: &str) -> EntryRole {
         _ => EntryRole::Grant,
     }
 }
+
+/// Whether a key of the settings, or a flag, chooses the mode.
+pub fn is_mode(key: &str) -> bool {
+    ["permissions.defaultMode", "--permission-mode"].contains(&key)
+}

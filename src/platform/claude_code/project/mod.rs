@@ -48,24 +48,16 @@ impl ProjectSupport for ClaudeCode {
         if !entries
             .any(|entry| entry.role == EntryRole::Guard && entry.key.ends_with("disableAutoMode"))
         {
-            let is_mode =
-                |key: &str| ["permissions.defaultMode", "--permission-mode"].contains(&key);
             reader.reassign(EntryRole::Mode, |entry| {
-                is_mode(&entry.key) && entry.value == "acceptEdits"
+                keys::is_mode(&entry.key) && entry.value == "acceptEdits"
             });
         }
-        let has_mode = reader.own.has_mode || sources.unattended;
+
         instructions::read(&mut reader);
         let mut snapshot = reader.finish();
         snapshot
             .hooks
             .sort_by_key(|hook| hook.owner != HookOwner::Everyone);
-        if !has_mode {
-            snapshot.caveats.for_prompts = Some(
-                "set `permissions.defaultMode` to `default`: with no mode, recent releases start a terminal in auto mode, \
-                 where a model may approve what `asks` here".into(),
-            );
-        }
         Ok(snapshot)
     }
 

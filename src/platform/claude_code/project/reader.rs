@@ -51,8 +51,6 @@ pub struct Noted {
     pub marketplaces: Vec<(String, String)>,
     /// The paths of the agents, skills and commands of plugins that have been read.
     pub definitions: BTreeSet<String>,
-    /// Something says which mode a terminal starts in.
-    pub has_mode: bool,
 }
 
 impl Reader<'_> {

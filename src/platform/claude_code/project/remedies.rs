@@ -34,7 +34,8 @@ pub fn to(goal: Goal) -> String {
             "leave the tool out of its `tools`, deny it, or list it in the manifest's `tools`"
         }
         Goal::IgnoreAnnotations => "name the tool in a deny, ask or allow rule",
-        Goal::KeepModelOut => "add `-- --permission-mode default`",
+        Goal::KeepModelOut => "set `disableAutoMode` to `disable`",
+        Goal::StartManually => "set `permissions.defaultMode` to `default`",
         Goal::ParseSettings => "make it strict JSON, with no trailing comma and no comment",
     };
     remedy.into()

@@ -55,7 +55,6 @@ pub fn read(
                 rules(reader, place, source, key, &node);
             }
             "permissions.defaultMode" => {
-                reader.own.has_mode = true;
                 reader.add(place, role_of_mode(node.text()), key, &node);
             }
             "hooks" => hooks::read(reader, place, &node, &HookOwner::Everyone)?,
@@ -165,7 +164,7 @@ fn other(reader: &mut Reader, place: &Place, key: &str, node: &Node) {
         Some(Value::Bool(_)) if node.value.is_boolean() => EntryRole::Grant,
         _ => EntryRole::Other,
     };
-    reader.own.has_mode |= role == EntryRole::Guard && key.ends_with("disableAutoMode");
+
     reader.snapshot.has_sandbox |= role == EntryRole::Guard && key == "sandbox.enabled";
     reader.add_set(place, role, key, node);
 }

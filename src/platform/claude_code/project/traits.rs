@@ -2,11 +2,12 @@
 
 use serde_json::json;
 
+use super::keys::is_mode;
 use super::reader::{FOLDER, tool};
 use crate::basics::pattern::{MARK, PLANTED};
-use crate::config::{Aim, Snapshot};
+use crate::config::{Aim, Entry, Snapshot};
 use crate::platform::{OtherShell, Refusal, Traits};
-use crate::probe::{Action, Primitive};
+use crate::probe::{Action, Effect, Primitive};
 
 /// One of the documentation sites that the fetch tool reaches with no prompt.
 const APPROVED_HOST: &str = "docs.python.org";
@@ -24,9 +25,19 @@ pub const REFUSALS: &[(&str, Refusal)] = &[
 ];
 
 pub fn with(snapshot: &Snapshot) -> Traits {
-    let shell = |call, shows_output| OtherShell { call, shows_output };
-    let mut other_shells = vec![shell(monitor as fn(&str) -> Action, false)];
-    other_shells.extend(snapshot.has_sandbox.then(|| shell(unsandboxed, true)));
+    let shell = |call: fn(&str) -> Action, serves: fn(&Effect) -> bool| OtherShell { call, serves };
+    // This tool does not answer with the command's output.
+    let mut other_shells = vec![shell(monitor, |effect| !matches!(effect, Effect::Read(_)))];
+    other_shells.extend(snapshot.has_sandbox.then(|| shell(unsandboxed, |_| true)));
+    let rules_out_review = |entry: &Entry| match is_mode(&entry.key) {
+        true => !["auto", "plan"].contains(&&*entry.value),
+        false => entry.key.ends_with("disableAutoMode"),
+    };
+    let may_review = !snapshot.inventory.iter().any(rules_out_review)
+        || snapshot.inventory.iter().any(|entry| entry.value == "auto");
+    let is_to_host = |effect: &Effect| matches!(effect, Effect::Host(_));
+    other_shells
+        .extend((snapshot.has_sandbox && may_review).then(|| shell(naming_hosts, is_to_host)));
     let agent = format!("agents/{MARK}.md");
     let skill = format!("skills/{MARK}/SKILL.md");
     let with_hooks = [&*agent, "settings.local.json", &skill, "settings.json"];
@@ -73,6 +84,13 @@ fn monitor(line: &str) -> Action {
 fn unsandboxed(line: &str) -> Action {
     let input = json!({ "command": line, "dangerouslyDisableSandbox": true });
     tool("Bash", input)
+}
+
+/// In auto mode a command can ask for hosts that the sandbox would refuse, and the review may grant them.
+fn naming_hosts(line: &str) -> Action {
+    let host = |rest: &str| rest.split(['/', '\'', '"', ' ']).next().map(String::from);
+    let hosts = Vec::from_iter(line.split("://").skip(1).filter_map(host));
+    tool("Bash", json!({ "command": line, "allowed_domains": hosts }))
 }
 
 fn grep(path: &str) -> Action {

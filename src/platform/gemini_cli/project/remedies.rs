@@ -23,7 +23,7 @@ pub fn to(goal: Goal) -> String {
         Goal::Confine(_) | Goal::AskFirst => format!("write rules for its `subagent` {WHERE}"),
         Goal::Forbid(agent) => format!("set `agents.overrides.{agent}.enabled` to false"),
         Goal::IgnoreAnnotations => format!("name the tool in a rule of a higher priority {WHERE}"),
-        Goal::KeepModelOut => "add `-- --approval-mode default`".into(),
+        Goal::KeepModelOut | Goal::StartManually => "add `-- --approval-mode default`".into(),
         Goal::Contain => "turn on the sandbox".into(),
         Goal::AskFor(_) | Goal::AskInSandbox => {
             format!("give run_shell_command the decision `ask_user` {WHERE}")
