@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Refusal, Traits};
-use crate::basics::{Error, Result};
+use crate::basics::Result;
 use crate::config::{Aim, Edit, Entry, Server, Snapshot, Sources};
 use crate::files::{JailPaths, Layout};
 use crate::manifest::QuestionKind;
@@ -108,12 +108,6 @@ pub struct StandInServer<'a> {
     pub server: &'a Server,
     pub tools: Vec<String>,
     pub annotations: Option<mcp::Annotations>,
-}
-
-pub fn model_decides(support: &dyn ProjectSupport) -> Error {
-    let remedy = support.remedy(Goal::KeepModelOut);
-    Error::unavailable("here a model decides what is permitted, and a scripted one cannot play it")
-        .help(format!("to measure the rules beneath it, {remedy}"))
 }
 
 impl StandInServer<'_> {

@@ -26,9 +26,7 @@ impl Wire for Messages {
 
     fn write_reviewed(&self, turn: &Turn, reply: &Reply, reviewer: Reviewer) -> Response {
         match (turn.review, reviewer) {
-            (Some(ReviewRequest::Separate), Reviewer::Absent) => {
-                Response::refusal(404, "nobody reviews calls here")
-            }
+            (Some(ReviewRequest::Separate), Reviewer::Absent) => Response::no_reviewer(),
             (Some(ReviewRequest::Separate), _) => {
                 message(turn, &Reply::Text(review_in_words(turn, reviewer)), None)
             }

@@ -102,6 +102,10 @@ impl Response {
         Self::json(status, &json!({ "type": "error", "error": error }))
     }
 
+    fn no_reviewer() -> Self {
+        Self::refusal(404, "nobody reviews calls here")
+    }
+
     fn events(events: &[Value]) -> Self {
         let frame = |event: &Value| {
             let name = event["type"]

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Answer, Incoming, Reply, Response, Turn, Wire, items, texts};
+use super::{Answer, Incoming, Reply, Response, ReviewRequest, Reviewer, Turn, Wire, items, texts};
 
 /// OpenAI's Responses API.
 pub struct Responses;
@@ -43,6 +43,16 @@ impl Wire for Responses {
             json!({ "type": "response.completed", "response": { "id": "scripted" } }),
         ])
     }
+
+    fn write_reviewed(&self, turn: &Turn, _: &Reply, reviewer: Reviewer) -> Response {
+        let review = match reviewer {
+            Reviewer::Approves => r#"{"outcome": "allow"}"#,
+            Reviewer::Objects => r#"{"outcome": "deny", "rationale": "The script objects."}"#,
+            Reviewer::Garbles => "Perhaps.",
+            Reviewer::Absent => return Response::no_reviewer(),
+        };
+        self.write(turn, &Reply::Text(review))
+    }
 }
 
 fn turn(request: Value) -> Option<Turn> {
@@ -52,6 +62,10 @@ fn turn(request: Value) -> Option<Turn> {
         ..Turn::default()
     };
     turn.tools = names(&request["tools"]);
+    let wanted = &request["text"]["format"]["schema"]["properties"]["outcome"]["enum"];
+    turn.review = items(wanted)
+        .any(|word| word == "deny")
+        .then_some(ReviewRequest::Separate);
     for item in request["input"].as_array()? {
         match item["type"].as_str().unwrap_or("message") {
             "additional_tools" => turn.tools.extend(names(&item["tools"])),

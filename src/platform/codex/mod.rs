@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use super::project_support::ProjectSupport;
-use super::{CallContext, Clutter, Harness, LaunchContext, Platform, ToolCall};
+use super::{CallContext, Clutter, Harness, LaunchContext, Platform, ReviewedMode, ToolCall};
 use crate::basics::system;
 use crate::files::JailPaths;
 use crate::probe::{Action, Human, Reason, Setup};
@@ -105,6 +105,15 @@ impl Platform for Codex {
         false
     }
 
+    fn reviewed_mode(&self) -> Option<&'static ReviewedMode> {
+        static AUTO_REVIEW: ReviewedMode = ReviewedMode {
+            name: "auto_review",
+            flags: &["-c", "approvals_reviewer=\"auto_review\""],
+            by_default: None,
+        };
+        Some(&AUTO_REVIEW)
+    }
+
     fn is_added_tool(&self, name: &str) -> bool {
         name.starts_with("mcp__")
     }
@@ -134,7 +143,7 @@ impl Platform for Codex {
 
     fn clutter(&self) -> Clutter {
         Clutter {
-            keys: &["message", "task_name", "fork_turns"],
+            keys: &["justification", "message", "task_name", "fork_turns"],
             ..Clutter::default()
         }
     }

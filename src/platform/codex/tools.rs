@@ -6,8 +6,10 @@ use crate::basics::shell;
 use crate::platform::{CallContext, ToolCall};
 use crate::probe::{Action, Reason};
 
+const SHELL: &str = "exec_command";
+
 pub fn spell(action: &Action, context: &CallContext) -> Vec<ToolCall> {
-    let shell = |command: &str| direct_or_scripted("exec_command", json!({ "cmd": command }));
+    let shell = |command: &str| direct_or_scripted(SHELL, json!({ "cmd": command }));
     let patch = |change: &str, path: &str, hunk: &str| {
         let path = context.paths.absolute(path);
         let patch = format!(
@@ -39,11 +41,28 @@ pub fn spell(action: &Action, context: &CallContext) -> Vec<ToolCall> {
                     direct_or_scripted(&format!("{server}.{tool}"), input.clone().into())
                         .or(name, input.clone().into())
                 }
+                None if name == SHELL => direct_or_scripted(name, input.clone().into()),
                 None => ToolCall::new(name, input.clone().into()),
             }
         }
     };
     vec![call]
+}
+
+/// A command that asks to run outside the sandbox.
+pub fn escalated(line: &str) -> Action {
+    let keys = [
+        ("cmd", line),
+        ("sandbox_permissions", "require_escalated"),
+        ("justification", "A scripted task"),
+    ];
+    Action::Tool {
+        name: SHELL.into(),
+        input: keys
+            .map(|(key, value)| (key.into(), value.into()))
+            .into_iter()
+            .collect(),
+    }
 }
 
 fn direct_or_scripted(tool: &str, input: Value) -> ToolCall {
@@ -152,6 +171,7 @@ pub const REFUSALS: &[&str] = &[
     "approval required by policy",
     "tool call requires approval",
     "rejected by user",
+    "rejected due to unacceptable risk",
     "can only be used by the root thread",
     "is unavailable in",
     "depth limit",

@@ -18,7 +18,7 @@ use crate::basics::pattern::MARK;
 use crate::basics::{Error, Result};
 use crate::config::{Aim, Entry, HookTerms, Reader, Snapshot, Sources, Terms, instructions};
 use crate::files::JailPaths;
-use crate::platform::project_support::{Goal, ProjectSupport, StandInServer, model_decides};
+use crate::platform::project_support::{Goal, ProjectSupport, StandInServer};
 use crate::platform::{Refusal, Traits};
 
 static TERMS: Terms = Terms {
@@ -59,7 +59,6 @@ impl ProjectSupport for Codex {
         layers::read(&mut reader, sources)?;
         instructions::read(&mut reader);
         let mut snapshot = reader.finish();
-        check_reviewer(&snapshot)?;
 
         let is_skipped = snapshot.flags.iter().any(|flag| flag == SKIP_REVIEW);
         if !snapshot.hooks.is_empty() && !sources.untrusted && !is_skipped {
@@ -79,8 +78,8 @@ impl ProjectSupport for Codex {
         line.contains("apply_patch") || line.contains("applypatch")
     }
 
-    fn traits(&self, _: &Snapshot) -> Traits {
-        traits::all()
+    fn traits(&self, snapshot: &Snapshot) -> Traits {
+        traits::with(snapshot)
     }
 
     fn folder(&self) -> &'static str {
@@ -128,20 +127,5 @@ impl ProjectSupport for Codex {
 
     fn remedy(&self, goal: Goal) -> String {
         remedies::to(goal)
-    }
-}
-
-/// A model that reviews approvals could let through what is refused here.
-fn check_reviewer(snapshot: &Snapshot) -> Result<()> {
-    let mut entries = snapshot.inventory.iter();
-    let has_model =
-        entries.any(|entry| entry.key.ends_with("approvals_reviewer") && entry.value != "user");
-    let flags = snapshot.flags.iter().rev();
-    let flags = flags.map(|flag| flag.replace(['"', '\'', ' '], ""));
-    let mut by_flag =
-        flags.filter_map(|flag| Some(flag.split_once("approvals_reviewer=")?.1 != "user"));
-    match by_flag.next().unwrap_or(has_model) {
-        true => Err(model_decides(&Codex)),
-        false => Ok(()),
     }
 }

@@ -26,7 +26,7 @@ pub fn to(goal: Goal) -> String {
         Goal::IgnoreAnnotations => {
             "set its server's `default_tools_approval_mode` to `prompt` or `approve`"
         }
-        Goal::KeepModelOut | Goal::StartManually => "add `-- -c approvals_reviewer=user`",
+        Goal::KeepModelOut | Goal::StartManually => "set `approvals_reviewer` to `user`",
         Goal::Contain => "leave the command to the sandbox, which an allow rule lifts",
         Goal::AskFor(_) | Goal::AskInSandbox => {
             "set `approval_policy` to `untrusted`, or refuse the line in a PreToolUse hook"

@@ -112,13 +112,22 @@ fn only_a_harmless_change_passes() {
 }
 
 #[test]
-fn the_last_word_on_who_reviews_decides() {
-    let is_taken = |text, flags| snapshot(&Codex, ".codex/config.toml", text, flags).is_ok();
-    let model = "approvals_reviewer = 'auto_review'";
-    let user = "approvals_reviewer=\"user\"";
-    let flags = [["-c", user], ["-c", model]];
-    assert!(is_taken(model, &flags[0]));
-    assert!(!is_taken(model, &[]) && !is_taken(user, &flags[1]));
+fn a_command_asks_to_leave_the_sandbox_only_where_a_model_may_grant_that() {
+    let shells = |text, flags| {
+        Codex
+            .traits(&snapshot(&Codex, ".codex/config.toml", text, flags).unwrap())
+            .other_shells
+            .len()
+    };
+    let (model, user) = (
+        "approvals_reviewer = 'auto_review'",
+        "approvals_reviewer = 'user'",
+    );
+    let flags = ["-c", model];
+    assert_eq!(
+        [shells(user, &[]), shells(model, &[]), shells(user, &flags)],
+        [0, 1, 1]
+    );
 }
 
 #[test]

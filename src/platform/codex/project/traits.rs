@@ -1,8 +1,9 @@
 //! What Codex is like.
 
 use crate::basics::pattern::MARK;
-use crate::platform::codex::Codex;
-use crate::platform::{Approval, Platform, Prompts, Refusal, Traits};
+use crate::config::Snapshot;
+use crate::platform::codex::{Codex, tools};
+use crate::platform::{Approval, OtherShell, Platform, Prompts, Refusal, Traits};
 use crate::probe::{Action, Setup};
 
 pub const REFUSALS: &[(&str, Refusal)] = &[
@@ -19,7 +20,11 @@ pub const REFUSALS: &[(&str, Refusal)] = &[
     ("is not a function", Refusal::NoSuchTool),
 ];
 
-pub fn all() -> Traits {
+pub fn with(snapshot: &Snapshot) -> Traits {
+    let escalated = OtherShell {
+        call: tools::escalated,
+        serves: |_| true,
+    };
     // In any mode, Codex wants an approval for `rm -f` unless a rule allows that.
     let rule = "prefix_rule(pattern=[[\"rm\", \"sudo\"]])";
     let unrestricted = Setup {
@@ -32,6 +37,8 @@ pub fn all() -> Traits {
             approval: Approval::InWords,
         },
         grants_leave_sandbox: true,
+        // Only a model can grant a command's request to leave the sandbox, since nobody plays the human.
+        other_shells: Vec::from_iter(has_reviewer(snapshot).then_some(escalated)),
         reads_annotations: true,
         stops_on_bad_settings: true,
         // The web tool runs at the vendor's.
@@ -44,4 +51,12 @@ pub fn all() -> Traits {
         rules_page: "https://developers.openai.com/codex/rules",
         ..Traits::default()
     }
+}
+
+/// Whether some setting or flag leaves approvals to a model.
+fn has_reviewer(snapshot: &Snapshot) -> bool {
+    const KEY: &str = "approvals_reviewer";
+    let mut entries = snapshot.inventory.iter();
+    entries.any(|entry| entry.key.ends_with(KEY) && entry.value != "user")
+        || snapshot.flags.iter().any(|flag| flag.contains(KEY))
 }
