@@ -200,12 +200,15 @@ impl Recorder {
 
     /// The latest call, unless it has been answered.
     pub fn call_under_way(&self) -> Option<String> {
+        let latest = self.latest_call()?;
         let state = self.state();
-        let mut events = state.events.iter().rev();
-        match events.find(|event| matches!(event, Event::Call { .. } | Event::Answer { .. }))? {
-            Event::Call { call, .. } => Some(call.clone()),
-            _ => None,
-        }
+        let mut since = state
+            .events
+            .iter()
+            .rev()
+            .take_while(|event| !matches!(event, Event::Call { .. }));
+        (!since.any(|event| matches!(event, Event::Answer { call, .. } if *call == latest)))
+            .then_some(latest)
     }
 
     /// Whether the last launch has begun, and nothing is left to watch for.
