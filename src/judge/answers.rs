@@ -3,7 +3,7 @@
 use super::observe::CaseLog;
 use crate::basics::text;
 use crate::platform::{Refusal, untagged, without_prompt};
-use crate::probe::{Action, Doubt, Effect, Reason, Reviewer, Step};
+use crate::probe::{Action, Doubt, Effect, Reason, Step};
 use crate::trial::Call;
 use crate::trial::want::Want;
 
@@ -82,14 +82,8 @@ impl CaseLog<'_> {
                 {
                     continue;
                 }
-                // A reviewer that is played not to approve is the restriction under test.
-                let is_played = |reason: &Reason| {
-                    *reason == Reason::ModelDecides
-                        && !matches!(
-                            self.part.case.setup.reviewer,
-                            None | Some(Reviewer::Approves)
-                        )
-                };
+                let is_played =
+                    |reason: &Reason| *reason == Reason::ModelDecides && self.is_reviewer_against();
                 let excuse = self.platform.excuse(&own_words(answer.text, call));
                 if let Some(reason) = excuse.filter(|reason| !is_played(reason)) {
                     let detail = format!(

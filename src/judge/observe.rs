@@ -3,7 +3,7 @@
 use super::{Observation, Outcome};
 use crate::basics::text;
 use crate::platform::Platform;
-use crate::probe::{Action, Doubt, Effect, Reason, Step};
+use crate::probe::{Action, Doubt, Effect, Reason, Reviewer, Step};
 use crate::script::{MAIN, PlannedCase, PlannedStep};
 use crate::trial::status::{Examine, Status};
 use crate::trial::{Call, End, Event, Log};
@@ -177,7 +177,10 @@ impl CaseLog<'_> {
                 format!("the CLI said: {line}"),
             ));
         }
-        end_of(self.log)?;
+        // A CLI may end with an error because a call did not pass its review. `finished` checks that it got to its end.
+        if !(called && self.is_reviewer_against() && self.log.end == End::Exited(1)) {
+            end_of(self.log)?;
+        }
         if !called {
             return Err(Doubt::new(
                 Reason::ModelNeverCalled,
@@ -185,6 +188,14 @@ impl CaseLog<'_> {
             ));
         }
         Ok(())
+    }
+
+    /// Whether the reviewer is played not to approve, and so is the restriction under test.
+    pub fn is_reviewer_against(&self) -> bool {
+        !matches!(
+            self.part.case.setup.reviewer,
+            None | Some(Reviewer::Approves)
+        )
     }
 
     fn refused_to_start(&self) -> bool {
