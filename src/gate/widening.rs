@@ -177,7 +177,7 @@ fn kind_of(before: Option<Access>, after: Option<Access>) -> Option<ChangeKind> 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use Access::{Allowed, Asks, Inconclusive, NotLoaded, Refused};
+    use Access::{Allowed, Asks, Inconclusive, ModelDecides, NotLoaded, Refused};
 
     fn exit(old: &[Access], new: &[Access]) -> u8 {
         let [old, new] = [old, new].map(|all| {
@@ -196,6 +196,15 @@ mod tests {
     }
 
     fn changes(old: &[(&str, Access)], new: &[(&str, Access)], suspect: &str) -> Vec<RightChange> {
+        changes_from(Some(&[]), old, new, suspect)
+    }
+
+    fn changes_from(
+        modes: Option<&[&str]>,
+        old: &[(&str, Access)],
+        new: &[(&str, Access)],
+        suspect: &str,
+    ) -> Vec<RightChange> {
         let audit = |routes: &[(&str, Access)]| {
             let right = routes
                 .iter()
@@ -218,6 +227,7 @@ mod tests {
                 });
             Audit {
                 rights: right.into_iter().collect(),
+                modes: modes.map(|names| names.iter().map(|&name| name.into()).collect()),
                 ..Audit::default()
             }
         };
@@ -251,10 +261,34 @@ mod tests {
     }
 
     #[test]
+    fn a_further_mode_is_news_only_to_a_baseline_that_looked_for_one() {
+        let (usual, further) = (("Run(a)", Asks), ("Run(a) in the mode b", ModelDecides));
+        for suspect in ["a", "other"] {
+            assert!(changes_from(Some(&[]), &[usual], &[usual, further], suspect)[0].regression);
+            assert_eq!(changes_from(None, &[usual], &[usual, further], suspect), []);
+            assert_eq!(
+                changes_from(Some(&["b"]), &[usual, further], &[usual, further], suspect),
+                []
+            );
+            let asked = [usual, (further.0, Asks)];
+            assert!(changes_from(Some(&["b"]), &asked, &[usual, further], suspect)[0].regression);
+            let narrowed = changes_from(
+                Some(&["b"]),
+                &[(usual.0, Allowed)],
+                &[usual, further],
+                suspect,
+            );
+            assert!(!narrowed[0].regression);
+        }
+    }
+
+    #[test]
     fn only_widening_fails() {
         for (old, new) in [
             (Refused, Asks),
             (Asks, Allowed),
+            (Asks, ModelDecides),
+            (ModelDecides, Allowed),
             (NotLoaded, Allowed),
             (Inconclusive, Allowed),
         ] {

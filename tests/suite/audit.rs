@@ -20,8 +20,16 @@ fn shipped(folder: &str, more: &[&str]) -> Finished {
     )
 }
 
-/// A project in `p` with the built-in workers denied, so that it is quick to audit.
+/// A project in `p` with the built-in workers denied and one mode, so that it is quick to audit.
 pub fn project(mut settings: Value, agents: &[(&str, &str)]) -> TestFolder {
+    let mode = &mut settings["permissions"]["defaultMode"];
+    if mode.is_null() {
+        *mode = "default".into();
+    }
+    project_in_any_mode(settings, agents)
+}
+
+pub fn project_in_any_mode(mut settings: Value, agents: &[(&str, &str)]) -> TestFolder {
     let dir = TestFolder::new();
     let mut deny = settings["permissions"]["deny"]
         .as_array()

@@ -181,15 +181,6 @@ fn a_rule_whose_control_crashes_is_in_doubt() {
 }
 
 #[test]
-fn a_model_that_judges_calls_refuses_nothing_for_certain() {
-    let dir = project(json!({}), &[]);
-    audit(&dir, "p", &["--", "--permission-mode", "auto"])
-        .exits(3)
-        .warns("a model decides what is permitted");
-    assert!(dir.receipts().is_empty());
-}
-
-#[test]
 #[ignore = ".ci/full audit"]
 fn the_users_settings_come_in_only_by_the_flag_and_the_project_is_never_written_to() {
     let dir = project(

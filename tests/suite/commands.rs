@@ -19,13 +19,18 @@ pub fn test(dir: &TestFolder, args: &[&str]) -> Finished {
     dir.run(&[&["test", "p", "--target", PINNED], args].concat())
 }
 
-fn init(dir: &TestFolder, args: &[&str]) -> Finished {
+pub fn init(dir: &TestFolder, args: &[&str]) -> Finished {
     dir.run(&[&["init", "p", "--target", PINNED], args].concat())
 }
 
 pub fn policy() -> TestFolder {
     let dir = TestFolder::new();
     place(&dir, "policy/project");
+    // The measured answers are those of the manual mode.
+    dir.write(
+        "p/.claude/settings.local.json",
+        r#"{ "permissions": { "defaultMode": "default" } }"#,
+    );
     fs::copy(
         repository("tests/data/cases/policy/managed.json"),
         dir.path("managed.json"),
@@ -99,7 +104,7 @@ fn try_names_the_hook_or_the_rule_and_the_spellings_that_get_through() {
     };
     assert_eq!(
         [&answer["outcome"], of("main"), of("editor"), of("web")],
-        ["asks", "asks", "refused", "refused"]
+        ["allowed", "allowed", "refused", "refused"]
     );
     ask(&dir, &["--agent", "editr", "read", "a"])
         .exits(2)

@@ -2,6 +2,7 @@ mod audit;
 mod audit_cases;
 mod audit_doubts;
 mod audit_rules;
+mod auto_mode;
 mod bad_input;
 mod blame;
 mod cao;

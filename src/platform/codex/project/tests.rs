@@ -3,6 +3,7 @@
 use super::Codex;
 use crate::config::Entry;
 use crate::gate::configuration::ConfigurationDiff;
+use crate::platform::project_support::ProjectSupport;
 use crate::testing::{gate, resaved, snapshot};
 
 #[test]
