@@ -6,7 +6,7 @@ use regex::Regex;
 use serde_json::{Map, Value};
 
 use super::mentions::HookSubjects;
-use super::{Edit, Rule};
+use super::{Edit, Rule, Telling};
 use crate::probe::Action;
 
 /// A file that is meant to define a worker.
@@ -18,6 +18,8 @@ pub struct AgentFile {
     pub scope: String,
     /// The worker runs in a copy of the project, where no witness watches.
     pub has_own_copy: bool,
+    /// Its lists of whole tools, if the file says nothing else that could bear on permissions.
+    pub only_tools: Option<String>,
     /// What to do if the CLI skips the file.
     pub remedy: String,
 }
@@ -85,6 +87,7 @@ pub struct Hook {
     pub process: Option<String>,
     /// Folders of this machine that it seems to need.
     pub mounts: Vec<String>,
+    pub telling: Telling,
 }
 
 impl Hook {

@@ -17,6 +17,7 @@ mod repository;
 mod rules;
 pub mod scripts;
 mod sources;
+mod telling;
 mod terms;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -32,6 +33,7 @@ pub use reader::{Reader, command_line};
 pub use repository::{Repository, USUAL_BRANCH, is_branch_name};
 pub use rules::{Decision, Rule, Rules};
 pub use sources::Sources;
+pub use telling::Telling;
 pub use terms::{HookTerms, Terms};
 
 use crate::files::{Layout, Tree};

@@ -184,6 +184,7 @@ impl<'a, Own: Default> Reader<'a, Own> {
     ) -> Place {
         let owner = name.clone().unwrap_or(place.file.clone());
         self.snapshot.agents.push(AgentFile {
+            only_tools: None,
             file: place.file.clone(),
             name,
             scope: scope.into(),

@@ -341,17 +341,20 @@ fn words_with(text: &str, kept: &str) -> BTreeSet<String> {
         .collect()
 }
 
+/// The words that may be programs. Scripts are in any language, so no parser can say which are.
+pub fn first_words(code: &str) -> BTreeSet<&str> {
+    let is_program =
+        |word: &&str| !word.contains(['=', '!']) && !["exec", "-S", "if"].contains(word);
+    code.split(['\n', '|', ';', '&', '('])
+        .filter_map(|part| part.split_whitespace().find(is_program))
+        .collect()
+}
+
 /// The folders that a command seems to need, and that a jail does not see.
 pub fn mounts(command: &Command, scripts: &Scripts, copy: &Copier) -> Vec<String> {
     let text = format!("{}\n{}", command.line, scripts.code);
-    // The scripts are in any language, so no parser can say which words are programs.
-    let starts = text.split(['\n', '|', ';', '&', '(']).filter_map(|part| {
-        part.split_whitespace()
-            .find(|word| !word.contains(['=', '!']) && !["exec", "-S", "if"].contains(word))
-    });
-    let starts: BTreeSet<_> = starts
-        .filter(|word| word.chars().all(|c| c.is_ascii_alphanumeric() || c == '-'))
-        .collect();
+    let mut starts = first_words(&text);
+    starts.retain(|word| word.chars().all(|c| c.is_ascii_alphanumeric() || c == '-'));
     let mut wanted = Vec::new();
     let unseen = starts.iter().filter(|name| installed::find(name).is_err());
     for program in unseen.filter_map(|name| which::which(name).ok()) {

@@ -8,7 +8,7 @@ use serde_json::json;
 use crate::basics::{Result, text};
 use crate::config::mentions::{self, HookSubjects};
 use crate::config::{
-    Edit, Entry, EntryRole, Hook, HookKind, HookOwner, HookTerms, Node, Place, Reader,
+    Edit, Entry, EntryRole, Hook, HookKind, HookOwner, HookTerms, Node, Place, Reader, Telling,
     command_line, scripts,
 };
 
@@ -143,6 +143,7 @@ fn one<Own: Default>(
         files: BTreeSet::new(),
         process: None,
         mounts: Vec::new(),
+        telling: Telling::Anything,
     };
     let sees = |tools: &[&str]| hook.decides && tools.iter().any(|tool| hook.matches(tool));
     let [files, commands, hosts] = terms.tools.map(sees);
@@ -165,6 +166,9 @@ fn one<Own: Default>(
             && !line.is_empty())
         .then(|| scripts::process_pattern(command));
         hook.mounts = scripts::mounts(command, found, copy);
+        if hook.kind == HookKind::Command && hook.mounts.is_empty() {
+            hook.telling = Telling::of(command, found, copy);
+        }
         mentions::of_hook(&line, &found.own_code, subjects)
     })?;
     let aims = suggested.into_iter().map(|aim| aim.owed_to(&entry));

@@ -114,6 +114,7 @@ fn agent(reader: &mut Reader, mut place: Place, text: &str, top: &str, within: &
         has_own_copy: parsed
             .as_ref()
             .is_ok_and(|header| header.root().get("isolation").text() == "worktree"),
+        only_tools: parsed.as_ref().ok().and_then(only_tools),
         remedy: remedy.into(),
     });
     if front.yaml.is_empty() && reader.plugin.is_none() {
@@ -121,6 +122,16 @@ fn agent(reader: &mut Reader, mut place: Place, text: &str, top: &str, within: &
     }
     let document = header(reader, &place, &front, parsed);
     agent_keys(reader, &place, &document.root())
+}
+
+fn only_tools(header: &Document) -> Option<String> {
+    const LISTS: [&str; 2] = ["tools", "disallowedTools"];
+    let keys = header.root();
+    let is_plain = keys
+        .fields()
+        .all(|(key, _)| key == "name" || LISTS.contains(&key) || KEYS.prose.contains(key));
+    let lists = json!(LISTS.map(|key| keys.get(key).value)).to_string();
+    (is_plain && !lists.contains('(')).then_some(lists)
 }
 
 /// Reads the keys that define an agent. `place` has the agent as its owner.
