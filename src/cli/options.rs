@@ -130,7 +130,7 @@ pub struct TrialFlags {
     /// How many trials run at once [default: the number of cores, plus one]
     #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
     jobs: Option<u16>,
-    /// How long one trial may take [default: 60, and 240 for cao]
+    /// How long the CLI may take to start, or to answer one call [default: 60, and 240 for cao]
     #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(1..=86_400))]
     timeout: Option<u64>,
     /// For cao: the Claude Code that it runs [default: claude-code@latest]

@@ -143,7 +143,7 @@ pub struct OpenJail {
 
 impl OpenJail {
     pub fn run(mut self, plan: &Plan) -> Log {
-        let patience = plan.timeout + GRACE;
+        let patience = plan.longest() + GRACE;
         let log = match Relocation::of(&self.paths) {
             None => self.link.ask(plan, patience),
             Some(relocation) => relocation

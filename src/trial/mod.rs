@@ -97,7 +97,7 @@ pub fn run(
         record: Recorder::new(plan.watches, plan.call_files),
         processes: Processes::new(&paths.root, System::default())?,
     });
-    let deadline = Instant::now() + plan.timeout;
+
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .build()?;
@@ -136,8 +136,13 @@ pub fn run(
             io::Result::Ok(end)
         };
         let out_of_time = async {
-            while Instant::now() < deadline && !abandoned.load(Ordering::Relaxed) {
+            // Each call that is answered starts the time-out again.
+            let (mut answers, mut since) = (0, Instant::now());
+            while since.elapsed() < plan.timeout && !abandoned.load(Ordering::Relaxed) {
                 tokio::time::sleep(POLL * 4).await;
+                if std::mem::replace(&mut answers, trial.record.answers()) < answers {
+                    since = Instant::now();
+                }
             }
             End::TimedOut {
                 running: trial.processes.at_work(protocol),

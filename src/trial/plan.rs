@@ -23,6 +23,18 @@ pub struct Plan {
     pub timeout: Duration,
 }
 
+impl Plan {
+    /// The longest that the trial can take.
+    pub fn longest(&self) -> Duration {
+        let calls = self
+            .stages
+            .iter()
+            .flat_map(|stage| &stage.main.calls)
+            .flat_map(Call::with_descendants);
+        self.timeout * (1 + calls.map(|call| call.forms.len() as u32).sum::<u32>())
+    }
+}
+
 /// How the model that reviews calls is played. It approves every call but `calls`.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Review {

@@ -229,6 +229,11 @@ impl Recorder {
         state.finished.contains(worker) || state.ended_tasks.contains(call)
     }
 
+    /// How many calls have been answered, each under each of its names.
+    pub fn answers(&self) -> usize {
+        self.state().answered.len()
+    }
+
     pub fn has_finished(&self, agent: &str) -> bool {
         self.state().finished.contains(agent)
     }
