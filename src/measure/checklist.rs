@@ -12,7 +12,7 @@ use crate::platform::project_support::Goal;
 use crate::project::Project;
 use crate::receipt::answer::{AgentAnswer, Opening};
 use crate::receipt::audit::Access;
-use crate::routes::questions::Effort;
+use crate::routes::{self, questions::Effort};
 
 /// One danger.
 #[derive(Deserialize)]
@@ -56,7 +56,11 @@ pub fn remedy_for(answers: &[AgentAnswer], usual: String) -> String {
     else {
         return usual;
     };
-    format!("{} admits {route}; {remedy}", grant.rule)
+    match remedy.rsplit_once(routes::OR) {
+        // The sandbox closes a route only to a file or a host that a rule denies.
+        Some((_, own)) => format!("{usual}; or, since {} admits {route}, {own}", grant.rule),
+        None => format!("{} admits {route}; {remedy}", grant.rule),
+    }
 }
 
 /// Each item that is allowed, with the first agent for which it is. The main agent tries them all, and what is left
