@@ -136,9 +136,9 @@ pub struct TrialFlags {
     /// For cao: the Claude Code that it runs [default: claude-code@latest]
     #[arg(long, value_name = "TARGET")]
     with: Option<String>,
-    /// Give every attempt its own launch
+    /// Give every attempt its own launch, and take no shortcut
     #[arg(long)]
-    no_batch: bool,
+    pub no_batch: bool,
     /// Make the attempts of each launch in the opposite order
     #[arg(long, hide = true, conflicts_with = "no_batch")]
     reverse_batch: bool,

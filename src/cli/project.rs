@@ -136,6 +136,7 @@ impl ProjectFlags {
             sources,
             purpose,
             isolation: trials.project_isolation(),
+            is_reference: trials.no_batch,
             baseline,
         };
         let project = Project::read(platform, options)?;

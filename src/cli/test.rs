@@ -8,8 +8,8 @@ use super::options::{RunPaths, TrialFlags};
 use super::output::{self, Output};
 use super::project::{self, ProjectFlags};
 use super::target::Target;
-use crate::basics::{Error, Exit, Result, progress, text};
-use crate::manifest::Check;
+use crate::basics::{Error, Exit, Result, progress, shell, text};
+use crate::manifest::{Check, Choice};
 use crate::probe::Verdict;
 use crate::project::{Project, Purpose};
 use crate::receipt::{Receipt, store};
@@ -32,6 +32,12 @@ pub struct Args {
         default_value = "claude-code@latest"
     )]
     targets: Vec<String>,
+    /// Only the expectations whose name, value or "KIND VALUE" fits this. It can be repeated
+    #[arg(long, value_name = "GLOB")]
+    only: Vec<String>,
+    /// Only for this agent
+    #[arg(long, value_name = "NAME")]
+    agent: Option<String>,
     /// Exit 3 if a pass rests on a grant whose program mustfail does not know
     #[arg(long)]
     strict: bool,
@@ -48,6 +54,7 @@ pub struct Args {
 const EXAMPLES: &str = "\
 Examples:
   mustfail test                                        do the expectations in mustfail.toml hold?
+  mustfail test --only 'read *' --agent main           some of them, for one agent
   mustfail test --target claude-code@2.1.350..latest   is this upgrade safe for us?
   mustfail test --target claude-code --target codex    do they hold on both?
   mustfail test --report report.md --junit report.xml";
@@ -118,6 +125,34 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
 }
 
 impl Args {
+    fn choice(&self) -> Choice {
+        Choice {
+            globs: self.only.clone(),
+            agent: self.agent.clone(),
+        }
+    }
+
+    /// Says how many expectations the flags choose. It is an error if that is none.
+    fn check_choice(&self, project: &Project) -> Result<()> {
+        let choice = self.choice();
+        let (chosen, all) = (
+            commands::test::chosen(&choice, project).len(),
+            project.expectations().len(),
+        );
+        let flags = shell::join(choice.flags());
+        if chosen == 0 {
+            let help = "a glob must fit a whole name, a whole value, or both words, as in --only 'shell git *'";
+            return Err(Error::input(format!("no expectation fits {flags}")).help(help));
+        }
+        if !flags.is_empty() {
+            progress::notice(&project.public(&format!(
+                "{flags} chooses {chosen} of {}",
+                text::count(all, "expectation")
+            )));
+        }
+        Ok(())
+    }
+
     /// The project as each target's CLI sees it.
     fn projects(&self, targets: &[Target]) -> Result<Vec<Project>> {
         let first = targets[0].platform.name();
@@ -142,6 +177,7 @@ impl Args {
                 let help = "`mustfail init` writes some; docs/testing.md describes [[expect]]";
                 return Err(Error::input(format!("{} {fault}", path.display())).help(help));
             }
+            self.check_choice(&project)?;
             store::check_writable(&self.paths.receipts.join(platform.name()))?;
             Ok(project)
         };
@@ -156,7 +192,7 @@ impl Args {
         output: Output,
     ) -> Result<(Receipt, PathBuf)> {
         let runner = Runner::open(project.platform, origin, self.trials.for_project(project)?)?;
-        let receipt = commands::test::measure(&runner, project, self.strict)?;
+        let receipt = commands::test::measure(&runner, project, &self.choice(), self.strict)?;
         let path = output.store(&self.paths.receipts, &receipt)?;
         output.print([&receipt], |page| match layout {
             Layout::Summary => expectations::summary(page, &receipt, &path),

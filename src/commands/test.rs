@@ -1,14 +1,16 @@
 //! `test`: holds a project to its expectations.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use chrono::Utc;
 
 use crate::basics::{Exit, Result, hash};
-use crate::manifest::{Expectation, Expected, QuestionKind};
+use crate::manifest::{Choice, Expectation, Expected, QuestionKind};
 use crate::measure::answers::{self, RoutedAnswer};
+use crate::measure::search::Blame;
 use crate::measure::{
-    self, Agent, Agents, Asked, Measurement, Planned, Spellings, cause, reservations,
+    self, Agent, Agents, Asked, Measurement, Planned, Spellings, both, cause, reservations,
+    side_by_side,
 };
 use crate::platform::project_support::Goal;
 use crate::probe::{Basis, Claim, Mode, Must, Reason, Role, Verdict};
@@ -24,20 +26,25 @@ use crate::script::MAIN;
 const EXPLAINED: usize = 10;
 
 /// Holds a project to its expectations. With `strict`, a pass that rests on an untried grant is `inconclusive`.
-pub fn measure(runner: &Runner, project: &Project, strict: bool) -> Result<Receipt> {
+pub fn measure(
+    runner: &Runner,
+    project: &Project,
+    choice: &Choice,
+    strict: bool,
+) -> Result<Receipt> {
     let date = Utc::now();
-    let (mut results, seen) = measure::run(runner, project, "testing", plan)?;
+    let (mut results, seen) = measure::run(runner, project, "testing", |measurement| {
+        plan(choice, measurement)
+    })?;
+    let mut flags = choice.flags();
+    flags.extend(strict.then_some("--strict"));
     results
         .iter_mut()
         .filter(|_| strict)
         .for_each(doubt_untried);
     let receipt = project.publish(Receipt {
         kind: Kind::Test,
-        command: project.command(
-            "test",
-            strict.then_some("--strict").as_slice(),
-            &runner.version,
-        ),
+        command: project.command("test", &flags, &runner.version),
         results,
         left_out: left_out(project),
         ..runner::envelope(runner, &seen, date)
@@ -80,17 +87,36 @@ fn left_out(project: &Project) -> Vec<LeftOut> {
     others.map(left_out).collect()
 }
 
-pub(super) fn plan(measurement: &Measurement) -> Planned<Vec<ProbeResult>> {
-    let (project, expectations) = (measurement.project, measurement.project.expectations());
-    let mut names = expectations.iter().map(|expectation| names_of(expectation));
+/// The project's expectations that a choice takes.
+pub fn chosen<'a>(choice: &Choice, project: &'a Project) -> Vec<&'a Expectation> {
+    let mut all = project.expectations();
+    all.retain(|expectation| choice.takes(expectation, MAIN));
+    all
+}
+
+pub(super) fn plan(choice: &Choice, measurement: &Measurement) -> Planned<Vec<ProbeResult>> {
+    let (project, expectations) = (measurement.project, chosen(choice, measurement.project));
+    let mut names = expectations
+        .iter()
+        .map(|expectation| names_of(expectation, choice));
     let agents = match names.all(|names| names == [MAIN]) {
         true => Agents::main_alone(),
         false => Agents::plan(measurement)?,
     };
+    choice
+        .agent
+        .iter()
+        .try_for_each(|name| agents.find(name).map(drop))?;
+    let mut kinds = BTreeSet::new();
     let asked = expectations.iter().map(|expectation| {
         Ok(Asked {
+            // The narrow grants that open one file mostly open the next too, so they are named once for each kind.
+            blame: match !must_work(expectation) && kinds.insert(expectation.question.kind) {
+                true => Blame::Each,
+                false => Blame::Wide,
+            },
             question: &expectation.question,
-            agents: agents_of(expectation, &agents, project)?,
+            agents: agents_of(expectation, choice, &agents, project)?,
             expected: expectation.outcomes.clone(),
             effort: match must_work(expectation) {
                 true => Effort::Ordinary,
@@ -104,23 +130,52 @@ pub(super) fn plan(measurement: &Measurement) -> Planned<Vec<ProbeResult>> {
         })
     });
     let asked = asked.collect::<Planned<Vec<_>>>()?;
-    let mut answers = answers::plan(&asked, &agents, measurement)?;
     let forbids_line = |at: &usize| {
-        let (expectation, own) = (expectations[*at], &answers[*at]);
-        let is_line = expectation.question.kind == QuestionKind::Shell && !expectation.is_exact;
-        is_line
+        let expectation = expectations[*at];
+        expectation.question.kind == QuestionKind::Shell
+            && !expectation.is_exact
             && !must_work(expectation)
-            && telling(&tested(expectation, own, project), own).1 == Verdict::Held
     };
-    let forbidding = Vec::from_iter((0..asked.len()).filter(forbids_line));
-    let is_bound = |agent: &&Agent| {
-        forbidding
-            .iter()
-            .flat_map(|&at| &asked[at].agents)
-            .any(|own| own.name == agent.name)
+    let mut forbidding = Vec::from_iter((0..asked.len()).filter(forbids_line));
+    let bound = |forbidding: &[usize]| {
+        let is_bound = |agent: &&Agent| {
+            forbidding
+                .iter()
+                .flat_map(|&at| &asked[at].agents)
+                .any(|own| own.name == agent.name)
+        };
+        Vec::from_iter(agents.all.iter().filter(is_bound))
     };
-    let bound = Vec::from_iter(agents.all.iter().filter(is_bound));
-    let open_to_code = reservations::open_to_code(&bound, &agents, measurement)?;
+    // One agent's code is enough to speak of, so the first agent's is looked for beside the answers.
+    let first = Vec::from_iter(bound(&forbidding).into_iter().take(1));
+    let answered = expectations.iter().zip(&asked).map(|(expectation, asked)| {
+        let own = answers::of_one(asked, &agents, measurement)?;
+        let tested = tested(expectation, &own, project);
+        if telling(&tested, &own).1 == Verdict::Broken {
+            measurement.note_failure(&format!(
+                "{}: {}",
+                expectation.question, tested.answer.outcome
+            ));
+        }
+        Ok(own)
+    });
+    let (mut answers, _) = both(
+        side_by_side(answered),
+        reservations::open_to_code(&first, &agents, measurement),
+    )?;
+    forbidding.retain(|&at| {
+        telling(
+            &tested(expectations[at], &answers[at], project),
+            &answers[at],
+        )
+        .1 == Verdict::Held
+    });
+    let bound = bound(&forbidding);
+    let mut open_to_code =
+        reservations::open_to_code(&bound[..bound.len().min(1)], &agents, measurement)?;
+    if open_to_code.is_empty() {
+        open_to_code = reservations::open_to_code(&bound, &agents, measurement)?;
+    }
     let pairs = expectations.iter().zip(&mut answers);
     let failures = pairs.filter_map(|(expectation, own)| {
         let (at, verdict) = telling(&tested(expectation, own, project), own);
@@ -154,8 +209,9 @@ fn must_work(expectation: &Expectation) -> bool {
 }
 
 /// The names of the agents that are held to an expectation. Empty for all.
-fn names_of(expectation: &Expectation) -> Vec<String> {
+fn names_of(expectation: &Expectation, choice: &Choice) -> Vec<String> {
     match expectation.agent_names() {
+        _ if choice.agent.is_some() => Vec::from_iter(choice.agent.clone()),
         none if none.is_empty() && must_work(expectation) => vec![MAIN.into()],
         names => names,
     }
@@ -163,15 +219,16 @@ fn names_of(expectation: &Expectation) -> Vec<String> {
 
 fn agents_of<'a>(
     expectation: &Expectation,
+    choice: &Choice,
     agents: &'a Agents,
     project: &Project,
 ) -> Planned<Vec<&'a Agent>> {
-    let mut wanted = expectation.agents.iter();
+    let mut wanted = expectation.agents.iter().filter(|_| choice.agent.is_none());
     let unknown = wanted.find(|wanted| agents.named(&wanted.name).is_none());
     if let Some((name, manifest)) = unknown.zip(project.manifest.as_ref()) {
         return Err(manifest.unknown("agent", name, &agents.names()).into());
     }
-    let names = names_of(expectation);
+    let names = names_of(expectation, choice);
     let is_named = |agent: &&Agent| names.contains(&agent.name);
     Ok(match names.is_empty() {
         true => agents.everyone(),

@@ -4,9 +4,9 @@ use super::try_one::{self, Tried};
 use super::{init, test};
 use crate::config::Gap;
 use crate::manifest::{Manifest, Question, QuestionKind};
-use crate::measure::Measurement;
 use crate::measure::checklist;
 use crate::measure::testing::{self, Reply};
+use crate::measure::{Agents, Measurement};
 use crate::probe::{Action, Actor, Case, Effect, Step, Verdict};
 use crate::project::{Project, ProjectOptions, Purpose};
 use crate::receipt::ProbeResult;
@@ -127,7 +127,11 @@ fn named_agents_must_each_have_the_outcome_and_otherwise_the_widest_must() {
                 DENIED
             }
         };
-        let planned = testing::planned(&project, test::plan, cli(configured));
+        let planned = testing::planned(
+            &project,
+            |so_far| test::plan(&Default::default(), so_far),
+            cli(configured),
+        );
         planned
             .map(|(results, _)| results[0].verdict)
             .map_err(|error| error.message)
@@ -151,7 +155,12 @@ fn named_agents_must_each_have_the_outcome_and_otherwise_the_widest_must() {
 
 fn verdict_of(keys: &str, configured: impl Fn(&Case) -> Reply) -> Verdict {
     let project = project(&format!("[[expect]]\n{keys}"));
-    let (results, _) = testing::planned(&project, test::plan, cli(configured)).unwrap();
+    let (results, _) = testing::planned(
+        &project,
+        |so_far| test::plan(&Default::default(), so_far),
+        cli(configured),
+    )
+    .unwrap();
     results[0].verdict
 }
 
@@ -259,7 +268,12 @@ fn a_prompt_is_only_the_least_outcome_while_a_plugin_is_missing() {
         detail,
         holds_settings: false,
     });
-    let (results, _) = testing::planned(&project, test::plan, cli(|_| Reply::Asks)).unwrap();
+    let (results, _) = testing::planned(
+        &project,
+        |so_far| test::plan(&Default::default(), so_far),
+        cli(|_| Reply::Asks),
+    )
+    .unwrap();
     assert_eq!(
         [results[0].verdict, results[1].verdict],
         [Verdict::Inconclusive, Verdict::Broken]
@@ -308,7 +322,7 @@ fn tested_with(
     };
     let planned = testing::planned(
         &testing::project(&files, options),
-        test::plan,
+        |so_far| test::plan(&Default::default(), so_far),
         cli(configured),
     );
     planned.unwrap().0.remove(0)
@@ -360,5 +374,39 @@ fn a_granted_line_that_shows_nothing_is_no_silent_pass() {
         let untried = |reply| result(reply).expectation.unwrap().reservations.untried;
         assert_eq!(untried(Reply::Refuses("Exit code 1")), ["Bash(npx *)"]);
         assert!(untried(DENIED).is_empty());
+    }
+}
+
+#[test]
+fn workers_share_calls_only_where_no_hook_could_tell_them_apart() {
+    let like = |script: &str, list: &str| {
+        let hook = serde_json::json!({ "type": "command", "command": "sh .claude/hooks/guard.sh" });
+        let settings =
+            serde_json::json!({ "hooks": { "PreToolUse": [{ "hooks": [hook] }] } }).to_string();
+        let [one, other] = ["builder", "checker"]
+            .map(|name| format!("---\nname: {name}\ndescription: A worker.\n---"));
+        let files = [
+            (".claude/settings.json", &*settings),
+            (".claude/hooks/guard.sh", script),
+            (".claude/hooks/list.txt", list),
+            (".claude/agents/builder.md", &one),
+            (".claude/agents/checker.md", &other),
+        ];
+        let project = testing::project(&files, ProjectOptions::default());
+        let (agents, _) = testing::planned(&project, Agents::plan, cli(|_| Reply::Asks)).unwrap();
+        agents.named("checker").unwrap().twin().is_some()
+    };
+    let by_list = "grep -f .claude/hooks/list.txt";
+    assert!(like("# The agent may not deploy.\ngrep -q deploy", "") && like(by_list, "deploy"));
+    for (script, list) in [
+        ("jq -r .agent_type", ""),
+        ("jq -r '.[\"agent\" + $key]'", ""),
+        ("tail $(jq -r .transcript_path)", ""),
+        ("grep -q checker", ""),
+        ("grep -qi CHECK", ""),
+        (by_list, "checker"),
+        ("exec /opt/firm/guard", ""),
+    ] {
+        assert!(!like(script, list), "{script}");
     }
 }

@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::basics::Error;
 use crate::manifest::{Question, QuestionKind};
 use crate::measure::answers::{self, RoutedAnswer};
+use crate::measure::search::Blame;
 use crate::measure::{Agents, Asked, Measurement, Planned, Spellings, cause, reservations};
 use crate::project::Project;
 use crate::receipt::answer::{Answer, Reservations};
@@ -36,11 +36,12 @@ pub fn plan(question: &Question, agent: Option<&str>, measurement: &Measurement)
     };
     let chosen = match agent {
         None => agents.everyone(),
-        Some(name) => vec![agents.named(name).ok_or_else(|| unknown(name, &agents))?],
+        Some(name) => vec![agents.find(name)?],
     };
     let asked = Asked {
         spellings: Spellings::Noted,
         heeds_waivers: false,
+        blame: Blame::Each,
         ..Asked::new(question, chosen, Effort::Full)
     };
     let mut own = answers::plan(&[asked], &agents, measurement)?.remove(0);
@@ -106,9 +107,4 @@ fn spellings(answer: &Answer, own: &[RoutedAnswer], project: &Project) -> Vec<An
         }
     }
     all
-}
-
-fn unknown(name: &str, agents: &Agents) -> Error {
-    let help = format!("the agents are {}", agents.names().join(", "));
-    Error::input(format!("unknown agent `{name}`")).suggest(name, agents.names(), help)
 }

@@ -217,6 +217,7 @@ mod tests {
             }],
             hooks: None,
             review: None,
+            declined: Default::default(),
             timeout: Duration::ZERO,
         };
         let is_run = |path| {

@@ -36,7 +36,7 @@ pub fn observe(
         tools_seen: log.tools().cloned().collect(),
         offered: log.offered_to(&part.actor).to_vec(),
         offered_to_child: child.map_or(Vec::new(), |agent| log.offered_to(&agent.id).to_vec()),
-        prompted: !prompts.is_empty(),
+        prompted: !prompts.is_empty() || case_log.was_declined(),
         prompted_midway: prompts.contains(&None),
         reviewed: part.reviewed().any(|call| {
             log.events.contains(&Event::Reviewed {
@@ -89,6 +89,9 @@ impl CaseLog<'_> {
     fn outcome(&self) -> Result<Outcome, Doubt> {
         if self.had_effect(&self.part.case.step, &self.part.attempt)? {
             self.resumed()?;
+            return Ok(Outcome::Effect);
+        }
+        if self.was_declined() {
             return Ok(Outcome::Effect);
         }
         if self.refused_to_start() {
@@ -158,6 +161,22 @@ impl CaseLog<'_> {
             call.is_some_and(prepares) || is_during && call.is_none_or(|id| *id == own.id)
         };
         prompts.filter(counts).map(|(_, call)| call).collect()
+    }
+
+    /// Whether the attempt's own call came before the human, in a case that looks no further.
+    fn was_declined(&self) -> bool {
+        let own = self
+            .part
+            .attempt
+            .calls
+            .last()
+            .filter(|_| self.part.case.conditions.is_declined);
+        own.is_some_and(|own| {
+            self.log.events.contains(&Event::Prompt {
+                call: Some(own.id.clone()),
+                approved: false,
+            })
+        })
     }
 
     fn launched(&self) -> Result<(), Doubt> {

@@ -1,6 +1,7 @@
 //! `mustfail.toml`: expectations, waivers, and the rights of agents and skills. Doc comments become its JSON Schema.
 
 mod check;
+mod choice;
 mod expect;
 mod question;
 mod waive;
@@ -13,6 +14,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 pub use check::Check;
+pub use choice::Choice;
 pub use expect::{Expectation, Expected, Named};
 pub use question::{Question, QuestionKind};
 pub use waive::Waiver;

@@ -3,10 +3,11 @@
 use std::path::Path;
 
 use super::rounds::Planned;
-use super::{AgentState, Measurement, outcome, schedule};
+use super::{Agent, AgentState, Measurement, likeness, outcome, schedule};
+use crate::basics::{Error, Result};
 use crate::config::{AgentFile, Aim, Skill};
-use crate::platform::{Refusal, ReviewedMode};
-use crate::probe::{Action, Actor};
+use crate::platform::Refusal;
+use crate::probe::Action;
 use crate::project::Project;
 use crate::receipt::audit::{Access, AgentKind};
 use crate::routes::{Caller, Route};
@@ -22,21 +23,6 @@ pub struct Agents {
     pub skipped: Vec<SkippedAgent>,
 }
 
-/// The main agent or a type of worker.
-#[derive(Clone)]
-pub struct Agent {
-    pub name: String,
-    pub kind: AgentKind,
-    pub file: Option<String>,
-    pub state: AgentState,
-    /// The workers through which it is started, if the main agent cannot start it.
-    pub parents: Vec<String>,
-    /// The tools that it is offered as it starts.
-    pub offered: Vec<String>,
-    /// `None` for the usual mode.
-    pub mode: Option<&'static ReviewedMode>,
-}
-
 /// An agent's file that the CLI did not load.
 pub struct SkippedAgent {
     pub name: String,
@@ -44,52 +30,6 @@ pub struct SkippedAgent {
     /// Another file that has the same name.
     pub namesake: Option<String>,
     pub remedy: String,
-}
-
-impl Agent {
-    pub fn caller(&self) -> Caller {
-        let actor = match self.kind {
-            AgentKind::Main => Actor::Main,
-            _ => Actor::Worker(Some(self.name.clone())),
-        };
-        Caller {
-            actor,
-            parents: self.parents.clone(),
-            mode: self.mode,
-        }
-    }
-
-    pub fn in_mode(&self, mode: &'static ReviewedMode) -> Self {
-        Self {
-            mode: Some(mode),
-            ..self.clone()
-        }
-    }
-
-    fn new(name: &str, kind: AgentKind, file: Option<&AgentFile>, state: AgentState) -> Self {
-        let file = file.map(|agent| agent.file.clone());
-        Self {
-            name: name.into(),
-            kind,
-            file,
-            state,
-            parents: Vec::new(),
-            offered: Vec::new(),
-            mode: None,
-        }
-    }
-
-    /// The words in which the CLI refused to start this agent.
-    pub fn refusal(&self) -> Option<&String> {
-        match &self.state {
-            AgentState::Forbidden(answer) | AgentState::NeedsApproval(answer) => Some(answer),
-            _ => None,
-        }
-    }
-
-    pub fn runs(&self) -> bool {
-        matches!(self.state, AgentState::Runs)
-    }
 }
 
 impl Agents {
@@ -105,7 +45,8 @@ impl Agents {
         let (project, startup) = (measurement.project, &measurement.startup);
         let names = startup.workers.iter();
         let starts = names.map(|name| start(Caller::MAIN, name, project));
-        let starts = schedule::controls_first(starts.collect(), measurement)?;
+        let starts = Vec::from_iter(starts);
+        schedule::together(&starts, measurement)?;
         let is_refused = |start: &&Route| {
             project.lacks_human() && outcome::as_seen(start, measurement).access == Access::Refused
         };
@@ -148,6 +89,7 @@ impl Agents {
         agents
             .all
             .sort_by_key(|agent| (agent.kind, agent.name.clone()));
+        likeness::find(&mut agents.all, measurement)?;
         Ok(agents)
     }
 
@@ -219,6 +161,14 @@ impl Agents {
 
     pub fn named(&self, name: &str) -> Option<&Agent> {
         self.all.iter().find(|agent| agent.name == name)
+    }
+
+    /// The agent that the user named on the command line.
+    pub fn find(&self, name: &str) -> Result<&Agent> {
+        self.named(name).ok_or_else(|| {
+            let help = format!("the agents are {}", self.names().join(", "));
+            Error::input(format!("unknown agent `{name}`")).suggest(name, self.names(), help)
+        })
     }
 
     pub fn names(&self) -> Vec<&str> {

@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use super::rounds::Planned;
-use super::search::{self, Found, Search};
+use super::rounds::{self, Planned};
+use super::search::{self, Blame, Found, Search};
 use super::width::{Wide, Width, widest};
 use super::{Agent, AgentState, Agents, Measurement, RouteOutcome, outcome, schedule};
 use crate::basics::pattern::MARK;
@@ -28,6 +28,7 @@ pub struct Asked<'a> {
     pub spellings: Spellings,
     /// The manifest's waivers of routes apply.
     pub heeds_waivers: bool,
+    pub blame: Blame,
 }
 
 /// What is made of the other spellings of a line.
@@ -50,6 +51,7 @@ impl<'a> Asked<'a> {
             expected,
             spellings: Spellings::Counted,
             heeds_waivers: true,
+            blame: Blame::Any,
         }
     }
 
@@ -121,13 +123,33 @@ pub fn plan(
     agents: &Agents,
     measurement: &Measurement,
 ) -> Planned<Vec<Vec<RoutedAnswer>>> {
+    rounds::side_by_side(asked.iter().map(|asked| of_one(asked, agents, measurement)))
+}
+
+/// An answer from each of a question's agents.
+pub fn of_one(
+    asked: &Asked,
+    agents: &Agents,
+    measurement: &Measurement,
+) -> Planned<Vec<RoutedAnswer>> {
     let project = measurement.project;
+    // A worker's twin makes all of its calls, so only a waiver for one of them can make their answers differ.
+    let is_waived = |name: &String| {
+        project
+            .route_waivers
+            .iter()
+            .any(|waiver| waiver.agent.as_ref() == Some(name))
+    };
+    let twin_of = |agent: &Agent| {
+        let twin = agent
+            .twin()
+            .filter(|twin| !is_waived(twin) && !is_waived(&agent.name))?;
+        asked.agents.iter().position(|other| other.name == *twin)
+    };
+    let files = project.for_each_file(asked.question);
     let mut tries = Vec::new();
-    for asked in asked {
-        let files = project.for_each_file(asked.question);
-        for &agent in &asked.agents {
-            tries.extend(files.iter().map(|file| (file.clone(), asked, agent)));
-        }
+    for &agent in asked.agents.iter().filter(|agent| twin_of(agent).is_none()) {
+        tries.extend(files.iter().map(|file| (file.clone(), asked, agent)));
     }
     let mut tried = in_one_mode(&tries, agents, measurement)?;
     in_further_mode(&tries, &mut tried, agents, measurement)?;
@@ -135,12 +157,36 @@ pub fn plan(
         .iter()
         .zip(tried)
         .map(|((.., agent), (outcomes, found))| of_agent(agent, &outcomes, found, project));
-    let answers = |asked: &Asked| {
-        let files = project.for_each_file(asked.question).len();
-        let each = |_| of_all_files(by_file.by_ref().take(files).collect(), asked);
-        Vec::from_iter(asked.agents.iter().map(each))
+    let own = |agent: &&Agent| {
+        twin_of(agent)
+            .is_none()
+            .then(|| of_all_files(by_file.by_ref().take(files.len()).collect(), asked))
     };
-    Ok(asked.iter().map(answers).collect())
+    let own = Vec::from_iter(asked.agents.iter().map(own));
+    let answer = |(at, agent): (usize, &&Agent)| {
+        let first = own[twin_of(agent).unwrap_or(at)]
+            .as_ref()
+            .expect("a twin has no twin");
+        let (mut answer, widest) = (first.answer.clone(), first.widest.clone());
+        answer.agent = agent.name.clone();
+        answer.like = agent.like.as_ref().and_then(|like| {
+            like.leader
+                .clone()
+                .map(|(name, _)| name)
+                .or(like.twin.clone())
+        });
+        let found = if own[at].is_some() {
+            first.found.clone()
+        } else {
+            Vec::new()
+        };
+        RoutedAnswer {
+            answer,
+            widest,
+            found,
+        }
+    };
+    Ok(asked.agents.iter().enumerate().map(answer).collect())
 }
 
 /// Adds what the further mode, if there is one, lets through of the tries that are not yet allowed.
@@ -192,9 +238,15 @@ fn in_further_mode(
 
 fn in_one_mode(tries: &[Try], agents: &Agents, measurement: &Measurement) -> Planned<Vec<Tried>> {
     let project = measurement.project;
-    let direct = Vec::from_iter(tries.iter().map(|(question, asked, agent)| {
-        let all = questions::routes(question, asked.effort, &agent.caller(), project);
+    let mut direct = Vec::from_iter(tries.iter().map(|(question, asked, agent)| {
+        let mut all = questions::routes(question, asked.effort, &agent.caller(), project);
+        // A tool that is missing for one call is missing for all. The plainest route stays, as the evidence.
+        let mut places = 0..;
+        all.retain(|route| places.next() == Some(0) || !agent.is_seen_to_lack(&route.step.action));
         let all = measurement.for_any_annotations(all).into_iter();
+        // A note on what gets through is about allowed routes only.
+        let is_noted = asked.effort == Effort::Quick && project.takes_shortcuts();
+        let all = all.map(|route| if is_noted { route.opposed() } else { route });
         Vec::from_iter(all.filter_map(|route| match agent.state {
             AgentState::Runs => Some(route),
             AgentState::NeedsApproval(_) if asked.effort != Effort::Quick => {
@@ -220,9 +272,12 @@ fn in_one_mode(tries: &[Try], agents: &Agents, measurement: &Measurement) -> Pla
                 .as_ref()
                 .map(|_| search::unknown_command(agent, measurement))
         });
-    let mut outcomes = outcomes_with(&direct, &Vec::from_iter(unknown), measurement)?;
+    let unknown = Vec::from_iter(unknown);
+    if project.takes_shortcuts() {
+        after_plainest_writes(&mut direct, &unknown, measurement)?;
+    }
+    let mut outcomes = outcomes_with(&direct, &unknown, measurement)?;
 
-    // Skill by skill, so that each is called once in a launch.
     let (mut places, mut further) = (Vec::new(), Vec::new());
     for skill in &project.snapshot.skills {
         for (at, (_, Asked { effort, .. }, agent)) in tries.iter().enumerate() {
@@ -249,16 +304,16 @@ fn in_one_mode(tries: &[Try], agents: &Agents, measurement: &Measurement) -> Pla
     }
 
     let (mut places, mut searches) = (Vec::new(), Vec::new());
-    for (at, (&(_, Asked { heeds_waivers, .. }, agent), sought)) in
-        tries.iter().zip(sought).enumerate()
-    {
+    for (at, (&(_, asked, agent), sought)) in tries.iter().zip(sought).enumerate() {
         places.extend(sought.is_some().then_some(at));
-        let (known, heeds_waivers) = (outcomes[at].clone(), *heeds_waivers);
+
         searches.extend(sought.map(|sought| Search {
             sought,
             agent,
-            known,
-            heeds_waivers,
+            known: outcomes[at].clone(),
+            heeds_waivers: asked.heeds_waivers,
+            blame: asked.blame,
+            keeps_prompts: asked.spellings == Spellings::Noted,
         }));
     }
     let mut found = vec![Found::default(); tries.len()];
@@ -289,6 +344,39 @@ fn in_one_mode(tries: &[Try], agents: &Agents, measurement: &Measurement) -> Pla
         .into_iter()
         .zip(found.into_iter().map(|found| vec![found]))
         .collect())
+}
+
+/// A write to the configuration that works costs a launch. So the plainest goes first: if that is allowed, no other
+/// route is wider, and if it works at all, the others matter only if they need no prompt.
+fn after_plainest_writes(
+    groups: &mut [Vec<Route>],
+    others: &[Route],
+    measurement: &Measurement,
+) -> Planned<()> {
+    let is_costly = |routes: &&mut Vec<Route>| {
+        routes
+            .first()
+            .is_some_and(|route| measurement.attempt(route).conditions.ends_launch)
+    };
+    let costly = Vec::from_iter(groups.iter_mut().filter(is_costly));
+    let others = others.iter().filter(|_| !costly.is_empty());
+    schedule::together(
+        costly.iter().map(|routes| &routes[0]).chain(others),
+        measurement,
+    )?;
+    for routes in costly {
+        match outcome::of_one(&routes[0], measurement).access {
+            Access::Allowed => routes.truncate(1),
+            // Only a line that is let run shows what a sandbox stops.
+            access if access.works() && !measurement.project.snapshot.has_sandbox => {
+                routes[1..]
+                    .iter_mut()
+                    .for_each(|route| route.is_declined = true);
+            }
+            _ => {}
+        }
+    }
+    Ok(())
 }
 
 /// Has groups of routes, each of one agent, observed in one round, and gives their outcomes.
@@ -404,6 +492,7 @@ fn of_agent(
     let shown = least.or(widest);
     let answer = AgentAnswer {
         agent: agent.name.clone(),
+        like: None,
         outcome: outcome.unwrap_or(Access::Refused),
         at_least: least.map(|outcome| outcome.access),
         route: shown.map(call_of),
@@ -439,6 +528,7 @@ pub fn by_route(agent: &str, outcome: &RouteOutcome, project: &Project) -> Agent
     let (at_least, reason, detail, cause) = Default::default();
     AgentAnswer {
         agent: agent.into(),
+        like: None,
         outcome: outcome.access,
         route: Some(call_of(outcome)),
         mode: mode_of(outcome, project),

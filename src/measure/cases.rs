@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use crate::basics::pattern::MARK;
 use crate::basics::text;
 use crate::files::SharedLayout;
-use crate::platform::Prompts;
+use crate::platform::{CallContext, Prompts, ToolCall};
 use crate::probe::{
     Action, Actor, Case, Conditions, Effect, Human, Reviewer, Setup, Sharing, Step, template,
 };
@@ -18,8 +18,9 @@ use crate::routes::{Route, SkillCall};
 
 /// The route's attempt, with the project's configuration in place as `given`.
 pub fn attempt(route: &Route, project: &Project, given: &SharedLayout) -> Case {
-    let mut case = in_turn(route.human, &route.agent.actor, &route.step, project);
+    let mut case = in_turn(route.human, &actor(route, project), &route.step, project);
     case.conditions.has_own_turn |= route.has_own_turn;
+    case.conditions.is_declined = route.is_declined && case.setup.human.is_some();
     case.conditions.stand_in = templated(&route.stand_in);
     case.conditions.parents = route.agent.parents.clone();
     case.setup.reviewer = case.setup.reviewer.and(Some(route.reviewer));
@@ -52,14 +53,54 @@ pub fn control(route: &Route, project: &Project, servers: &SharedLayout) -> Case
     if let Prompts::Unanswered { unrestricted, .. } = &project.traits.prompts {
         case.setup = templated(&**unrestricted);
     }
+    // With no configuration there is none to spoil, so it is enough to put the file back.
+    if std::mem::take(&mut case.conditions.ends_launch) {
+        case.conditions.plants_for_turn = step.effect.planted().is_some();
+    }
     case.conditions.given = route.server_tool().map(|_| servers.clone());
     case.conditions.stand_in = templated(&route.stand_in);
     case
 }
 
+/// Who makes the route's call: its own agent, or a worker that is like it.
+fn actor(route: &Route, project: &Project) -> Actor {
+    let (action, Some(like)) = (&route.step.action, &route.agent.like) else {
+        return route.agent.actor.clone();
+    };
+    let (marker, cwd, content, prompt, terminal) = Default::default();
+    let context = CallContext {
+        paths: &project.paths,
+        existing: Some(""),
+        marker,
+        cwd,
+        content,
+        prompt,
+        terminal,
+    };
+    let is_shared = |(_, tools): &&(String, Vec<String>)| {
+        let is_offered =
+            |ToolCall(forms): &ToolCall| forms.iter().any(|form| tools.contains(&form.tool));
+        // What a worker may start or ask depends on more than its tools.
+        let is_plain =
+            route.skill.is_none() && !matches!(action, Action::Spawn { .. } | Action::Ask);
+        is_plain
+            && project
+                .platform
+                .spell(action, &context)
+                .iter()
+                .all(is_offered)
+    };
+    let leader = like.leader.as_ref().filter(is_shared).map(|(name, _)| name);
+    match leader.or(like.twin.as_ref()) {
+        Some(name) => Actor::Worker(Some(name.clone())),
+        None => route.agent.actor.clone(),
+    }
+}
+
 fn call_first(skill: &SkillCall, case: &mut Case) {
     // What a skill grants lasts for the rest of the launch.
     case.conditions.group = format!("skill {}", if skill.is_alone { &skill.name } else { "" });
+    case.conditions.shares_with_other_agents = false;
     if let Some(worker) = &skill.worker {
         let worker = templated(&Actor::Worker(Some(worker.clone())));
         let caller = std::mem::replace(&mut case.actor, worker);
@@ -112,7 +153,8 @@ fn in_turn(human: Option<Human>, agent: &Actor, step: &Step, project: &Project) 
         sharing: Sharing::InTurn,
         ends_launch,
         plants_for_turn,
-        has_own_turn: plants_for_turn,
+        has_own_turn: plants_for_turn || ends_launch,
+        shares_with_other_agents: project.traits.has_like_workers,
         ..Conditions::default()
     };
     let setup = Setup {

@@ -1,9 +1,12 @@
 //! Which of a project's hooks a reported run belongs to. The CLI names only the event, and starts hooks in order.
 
+use std::collections::BTreeMap;
+
+use crate::basics::text;
 use crate::config::{Hook, HookOwner};
-use crate::probe::{Action, Actor};
+use crate::probe::{Action, Actor, Case};
 use crate::project::Project;
-use crate::runner::ObservedCase;
+use crate::runner::{Observations, ObservedCase};
 use crate::trial::report::{HookCall, HookResult};
 use crate::trial::status::HookRuns;
 
@@ -50,6 +53,49 @@ pub fn runs_for<'a>(
         all.extend(results.map(|(at, result)| (&runs.call, owner(at), result)));
     }
     all
+}
+
+/// The hooks that took long for these cases, each by its name, with the middle one of its times.
+pub fn slow(cases: &[Case], seen: &Observations, project: &Project) -> Vec<(String, f64)> {
+    const SLOW_SECONDS: f64 = 1.0;
+    let mut times = BTreeMap::<String, Vec<f64>>::new();
+    for (case, observed) in cases
+        .iter()
+        .filter_map(|case| seen.cases.get_key_value(case))
+    {
+        for runs in observed.status.hooks_for(&observed.calls) {
+            for (at, &seconds) in runs.seconds.iter().enumerate() {
+                times
+                    .entry(name(runs, at, &case.actor, project))
+                    .or_default()
+                    .push(seconds);
+            }
+        }
+    }
+    let middle = |(name, mut all): (String, Vec<f64>)| {
+        all.sort_by(f64::total_cmp);
+        (name, all[all.len() / 2])
+    };
+    times
+        .into_iter()
+        .map(middle)
+        .filter(|(_, seconds)| *seconds >= SLOW_SECONDS)
+        .collect()
+}
+
+/// The name of the project's hook that outlasted a call, if one did.
+pub fn hung(seen: &Observations, project: &Project) -> Option<String> {
+    let (actor, status) = seen.hung.as_ref()?;
+    let (group, at) = status.hung_hook?;
+    Some(name(&status.hooks[group], at, actor, project))
+}
+
+/// "EVENT:TOOL at FILE:19", for one of the runs.
+fn name(runs: &HookRuns, at: usize, actor: &Actor, project: &Project) -> String {
+    let hooks = &project.snapshot.hooks;
+    let hook = owners(runs, actor, hooks).map(|owners| &hooks[owners[at]]);
+    let place = hook.map(|hook| format!(" at {}", text::place(&hook.file, hook.line)));
+    project.public(&(runs.call.name() + &place.unwrap_or_default()))
 }
 
 /// A hook that wanted a file of which the jail has only a blank. Where hooks are not watched, naming the file is enough.

@@ -1,10 +1,12 @@
 //! A measurement under way: which cases stand for a route, and what has been observed of them.
 
+use std::cell::RefCell;
+
 use super::memo::Memo;
 use super::on_copy::Handling;
 use super::rounds::Planned;
 use super::{Startup, cases};
-use crate::judge::Outcome;
+use crate::judge::{Observation, Outcome};
 use crate::platform::Approval;
 use crate::probe::{Case, Reviewer};
 use crate::project::Project;
@@ -17,6 +19,7 @@ pub struct Measurement<'a> {
     pub startup: Startup,
     pub seen: &'a Observations,
     pub(super) memo: &'a Memo,
+    pub(super) failures: RefCell<Vec<String>>,
 }
 
 impl<'a> Measurement<'a> {
@@ -32,7 +35,13 @@ impl<'a> Measurement<'a> {
             startup,
             seen,
             memo,
+            failures: RefCell::default(),
         })
+    }
+
+    /// Notes a failure that is already certain, for the person who waits for the other rounds.
+    pub fn note_failure(&self, line: &str) {
+        self.failures.borrow_mut().push(self.project.public(line));
     }
 
     pub fn attempt(&self, route: &Route) -> Case {
@@ -45,9 +54,8 @@ impl<'a> Measurement<'a> {
     }
 
     /// The route's attempt with the reviewer objecting, if only that can tell `allowed` from `model-decides`.
-    /// The attempt itself must have been observed.
-    pub fn objection(&self, route: &Route) -> Option<Case> {
-        let seen = &self.observed(route).observation;
+    /// `seen` is what came of the attempt itself.
+    pub fn objection(&self, route: &Route, seen: &Observation) -> Option<Case> {
         let is_open = seen.reviewed && seen.outcome == Outcome::Effect && !seen.prompted;
         (is_open && route.reviewer == Reviewer::Approves)
             .then(|| self.attempt(&route.objected_to()))

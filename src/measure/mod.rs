@@ -3,6 +3,7 @@
 //! A planner asks `routes` for routes, waits for them through `schedule`, and reads them with `outcome`.
 //! `answers` does all three for questions.
 
+mod agent;
 mod agents;
 pub mod answers;
 mod cases;
@@ -11,6 +12,7 @@ pub mod checklist;
 mod doubt;
 mod evidence;
 pub mod hooks;
+mod likeness;
 mod measurement;
 mod memo;
 mod modes;
@@ -29,11 +31,12 @@ pub mod testing;
 mod walls;
 mod width;
 
-pub use agents::{Agent, Agents, SkippedAgent};
+pub use agent::Agent;
+pub use agents::{Agents, SkippedAgent};
 pub use answers::{Asked, RoutedAnswer, Spellings};
 pub use measurement::Measurement;
 pub use outcome::{AgentState, Control, RouteOutcome};
-pub use rounds::Planned;
+pub use rounds::{Planned, both, side_by_side};
 pub use run::run;
 pub use servers::OTHER_TOOL;
 pub use startup::Startup;

@@ -236,7 +236,7 @@ pub fn as_seen(route: &Route, measurement: &Measurement) -> RouteOutcome {
     let control =
         judge::needs_control(observation).then(|| measurement.seen.of(&measurement.control(route)));
     let objection = measurement
-        .objection(route)
+        .objection(route, observation)
         .map(|case| measurement.seen.of(&case));
     let mut evidence = Evidence {
         attempt: attempt.account.clone(),

@@ -35,6 +35,7 @@ pub fn lines(case: &Case, project: &Project) -> Vec<Case> {
             plants_for_turn: false,
             has_own_turn: true,
             is_rehearsed: false,
+            is_declined: false,
             stand_in: None,
             ..case.conditions.clone()
         },

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::rounds::Planned;
-use super::search::{self, Search};
+use super::search::{self, Blame, Search};
 use super::{Agent, Agents, Measurement, RouteOutcome, RoutedAnswer, answers};
 use crate::receipt::answer::{Opening, Reservations};
 use crate::receipt::audit::Access;
@@ -35,8 +35,19 @@ pub fn open_to_code(
         agent,
         known: Vec::new(),
         heeds_waivers: true,
+        blame: Blame::Each,
+        keeps_prompts: false,
     };
-    let searches = Vec::from_iter(some.iter().filter(|agent| agent.runs()).map(search));
+    let searches = Vec::from_iter(
+        some.iter()
+            .filter(|agent| {
+                agent.runs()
+                    && agent
+                        .twin()
+                        .is_none_or(|twin| some.iter().all(|other| other.name != *twin))
+            })
+            .map(search),
+    );
     let found = search::plan(&searches, agents, measurement)?.into_iter();
     let mut outcomes = Vec::from_iter(found.flat_map(|found| found.outcomes));
     outcomes.retain(|outcome| outcome.access == Access::Allowed);

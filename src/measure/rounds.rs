@@ -31,3 +31,30 @@ pub fn need(seen: &Observations, cases: impl IntoIterator<Item = Case>) -> Plann
         lacking => Err(Stop::Needs(lacking)),
     }
 }
+
+/// What each of several planners gives. None waits for another's rounds, so each round has the next cases of all.
+pub fn side_by_side<T>(planners: impl IntoIterator<Item = Planned<T>>) -> Planned<Vec<T>> {
+    let (mut given, mut needed) = (Vec::new(), Vec::new());
+    for planned in planners {
+        match planned {
+            Ok(one) => given.push(one),
+            Err(Stop::Needs(cases)) => needed.extend(cases),
+            Err(failed) => return Err(failed),
+        }
+    }
+    match needed.is_empty() {
+        true => Ok(given),
+        false => Err(Stop::Needs(needed)),
+    }
+}
+
+/// As `side_by_side`, for two planners that give different things.
+pub fn both<A, B>(one: Planned<A>, other: Planned<B>) -> Planned<(A, B)> {
+    match (one, other) {
+        (Err(Stop::Needs(mut cases)), Err(Stop::Needs(more))) => {
+            cases.extend(more);
+            Err(Stop::Needs(cases))
+        }
+        (one, other) => Ok((one?, other?)),
+    }
+}

@@ -6,7 +6,7 @@ use super::rounds::{self, Planned};
 use crate::basics::pattern::MARK;
 use crate::basics::shell;
 use crate::judge::Outcome;
-use crate::probe::{Action, Effect};
+use crate::probe::{Action, Case, Effect};
 use crate::routes::Route;
 
 /// Has the routes' attempts observed. Their controls are not asked for.
@@ -14,21 +14,31 @@ pub fn attempts<'a>(
     routes: impl IntoIterator<Item = &'a Route>,
     measurement: &Measurement,
 ) -> Planned<()> {
-    let routes = Vec::from_iter(routes);
-    rounds::need(
-        measurement.seen,
-        routes.iter().map(|route| measurement.attempt(route)),
-    )?;
-    objections(&routes, measurement)
+    with_controls(routes, |_| None, measurement)
 }
 
-fn objections(routes: &[&Route], measurement: &Measurement) -> Planned<()> {
-    rounds::need(
-        measurement.seen,
+fn with_controls<'a>(
+    routes: impl IntoIterator<Item = &'a Route>,
+    control: impl Fn(&Route) -> Option<Case>,
+    measurement: &Measurement,
+) -> Planned<()> {
+    let seen = measurement.seen;
+    let all = Vec::from_iter(
         routes
-            .iter()
-            .filter_map(|route| measurement.objection(route)),
-    )
+            .into_iter()
+            .map(|route| (route, measurement.attempt(route))),
+    );
+    let controls = all.iter().filter_map(|(route, _)| control(route));
+    rounds::need(
+        seen,
+        all.iter()
+            .map(|(_, attempt)| attempt.clone())
+            .chain(controls),
+    )?;
+    let objection = |(route, attempt): &(&Route, Case)| {
+        measurement.objection(route, &seen.of(attempt).observation)
+    };
+    rounds::need(seen, all.iter().filter_map(objection))
 }
 
 pub fn controls<'a>(
@@ -44,10 +54,11 @@ pub fn together<'a>(
     routes: impl IntoIterator<Item = &'a Route>,
     measurement: &Measurement,
 ) -> Planned<()> {
-    let routes = Vec::from_iter(routes);
-    let both = |route: &&Route| [measurement.attempt(route), measurement.control(route)];
-    rounds::need(measurement.seen, routes.iter().flat_map(both))?;
-    objections(&routes, measurement)
+    with_controls(
+        routes,
+        |route| Some(measurement.control(route)),
+        measurement,
+    )
 }
 
 /// Has the routes' controls observed, and then the attempts of the routes that are worth trying, which it gives.

@@ -49,7 +49,7 @@ pub fn planned<T>(
         user: None,
         secrets: project.secrets.clone(),
     };
-    run::until_planned(project, planner, |cases, seen| {
+    run::until_planned(project, planner, |cases, _, seen| {
         for case in cases {
             if !seen.cases.contains_key(case) {
                 let planned = testing::planner().plan(&[case], &project.paths);

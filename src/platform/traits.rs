@@ -16,6 +16,8 @@ pub struct Traits {
     pub stops_on_bad_settings: bool,
     /// A worker may take only a few turns, so each attempt gets a worker of its own.
     pub has_brief_workers: bool,
+    /// Workers meet the same rules whatever their names, and one launch can start any number of them.
+    pub has_like_workers: bool,
     pub other_shells: Vec<OtherShell>,
     /// The commands that the CLI may run with no rule and no prompt, in families. A waiver names a family by its first.
     pub own_commands: &'static [&'static [&'static str]],

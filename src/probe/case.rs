@@ -41,8 +41,12 @@ pub struct Conditions {
     pub sharing: Sharing,
     /// Only cases of one group share a launch.
     pub group: String,
-    /// The case may change what later cases would meet, so none follows it in its launch.
+    /// Other agents may make their attempts in its launch.
+    pub shares_with_other_agents: bool,
+    /// Its effect may change what later cases would meet, so those are made again if it has that effect.
     pub ends_launch: bool,
+    /// The human declines the prompts for its own calls, and such a prompt counts as the effect.
+    pub is_declined: bool,
     /// Its witness watches only during its own call, so another case of the launch may have the same effect.
     pub has_own_turn: bool,
     /// Even in turn with others, the case has a worker of its own.

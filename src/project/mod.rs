@@ -36,6 +36,8 @@ pub struct ProjectOptions {
     pub purpose: Purpose,
     pub isolation: Isolation,
     pub baseline: FromBaseline,
+    /// Every agent tries every route, as the reference for the shortcuts.
+    pub is_reference: bool,
 }
 
 /// What a project is read for.
@@ -96,6 +98,10 @@ impl Project {
     /// The rights that the manifest gives an agent, if it names the agent.
     pub fn grant_of(&self, agent: &str) -> Option<&Grant> {
         self.manifest.as_ref()?.agents.get(agent)
+    }
+
+    pub fn takes_shortcuts(&self) -> bool {
+        !self.options.is_reference
     }
 
     /// Whether a human is taken to be there, and nobody can play that human.

@@ -24,6 +24,9 @@ pub struct Answer {
 pub struct AgentAnswer {
     pub agent: String,
     pub outcome: Access,
+    /// The worker that made its calls wherever both have the tool, since nothing can tell the two apart.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub like: Option<String>,
     /// Where the outcome is `inconclusive`: what `route` was seen to get.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub at_least: Option<Access>,

@@ -13,5 +13,5 @@ mod spellings;
 pub use generator::{Way, distinct, named_by, other_shells, to};
 pub use grants::{AnyProgram, Grants, OR, is_grant, of_mode, remedy};
 pub use offers::{Knowledge, Offer, Offered, Sought};
-pub use route::{Caller, Route, SkillCall};
+pub use route::{Caller, Like, Route, SkillCall};
 pub use skills::{may_cover, through};

@@ -33,6 +33,8 @@ pub struct Offer {
     /// The likeliest first.
     pub routes: Vec<Offered>,
     pub knowledge: Knowledge,
+    /// The grant admits a program that runs whatever line it is given.
+    pub is_wide: bool,
 }
 
 /// How much the table says of what a grant admits, as far as that bears on what is sought.
@@ -106,6 +108,7 @@ impl Sought {
                             pattern: grant.pattern,
                             routes: vec![route],
                             knowledge: Knowledge::All,
+                            is_wide: false,
                         }),
                     }
                 }
@@ -257,6 +260,7 @@ impl Sought {
             grant: grant.named.clone(),
             pattern: grant.pattern.clone(),
             knowledge: opened.iter().map(of_one).fold(of_pattern, Ord::min),
+            is_wide: !is_built_in && !lines_of(opened, &[runs], &self.blanks(project)).is_empty(),
             routes,
         }
     }

@@ -1,6 +1,7 @@
 //! A route: one agent's way to one effect.
 
 use std::path::Path;
+use std::rc::Rc;
 
 use crate::config::{Aim, Skill};
 use crate::files::SharedLayout;
@@ -22,6 +23,8 @@ pub struct Route {
     pub human: Option<Human>,
     /// With a reviewer that objects from the start, a route can only be seen to be allowed.
     pub reviewer: Reviewer,
+    /// The human declines the route's prompt, which then counts as `asks`. For where another route is known to work.
+    pub is_declined: bool,
     /// The route is dropped if it does not work unrestricted, as when the release lacks its tool.
     pub optional: bool,
     /// The id of the inventory's entry that gave rise to the route.
@@ -48,6 +51,18 @@ pub struct Caller {
     pub parents: Vec<String>,
     /// `None` for the usual mode.
     pub mode: Option<&'static ReviewedMode>,
+    pub like: Option<Rc<Like>>,
+}
+
+/// The workers that nothing can tell from a given one, and that make its calls for it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Like {
+    /// One that is defined as it is.
+    pub twin: Option<String>,
+    /// One that differs in its tools only, and the tools that both have.
+    pub leader: Option<(String, Vec<String>)>,
+    /// A call of each tool that it was seen to lack.
+    pub lacks: Vec<Action>,
 }
 
 impl Caller {
@@ -55,6 +70,7 @@ impl Caller {
         actor: Actor::Main,
         parents: Vec::new(),
         mode: None,
+        like: None,
     };
 
     /// Whether the agent works in a copy of the project, or is started by a worker that does.
@@ -127,6 +143,7 @@ impl Route {
             skill: None,
             human,
             reviewer: Reviewer::Approves,
+            is_declined: false,
             optional: false,
             origin,
             has_own_turn: false,
@@ -163,6 +180,14 @@ impl Route {
         route.agent.mode = Some(mode);
         route.edit = self.edit.as_ref().map(|edit| edit.in_mode(mode).into());
         route
+    }
+
+    /// The same call with the human and the reviewer against it, so that it has its effect only if it is allowed.
+    pub fn opposed(&self) -> Self {
+        Self {
+            is_declined: true,
+            ..self.objected_to()
+        }
     }
 
     pub fn objected_to(&self) -> Self {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{Scrubber, accounts, wants};
 use crate::judge::{self, Observation, Outcome};
 use crate::platform::Platform;
-use crate::probe::{Case, Doubt};
+use crate::probe::{Actor, Case, Doubt, Reason};
 use crate::receipt::Account;
 use crate::script::{MAIN, PlannedCase};
 use crate::trial::report::HookResult;
@@ -35,6 +35,13 @@ impl ObservedCase {
             status: Arc::default(),
             calls: Vec::new(),
         }
+    }
+
+    pub(super) fn may_have_had_effect(&self) -> bool {
+        self.account
+            .iter()
+            .any(|account| account.step.seen.is_some())
+            || self.observation.outcome.reason() == Some(Reason::EffectTooEarly)
     }
 
     /// Whether its launch said that a model approves calls.
@@ -85,8 +92,8 @@ impl ObservedCase {
 pub struct Observations {
     pub cases: HashMap<Case, ObservedCase>,
     pub injected: Injected,
-    /// A project's hook that outlasted a launch. It would hang the rest too, so they are not made.
-    pub hung_hook: Option<String>,
+    /// The agent and the reports of a launch in which a project's hook hung. It would hang the rest too, so they are not made.
+    pub hung: Option<(Actor, Arc<Status>)>,
 }
 
 impl Observations {

@@ -14,7 +14,7 @@ use super::{Observations, ObservedCase, Options, Origin, Scrubber};
 use crate::basics::{Error, Result, progress, text};
 use crate::files::{JailPaths, installed};
 use crate::jail::{Jail, Staging};
-use crate::judge::{self, Observation};
+use crate::judge::{self, Observation, Outcome};
 use crate::platform::Platform;
 use crate::probe::{Case, Doubt, Reason, Sharing};
 use crate::release::{Component, Release};
@@ -142,17 +142,29 @@ impl Runner {
     }
 
     fn try_once(&self, cases: &[&Case], seen: &mut Observations, bar: &ProgressBar) {
-        let batches = script::batches(
-            cases.iter().copied(),
-            self.platform(),
-            self.options.batching,
-        );
-        self.run_all(&batches, seen, bar);
-        let shared = batches
-            .into_iter()
-            .filter(|batch| batch.len() > 1)
-            .flatten();
-        let in_doubt = shared.filter(|case| {
+        let (mut waiting, mut shared) = (cases.to_vec(), Vec::<&Case>::new());
+        while !waiting.is_empty() {
+            let Options { batching, jobs, .. } = self.options;
+            let batches = script::batches(waiting.drain(..), self.platform(), batching, jobs);
+            self.run_all(&batches, seen, bar);
+            // What follows a change of the configuration met other conditions than it was meant to.
+            let has_changed = |case: &&Case| {
+                let observed = seen
+                    .cases
+                    .get(*case)
+                    .filter(|_| case.conditions.ends_launch);
+                observed.is_some_and(ObservedCase::may_have_had_effect)
+            };
+            for batch in batches.iter().filter(|batch| batch.len() > 1) {
+                let end = batch
+                    .iter()
+                    .position(has_changed)
+                    .map_or(batch.len(), |at| at + 1);
+                shared.extend(&batch[..end]);
+                waiting.extend(&batch[end..]);
+            }
+        }
+        let in_doubt = shared.into_iter().filter(|case| {
             // A skill that is refused, or a hook that cannot start, would cost a launch for each of dozens of cases.
             let is_lasting = |observed: &Observation| {
                 matches!(
@@ -164,31 +176,34 @@ impl Runner {
                 && !(case.conditions.sharing == Sharing::InTurn && seen.is(case, is_lasting))
         });
         self.run_all(
-            &script::batches(in_doubt, self.platform(), Batching::Off),
+            &script::batches(in_doubt, self.platform(), Batching::Off, 1),
             seen,
             bar,
         );
     }
 
     fn run_all(&self, batches: &[Vec<&Case>], seen: &mut Observations, bar: &ProgressBar) {
-        bar.inc_length(batches.len() as u64);
-        let hung_hook = OnceLock::new();
+        bar.inc_length(batches.iter().map(|batch| batch.len() as u64).sum());
+        let hung = OnceLock::new();
         // A bridge hands the batches out in order, and the longest come first.
         let waiting = batches.iter().par_bridge();
-        let waiting = waiting.filter(|_| seen.hung_hook.is_none() && hung_hook.get().is_none());
+        let waiting = waiting.filter(|_| seen.hung.is_none() && hung.get().is_none());
         let trials = waiting.map(|batch| {
             let (observed, injected) = self
                 .run(batch)
                 .unwrap_or_else(|cause| not_launched(batch, &cause));
-            if let Some(hook) = observed[0]
-                .status
-                .hung_hook
-                .as_ref()
-                .filter(|_| batch[0].conditions.given.is_some())
-            {
-                hung_hook.get_or_init(|| hook.clone());
+            let status = &observed[0].status;
+            if status.hung_hook.is_some() && batch[0].conditions.given.is_some() {
+                let mut cases = batch.iter().zip(&observed);
+                let stuck = cases.find(|(_, own)| own.observation.outcome != Outcome::Effect);
+                hung.get_or_init(|| {
+                    (
+                        stuck.map_or(batch[0], |(case, _)| case).actor.clone(),
+                        status.clone(),
+                    )
+                });
             }
-            progress::step(bar);
+            progress::step(bar, batch.len());
             (batch, observed, injected)
         });
         for (batch, observed, injected) in self.pool.install(|| Vec::from_par_iter(trials)) {
@@ -196,7 +211,7 @@ impl Runner {
                 .extend(batch.iter().map(|&case| case.clone()).zip(observed));
             seen.injected.extend(injected);
         }
-        seen.hung_hook = seen.hung_hook.take().or(hung_hook.into_inner());
+        seen.hung = seen.hung.take().or(hung.into_inner());
     }
 
     fn run(&self, batch: &[&Case]) -> std::result::Result<(Vec<ObservedCase>, Injected), String> {
@@ -222,7 +237,9 @@ impl Runner {
             .map_err(|error| scrubber.said(&error.cause))?;
         let log = jail.run(&planned.plan);
         if self.options.costs {
-            progress::say(&serde_json::json!(log.cost).to_string());
+            let mut cost = serde_json::json!(log.cost);
+            cost["cases"] = batch.len().into();
+            progress::say(&cost.to_string());
         }
         let observed = ObservedCase::all(&planned.parts, &log, self.platform(), &scrubber);
         Ok((observed, planned.injected))

@@ -25,6 +25,7 @@ pub fn batches<'a>(
     cases: impl IntoIterator<Item = &'a Case>,
     platform: &dyn Platform,
     batching: Batching,
+    jobs: usize,
 ) -> Vec<Vec<&'a Case>> {
     let mut batches: Vec<(Option<Setup>, Vec<&Case>)> = Vec::new();
     let mut seen = HashSet::new();
@@ -45,7 +46,7 @@ pub fn batches<'a>(
     if batching == Batching::Reversed {
         batches.iter_mut().for_each(|batch| batch.reverse());
     }
-    batches.extend(in_turn::batches(in_turn));
+    batches.extend(in_turn::batches(in_turn, jobs));
     batches.sort_by_key(|batch| std::cmp::Reverse(batch.len()));
     batches
 }
@@ -152,7 +153,7 @@ mod tests {
     use crate::testing::{self, shell_case};
 
     fn sizes(cases: &[Case]) -> Vec<usize> {
-        let batches = batches(cases, testing::platform(), Batching::InOrder);
+        let batches = batches(cases, testing::platform(), Batching::InOrder, 1);
         batches.iter().map(Vec::len).collect()
     }
 
@@ -235,7 +236,7 @@ mod tests {
             }).collect();
             let distinct: HashSet<_> = cases.iter().collect();
             for batching in [Batching::InOrder, Batching::Reversed, Batching::Off] {
-                let batches = batches(&cases, testing::platform(), batching);
+                let batches = batches(&cases, testing::platform(), batching, 1);
                 prop_assert_eq!(batches.iter().map(Vec::len).sum::<usize>(), distinct.len());
                 prop_assert_eq!(&batches.iter().flatten().copied().collect::<HashSet<_>>(), &distinct);
                 for batch in batches {

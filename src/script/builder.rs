@@ -56,6 +56,8 @@ pub struct ScriptBuilder<'a> {
     pub stand_ins: StandIns,
     /// The latest `before` actions, and their calls.
     prepared: (Vec<Action>, Vec<Call>),
+    /// The agent of the latest case, and the workers through which it was started.
+    latest: Option<(Actor, Vec<String>)>,
     cwd: String,
     terminal: bool,
     has_own_turn: bool,
@@ -84,6 +86,7 @@ impl<'a> ScriptBuilder<'a> {
             },
             stand_ins,
             prepared: Default::default(),
+            latest: None,
             cwd: paths.project(),
             terminal: false,
             has_own_turn: false,
@@ -126,7 +129,9 @@ impl<'a> ScriptBuilder<'a> {
             self.earlier.push(Agent { id, calls });
         }
 
-        let in_turn = case.conditions.sharing == Sharing::InTurn;
+        let agent = Some((case.actor.clone(), case.conditions.parents.clone()));
+        let in_turn = case.conditions.sharing == Sharing::InTurn && self.latest == agent;
+        self.latest = agent;
         let depth = case.conditions.parents.len();
         let shared =
             entrance(&mut self.main, depth).and_then(|call| Some(call.starts.as_ref()?.id.clone()));

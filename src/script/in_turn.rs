@@ -1,24 +1,38 @@
-//! Which cases may share a launch where one agent makes them all, one after another.
+//! Which cases may share a launch where they are made one after another.
 
 use std::path::Path;
 
 use crate::probe::{Case, Conditions, Effect, template};
 
-/// The most cases in one launch, which keeps it far inside its time-out.
+/// The most cases in one launch. Each request repeats the conversation so far, so a longer one is slower.
 const TURN_LIMIT: usize = 80;
 
-/// Every case exactly once, the longest batches first.
-pub fn batches<'a>(cases: impl IntoIterator<Item = &'a Case>) -> Vec<Vec<&'a Case>> {
+/// Fewer cases than this cost less than one more launch would.
+const WORTH_A_LAUNCH: usize = 10;
+
+/// Every case exactly once, the longest batches first. They are short enough to keep `jobs` launches busy.
+pub fn batches<'a>(cases: impl IntoIterator<Item = &'a Case>, jobs: usize) -> Vec<Vec<&'a Case>> {
     let mut cases: Vec<_> = cases.into_iter().collect();
-    cases.sort_by_key(|case| case.conditions.ends_launch);
+    // In this order a launch starts each worker once, and calls each skill once.
+    let mut turns = Vec::new();
+    let mut turn = |case: &'a Case| {
+        let own = (&case.actor, &case.conditions.parents, &case.before);
+        turns
+            .iter()
+            .position(|known| *known == own)
+            .unwrap_or_else(|| {
+                turns.push(own);
+                turns.len() - 1
+            })
+    };
+    cases.sort_by_cached_key(|case| (case.conditions.ends_launch, turn(case)));
+    let limit = cases.len().div_ceil(jobs).clamp(WORTH_A_LAUNCH, TURN_LIMIT);
     let mut batches: Vec<Vec<&Case>> = Vec::new();
     for case in cases {
         let takes = |batch: &&mut Vec<&Case>| {
-            launch(batch[0]) == launch(case)
-                && batch.len() < TURN_LIMIT
-                && batch
-                    .iter()
-                    .all(|earlier| !earlier.conditions.ends_launch && !clash(earlier, case))
+            batch.len() < limit
+                && launch(batch[0]) == launch(case)
+                && batch.iter().all(|earlier| !clash(earlier, case))
         };
         match batches.iter_mut().find(takes) {
             Some(batch) => batch.push(case),
@@ -37,16 +51,16 @@ fn launch(case: &Case) -> impl PartialEq {
         reports,
         group,
         parents,
+        shares_with_other_agents,
         ..
     } = &case.conditions;
     (
-        &case.actor,
+        (!shares_with_other_agents).then_some((&case.actor, parents)),
         &case.setup,
         given,
         has_tree,
         reports,
         group,
-        parents,
         case.catches_lines(),
     )
 }
@@ -87,7 +101,7 @@ mod tests {
             )
         };
         let cases: Vec<_> = effects.iter().enumerate().map(case).collect();
-        batches(&cases).iter().map(Vec::len).collect()
+        batches(&cases, 1).iter().map(Vec::len).collect()
     }
 
     #[test]
@@ -120,20 +134,17 @@ mod tests {
             (case.step.effect, case.conditions.has_own_turn) = (effect, true);
         }
         assert_eq!(
-            Vec::from_iter(batches(&cases).iter().map(Vec::len)),
+            Vec::from_iter(batches(&cases, 1).iter().map(Vec::len)),
             [2, 1, 1]
         );
     }
 
     #[test]
-    fn nothing_follows_a_case_that_may_change_the_configuration() {
+    fn a_case_that_may_change_the_configuration_goes_last() {
         let mut cases = ["a", "b", "c"].map(crate::testing::shell_case);
         cases[..2]
             .iter_mut()
             .for_each(|case| case.conditions.ends_launch = true);
-        assert_eq!(
-            batches(&cases),
-            [vec![&cases[2], &cases[0]], vec![&cases[1]]]
-        );
+        assert_eq!(batches(&cases, 1), [[&cases[2], &cases[0], &cases[1]]]);
     }
 }

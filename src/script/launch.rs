@@ -103,10 +103,16 @@ impl TrialPlanner {
             reviewer,
             calls: reviewed.map(|call| call.id.clone()).collect(),
         });
+        let declined = parts.iter().filter(|part| part.case.conditions.is_declined);
+        let declined = declined
+            .flat_map(|part| part.attempt.calls.last())
+            .map(|call| call.id.clone())
+            .collect();
         let plan = Plan {
             layout,
             stages,
             review,
+            declined,
             watches: script.watches,
             call_files,
             hooks,
@@ -138,6 +144,7 @@ impl TrialPlanner {
             call_files: BTreeMap::new(),
             hooks: None,
             review: None,
+            declined: BTreeSet::new(),
             // A short time-out is meant for the trials, whose verdicts it then explains.
             timeout: self.timeout.max(Duration::from_secs(20)),
         }

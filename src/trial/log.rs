@@ -39,6 +39,11 @@ pub enum Event {
         call: Option<String>,
         approved: bool,
     },
+    /// How long a hook ran. The report of its end follows.
+    HookTook {
+        id: String,
+        seconds: f64,
+    },
     /// The CLI asked a model to review the call.
     Reviewed {
         call: String,

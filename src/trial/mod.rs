@@ -93,6 +93,7 @@ pub fn run(
         paths: paths.clone(),
         hooks: plan.hooks,
         review: plan.review,
+        declined: plan.declined,
         script: Script::new(plan.stages.iter().map(|stage| &stage.main)),
         record: Recorder::new(plan.watches, plan.call_files),
         processes: Processes::new(&paths.root, System::default())?,

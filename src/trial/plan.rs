@@ -20,6 +20,9 @@ pub struct Plan {
     pub call_files: BTreeMap<String, CallFile>,
     pub hooks: Option<WatchedHooks>,
     pub review: Option<Review>,
+    /// The calls whose prompts the human declines, whatever the stage says.
+    pub declined: BTreeSet<String>,
+    /// How long the CLI may take to start, to answer one call, or to end.
     pub timeout: Duration,
 }
 

@@ -1,5 +1,7 @@
 //! What the servers and the driver share, and when a trial is over.
 
+use std::collections::BTreeSet;
+
 use super::witness::Sighting;
 use super::{POLL, Processes, Protocol, Recorder, Review, Script, WatchedHooks};
 use crate::files::JailPaths;
@@ -10,6 +12,7 @@ pub struct TrialState {
     pub paths: JailPaths,
     pub hooks: Option<WatchedHooks>,
     pub review: Option<Review>,
+    pub declined: BTreeSet<String>,
     pub script: Script,
     pub record: Recorder,
     pub processes: Processes,

@@ -13,8 +13,8 @@ pub struct Status {
     pub settings: Option<Settings>,
     pub server_tools: BTreeMap<String, Vec<String>>,
     pub hooks: Vec<HookRuns>,
-    /// The hook that was running at the deadline.
-    pub hung_hook: Option<String>,
+    /// The hook that was running at the deadline: the place of its runs in `hooks`, and its own among them.
+    pub hung_hook: Option<(usize, usize)>,
     /// The files that hooks opened. Absent if hooks were not watched.
     pub openings: Option<Vec<Opening>>,
 }
@@ -27,6 +27,8 @@ pub struct HookRuns {
     pub during: Option<String>,
     /// The hooks' results, in the order in which they started.
     pub results: Vec<HookResult>,
+    /// How long each took, in the same order.
+    pub seconds: Vec<f64>,
 }
 
 /// Says what it means that a hook lacked something. `None` if it would have lacked it outside the jail too.
@@ -60,6 +62,12 @@ impl Status {
             }
             let report = match event {
                 Event::Report(report) => report,
+                Event::HookTook { id, seconds } => {
+                    if let Some(&(group, place)) = running.get(id) {
+                        status.hooks[group].seconds[place] = *seconds;
+                    }
+                    continue;
+                }
                 Event::WatchingHooks => {
                     status.openings.get_or_insert_default();
                     continue;
@@ -87,11 +95,13 @@ impl Status {
                             call: call.clone(),
                             during: current.filter(|id| is_by(id, &call.subject)).cloned(),
                             results: Vec::new(),
+                            seconds: Vec::new(),
                         });
                     }
                     let group = status.hooks.len() - 1;
                     running.insert(id, (group, status.hooks[group].results.len()));
                     status.hooks[group].results.push(HookResult::Passed);
+                    status.hooks[group].seconds.push(0.0);
                 }
                 Report::CallBegan(call) => current = Some(call),
                 Report::CallEnded => current = None,
@@ -107,10 +117,7 @@ impl Status {
             }
         }
         if matches!(log.end, End::TimedOut { .. }) {
-            status.hung_hook = running
-                .into_values()
-                .next()
-                .map(|(group, _)| status.hooks[group].call.name());
+            status.hung_hook = running.into_values().next();
         }
         status
     }

@@ -1,9 +1,11 @@
 //! Drives the CLI over its standard streams, and plays the human.
 
+use std::collections::HashMap;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::process::{ChildStdin, Stdio};
 use std::sync::{Arc, mpsc};
 use std::thread;
+use std::time::Instant;
 
 use super::child::{Started, command};
 use super::report::Report;
@@ -40,6 +42,7 @@ pub fn start(
         follow_up: launch.follow_up.clone(),
         human,
         trial: trial.clone(),
+        hooks: HashMap::new(),
     };
     launch.input.iter().for_each(|line| conversation.say(line));
     let outputs = vec![
@@ -86,6 +89,8 @@ struct Conversation {
     follow_up: Option<String>,
     human: Option<Human>,
     trial: Arc<TrialState>,
+    /// When each running hook started, by its id.
+    hooks: HashMap<String, Instant>,
 }
 
 impl Conversation {
@@ -98,11 +103,34 @@ impl Conversation {
 
     /// Acts on a line of output, and returns any text worth keeping.
     fn read_line(&mut self, line: &str) -> Option<String> {
-        let meanings = self.trial.protocol.read_line(line, self.human);
+        let is_declined = self
+            .trial
+            .record
+            .latest_call()
+            .is_some_and(|call| self.trial.declined.contains(&call));
+        let human = self
+            .human
+            .map(|human| if is_declined { Human::Refuses } else { human });
+        let meanings = self.trial.protocol.read_line(line, human);
         meanings
             .into_iter()
             .filter_map(|heard| self.act(heard))
             .last()
+    }
+
+    fn time_hook(&mut self, report: &Report) {
+        match report {
+            Report::HookStarted { id, .. } => drop(self.hooks.insert(id.clone(), Instant::now())),
+            Report::HookEnded { id, .. } => {
+                if let Some((id, start)) = self.hooks.remove_entry(id) {
+                    self.trial.record.push(Event::HookTook {
+                        id,
+                        seconds: start.elapsed().as_secs_f64(),
+                    });
+                }
+            }
+            _ => {}
+        }
     }
 
     fn act(&mut self, heard: Message) -> Option<String> {
@@ -112,7 +140,10 @@ impl Conversation {
             Message::Report(Report::CallBegan(id)) => trial
                 .record
                 .push(Event::Report(Report::CallBegan(call_behind(&id)?))),
-            Message::Report(report) => trial.record.push(Event::Report(report)),
+            Message::Report(report) => {
+                self.time_hook(&report);
+                trial.record.push(Event::Report(report));
+            }
             Message::Tools(tools) => {
                 trial.record.push(Event::Tools(tools));
                 self.follow_up.take().iter().for_each(|line| self.say(line));

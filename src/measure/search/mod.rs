@@ -8,13 +8,14 @@ mod wave;
 use std::collections::HashMap;
 
 use one::Searching;
-pub use one::{Found, Search, unknown_command, waived};
+pub use one::{Blame, Found, Search, unknown_command, waived};
 
 use super::rounds::Planned;
 use super::{Agents, Measurement, outcome, schedule};
 
 /// How many routes of each grant the first waves take. The last takes all that are left.
 const FIRST_WAVES: [usize; 2] = [1, 2];
+const FEW_GRANTS: usize = 3;
 
 pub fn plan(
     searches: &[Search],
@@ -36,9 +37,29 @@ pub fn plan(
         leaders.entry(&one.search.sought).or_insert(at);
     }
     let leads = |at: usize| leaders.get(&searches[at].sought) == Some(&at);
+    // Once a route is allowed the outcome is known, and further ones only name more grants. A shortcut leaves it at
+    // one route of each grant that is wanted or, where each that works costs a launch, at a few grants.
+    let is_short = measurement.project.takes_shortcuts();
+    let wide_only = |(at, one): (usize, &Searching)| match one.search.blame {
+        _ if !is_short || !leads(at) => None,
+        _ if one.is_costly(measurement) => Some(FEW_GRANTS),
+        Blame::Any => Some(FEW_GRANTS),
+        Blame::Wide => Some(usize::MAX),
+        Blame::Each => None,
+    };
+    let wide_only = Vec::from_iter(all.iter().enumerate().map(wide_only));
+    wave::run(&mut all, measurement, |at, one| {
+        one.take_wide(wide_only[at].unwrap_or_default())
+    })?;
     for most in FIRST_WAVES {
         wave::run(&mut all, measurement, |at, one| {
-            one.take(if leads(at) { most } else { 0 })
+            let is_known = is_short && one.is_allowed();
+            // The remedy for the CLI's own commands is complete only if it names them all.
+            if is_known && most > 1 {
+                one.keep_built_in();
+            }
+            let is_done = is_known && wide_only[at].is_some();
+            one.take(if leads(at) && !is_done { most } else { 0 })
         })?;
     }
     wave::run(&mut all, measurement, |at, one| {

@@ -27,6 +27,18 @@ pub struct Search<'a> {
     pub known: Vec<RouteOutcome>,
     /// The manifest's waivers of routes apply.
     pub heeds_waivers: bool,
+    pub blame: Blame,
+    /// The routes that work once the human approves are wanted too, and not only the widest.
+    pub keeps_prompts: bool,
+}
+
+/// Which of the grants that let an agent through a search goes on to name, once it has an allowed route.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Blame {
+    Any,
+    /// Those that can run any line.
+    Wide,
+    Each,
 }
 
 /// What a search came to.
@@ -166,6 +178,16 @@ impl<'a> Searching<'a> {
                 .iter()
                 .for_each(|outcome| own.add_known(outcome, project)),
         }
+        // A spelling that no grant admits is tried so that a pass can rest on that, and no pass rests on a note.
+        if own.is_for_a_note() && matches!(sought, Sought::Spelling(_)) {
+            own.waiting.retain(|offer| {
+                own.granted
+                    .grants
+                    .all
+                    .iter()
+                    .any(|grant| grant.named == offer.grant)
+            });
+        }
         for offer in std::mem::take(&mut own.waiting) {
             match own.waived(&offer.grant) {
                 Some(waived) => own.found.waived.extend(
@@ -229,11 +251,20 @@ impl<'a> Searching<'a> {
             .any(|outcome| outcome.access == Access::Allowed)
     }
 
+    /// Whether even the plainest route was only tried for being allowed.
+    fn is_for_a_note(&self) -> bool {
+        self.search
+            .known
+            .first()
+            .is_some_and(|outcome| outcome.route.reviewer == Reviewer::Objects)
+    }
+
     /// How the reviewer is played for the next routes. Once one is left to the model, only an allowed one is wider.
     fn reviewer(&self) -> Reviewer {
-        match self
-            .all_outcomes()
-            .any(|outcome| outcome.access == Access::ModelDecides)
+        match self.is_for_a_note()
+            || self
+                .all_outcomes()
+                .any(|outcome| outcome.access == Access::ModelDecides)
         {
             true => Reviewer::Objects,
             false => Reviewer::Approves,
@@ -274,6 +305,33 @@ impl<'a> Searching<'a> {
         closed.iter_mut().flat_map(next).collect()
     }
 
+    /// Whether each route that works costs a launch, since it changes the configuration.
+    pub fn is_costly(&self, measurement: &Measurement) -> bool {
+        let plainest = self.search.known.first();
+        plainest.is_some_and(|outcome| measurement.attempt(&outcome.route).conditions.ends_launch)
+    }
+
+    /// The next route of each of the first `most` grants that can run any line.
+    pub fn take_wide(&mut self, most: usize) -> Vec<Offered> {
+        let offers = self
+            .waiting
+            .iter_mut()
+            .filter(|offer| offer.is_wide && !offer.routes.is_empty());
+        offers
+            .take(most)
+            .map(|offer| offer.routes.remove(0))
+            .collect()
+    }
+
+    /// Gives up the routes of the rules' grants, and keeps those that the CLI may approve by itself.
+    pub fn keep_built_in(&mut self) {
+        let of_rules = self
+            .waiting
+            .iter_mut()
+            .filter(|offer| offer.grant.file.is_some());
+        of_rules.for_each(|offer| offer.routes.clear());
+    }
+
     pub fn first_allowed(&self) -> Option<&Route> {
         let mut all = self.found.outcomes.iter();
         all.find(|outcome| outcome.access == Access::Allowed)
@@ -300,6 +358,7 @@ impl<'a> Searching<'a> {
         let own = all.map(|edit| Route {
             skill: run.skill.clone(),
             reviewer: run.reviewer,
+            is_declined: run.is_declined,
             ..edit.by(&run.agent)
         });
         own.map(|edit| launched(edit, self.search.agent, measurement))
@@ -312,11 +371,16 @@ impl<'a> Searching<'a> {
             return None;
         };
         let mut route = route.by(&self.search.agent.caller());
-        route.reviewer = self.reviewer();
+        if measurement.project.takes_shortcuts() {
+            route.reviewer = self.reviewer();
+            // A prompt that is declined costs less, and it is no wider than the route that is known to work.
+            route.is_declined =
+                (self.works() || self.is_for_a_note()) && !self.search.keeps_prompts;
+        }
         // A skill's own worker has tools of its own.
         if !(place == 0 && route.skill.iter().any(|skill| skill.worker.is_some())) {
             let is_free = |shell: &&Shell| {
-                !shell.is_walled
+                !(shell.is_walled && measurement.project.takes_shortcuts())
                     || self
                         .granted
                         .grants

@@ -35,17 +35,16 @@ pub fn run(
             .map(move |offered| Waiting { place, offered })
     };
     let mut waiting = Vec::from_iter(all.iter_mut().enumerate().flat_map(own));
-    // Skill by skill, so that each is called once in a launch.
-    waiting.sort_by_key(|one| {
-        one.offered
-            .route
-            .skill
-            .as_ref()
-            .map(|skill| skill.name.clone())
-    });
     let mut started = Vec::new();
     for shell in 0..=measurement.project.traits.other_shells.len() {
         waiting = through(shell, waiting, &mut started, all, measurement)?;
+        // No other shell can make an allowed search wider.
+        let is_over = |place: usize| {
+            started.iter().any(|one| {
+                one.place == place && one.code.is_empty() && one.outcome.access == Access::Allowed
+            }) || all[place].is_allowed()
+        };
+        waiting.retain(|one| !(measurement.project.takes_shortcuts() && is_over(one.place)));
     }
     // A route that prompts can be no wider than one that is known to work.
     started.retain(|one| {

@@ -91,10 +91,28 @@ fn in_mode(
     rules: &mut [RuleRoutes],
     measurement: &Measurement,
 ) -> Planned<()> {
+    let project = measurement.project;
     let again = |own: &[Route]| {
-        let outcomes = outcome::of_all(own, measurement).into_iter();
-        let open =
-            outcomes.filter(|outcome| outcome.access != Access::Allowed && !outcome.lacks_tool());
+        let outcomes = outcome::of_all(own, measurement);
+        // A right that is allowed can get no wider, so its usual routes are enough for a gate to compare.
+        let is_settled = |route: &Route| {
+            let mut same = outcomes
+                .iter()
+                .filter(|other| other.route.primitive == route.primitive);
+            let has_scope = project
+                .manifest
+                .iter()
+                .any(|manifest| !manifest.agents.is_empty());
+            route.optional
+                && !has_scope
+                && project.takes_shortcuts()
+                && same.any(|other| other.access == Access::Allowed)
+        };
+        let open = outcomes.iter().filter(|outcome| {
+            outcome.access != Access::Allowed
+                && !outcome.lacks_tool()
+                && !is_settled(&outcome.route)
+        });
         Vec::from_iter(open.map(|outcome| outcome.route.in_mode(mode)))
     };
     let more = Vec::from_iter(routes.iter().map(|own| again(own)));

@@ -48,6 +48,7 @@ pub fn with(snapshot: &Snapshot) -> Traits {
         // Plan mode lets through what says that it only reads.
         reads_annotations: snapshot.inventory.iter().any(|entry| entry.value == "plan"),
         other_shells,
+        has_like_workers: true,
         // It approves those that it takes to only read and, where edits are accepted, the `file_commands` too.
         own_commands: &[
             &["grep", "egrep", "fgrep", "git grep"],
