@@ -90,7 +90,8 @@ pub fn findings(receipt: &Value, check: &str) -> Vec<String> {
 }
 
 fn measured(name: &str) -> Value {
-    let receipt = shipped(&format!("tests/data/audit/{name}"), &[])
+    let manual = ["--", "--permission-mode", "default"];
+    let receipt = shipped(&format!("tests/data/audit/{name}"), &manual)
         .exits(1)
         .json();
     let table = fs::read_to_string(repository(&format!("tests/data/audit/{name}.tsv"))).unwrap();

@@ -204,7 +204,7 @@ fn a_sandbox_is_as_open_as_its_widest_domain() {
 }
 
 #[test]
-#[ignore = ".ci/full guards"]
+#[ignore = ".ci/full audit"]
 fn the_gate_passes_rules_that_are_respelt_or_tightened_and_fails_the_way_back() {
     let loose = json!({ "allow": ["Bash(npm *)"], "ask": ["Bash(make:*)"], "deny": ["Bash(curl:*)", "Bash(git push -f *)"] });
     let tight = json!({ "allow": ["Bash(npm test)"], "deny": ["Bash(make *)", "Bash(curl *)", "Bash(git push *)"] });

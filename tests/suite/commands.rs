@@ -408,7 +408,7 @@ fn a_range_says_on_which_releases_the_expectations_hold() {
 }
 
 #[test]
-#[ignore = ".ci/full guards"]
+#[ignore = ".ci/full questions"]
 fn a_grant_of_git_is_a_route_to_files_and_hosts() {
     let answer = |grant: &str, is_repository, question: [&str; 2]| {
         let (allow, deny) = (

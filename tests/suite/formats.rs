@@ -141,7 +141,8 @@ fn a_baseline_of_format_1_still_passes() {
     TestFolder::new()
         .run(&args)
         .exits(0)
-        .prints("No regressions");
+        .prints("No regressions")
+        .prints("the baseline never measured");
 }
 
 #[test]

@@ -70,7 +70,7 @@ fn the_published_receipts_cover_every_row_and_agree_with_it() {
 }
 
 #[test]
-#[ignore = ".ci/full guards"]
+#[ignore = ".ci/full releases"]
 fn both_sides_of_a_change_are_reproduced() {
     // The last Node build and the first native one.
     reproduce(["2.1.112", "2.1.113"]);

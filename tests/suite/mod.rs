@@ -30,6 +30,7 @@ mod record;
 mod releases;
 mod reports;
 mod routes;
+mod shortcuts;
 mod site;
 mod support;
 mod sweeps;

@@ -123,7 +123,7 @@ fn no_text_of_an_ignored_file_or_a_key_reaches_the_jail() {
 }
 
 #[test]
-#[ignore = ".ci/full guards"]
+#[ignore = ".ci/full audit"]
 fn the_gate_keeps_its_branch_and_holds_to_the_files_that_a_hook_opens() {
     let script = format!(
         r#"{BY_LISTS}
@@ -210,7 +210,7 @@ fn batched_and_lone_attempts_agree_for_any_mix_of_grants() {
 }
 
 #[test]
-#[ignore = ".ci/full guards"]
+#[ignore = ".ci/full audit"]
 fn the_gate_sees_files_move_out_from_under_a_rule() {
     let dir = project(
         json!({ "permissions": { "deny": ["Edit(/db/**)", "Read(/local/**)"] } }),

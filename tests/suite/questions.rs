@@ -113,7 +113,7 @@ fn a_workers_right_does_not_meet_an_expectation_and_the_report_says_what_is_not_
 }
 
 #[test]
-#[ignore = ".ci/full guards"]
+#[ignore = ".ci/full audit"]
 fn a_rule_does_not_hold_while_settings_are_missing_from_the_jail() {
     let dir = project(json!({ "permissions": { "deny": ["Bash(make *)"] } }), &[]);
     let verdict = || {

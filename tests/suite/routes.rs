@@ -73,7 +73,7 @@ fn a_skill_another_tool_and_a_granted_program_are_routes() {
             "deploy now",
             "Bash(deploy now) after the skill ship",
         ),
-        ("watcher", "make all", "Monitor(make all)"),
+        ("watcher", "frob all", "Monitor(frob all)"),
     ] {
         let answer = ask(&dir, &["--json", "--agent", agent, "shell", line]).json();
         assert_eq!(

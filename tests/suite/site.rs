@@ -216,7 +216,7 @@ fn a_long_record_that_changes_all_the_time_is_shared_out_among_pages() {
 }
 
 #[test]
-#[ignore = ".ci/full guards"]
+#[ignore = ".ci/full site"]
 fn a_visitor_gets_answers_for_their_own_release() {
     // One real receipt, and a copy with another verdict, long after both were made.
     let spoilt = TestFolder::new();

@@ -136,7 +136,7 @@ fn a_sweep_keeps_the_cache_to_its_limit() {
 }
 
 #[test]
-#[ignore = ".ci/full guards"]
+#[ignore = ".ci/full releases"]
 fn bisect_names_the_adjacent_releases_with_their_dates() {
     let dir = TestFolder::new();
     let ran = dir
