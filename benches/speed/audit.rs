@@ -1,8 +1,6 @@
 //! How an audit's time grows with the number of agents, and with files that are not configuration.
 
 use std::fs;
-use std::path::Path;
-use std::process::{Command, Stdio};
 
 use crate::meter::{PINNED, mustfail, seconds, warm_cache};
 
@@ -15,7 +13,7 @@ const TOOLS: [&str; 4] = [
 
 pub fn compare() {
     let [few, bulky, many] =
-        [(20, 0), (20, 100_000), (200, 0)].map(|(agents, files)| time(agents, files, None));
+        [(20, 0), (20, 100_000), (200, 0)].map(|(agents, files)| time(agents, files));
     println!("  20 agents: {few:.1} s");
     println!(
         "  20 agents and 100,000 files in node_modules: {bulky:.1} s, {:.2} times as long",
@@ -24,19 +22,7 @@ pub fn compare() {
     println!("  200 agents: {many:.1} s, {:.1} times as long", many / few);
 }
 
-/// Times an audit against the mustfail that `MUSTFAIL_OTHER` names, such as a build of an earlier commit.
-pub fn against_another() {
-    let Some(other) = std::env::var_os("MUSTFAIL_OTHER") else {
-        return println!("  set MUSTFAIL_OTHER to the path of another build");
-    };
-    let [own, other] = [None, Some(other.as_ref())].map(|program| time(20, 0, program));
-    println!(
-        "  20 agents: {own:.1} s, against {other:.1} s: {:.2} times as long",
-        own / other
-    );
-}
-
-fn time(agents: usize, files: usize, program: Option<&Path>) -> f64 {
+fn time(agents: usize, files: usize) -> f64 {
     let project = tempfile::tempdir().unwrap();
     let write = |path: String, text: String| {
         let path = project.path().join(path);
@@ -58,15 +44,19 @@ fn time(agents: usize, files: usize, program: Option<&Path>) -> f64 {
         )
     });
     warm_cache(project.path());
-    let own = mustfail(project.path(), &["audit", ".", "--target", PINNED]);
-    let mut command = Command::new(program.map_or(own.get_program(), Path::as_os_str));
-    command.args(own.get_args()).envs(
-        own.get_envs()
-            .filter_map(|(name, value)| Some((name, value?))),
-    );
-    command
-        .current_dir(&project)
-        .stdout(Stdio::null())
-        .stderr(Stdio::null());
-    seconds(command, 0)
+    seconds(
+        mustfail(
+            project.path(),
+            &[
+                "audit",
+                ".",
+                "--target",
+                PINNED,
+                "--",
+                "--permission-mode",
+                "default",
+            ],
+        ),
+        0,
+    )
 }

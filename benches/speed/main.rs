@@ -6,16 +6,18 @@ mod catalogue;
 mod matrix;
 mod meter;
 mod questions;
+mod team;
 mod tree;
 
-const BENCHMARKS: [(&str, fn()); 7] = [
+const BENCHMARKS: [(&str, fn()); 8] = [
     ("catalogue", catalogue::compare),
     ("probe", catalogue::one_probe),
     ("matrix", matrix::time),
     ("try", questions::compare),
     ("tree", tree::compare),
     ("audit", audit::compare),
-    ("audit-against", audit::against_another),
+    ("team", team::against_another),
+    ("workers", team::with_more_workers),
 ];
 
 fn main() {

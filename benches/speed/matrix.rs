@@ -41,7 +41,7 @@ fn render(count: usize, times: usize) -> f64 {
     assert!(Command::new("sync").status().unwrap().success());
     let runs = Vec::from_iter((0..times).map(|number| {
         let args = ["matrix", "--out", &format!("site{number}")];
-        seconds_and_megabytes(&mut mustfail(folder.path(), &args))
+        seconds_and_megabytes(&mut mustfail(folder.path(), &args), 0)
     }));
     let each = Vec::from_iter(runs.iter().map(|run| run.0));
     let (seconds, megabytes) = (each.iter().sum::<f64>() / times as f64, runs[0].1);

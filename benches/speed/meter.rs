@@ -31,6 +31,21 @@ pub fn mustfail(folder: &Path, args: &[&str]) -> Command {
     command
 }
 
+/// The same command for the mustfail that `MUSTFAIL_OTHER` names, such as a build of an earlier commit.
+pub fn other_build(own: &Command) -> Option<Command> {
+    let mut command = Command::new(std::env::var_os("MUSTFAIL_OTHER")?);
+    let variables = own
+        .get_envs()
+        .filter_map(|(name, value)| Some((name, value?)));
+    command
+        .args(own.get_args())
+        .envs(variables)
+        .current_dir(own.get_current_dir()?)
+        .stdout(Stdio::null())
+        .stderr(Stdio::null());
+    Some(command)
+}
+
 /// A run that ends otherwise than expected has timed something else.
 pub fn seconds(mut command: Command, exit: i32) -> f64 {
     let start = Instant::now();
@@ -39,14 +54,14 @@ pub fn seconds(mut command: Command, exit: i32) -> f64 {
 }
 
 /// How long a command took, and the most memory that its own process held.
-pub fn seconds_and_megabytes(command: &mut Command) -> (f64, f64) {
+pub fn seconds_and_megabytes(command: &mut Command, exit: i32) -> (f64, f64) {
     let (start, mut peak) = (Instant::now(), 0.0);
     let mut child = command.spawn().unwrap();
     while child.try_wait().unwrap().is_none() {
         peak = peak_memory(child.id()).unwrap_or(peak);
         std::thread::sleep(Duration::from_millis(10));
     }
-    assert!(child.wait().unwrap().success(), "{command:?}");
+    assert_eq!(child.wait().unwrap().code(), Some(exit), "{command:?}");
     (start.elapsed().as_secs_f64(), megabytes(peak))
 }
 
@@ -67,7 +82,7 @@ pub fn median(values: impl Iterator<Item = f64>) -> f64 {
     values[values.len() / 2]
 }
 
-/// One `mustfail run`, and where its time went.
+/// One run of mustfail, and where its time went.
 pub struct Run {
     pub seconds: f64,
     /// The CPU time of every process, and of the CLI's alone.
@@ -82,13 +97,17 @@ pub struct Run {
 
 impl Run {
     pub fn of(folder: &Path, args: &[&str]) -> Self {
+        Self::ending_in(folder, args, 0)
+    }
+
+    pub fn ending_in(folder: &Path, args: &[&str], exit: i32) -> Self {
         let [out, err] = ["out", "err"].map(|name| folder.join(name));
         let mut command = mustfail(folder, &[args, &["--json", "--costs"]].concat());
         command
             .stdout(File::create(&out).unwrap())
             .stderr(File::create(&err).unwrap());
         let cpu_before = cpu_so_far();
-        let (seconds, peak) = seconds_and_megabytes(&mut command);
+        let (seconds, peak) = seconds_and_megabytes(&mut command, exit);
         let cpu = cpu_so_far() - cpu_before;
 
         let costs: Vec<Value> = fs::read_to_string(err)

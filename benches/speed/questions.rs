@@ -26,6 +26,9 @@ pub fn compare() {
             "main",
             "shell",
             line,
+            "--",
+            "--permission-mode",
+            "default",
         ])
     };
     // A hook's refusal names itself, and a rule has to be lifted in a further launch.
@@ -75,7 +78,17 @@ fn test(folder: &Path, count: usize) -> f64 {
     seconds(
         mustfail(
             folder,
-            &["test", PROJECT, "--target", PINNED, "--manifest", "m.toml"],
+            &[
+                "test",
+                PROJECT,
+                "--target",
+                PINNED,
+                "--manifest",
+                "m.toml",
+                "--",
+                "--permission-mode",
+                "default",
+            ],
         ),
         0,
     )
