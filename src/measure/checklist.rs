@@ -56,10 +56,10 @@ pub fn remedy_for(answers: &[AgentAnswer], usual: String) -> String {
     else {
         return usual;
     };
-    match remedy.rsplit_once(routes::OR) {
-        // The sandbox closes a route only to a file or a host that a rule denies.
-        Some((_, own)) => format!("{usual}; or, since {} admits {route}, {own}", grant.rule),
-        None => format!("{} admits {route}; {remedy}", grant.rule),
+    // The sandbox closes a route only to a file or a host that a rule denies, and the usual remedy has both.
+    match remedy.contains(routes::OR) {
+        true => usual,
+        false => format!("{} admits {route}; {remedy}", grant.rule),
     }
 }
 
