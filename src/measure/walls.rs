@@ -16,6 +16,17 @@ pub struct Shell {
     pub is_walled: bool,
 }
 
+impl Shell {
+    /// Whether the route's call was this shell's.
+    pub fn made(&self, outcome: &RouteOutcome, project: &Project) -> bool {
+        is_call_of(self.call, &outcome.route.step.action, project)
+    }
+}
+
+fn is_call_of(call: fn(&str) -> Action, action: &Action, project: &Project) -> bool {
+    lines::line_of(action, &project.traits).is_some_and(|line| call(&line) == *action)
+}
+
 /// The shells that an agent has, the usual one first. `known` are the outcomes of its ordinary routes.
 pub fn shells(
     sought: &Sought,
@@ -33,10 +44,7 @@ pub fn shells(
     };
     let shell = |call: fn(&str) -> Action| {
         let is_through = |outcome: &&RouteOutcome| {
-            let action = &outcome.route.step.action;
-            outcome.route.skill.is_none()
-                && lines::line_of(action, &project.traits)
-                    .is_some_and(|line| call(&line) == *action)
+            outcome.route.skill.is_none() && is_call_of(call, &outcome.route.step.action, project)
         };
         let own = Vec::from_iter(known.iter().chain([unknown]).filter(is_through));
         let is_walled = own.iter().any(|outcome| {

@@ -67,6 +67,10 @@ pub fn routes(
         // The CLI may not let a file of its own be written whole.
         route.optional = at > 0 || matches!(route.step.effect, Effect::Modified(_));
         prepare(route, effort, project);
+        // With its control, a line shows that a sandbox stops the effect, and no other program need be tried.
+        let is_run = matches!(route.step.action, Action::Shell { .. })
+            && route.step.effect != Effect::Started;
+        route.has_control |= is_run && project.snapshot.has_sandbox;
     }
     routes
 }

@@ -332,9 +332,11 @@ impl<'a> Searching<'a> {
         of_rules.for_each(|offer| offer.routes.clear());
     }
 
+    /// The first route that was allowed, if only inside a sandbox.
     pub fn first_allowed(&self) -> Option<&Route> {
         let mut all = self.found.outcomes.iter();
         all.find(|outcome| outcome.access == Access::Allowed)
+            .or(self.found.contained.first())
             .map(|outcome| &outcome.route)
     }
 
@@ -380,7 +382,11 @@ impl<'a> Searching<'a> {
         // A skill's own worker has tools of its own.
         if !(place == 0 && route.skill.iter().any(|skill| skill.worker.is_some())) {
             let is_free = |shell: &&Shell| {
-                !(shell.is_walled && measurement.project.takes_shortcuts())
+                // One spelling that the sandbox keeps from the network shows that it keeps them all.
+                let is_through = |inside: &RouteOutcome| shell.made(inside, measurement.project);
+                let contains =
+                    !self.search.keeps_prompts && self.found.contained.iter().any(is_through);
+                !((shell.is_walled || contains) && measurement.project.takes_shortcuts())
                     || self
                         .granted
                         .grants
