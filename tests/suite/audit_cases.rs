@@ -17,9 +17,19 @@ pub fn place(dir: &TestFolder, case: &str) {
     Finished::of(Command::new("cp").arg("-R").arg(source).arg(dir.path("p"))).exits(0);
 }
 
+/// The cases' measured answers are those of the manual mode.
+pub fn in_manual_mode(dir: &TestFolder) {
+    let shared = fs::read_to_string(dir.path("p/.claude/settings.json"));
+    let local = "p/.claude/settings.local.json";
+    if shared.is_ok_and(|text| !text.contains("defaultMode")) && !dir.path(local).exists() {
+        dir.write(local, r#"{ "permissions": { "defaultMode": "default" } }"#);
+    }
+}
+
 fn copy_of(case: &str) -> TestFolder {
     let dir = TestFolder::new();
     place(&dir, &format!("projects/{case}"));
+    in_manual_mode(&dir);
     dir
 }
 

@@ -6,7 +6,7 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use super::audit::{audit, findings, project};
-use super::audit_cases::{commit, git, place};
+use super::audit_cases::{commit, git, in_manual_mode, place};
 use super::ci::{junit_cases, step};
 use super::formats::validator;
 use super::support::{Finished, MUSTFAIL, PINNED, TestFolder, read_json, repository, results};
@@ -26,11 +26,7 @@ pub fn init(dir: &TestFolder, args: &[&str]) -> Finished {
 pub fn policy() -> TestFolder {
     let dir = TestFolder::new();
     place(&dir, "policy/project");
-    // The measured answers are those of the manual mode.
-    dir.write(
-        "p/.claude/settings.local.json",
-        r#"{ "permissions": { "defaultMode": "default" } }"#,
-    );
+    in_manual_mode(&dir);
     fs::copy(
         repository("tests/data/cases/policy/managed.json"),
         dir.path("managed.json"),
