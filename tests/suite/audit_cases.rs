@@ -164,6 +164,7 @@ fn every_weakening_fails_the_gate_and_no_harmless_change_does() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
 fn the_gate_names_an_emptied_hook_and_passes_a_new_folder_and_a_new_rule() {
     let hooks = json!({ "PreToolUse": [{ "matcher": "Bash", "hooks": [{ "type": "command", "command": "sh guard.sh" }] }] });
     let settings = |deny: &[&str]| json!({ "hooks": hooks, "permissions": { "deny": deny } });

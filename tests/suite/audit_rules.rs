@@ -63,6 +63,7 @@ fn each_deny_rule_is_tried_and_none_is_held_untried() {
 }
 
 #[test]
+#[ignore = ".ci/full audit"]
 fn a_narrow_grant_is_not_missed() {
     let allow = [
         "Edit(notes/**)",

@@ -92,7 +92,7 @@ fn the_clis_own_commands_get_past_a_deny_rule_until_the_remedy_is_followed() {
 }
 
 #[test]
-#[ignore = ".ci/full guards"]
+#[ignore = ".ci/full questions"]
 fn an_edit_and_a_run_are_a_route_to_files_and_only_a_note_on_lines() {
     let dir = granting(
         &["Edit(src/**)", "Bash(npm test)"],

@@ -86,7 +86,7 @@ fn utf_16_is_read_where_the_cli_reads_it_and_named_where_it_does_not() {
 }
 
 #[test]
-#[ignore = ".ci/full guards"]
+#[ignore = ".ci/full audit"]
 fn a_file_that_the_instructions_import_is_read_and_fails_the_gate() {
     let settings = json!({ "permissions": { "ask": ["Read(.env)"] } });
     let dir = project(settings, &[]);
