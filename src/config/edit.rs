@@ -1,9 +1,11 @@
 //! Changes one value in a file of configuration, and keeps the rest of the file byte for byte.
 
+mod json;
+
 use std::ops::Range;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16LE};
-use jsonc_parser::cst::{CstInputValue, CstNode, CstRootNode};
+
 use serde::Serialize;
 use serde_json::Value;
 use toml_edit::{DocumentMut, Item};
@@ -14,7 +16,7 @@ use crate::basics::text;
 use crate::files::{Layout, PlannedFile};
 
 /// One change to one file.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Edit {
     /// The file, as the jail sees it. Its ending gives its format: TOML, Markdown with a header, or else JSON.
     pub path: String,
@@ -22,7 +24,7 @@ pub struct Edit {
 }
 
 /// What an edit does. A `String` here is a JSON pointer into the file as it was read.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum EditKind {
     /// Replaces a value, or adds a key to a table that is there.
     Set(String, Value),
@@ -30,6 +32,14 @@ pub enum EditKind {
     Remove(String),
     /// Takes out these bytes of the text, in a file that is a program and no data.
     Cut(Range<usize>),
+    /// Sets each key of this table, at any depth, and adds its lists' items to the file's. A file that is not there is made.
+    Merge(Value),
+    /// In a list of JSON, puts `new` in the place of each item that is `old`.
+    Swap {
+        list: String,
+        old: Value,
+        new: Vec<Value>,
+    },
 }
 
 impl Edit {
@@ -43,28 +53,80 @@ impl Edit {
         Self { path, kind }
     }
 
-    /// The edit's file and its place there, with the places in a list as numbers.
-    fn position(&self) -> (&str, Vec<Result<usize, String>>) {
+    pub fn merge(path: &str, table: Value) -> Self {
+        let (path, kind) = (path.into(), EditKind::Merge(table));
+        Self { path, kind }
+    }
+
+    /// The edit that puts other texts in the place of `old`, in the list from which this edit removes an item.
+    pub fn swapping(&self, old: &str, new: &[String]) -> Option<Self> {
+        let kind = EditKind::Swap {
+            list: self.pointer()?.rsplit_once('/')?.0.into(),
+            old: old.into(),
+            new: new.iter().map(|text| Value::from(&**text)).collect(),
+        };
+        Some(Self {
+            kind,
+            ..self.clone()
+        })
+    }
+
+    pub fn pointer(&self) -> Option<&str> {
+        match &self.kind {
+            EditKind::Set(pointer, _) | EditKind::Remove(pointer) => Some(pointer),
+            _ => None,
+        }
+    }
+
+    /// The edit's file and its place there, with the places in a list as numbers. `None` for one that finds its own place.
+    fn position(&self) -> Option<(&str, Vec<Result<usize, String>>)> {
         let step = |key: String| key.parse().or(Err(key));
         let steps = match &self.kind {
-            EditKind::Set(pointer, _) | EditKind::Remove(pointer) => {
-                keys(pointer).into_iter().map(step).collect()
-            }
             EditKind::Cut(span) => vec![Ok(span.start)],
+            _ => keys(self.pointer()?).into_iter().map(step).collect(),
         };
-        (&self.path, steps)
+        Some((&self.path, steps))
     }
 
     /// The file's new bytes, in its own encoding. `None` if it does not parse, or lacks the edit's place.
-    fn applied_to(&self, bytes: &[u8]) -> Option<Vec<u8>> {
+    pub fn applied_to(&self, bytes: &[u8]) -> Option<Vec<u8>> {
         let (encoding, length) = Encoding::for_bom(bytes).unwrap_or((UTF_8, 0));
         let (mark, bytes) = bytes.split_at(length);
         // A byte that the encoding lacks becomes the replacement character, as it does for a CLI.
         let (text, _) = encoding.decode_without_bom_handling(bytes);
         let text = match &self.kind {
-            EditKind::Set(pointer, value) => self.at(pointer, Some(value), &text)?,
-            EditKind::Remove(pointer) => self.at(pointer, None, &text)?,
+            EditKind::Set(pointer, value) => {
+                self.at(pointer, std::slice::from_ref(value), &text)?
+            }
+            EditKind::Remove(pointer) => self.at(pointer, &[], &text)?,
             EditKind::Cut(span) => [text.get(..span.start)?, text.get(span.end..)?].concat(),
+            EditKind::Merge(added) => {
+                let text = if text.trim().is_empty() {
+                    empty(&self.path).into()
+                } else {
+                    text
+                };
+                let steps = merging(&parsed(&self.path, &text)?, added, "", Wins::Added);
+                let made = |text: String, (pointer, value): (String, _)| {
+                    self.at(&pointer, &[value], &text)
+                };
+                steps.into_iter().try_fold(text.into(), made)?
+            }
+            EditKind::Swap { list, old, new } => {
+                let own = parsed(&self.path, &text)?;
+                let items = own.pointer(list)?.as_array()?.iter().enumerate();
+                let places =
+                    Vec::from_iter(items.filter(|(_, item)| *item == old).map(|(at, _)| at));
+                let first = *places.first()?;
+                let made = |text: String, &at: &usize| {
+                    self.at(
+                        &format!("{list}/{at}"),
+                        if at == first { new } else { &[] },
+                        &text,
+                    )
+                };
+                places.iter().rev().try_fold(text.into(), made)?
+            }
         };
         let bytes = match encoding {
             _ if encoding == UTF_8 => text.into_bytes(),
@@ -74,25 +136,33 @@ impl Edit {
         Some([mark, &bytes].concat())
     }
 
-    /// The text with `value` at the pointer, or with nothing there.
-    fn at(&self, pointer: &str, value: Option<&Value>, text: &str) -> Option<String> {
+    /// The text with `values` at the pointer: none, one, or in a list of JSON several.
+    fn at(&self, pointer: &str, values: &[Value], text: &str) -> Option<String> {
         let keys = keys(pointer);
         let (key, parents) = keys.split_last()?;
         match self.path.rsplit('.').next()? {
-            "toml" => in_toml(text, parents, key, value),
-            "md" => in_header(text, parents, key, value),
-            _ => in_json(text, parents, key, value),
+            "toml" => in_toml(text, parents, key, values.first()),
+            "md" => in_header(text, parents, key, values),
+            _ => json::spliced(text, parents, key, values),
         }
     }
 }
 
 /// Makes the edits in these files, and gives whether any could be made. Of several edits at one place, only the first is made.
 pub fn apply<'a>(layout: &mut Layout, edits: impl IntoIterator<Item = &'a Edit>) -> bool {
+    let (mut placed, others): (Vec<_>, Vec<_>) = edits
+        .into_iter()
+        .partition(|edit| edit.position().is_some());
     // The last edit in a file is made first, so that no edit moves the place of another.
-    let mut edits = Vec::from_iter(edits);
-    edits.sort_by_cached_key(|edit| edit.position());
-    edits.dedup_by_key(|edit| edit.position());
-    let made = edits.into_iter().rev().filter_map(|edit| {
+    placed.sort_by_cached_key(|edit| edit.position());
+    placed.dedup_by_key(|edit| edit.position());
+    let made = placed.into_iter().rev().chain(others).filter_map(|edit| {
+        if matches!(edit.kind, EditKind::Merge(_)) {
+            layout
+                .files
+                .entry(edit.path.clone())
+                .or_insert_with(|| PlannedFile::text(""));
+        }
         let file = layout.files.get_mut(&edit.path)?;
         file.bytes = edit.applied_to(&file.bytes)?;
         Some(())
@@ -102,72 +172,65 @@ pub fn apply<'a>(layout: &mut Layout, edits: impl IntoIterator<Item = &'a Edit>)
 
 /// Gives a file each key of `added` that it lacks, at any depth. A file that is not there is made.
 pub fn fill_in(layout: &mut Layout, path: &str, added: &Value) {
-    let is_toml = path.ends_with(".toml");
-    let empty = || PlannedFile::text(if is_toml { "" } else { "{}" });
-    let text = text::decoded(&layout.files.entry(path.into()).or_insert_with(empty).bytes);
-    // A trailing comma is for the CLI to take or refuse.
-    let own = match is_toml {
-        true => toml::from_str(&text).ok(),
-        false => jsonc_parser::parse_to_serde_value(&text, &Default::default()).ok(),
-    };
-    let (own, mut edits): (Value, _) = (own.unwrap_or_default(), Vec::new());
-    let mut waiting = vec![(String::new(), &own, added)];
-    while let Some((pointer, own, added)) = waiting.pop() {
-        let tables = added.as_object().filter(|_| own.is_object());
-        for (key, value) in tables.into_iter().flatten() {
-            match own.get(key) {
-                Some(known) => waiting.push((below(&pointer, key), known, value)),
-                None => edits.push(Edit::set(path, &below(&pointer, key), value.clone())),
+    let file = layout
+        .files
+        .entry(path.into())
+        .or_insert_with(|| PlannedFile::text(empty(path)));
+    let own = parsed(path, &text::decoded(&file.bytes)).unwrap_or_default();
+    let steps = merging(&own, added, "", Wins::Own).into_iter();
+    apply(
+        layout,
+        &Vec::from_iter(steps.map(|(pointer, value)| Edit::set(path, &pointer, value))),
+    );
+}
+
+/// Whose value a key gets, where both the file and what is added to it have one.
+#[derive(Clone, Copy, PartialEq)]
+enum Wins {
+    Own,
+    Added,
+}
+
+/// The values to set, each with its pointer, so that the table `own` has all that `added` has.
+fn merging(own: &Value, added: &Value, pointer: &str, wins: Wins) -> Vec<(String, Value)> {
+    let mut steps = Vec::new();
+    for (key, value) in added
+        .as_object()
+        .filter(|_| own.is_object())
+        .into_iter()
+        .flatten()
+    {
+        let pointer = below(pointer, key);
+        match (own.get(key), value) {
+            (Some(own @ Value::Object(_)), Value::Object(_)) => {
+                steps.extend(merging(own, value, &pointer, wins))
             }
+            (Some(own), _) if own == value || wins == Wins::Own => {}
+            (Some(Value::Array(own)), Value::Array(items)) => {
+                let new = items.iter().filter(|item| !own.contains(item));
+                steps.extend(new.map(|item| (below(&pointer, json::END), item.clone())));
+            }
+            _ => steps.push((pointer, value.clone())),
         }
     }
-    apply(layout, &edits);
+    steps
+}
+
+fn empty(path: &str) -> &'static str {
+    if path.ends_with(".toml") { "" } else { "{}\n" }
+}
+
+/// A trailing comma is for the CLI to take or refuse, so it parses here.
+fn parsed(path: &str, text: &str) -> Option<Value> {
+    match path.ends_with(".toml") {
+        true => toml::from_str(text).ok(),
+        false => jsonc_parser::parse_to_serde_value(text, &Default::default()).ok(),
+    }
 }
 
 fn keys(pointer: &str) -> Vec<String> {
     let plain = |key: &str| key.replace("~1", "/").replace("~0", "~");
     pointer.split('/').skip(1).map(plain).collect()
-}
-
-fn in_json(text: &str, parents: &[String], key: &str, value: Option<&Value>) -> Option<String> {
-    // Of two keys with one name, a CLI takes the last.
-    let field = |node: &CstNode, key: &str| {
-        let mut fields = node.as_object()?.properties().into_iter();
-        fields.rfind(|field| field.decoded_name().as_deref() == Some(key))
-    };
-    let child = |node: CstNode, key: &str| match node.as_array() {
-        Some(list) => list.elements().into_iter().nth(key.parse().ok()?),
-        None => field(&node, key)?.value(),
-    };
-    let root = CstRootNode::parse(text, &Default::default()).ok()?;
-    let parent = parents
-        .iter()
-        .try_fold(root.value()?, |node, key| child(node, key))?;
-    match (field(&parent, key), value.map(as_input), parent.as_array()) {
-        (Some(field), Some(value), _) => field.set_value(value),
-        (Some(field), None, _) => field.remove(),
-        (None, Some(value), None) => drop(parent.as_object()?.append(key, value)),
-        (None, value, list) => {
-            let old = child(parent, key)?;
-            if let Some(value) = value {
-                list?.insert(key.parse().ok()?, value);
-            }
-            old.remove();
-        }
-    }
-    Some(root.to_string())
-}
-
-fn as_input(value: &Value) -> CstInputValue {
-    let field = |(key, value): (&String, _)| (key.clone(), as_input(value));
-    match value {
-        Value::Null => CstInputValue::Null,
-        Value::Bool(switch) => CstInputValue::Bool(*switch),
-        Value::Number(number) => CstInputValue::Number(number.to_string()),
-        Value::String(text) => CstInputValue::String(text.clone()),
-        Value::Array(items) => CstInputValue::Array(items.iter().map(as_input).collect()),
-        Value::Object(fields) => CstInputValue::Object(fields.iter().map(field).collect()),
-    }
 }
 
 fn in_toml(text: &str, parents: &[String], key: &str, value: Option<&Value>) -> Option<String> {
@@ -208,10 +271,10 @@ fn in_toml(text: &str, parents: &[String], key: &str, value: Option<&Value>) -> 
 }
 
 /// YAML has no editor that keeps its layout, so the one top key that changes is written again, as JSON.
-fn in_header(text: &str, parents: &[String], key: &str, value: Option<&Value>) -> Option<String> {
+fn in_header(text: &str, parents: &[String], key: &str, values: &[Value]) -> Option<String> {
     let front = FrontMatter::of(text);
     let (document, top) = (front.parse().ok()?, parents.first().map_or(key, |top| top));
-    let edited = in_json(&document.value.to_string(), parents, key, value)?;
+    let edited = json::spliced(&document.value.to_string(), parents, key, values)?;
     let edited = Document::json(&edited).ok()?.value;
     let end = front.first_line + front.yaml.lines().count();
     let start = document.root().get(top).line().unwrap_or(end);

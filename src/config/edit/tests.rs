@@ -67,6 +67,37 @@ fn an_edit_keeps_the_rest_of_its_file() {
 }
 
 #[test]
+fn what_is_added_takes_the_style_of_its_file() {
+    let merge = |table| Edit::merge("s.json", table);
+    let rule = || merge(json!({ "p": { "l": ["x"] } }));
+    for text in [
+        "{\n\t\"p\": {\n\t\t\"l\": [\n\n\t\t\t\"a\"«¦,\n\t\t\t\"x\"»\n\n\t\t]\n\t}\n}\n",
+        "{\n  \"p\": { \"l\": [\"a\", \"b\"«¦, \"x\"»] }\n}",
+        "{\n  \"p\": { \"k\": 1«¦, \"l\": [\"x\"]» }\n}",
+        "{\n    \"p\": {\n        \"l\": [«¦\n            \"x\"\n        »]\n    }\n}",
+        "{\n  \"z\": 1«¦,\n  \"p\": {\n    \"l\": [\n      \"x\"\n    ]\n  }»\n}",
+        "{\"z\":1«¦,\"p\":{\"l\":[\"x\"]}»}",
+        "{\"p\": {\"l\": [\n  \"a\"« // é¦, // é\n  \"x\"»\n]}}",
+        "{«¦\n  \"p\": {\n    \"l\": [\n      \"x\"\n    ]\n  }\n»}\n",
+    ] {
+        check(rule(), text);
+    }
+    check(merge(json!({ "a": 2 })), "{\"a\": «1¦2», \"b\": 1}");
+    let swap = |new: &[&str]| {
+        let new = Vec::from_iter(new.iter().map(|&text| text.into()));
+        Edit::remove("s.json", "/l/9").swapping("a", &new).unwrap()
+    };
+    check(
+        swap(&["x", "y"]),
+        "{\"l\": [\n  «\"a\"¦\"x\",\n  \"y\"»,\n  \"b\"\n]}",
+    );
+    check(swap(&["x"]), r#"{"l": [«"a", "b", "a"¦"x", "b"»]}"#);
+    check(swap(&[]), "{\"l\": [\"b\"«, // c\n\"a\"¦ // c\n»]}");
+    check(swap(&[]), r#"{"l": [«"a", ¦»"b"]}"#);
+    check(swap(&[]), "{\"l\": [«\n  \"a\"\n¦»]}");
+}
+
+#[test]
 fn an_edit_with_no_place_is_not_made() {
     for (path, text) in [
         ("s.json", "{\"a\": [1]}"),
@@ -107,6 +138,30 @@ fn a_files_own_keys_win_over_those_that_are_filled_in() {
 
 proptest! {
     #![proptest_config(crate::testing::seeded())]
+
+    #[test]
+    fn taking_back_what_was_added_gives_the_same_bytes(
+        items in prop::collection::vec("[a-cé\"\\\\*]{1,4}", 1..5),
+        gaps in prop::collection::vec("( |\t|\n|\r\n){0,3}", 12),
+        at in 0..4usize,
+    ) {
+        let (mut gaps, at) = (gaps.iter().cycle(), at % items.len());
+        let mut gap = || gaps.next().unwrap();
+        let list = Vec::from_iter(items.iter().enumerate().map(|(at, item)| format!("{}{}", gap(), json!(format!("{at}{item}")))));
+        let text = format!("{{{}\"z\":{}1.50,{}\"l\":{}[{}{}]{}}}{}", gap(), gap(), gap(), gap(), list.join(","), gap(), gap(), gap());
+        let swap = |old: &str, new: &[String]| Edit::remove("s.json", "/l/0").swapping(old, new).unwrap();
+        let own = format!("{at}{}", items[at]);
+        for (edit, back) in [
+            (Edit::merge("s.json", json!({ "l": ["new"] })), swap("new", &[])),
+            (Edit::merge("s.json", json!({ "t": { "k": [1] } })), Edit::remove("s.json", "/t")),
+            (swap(&own, &["new".into()]), swap("new", std::slice::from_ref(&own))),
+        ] {
+            let made = edit.applied_to(text.as_bytes()).unwrap();
+            prop_assert!(made != text.as_bytes() && serde_json::from_slice::<Value>(&made).is_ok());
+            let restored = back.applied_to(&made).unwrap();
+            prop_assert_eq!(text::decoded(&restored), &*text);
+        }
+    }
 
     #[test]
     fn any_items_can_be_removed_together(goes in prop::collection::vec(any::<bool>(), 1..15), is_toml: bool) {
