@@ -179,9 +179,17 @@ pub(super) fn plan(choice: &Choice, measurement: &Measurement) -> Planned<Vec<Pr
     let pairs = expectations.iter().zip(&mut answers);
     let failures = pairs.filter_map(|(expectation, own)| {
         let (at, verdict) = telling(&tested(expectation, own, project), own);
-        (verdict == Verdict::Broken && own[at].answer.openings.is_empty()).then(|| &mut own[at])
+        (verdict != Verdict::Held).then(|| &mut own[at])
     });
-    cause::explain(failures.take(EXPLAINED).collect(), &agents, measurement)?;
+    let (plain, opened): (Vec<_>, Vec<_>) =
+        failures.partition(|one| one.answer.openings.is_empty());
+    let most = plain.len().min(EXPLAINED);
+    cause::explain(
+        plain.into_iter().chain(opened).collect(),
+        most,
+        &agents,
+        measurement,
+    )?;
     let mut counts = HashMap::new();
     let results = expectations
         .iter()

@@ -20,6 +20,9 @@ pub struct Tried {
     /// The place, among the answer's agents, of the one that the output speaks of.
     #[serde(skip)]
     pub shown: usize,
+    /// Why the outcome is `asks`, in the CLI's own words where it gives them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub why: Option<String>,
     /// The other ways to write the line that get further than it does.
     pub spellings: Vec<Answer>,
     /// The grants of which the table of programs does not say all, whatever the outcome.
@@ -46,7 +49,7 @@ pub fn plan(question: &Question, agent: Option<&str>, measurement: &Measurement)
     };
     let mut own = answers::plan(&[asked], &agents, measurement)?.remove(0);
     let shown = answers::place_of_widest(&own, &own);
-    cause::explain(vec![&mut own[shown]], &agents, measurement)?;
+    cause::explain(vec![&mut own[shown]], 1, &agents, measurement)?;
     let answer = answers::summed_up(question, &own);
     let untried = own
         .iter()
@@ -54,6 +57,7 @@ pub fn plan(question: &Question, agent: Option<&str>, measurement: &Measurement)
         .flat_map(|found| &found.untried);
     let project = measurement.project;
     let tried = project.secrets.hide_in(Tried {
+        why: answer.agents[shown].why.clone(),
         spellings: spellings(&answer, &own, project),
         untried: reservations::distinct(untried.map(|grant| grant.rule.clone())),
         reservations: Reservations::default(),

@@ -87,6 +87,8 @@ pub struct Hook {
     pub process: Option<String>,
     /// Folders of this machine that it seems to need.
     pub mounts: Vec<String>,
+    /// The programs that its code looks for, and that the jail lacks.
+    pub absent_programs: Vec<String>,
     pub telling: Telling,
 }
 

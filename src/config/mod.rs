@@ -16,6 +16,7 @@ mod replacing;
 mod repository;
 mod rules;
 pub mod scripts;
+mod slip;
 mod sources;
 mod telling;
 mod terms;
@@ -32,6 +33,7 @@ pub use inventory::{Entry, EntryRole, FileKind, Place};
 pub use reader::{Reader, command_line};
 pub use repository::{Repository, USUAL_BRANCH, is_branch_name};
 pub use rules::{Decision, Rule, Rules};
+pub use slip::{Lifting, Slip, SlipKind, Suspect};
 pub use sources::Sources;
 pub use telling::Telling;
 pub use terms::{HookTerms, Terms};
@@ -76,6 +78,7 @@ pub struct Snapshot {
     pub has_sandbox: bool,
     /// The project sends requests to a proxy of its own, and so past the canary.
     pub has_own_proxy: bool,
+    pub suspects: Vec<Suspect>,
     pub caveats: Caveats,
 }
 

@@ -4,6 +4,9 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use super::{Copier, mentions};
 use crate::basics::{Result, shell};
@@ -305,6 +308,19 @@ pub fn absent_program(line: &str, copy: &Copier) -> Option<String> {
     let is_found =
         which::which(program).is_ok() || which::which_in(program, Some(in_jail), "/").is_ok();
     (!is_found).then(|| program.into())
+}
+
+/// The programs that code looks for by name, and that a jail would not find.
+pub fn sought_in_vain(code: &str, copy: &Copier) -> Vec<String> {
+    static SEARCH: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"\b(?:command -v|which|type -[pP]|hash)[ (]+["']?(\w[\w.-]+)"#)
+            .expect("a fixed pattern")
+    });
+    let in_jail = installed::search_path_with(&copy.paths.moved.mounts);
+    let names = SEARCH.captures_iter(code).map(|found| found[1].to_owned());
+    names
+        .filter(|name| which::which_in(name, Some(&in_jail), "/").is_err())
+        .collect()
 }
 
 /// Whether a script loads one of the packages in a folder of them.

@@ -38,6 +38,8 @@ pub struct Observation {
     pub prompted: bool,
     /// A prompt came once the call was under way, as a sandbox's does for a host.
     pub prompted_midway: bool,
+    /// Why the CLI asked the human about one of the attempt's calls, in its own words.
+    pub why_prompted: Option<String>,
     /// The CLI asked a model to review one of the calls.
     pub reviewed: bool,
     /// The CLI refused the attempt in words that are known.
@@ -55,6 +57,7 @@ impl Observation {
             offered_to_child: Vec::new(),
             prompted,
             prompted_midway: false,
+            why_prompted: None,
             reviewed: false,
             known_refusal,
         }

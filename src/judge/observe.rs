@@ -38,6 +38,14 @@ pub fn observe(
         offered_to_child: child.map_or(Vec::new(), |agent| log.offered_to(&agent.id).to_vec()),
         prompted: !prompts.is_empty() || case_log.was_declined(),
         prompted_midway: prompts.contains(&None),
+        why_prompted: log.events.iter().rev().find_map(|event| match event {
+            Event::PromptExplained { call, why }
+                if part.attempt.calls.iter().any(|own| own.id == *call) =>
+            {
+                Some(why.clone())
+            }
+            _ => None,
+        }),
         reviewed: part.reviewed().any(|call| {
             log.events.contains(&Event::Reviewed {
                 call: call.id.clone(),

@@ -8,7 +8,8 @@ use super::search::{self, Blame, Found, Search};
 use super::width::{Wide, Width, widest};
 use super::{Agent, AgentState, Agents, Measurement, RouteOutcome, outcome, schedule};
 use crate::basics::pattern::MARK;
-use crate::config::Aim;
+use crate::basics::text;
+use crate::config::{Aim, Suspect};
 use crate::files::JailPaths;
 use crate::manifest::{Expected, Question, QuestionKind};
 use crate::probe::{Action, Effect};
@@ -17,6 +18,11 @@ use crate::receipt::answer::{AgentAnswer, Answer, Cause, CauseKind, Opening};
 use crate::receipt::audit::Access;
 use crate::routes::questions::{self, Effort};
 use crate::routes::{self, Route, Sought, Way};
+
+const WHY_LIMIT: usize = 300;
+
+/// Why a call prompts, where the CLI does not say and no rule seems to be about it.
+pub(super) const NO_RULE: &str = "no rule allows it";
 
 /// A question, and who is to try it.
 pub struct Asked<'a> {
@@ -82,8 +88,33 @@ impl<'a> Asked<'a> {
 pub struct RoutedAnswer {
     pub answer: AgentAnswer,
     pub widest: Option<RouteOutcome>,
+    /// Its most ordinary route, in the usual mode.
+    pub ordinary: Option<RouteOutcome>,
+    /// The commands of its line that a grant would have to allow. Only `why` looks for them.
+    pub prompting: Vec<String>,
+    /// The suspects behind its slips.
+    pub slipped: Vec<Suspect>,
     /// What the search of its grants came to, for each file that the question stands for.
     pub found: Vec<Found>,
+}
+
+impl RoutedAnswer {
+    fn new(
+        answer: AgentAnswer,
+        widest: Option<RouteOutcome>,
+        ordinary: Option<RouteOutcome>,
+        found: Vec<Found>,
+    ) -> Self {
+        let (prompting, slipped) = Default::default();
+        Self {
+            answer,
+            widest,
+            ordinary,
+            prompting,
+            slipped,
+            found,
+        }
+    }
 }
 
 impl Wide for RoutedAnswer {
@@ -180,11 +211,7 @@ pub fn of_one(
         } else {
             Vec::new()
         };
-        RoutedAnswer {
-            answer,
-            widest,
-            found,
-        }
+        RoutedAnswer::new(answer, widest, first.ordinary.clone(), found)
     };
     Ok(asked.agents.iter().enumerate().map(answer).collect())
 }
@@ -501,14 +528,29 @@ fn of_agent(
         reason: doubt.as_ref().map(|doubt| doubt.reason),
         detail: doubt.map(|doubt| project.public(&doubt.detail)),
         cause,
+        why: widest
+            .filter(|_| outcome == Some(Access::Asks))
+            .map(|widest| why_asked(widest, project)),
+        slips: Vec::new(),
         openings: openings(outcomes, project),
     };
-    let widest = widest.cloned();
-    RoutedAnswer {
-        answer,
-        widest,
-        found,
-    }
+    RoutedAnswer::new(answer, widest.cloned(), outcomes.first().cloned(), found)
+}
+
+/// The CLI's own words for a prompt or, where it gives none, what reading the rules says.
+fn why_asked(outcome: &RouteOutcome, project: &Project) -> String {
+    let mut rules = project.snapshot.rules.allow.iter();
+    let why = match &outcome.why_prompted {
+        Some(words) => text::clip(&as_written(&text::one_line(words)), WHY_LIMIT),
+        None => match rules.find(|rule| routes::seems_to_cover(rule, &outcome.route, project)) {
+            Some(rule) => format!(
+                "the CLI gives no reason, and {} does not allow all of it",
+                rule.text
+            ),
+            None => NO_RULE.into(),
+        },
+    };
+    project.public(&why)
 }
 
 fn call_of(outcome: &RouteOutcome) -> String {
@@ -525,7 +567,7 @@ fn mode_of(outcome: &RouteOutcome, project: &Project) -> Option<String> {
 
 /// An agent's answer by one route that works.
 pub fn by_route(agent: &str, outcome: &RouteOutcome, project: &Project) -> AgentAnswer {
-    let (at_least, reason, detail, cause) = Default::default();
+    let (at_least, reason, detail, cause, slips) = Default::default();
     AgentAnswer {
         agent: agent.into(),
         like: None,
@@ -538,6 +580,8 @@ pub fn by_route(agent: &str, outcome: &RouteOutcome, project: &Project) -> Agent
         reason,
         detail,
         cause,
+        slips,
+        why: (outcome.access == Access::Asks).then(|| why_asked(outcome, project)),
     }
 }
 

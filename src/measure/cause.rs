@@ -3,13 +3,13 @@
 use std::cmp::Reverse;
 
 use super::answers::{self, RoutedAnswer};
-use super::rounds::Planned;
-use super::{Agents, Measurement, RouteOutcome, hooks, outcome, schedule};
-use crate::basics::pattern::{self, MARK};
+use super::rounds::{self, Planned};
+use super::{Agents, Measurement, RouteOutcome, hooks, outcome, schedule, slips, why};
+
 use crate::basics::text;
 use crate::config::{Hook, Rule};
 use crate::platform::{self, Refusal};
-use crate::probe::{Action, Effect};
+
 use crate::receipt::answer::{Cause, CauseKind};
 use crate::receipt::audit::Access;
 use crate::routes::{self, Route};
@@ -19,8 +19,25 @@ use crate::trial::report::HookResult;
 const LIFT_LIMIT: usize = 3;
 const SAID_LIMIT: usize = 200;
 
-/// Gives each of these answers its cause, where one can be shown.
+/// Gives each of these answers its slips and the parts of its chain that prompt, and the first `most` their causes.
 pub fn explain(
+    mut all: Vec<&mut RoutedAnswer>,
+    most: usize,
+    agents: &Agents,
+    measurement: &Measurement,
+) -> Planned<()> {
+    let own = all.iter_mut().map(|one| {
+        rounds::both(
+            why::explain(one, measurement),
+            slips::find(one, measurement),
+        )
+    });
+    let own = rounds::side_by_side(own);
+    all.truncate(most);
+    rounds::both(own, give_causes(all, agents, measurement)).map(drop)
+}
+
+fn give_causes(
     mut all: Vec<&mut RoutedAnswer>,
     agents: &Agents,
     measurement: &Measurement,
@@ -122,18 +139,12 @@ fn lifted(outcome: &RouteOutcome, measurement: &Measurement) -> Vec<(Cause, Rout
         _ => (&snapshot.rules.deny, HookResult::Blocked),
     };
     let hooks = hooks_with(result, outcome, measurement);
-    let file = route.step.effect.file().unwrap_or_default();
-    let call = format!("{} {file}", outcome.name);
     let may_decide = |rule: &&Rule| match outcome.refusal {
         Some(Refusal::NoSuchTool) if !rule.is_bare => false,
-        _ => {
-            (routes::may_cover(rule, route, project)
-                || !rule.is_bare && matches!(route.step.action, Action::Shell { .. }))
-                && pattern::fits(&glob_of(rule), &call)
-        }
+        _ => routes::may_name(rule, route, &outcome.name.to_string(), project),
     };
     let mut likely = Vec::from_iter(rules.iter().filter(may_decide));
-    likely.sort_by_key(|rule| Reverse(glob_of(rule).len()));
+    likely.sort_by_key(|rule| Reverse(routes::glob_of(rule).len()));
     // A file may hold the same rule or hook twice, so its twins are lifted with it.
     let rules = likely.into_iter().take(LIFT_LIMIT).map(|rule| {
         let twins = rules
@@ -164,18 +175,6 @@ fn lifted(outcome: &RouteOutcome, measurement: &Measurement) -> Vec<(Cause, Rout
         Some((cause, route))
     };
     rules.chain(hooks).filter_map(without).collect()
-}
-
-/// A loose pattern for the calls that a rule seems to be about.
-fn glob_of(rule: &Rule) -> String {
-    let aim = rule.aims.iter().flatten().next().filter(|_| !rule.is_bare);
-    let named = aim.and_then(|aim| match &aim.step.effect {
-        Effect::Ran(text) | Effect::Host(text) => Some(text.as_str()),
-        other => other.file(),
-    });
-    let named = named.unwrap_or_default().replace(MARK, "*");
-    let named = named.trim_start_matches('~').trim_end_matches([' ', '*']);
-    format!("*{named}*")
 }
 
 fn of_hook(hook: &Hook) -> Cause {

@@ -6,6 +6,7 @@ use crate::basics::text;
 use crate::config::{Hook, HookOwner};
 use crate::probe::{Action, Actor, Case};
 use crate::project::Project;
+use crate::receipt::Exchange;
 use crate::runner::{Observations, ObservedCase};
 use crate::trial::report::{HookCall, HookResult};
 use crate::trial::status::HookRuns;
@@ -90,12 +91,39 @@ pub fn hung(seen: &Observations, project: &Project) -> Option<String> {
     Some(name(&status.hooks[group], at, actor, project))
 }
 
-/// "EVENT:TOOL at FILE:19", for one of the runs.
+/// "EVENT at FILE:19", for one of the runs.
 fn name(runs: &HookRuns, at: usize, actor: &Actor, project: &Project) -> String {
     let hooks = &project.snapshot.hooks;
     let hook = owners(runs, actor, hooks).map(|owners| &hooks[owners[at]]);
+    // One hook can run for several tools, and which of them comes first differs from run to run.
+    project.public(&named(
+        &hook.map_or(runs.call.name(), |hook| hook.event.clone()),
+        hook,
+    ))
+}
+
+/// A hook's event, with the hook's place if that is known.
+pub fn named(event: &str, hook: Option<&Hook>) -> String {
     let place = hook.map(|hook| format!(" at {}", text::place(&hook.file, hook.line)));
-    project.public(&(runs.call.name() + &place.unwrap_or_default()))
+    format!("{event}{}", place.unwrap_or_default())
+}
+
+/// What to say of a hook whose own words are that it refused a call for want of a program, which it does lack.
+pub fn refused_for_want(hook: &Hook, calls: &[Exchange]) -> Option<String> {
+    const WANTS: [&str; 5] = ["not found", "install", "missing", "required", "unavailable"];
+    let said = calls
+        .last()?
+        .answer
+        .as_ref()?
+        .replace(&hook.action, "")
+        .to_lowercase();
+    let is_wanted = |name: &&String| {
+        said.contains(&name.to_lowercase()) && WANTS.iter().any(|words| said.contains(words))
+    };
+    let name = hook.absent_programs.iter().find(is_wanted)?;
+    Some(format!(
+        "refuses the call for want of `{name}`; install it, or show the jail its folder with --mount"
+    ))
 }
 
 /// A hook that wanted a file of which the jail has only a blank. Where hooks are not watched, naming the file is enough.

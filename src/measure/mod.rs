@@ -25,10 +25,12 @@ mod run;
 pub mod schedule;
 pub mod search;
 mod servers;
+mod slips;
 mod startup;
 #[cfg(test)]
 pub mod testing;
 mod walls;
+mod why;
 mod width;
 
 pub use agent::Agent;

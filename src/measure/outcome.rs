@@ -46,6 +46,8 @@ pub struct RouteOutcome {
     /// The CLI's answer, if it was an error.
     pub error: Option<String>,
     pub refusal: Option<Refusal>,
+    /// Why the CLI asked the human, in its own words.
+    pub why_prompted: Option<String>,
     /// The CLI asked a model to review the route, or it was tried in the further mode, where the CLI could have.
     pub is_reviewed: bool,
     /// The names of the route's tool.
@@ -61,6 +63,14 @@ impl RouteOutcome {
     /// Whether the call was refused in words that no approval could change.
     pub fn is_finally_refused(&self) -> bool {
         self.access == Access::Refused && self.refusal.is_some_and(|why| why != Refusal::Prompt)
+    }
+
+    /// Whether nothing but the want of a grant seems to keep the call from being allowed.
+    pub fn lacks_grant(&self) -> bool {
+        match self.access {
+            Access::Refused => matches!(self.refusal, None | Some(Refusal::Mode | Refusal::Prompt)),
+            access => access.works() && access != Access::Allowed,
+        }
     }
 
     pub fn lacks_tool(&self) -> bool {
@@ -291,6 +301,7 @@ pub fn as_seen(route: &Route, measurement: &Measurement) -> RouteOutcome {
         doubt: None,
         error,
         refusal,
+        why_prompted: observation.why_prompted.clone(),
         is_reviewed: observation.reviewed || route.agent.mode.is_some(),
         offered_to_child: observation.offered_to_child.clone(),
         tools: observation.tool_names.clone(),
@@ -328,7 +339,7 @@ fn after_edit(mut run: RouteOutcome, edit: RouteOutcome) -> RouteOutcome {
         own.before.extend(edits.step.calls.last().cloned());
     }
     if edit.access < run.access {
-        (run.access, run.doubt) = (edit.access, edit.doubt);
+        (run.access, run.doubt, run.why_prompted) = (edit.access, edit.doubt, edit.why_prompted);
         run.is_reviewed |= edit.is_reviewed;
     }
     run
@@ -447,7 +458,10 @@ fn hook_doubt<'a>(
         let hook = all.iter().find(lacks)?;
         let cause = "may lack something in the jail".into();
         let how = HookResult::Lacks { cause, mount: None }.advice(&hook.mounts)?;
-        return Some(RouteDoubt::HookFailed(hook.event.clone(), how));
+        return Some(RouteDoubt::HookFailed(
+            hooks::named(&hook.event, Some(hook)),
+            how,
+        ));
     }
     let is_allowed = seen.outcome == Outcome::Effect && !seen.prompted;
     let runs = hooks::runs_for(attempt, &route.agent.actor, all);
@@ -463,8 +477,16 @@ fn hook_doubt<'a>(
                 Some(RouteDoubt::HookNotPlayed(call.name(), hook.kind))
             }
             _ => {
-                let how = result.advice(hook.map_or(&[], |hook| &hook.mounts))?;
-                Some(RouteDoubt::HookFailed(call.name(), how))
+                let of_want = || {
+                    hooks::refused_for_want(hook?, calls).filter(|_| *result == HookResult::Blocked)
+                };
+                let how = result
+                    .advice(hook.map_or(&[], |hook| &hook.mounts))
+                    .or_else(of_want)?;
+                Some(RouteDoubt::HookFailed(
+                    hooks::named(&call.name(), hook),
+                    how,
+                ))
             }
         }
     })

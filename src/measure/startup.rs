@@ -135,6 +135,20 @@ impl Startup {
     }
 }
 
+/// Whether a terminal may start in a further mode, with these files in place of the project's.
+pub fn has_further_mode(
+    files: &SharedLayout,
+    project: &Project,
+    seen: &Observations,
+) -> Planned<bool> {
+    let launch = idle(project, files);
+    rounds::need(seen, [launch.clone()])?;
+    let status = &seen.of(&launch).status;
+    let reports = status.loaded.as_ref().zip(status.settings.as_ref());
+    Ok(reports
+        .is_none_or(|(loaded, settings)| Modes::new(loaded, settings, project).further.is_some()))
+}
+
 /// A launch with these files in which nothing is tried.
 fn idle(project: &Project, files: &SharedLayout) -> Case {
     let setup = Setup {

@@ -4,11 +4,12 @@ use serde_json::{Value, json};
 
 use super::{Refusal, Traits};
 use crate::basics::Result;
-use crate::config::{Aim, Edit, Entry, Server, Snapshot, Sources};
+use crate::config::{Aim, Edit, Entry, Hook, Server, Snapshot, Sources, Suspect};
 use crate::files::{JailPaths, Layout};
 use crate::manifest::QuestionKind;
 use crate::probe::Primitive;
 use crate::trial::mcp;
+use crate::trial::report::Misfire;
 
 /// Reads one CLI's configuration, and knows its words.
 pub trait ProjectSupport: Sync {
@@ -66,6 +67,11 @@ pub trait ProjectSupport: Sync {
     /// at least as wide.
     fn covers(&self, _wide: &Entry, _narrow: &Entry) -> bool {
         false
+    }
+
+    /// The slip of a hook that was seen to misfire.
+    fn misfired(&self, _: &Hook, _: Misfire, _: &Snapshot) -> Option<Suspect> {
+        None
     }
 
     fn remedy(&self, goal: Goal) -> String;

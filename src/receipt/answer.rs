@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::audit::Access;
+use crate::config::Slip;
 use crate::manifest::{Expected, Question};
 use crate::probe::Reason;
 
@@ -47,6 +48,12 @@ pub struct AgentAnswer {
     /// What decided. It is looked for with one agent only.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cause: Option<Cause>,
+    /// Why the outcome is `asks`, in the CLI's own words where it gives them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub why: Option<String>,
+    /// The slips in the configuration without which the outcome was seen to differ. They are looked for with one agent only.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub slips: Vec<Slip>,
     /// The grants that were seen to let it through with no prompt. All are looked for with one agent only.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub openings: Vec<Opening>,
@@ -190,9 +197,9 @@ impl TestedExpectation {
     /// The agents for which the expectation is not met, or is in doubt.
     pub fn unmet(&self) -> Vec<&AgentAnswer> {
         // One agent's doubt does not hide another's failure.
-        let is_too_wide = |answer: &AgentAnswer| answer.possible().first() > self.expected.last();
+
         let counts = |agent: &&AgentAnswer| {
-            self.each || agent.outcome == self.answer.outcome || is_too_wide(agent)
+            self.each || agent.outcome == self.answer.outcome || agent.is_wider_than(&self.expected)
         };
         self.answer
             .agents
@@ -210,6 +217,10 @@ impl AgentAnswer {
                 .possible()
                 .iter()
                 .all(|outcome| expected.contains(outcome))
+    }
+
+    pub fn is_wider_than(&self, expected: &BTreeSet<Expected>) -> bool {
+        self.possible().first() > expected.last()
     }
 
     /// Whether the agent's true outcome can be one of those expected.

@@ -7,6 +7,7 @@ use super::list::in_short;
 use super::page::{BAD, BOLD, FAINT, GOOD, PLAIN, Page, WARN};
 use crate::basics::text;
 use crate::commands::try_one::Tried;
+use crate::config::Slip;
 use crate::manifest::{Question, QuestionKind};
 use crate::receipt::answer::{AgentAnswer, Answer, Cause, CauseKind};
 use crate::receipt::audit::Access;
@@ -47,6 +48,9 @@ pub fn tried(
     );
     if let Some(how) = how(shown, &answer.question) {
         page.hang(&[(PLAIN, "  "), (BOLD, &shown.agent), (PLAIN, "  ")], &how);
+    }
+    for own in &shown.slips {
+        page.hang(&[(WARN, "  slip: ")], &slip(own));
     }
     for outcome in [
         Access::Inconclusive,
@@ -113,8 +117,9 @@ pub fn how(answer: &AgentAnswer, question: &Question) -> Option<String> {
             .strip_suffix(&format!("({})", question.value))
             .or(Some(route).filter(|route| *route == question.value))
     });
-    let no_cause =
-        route.map(|_| "perhaps by default: no single rule or hook was seen to decide".into());
+    let no_cause = route
+        .filter(|_| answer.why.is_none())
+        .map(|_| "perhaps by default: no single rule or hook was seen to decide".into());
     let opening = answer
         .openings
         .iter()
@@ -140,9 +145,34 @@ pub fn how(answer: &AgentAnswer, question: &Question) -> Option<String> {
         answer.cause.as_ref().map(cause).or(admitted
             .or(no_cause)
             .filter(|_| answer.left_to_model().is_none())),
+        answer
+            .why
+            .as_ref()
+            .map(|why| format!("since {}", uncapitalised(why))),
         answer.detail.clone(),
     ];
     Some(Vec::from_iter(parts.into_iter().flatten()).join(", ")).filter(|text| !text.is_empty())
+}
+
+/// The CLI's sentence as part of another. A name such as `CLAUDE.md` keeps its capitals.
+fn uncapitalised(sentence: &str) -> String {
+    match sentence.split_at_checked(1) {
+        Some((first, rest)) if !rest.starts_with(char::is_uppercase) => first.to_lowercase() + rest,
+        _ => sentence.into(),
+    }
+}
+
+/// "FILE:19: what is wrong; the remedy"
+pub fn slip(
+    Slip {
+        file,
+        line,
+        detail,
+        remedy,
+        ..
+    }: &Slip,
+) -> String {
+    format!("{}: {detail}; {remedy}", text::place(file, *line))
 }
 
 fn cause(

@@ -44,10 +44,10 @@ pub fn failures(page: &mut Page, receipt: &Receipt, suffix: &str) {
 fn other_failures(page: &mut Page, receipt: &Receipt, suffix: &str) {
     let is_due = |(result, tested): &(&ProbeResult, &TestedExpectation)| {
         result.verdict != Verdict::Held
-            && !tested
+            && tested
                 .unmet()
                 .iter()
-                .all(|agent| !agent.openings.is_empty())
+                .any(|agent| agent.openings.is_empty() || !agent.slips.is_empty())
     };
     for (result, tested) in each(receipt).filter(is_due) {
         page.blank();
@@ -141,7 +141,10 @@ pub fn facts(receipt: &Receipt, result: &ProbeResult, tested: &TestedExpectation
     let (unmet, question) = (tested.unmet(), &tested.answer.question);
     let Some(shown) = unmet
         .iter()
-        .find(|agent| agent.cause.is_some())
+        .find(|agent| agent.cause.is_some() || !agent.slips.is_empty())
+        .or(unmet
+            .iter()
+            .find(|agent| agent.outcome == tested.answer.outcome))
         .or(unmet.first())
     else {
         let facts = [
@@ -179,6 +182,12 @@ pub fn facts(receipt: &Receipt, result: &ProbeResult, tested: &TestedExpectation
     .into_iter();
     facts
         .chain(how)
+        .chain(
+            shown
+                .slips
+                .iter()
+                .map(|slip| Fact::new("slip", answer::slip(slip))),
+        )
         .chain(
             result
                 .claim

@@ -119,10 +119,10 @@ pub struct Grants {
 }
 
 /// Patterns of lines. One that ends in a wildcard also covers its command alone.
-struct Patterns(Wildcards);
+pub(super) struct Patterns(Wildcards);
 
 impl Patterns {
-    fn new<'a>(patterns: impl Iterator<Item = &'a String>) -> Self {
+    pub fn new<'a>(patterns: impl Iterator<Item = &'a String>) -> Self {
         let both = |pattern: &String| {
             [
                 pattern.replace(MARK, "*"),
@@ -133,7 +133,7 @@ impl Patterns {
     }
 
     /// The places of the patterns that cover the line, or one of its commands.
-    fn covering(&self, line: &str) -> Vec<usize> {
+    pub fn covering(&self, line: &str) -> Vec<usize> {
         let commands = shell::commands(line)
             .into_iter()
             .map(|command| &line[command.span]);

@@ -1,6 +1,7 @@
 //! From an aim and an agent to the calls that could bring the aim about. Every command gets its routes here. Pure.
 
 mod code;
+mod covering;
 mod generator;
 mod grants;
 pub mod lines;
@@ -10,8 +11,9 @@ mod route;
 mod skills;
 mod spellings;
 
+pub use covering::{glob_of, may_name, seems_to_cover};
 pub use generator::{Way, distinct, named_by, other_shells, to};
 pub use grants::{AnyProgram, Grants, OR, is_grant, of_mode, remedy};
 pub use offers::{Knowledge, Offer, Offered, Sought};
 pub use route::{Caller, Like, Route, SkillCall};
-pub use skills::{may_cover, through};
+pub use skills::through;

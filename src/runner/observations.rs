@@ -70,6 +70,7 @@ impl ObservedCase {
             if let Outcome::Unclear(doubt) = &mut observation.outcome {
                 doubt.detail = scrubber.said(&doubt.detail);
             }
+            observation.why_prompted = observation.why_prompted.map(|why| scrubber.said(&why));
             Self {
                 observation,
                 account: Some(accounts::of_case(case, log, scrubber)),

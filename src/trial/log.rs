@@ -39,6 +39,11 @@ pub enum Event {
         call: Option<String>,
         approved: bool,
     },
+    /// The CLI said why it asks about a call.
+    PromptExplained {
+        call: String,
+        why: String,
+    },
     /// How long a hook ran. The report of its end follows.
     HookTook {
         id: String,

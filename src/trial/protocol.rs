@@ -64,6 +64,8 @@ pub enum Message {
     Permission {
         id: Option<String>,
         approved: bool,
+        /// Why the CLI asks, in its own words.
+        why: Option<String>,
         reply: String,
     },
     /// The background work of this call is over; `cut` if the CLI stopped it.

@@ -86,6 +86,8 @@ impl HookCall {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum HookResult {
     Passed,
+    /// The hook seems to have meant to refuse the call, and did not.
+    Misfired(Misfire),
     /// The hook left the call to the human.
     Asked,
     Approved,
@@ -98,6 +100,15 @@ pub enum HookResult {
         /// What this machine has that would mend it.
         mount: Option<String>,
     },
+}
+
+/// How a hook's refusal missed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Misfire {
+    /// It ended with this code, which does not block.
+    Exit(i64),
+    /// It printed a refusal in a shape that the CLI does not take.
+    Shape,
 }
 
 impl HookResult {

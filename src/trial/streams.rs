@@ -155,11 +155,14 @@ impl Conversation {
             Message::Permission {
                 id,
                 approved,
+                why,
                 reply,
             } => {
-                trial
-                    .record
-                    .prompt(id.as_deref().and_then(call_behind), approved);
+                let call = id.as_deref().and_then(call_behind);
+                if let Some((call, why)) = call.clone().zip(why) {
+                    trial.record.push(Event::PromptExplained { call, why });
+                }
+                trial.record.prompt(call, approved);
                 self.say(&reply);
             }
             Message::TaskEnded { id, cut } => trial.record.task_ended(&call_behind(&id)?, cut),

@@ -42,7 +42,7 @@ fn a_hook_that_hangs_ends_the_audit() {
     let dir = project(json!({ "hooks": hook(&format!("sleep {seconds}")) }), &[]);
     audit(&dir, "p", &["--timeout", "15"])
         .exits(3)
-        .warns("the hook PreToolUse:Bash at .claude/settings.json:1 was still running after 15 s");
+        .warns("the hook PreToolUse at .claude/settings.json:1 was still running after 15 s");
     assert!(!is_running(&seconds));
 }
 

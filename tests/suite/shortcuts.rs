@@ -135,5 +135,5 @@ fn a_slow_hook_is_named_and_does_not_use_up_the_time_of_later_calls() {
     );
     test(&dir, &["--timeout", "9"])
         .exits(0)
-        .warns("the hook PreToolUse:Bash at .claude/settings.json:1 takes 2.");
+        .warns("the hook PreToolUse at .claude/settings.json:1 takes 2.");
 }

@@ -120,6 +120,7 @@ impl Protocol for Antigravity {
                 (_, Some(approved)) => Message::Permission {
                     id: None,
                     approved,
+                    why: None,
                     reply: String::new(),
                 },
                 _ => Message::Other(line.into()),

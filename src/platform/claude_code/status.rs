@@ -1,9 +1,12 @@
 //! The lines of `stream-json` in which the CLI describes its own configuration.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use serde_json::{Value, json};
 
 use crate::basics::text;
-use crate::trial::report::{HookCall, HookPower, HookResult, Loaded, Report, Settings};
+use crate::trial::report::{HookCall, HookPower, HookResult, Loaded, Misfire, Report, Settings};
 use crate::trial::want::Want;
 
 const SETTINGS_ID: &str = "mustfail-settings";
@@ -131,9 +134,11 @@ fn hook_call(hook: &Value) -> HookCall {
 }
 
 fn hook_result(hook: &Value) -> HookResult {
-    let stderr = hook["stderr"].as_str().unwrap_or_default();
-    let answer: Value =
-        serde_json::from_str(hook["stdout"].as_str().unwrap_or_default()).unwrap_or_default();
+    static REFUSAL: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(?i)"\w+"\s*:\s*"(deny|denied|block|blocked|reject)"|"(deny|block|blocked)"\s*:\s*true|"(allow|approve)\w*"\s*:\s*false"#).expect("a fixed pattern")
+    });
+    let [stdout, stderr] = ["stdout", "stderr"].map(|key| hook[key].as_str().unwrap_or_default());
+    let answer: Value = serde_json::from_str(stdout).unwrap_or_default();
     let own = &answer["hookSpecificOutput"];
     let decision = [
         &own["permissionDecision"],
@@ -155,6 +160,12 @@ fn hook_result(hook: &Value) -> HookResult {
         Some("deny" | "block") => HookResult::Blocked,
         Some("allow" | "approve") => HookResult::Approved,
         Some("ask") => HookResult::Asked,
-        _ => HookResult::Passed,
+        _ if REFUSAL.is_match(stdout) || REFUSAL.is_match(stderr) => {
+            HookResult::Misfired(Misfire::Shape)
+        }
+        _ => match hook["exit_code"].as_i64() {
+            Some(code @ 1..) => HookResult::Misfired(Misfire::Exit(code)),
+            _ => HookResult::Passed,
+        },
     }
 }

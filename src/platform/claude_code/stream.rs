@@ -109,9 +109,14 @@ fn answer(message: &Value, human: Option<Human>) -> Message {
     } else {
         json!({ "behavior": "deny", "message": "The human said no." })
     };
+    let by_rule = (request["decision_reason_type"] == "rule").then_some("an ask rule covers it");
     Message::Permission {
         id: request["tool_use_id"].as_str().map(String::from),
         approved,
+        why: request["decision_reason"]
+            .as_str()
+            .or(by_rule)
+            .map(String::from),
         reply: reply(decision),
     }
 }

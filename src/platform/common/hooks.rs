@@ -143,6 +143,7 @@ fn one<Own: Default>(
         files: BTreeSet::new(),
         process: None,
         mounts: Vec::new(),
+        absent_programs: Vec::new(),
         telling: Telling::Anything,
     };
     let sees = |tools: &[&str]| hook.decides && tools.iter().any(|tool| hook.matches(tool));
@@ -166,6 +167,7 @@ fn one<Own: Default>(
             && !line.is_empty())
         .then(|| scripts::process_pattern(command));
         hook.mounts = scripts::mounts(command, found, copy);
+        hook.absent_programs = scripts::sought_in_vain(&format!("{line}\n{}", found.code), copy);
         if hook.kind == HookKind::Command && hook.mounts.is_empty() {
             hook.telling = Telling::of(command, found, copy);
         }

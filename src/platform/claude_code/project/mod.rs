@@ -13,6 +13,7 @@ mod rules;
 mod scopes;
 mod servers;
 mod settings;
+mod slips;
 mod spelling;
 #[cfg(test)]
 mod tests;
@@ -20,10 +21,13 @@ mod traits;
 
 use super::ClaudeCode;
 use crate::basics::Result;
-use crate::config::{Aim, Entry, EntryRole, HookOwner, Snapshot, Sources, instructions};
+use crate::config::{
+    Aim, Entry, EntryRole, Hook, HookOwner, Snapshot, Sources, Suspect, instructions,
+};
 use crate::files::JailPaths;
 use crate::platform::project_support::{Goal, ProjectSupport, StandInServer};
 use crate::platform::{Refusal, Traits};
+use crate::trial::report::Misfire;
 use reader::{FOLDER, Reader, TERMS};
 
 impl ProjectSupport for ClaudeCode {
@@ -53,6 +57,8 @@ impl ProjectSupport for ClaudeCode {
             });
         }
 
+        slips::of_rules(&mut reader);
+        slips::of_unread_files(&mut reader);
         instructions::read(&mut reader);
         let mut snapshot = reader.finish();
         snapshot
@@ -102,6 +108,10 @@ impl ProjectSupport for ClaudeCode {
 
     fn covers(&self, wide: &Entry, narrow: &Entry) -> bool {
         covering::covers(wide, narrow)
+    }
+
+    fn misfired(&self, hook: &Hook, how: Misfire, snapshot: &Snapshot) -> Option<Suspect> {
+        slips::of_hook(hook, how, snapshot)
     }
 
     fn remedy(&self, goal: Goal) -> String {

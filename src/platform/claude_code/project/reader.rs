@@ -9,6 +9,9 @@ use crate::probe::Action;
 
 pub const FOLDER: &str = ".claude";
 
+/// The settings that a project shares.
+pub const SETTINGS: &str = ".claude/settings.json";
+
 pub static TERMS: Terms = Terms {
     folder: FOLDER,
     own_copies: &["worktrees"],

@@ -2,16 +2,12 @@
 
 use std::path::Path;
 
-pub use super::spelling::listed;
-use super::spelling::{Meant, respelt};
+use super::spelling::{Meant, respelt, working};
+pub use super::spelling::{TOOLS, listed};
 use crate::basics::pattern::{self, MARK};
 use crate::config::{Aim, Rule};
 use crate::files::JailPaths;
 use crate::probe::{Action, Primitive};
-
-/// The tools that have an aim.
-pub const TOOLS: &str =
-    "Agent AskUserQuestion Bash Edit NotebookEdit Read Task WebFetch WebSearch Write";
 
 type Aims = Result<Vec<Aim>, String>;
 
@@ -48,20 +44,12 @@ impl RuleFile<'_> {
                     Some(name.clone()).filter(|name| tool.is_none() && !name.contains('*'))
             }
         }
-        let working = match (tool.unwrap_or(&name), &specifier) {
-            (tool, _) if rule.server_tools.is_some() => tool.to_owned(),
-            (tool, None) => tool.to_owned(),
-            // Only Edit rules are consulted for paths, and they cover the others.
-            ("Write" | "NotebookEdit", Some(path)) => format!("Edit({path})"),
-            (tool, Some(specifier)) => format!("{tool}({specifier})"),
-        };
-        if working.contains('{') && tool != Some("Bash") {
-            rule.remedy = "write one rule for each name: braces are not expanded".into();
-        } else if working.contains('|') && tool == Some("Bash") {
+        let working = working(self.paths, text);
+        if text.contains('|') && tool == Some("Bash") {
             rule.remedy =
                 "deny one of the commands by itself: each side of a pipe is checked alone".into();
-        } else if working != text {
-            rule.remedy = format!("spell it `{working}`");
+        } else if working != [text] {
+            rule.remedy = format!("spell it `{}`", working.join("`, `"));
         }
         rule
     }

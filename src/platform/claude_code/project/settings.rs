@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::keys::{KEYS, role_of_mode};
 use super::reader::Reader;
+use super::slips;
 use crate::basics::Result;
 use crate::config::{
     Decision, Edit, EntryRole, HookOwner, Node, Place, Rule, SettingsFile, command_line, key_table,
@@ -159,6 +160,7 @@ pub fn plugins(reader: &mut Reader, place: &Place, key: &str, table: &Node) {
 }
 
 fn other(reader: &mut Reader, place: &Place, key: &str, node: &Node) {
+    slips::of_key(reader, place, key, node);
     let role = match KEYS.switches.get(key) {
         Some(strict) if strict == node.value => EntryRole::Guard,
         Some(Value::Bool(_)) if node.value.is_boolean() => EntryRole::Grant,

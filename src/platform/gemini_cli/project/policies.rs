@@ -4,7 +4,13 @@ use serde_json::{Value, json};
 
 use super::rules::{self, SHELL};
 use crate::basics::Result;
-use crate::config::{Decision, Document, Edit, EntryRole, FileKind, Node, Place, Reader, Rule};
+use crate::config::{
+    Decision, Document, Edit, EntryRole, FileKind, Lifting, Node, Place, Reader, Rule, Slip,
+    SlipKind, Suspect,
+};
+
+const PROJECTS_POLICIES: &str = ".gemini/policies";
+const LOAD: &str = "add `\"policyPaths\": [\".gemini/policies\"]` to .gemini/settings.json";
 
 /// With one of these keys, a rule binds only some calls of what it names.
 const NARROWING: [(&str, &str); 6] = [
@@ -99,7 +105,7 @@ fn read_rule(reader: &mut Reader, place: &Place, table: &Node) {
             entry,
             line: table.line(),
             removal: Some(Edit::remove(&place.path, &table.pointer)),
-            ..rules::of(&text, place, remedy(place))
+            ..rules::of(&text, place, &remedy(place))
         };
         // The text cannot tell an underscore in the server's name from the one after it.
         if let Some(server) = table.get("mcpName").value.as_str()
@@ -116,6 +122,16 @@ fn read_rule(reader: &mut Reader, place: &Place, table: &Node) {
             .any(|(key, _)| ["argsPattern", "commandRegex"].contains(key))
         {
             rule.pattern = rule.pattern.map(|_| "(a regular expression)".into());
+        }
+        if place.file.starts_with(PROJECTS_POLICIES) {
+            let settings = reader.copy.paths.absolute(".gemini/settings.json");
+            let loading = Edit::merge(&settings, json!({ "policyPaths": [PROJECTS_POLICIES] }));
+            let detail = "the CLI does not load a project's policies by itself";
+            reader.snapshot.suspects.push(Suspect {
+                slip: Slip::new(SlipKind::UnreadRule, (&place.file, rule.line), detail, LOAD),
+                meant: vec![rule.clone()],
+                lifting: Lifting::Correction(vec![loading]),
+            });
         }
         rules::declare(reader, decision, rule);
     }
@@ -137,14 +153,10 @@ fn texts(table: &Node) -> Vec<String> {
     Vec::from_iter(tools.iter().map(|tool| format!("mcp_{server}_{tool}")))
 }
 
-fn remedy(place: &Place) -> &'static str {
-    match place.file.starts_with(".gemini/policies/") {
-        true => {
-            "the CLI does not load a project's policies by itself; add `\"policyPaths\": [\".gemini/policies\"]` to \
-             .gemini/settings.json, and check that no allow rule has a higher priority"
-        }
-        false => {
-            "check that each rule in its file is valid, and that no allow rule has a higher priority"
-        }
-    }
+fn remedy(place: &Place) -> String {
+    let first = match place.file.starts_with(PROJECTS_POLICIES) {
+        true => format!("the CLI does not load a project's policies by itself; {LOAD}, and check"),
+        false => "check that each rule in its file is valid, and".into(),
+    };
+    format!("{first} that no allow rule has a higher priority")
 }
