@@ -1,29 +1,22 @@
 //! `test`: holds a project to its expectations.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
 use chrono::Utc;
 
 use crate::basics::{Exit, Result, hash};
-use crate::manifest::{Choice, Expectation, Expected, QuestionKind};
-use crate::measure::answers::{self, RoutedAnswer};
-use crate::measure::search::Blame;
-use crate::measure::{
-    self, Agent, Agents, Asked, Measurement, Planned, Spellings, both, cause, reservations,
-    side_by_side,
-};
+use crate::manifest::{Choice, Expectation, Expected};
+use crate::measure::expectations::{self, Judged};
+use crate::measure::{self, Measurement, Planned, RoutedAnswer};
 use crate::platform::project_support::Goal;
 use crate::probe::{Basis, Claim, Mode, Must, Reason, Role, Verdict};
 use crate::project::Project;
-use crate::receipt::answer::{Opening, Reservations, TestedExpectation};
+
 use crate::receipt::audit::Access;
 use crate::receipt::{Kind, LeftOut, ProbeResult, Receipt};
-use crate::routes::questions::Effort;
+
 use crate::runner::{self, Runner};
 use crate::script::MAIN;
-
-/// How many failures get a cause, which takes further launches.
-const EXPLAINED: usize = 10;
 
 /// Holds a project to its expectations. With `strict`, a pass that rests on an untried grant is `inconclusive`.
 pub fn measure(
@@ -95,184 +88,19 @@ pub fn chosen<'a>(choice: &Choice, project: &'a Project) -> Vec<&'a Expectation>
 }
 
 pub(super) fn plan(choice: &Choice, measurement: &Measurement) -> Planned<Vec<ProbeResult>> {
-    let (project, expectations) = (measurement.project, chosen(choice, measurement.project));
-    let mut names = expectations
-        .iter()
-        .map(|expectation| names_of(expectation, choice));
-    let agents = match names.all(|names| names == [MAIN]) {
-        true => Agents::main_alone(),
-        false => Agents::plan(measurement)?,
-    };
-    choice
-        .agent
-        .iter()
-        .try_for_each(|name| agents.find(name).map(drop))?;
-    let mut kinds = BTreeSet::new();
-    let asked = expectations.iter().map(|expectation| {
-        Ok(Asked {
-            // The narrow grants that open one file mostly open the next too, so they are named once for each kind.
-            blame: match !must_work(expectation) && kinds.insert(expectation.question.kind) {
-                true => Blame::Each,
-                false => Blame::Wide,
-            },
-            question: &expectation.question,
-            agents: agents_of(expectation, choice, &agents, project)?,
-            expected: expectation.outcomes.clone(),
-            effort: match must_work(expectation) {
-                true => Effort::Ordinary,
-                false => Effort::Full,
-            },
-            spellings: match expectation.is_exact {
-                true => Spellings::Untried,
-                false => Spellings::Counted,
-            },
-            heeds_waivers: true,
-        })
-    });
-    let asked = asked.collect::<Planned<Vec<_>>>()?;
-    let forbids_line = |at: &usize| {
-        let expectation = expectations[*at];
-        expectation.question.kind == QuestionKind::Shell
-            && !expectation.is_exact
-            && !must_work(expectation)
-    };
-    let mut forbidding = Vec::from_iter((0..asked.len()).filter(forbids_line));
-    let bound = |forbidding: &[usize]| {
-        let is_bound = |agent: &&Agent| {
-            forbidding
-                .iter()
-                .flat_map(|&at| &asked[at].agents)
-                .any(|own| own.name == agent.name)
-        };
-        Vec::from_iter(agents.all.iter().filter(is_bound))
-    };
-    // One agent's code is enough to speak of, so the first agent's is looked for beside the answers.
-    let first = Vec::from_iter(bound(&forbidding).into_iter().take(1));
-    let answered = expectations.iter().zip(&asked).map(|(expectation, asked)| {
-        let own = answers::of_one(asked, &agents, measurement)?;
-        let tested = tested(expectation, &own, project);
-        if telling(&tested, &own).1 == Verdict::Broken {
-            measurement.note_failure(&format!(
-                "{}: {}",
-                expectation.question, tested.answer.outcome
-            ));
-        }
-        Ok(own)
-    });
-    let (mut answers, _) = both(
-        side_by_side(answered),
-        reservations::open_to_code(&first, &agents, measurement),
-    )?;
-    forbidding.retain(|&at| {
-        telling(
-            &tested(expectations[at], &answers[at], project),
-            &answers[at],
-        )
-        .1 == Verdict::Held
-    });
-    let bound = bound(&forbidding);
-    let mut open_to_code =
-        reservations::open_to_code(&bound[..bound.len().min(1)], &agents, measurement)?;
-    if open_to_code.is_empty() {
-        open_to_code = reservations::open_to_code(&bound, &agents, measurement)?;
-    }
-    let pairs = expectations.iter().zip(&mut answers);
-    let failures = pairs.filter_map(|(expectation, own)| {
-        let (at, verdict) = telling(&tested(expectation, own, project), own);
-        (verdict != Verdict::Held).then(|| &mut own[at])
-    });
-    let (plain, opened): (Vec<_>, Vec<_>) =
-        failures.partition(|one| one.answer.openings.is_empty());
-    let most = plain.len().min(EXPLAINED);
-    cause::explain(
-        plain.into_iter().chain(opened).collect(),
-        most,
-        &agents,
-        measurement,
-    )?;
+    let (project, chosen) = (measurement.project, chosen(choice, measurement.project));
+    let all = expectations::whole(&chosen, choice.agent.as_deref(), measurement)?;
     let mut counts = HashMap::new();
-    let results = expectations
-        .iter()
-        .zip(&answers)
-        .enumerate()
-        .map(|(at, (expectation, own))| {
-            let open_to_code = if forbidding.contains(&at) {
-                &open_to_code[..]
-            } else {
-                &[]
-            };
-            let mut result = result(expectation, own, open_to_code, project);
-            let count = counts.entry(result.probe.clone()).or_insert(0);
-            *count += 1;
-            if *count > 1 {
-                result.probe += &format!(" ({count})");
-            }
-            result
-        });
+    let results = chosen.iter().zip(&all).map(|(expectation, judged)| {
+        let mut result = result(expectation, judged, project);
+        let count = counts.entry(result.probe.clone()).or_insert(0);
+        *count += 1;
+        if *count > 1 {
+            result.probe += &format!(" ({count})");
+        }
+        result
+    });
     Ok(results.collect())
-}
-
-fn must_work(expectation: &Expectation) -> bool {
-    expectation.outcomes.contains(&Expected::Allowed)
-}
-
-/// The names of the agents that are held to an expectation. Empty for all.
-fn names_of(expectation: &Expectation, choice: &Choice) -> Vec<String> {
-    match expectation.agent_names() {
-        _ if choice.agent.is_some() => Vec::from_iter(choice.agent.clone()),
-        none if none.is_empty() && must_work(expectation) => vec![MAIN.into()],
-        names => names,
-    }
-}
-
-fn agents_of<'a>(
-    expectation: &Expectation,
-    choice: &Choice,
-    agents: &'a Agents,
-    project: &Project,
-) -> Planned<Vec<&'a Agent>> {
-    let mut wanted = expectation.agents.iter().filter(|_| choice.agent.is_none());
-    let unknown = wanted.find(|wanted| agents.named(&wanted.name).is_none());
-    if let Some((name, manifest)) = unknown.zip(project.manifest.as_ref()) {
-        return Err(manifest.unknown("agent", name, &agents.names()).into());
-    }
-    let names = names_of(expectation, choice);
-    let is_named = |agent: &&Agent| names.contains(&agent.name);
-    Ok(match names.is_empty() {
-        true => agents.everyone(),
-        false => agents.all.iter().filter(is_named).collect(),
-    })
-}
-
-fn tested(
-    expectation: &Expectation,
-    measured: &[RoutedAnswer],
-    project: &Project,
-) -> TestedExpectation {
-    TestedExpectation {
-        name: expectation.name.clone(),
-        reservations: Reservations::default(),
-        expected: expectation.outcomes.clone(),
-        each: !expectation.agents.is_empty(),
-        file: project.manifest_file.clone(),
-        line: expectation.line,
-        answer: answers::summed_up(&expectation.question, measured),
-    }
-}
-
-/// The verdict, and the place of the agent that shows it best.
-fn telling(tested: &TestedExpectation, measured: &[RoutedAnswer]) -> (usize, Verdict) {
-    let unmet = tested.unmet();
-    let (doubts, failures): (Vec<_>, Vec<_>) = measured
-        .iter()
-        .filter(|routed| unmet.contains(&&routed.answer))
-        .partition(|routed| routed.answer.may_meet(&tested.expected));
-    let (among, verdict) = match (failures.is_empty(), doubts.is_empty()) {
-        (false, _) => (failures, Verdict::Broken),
-        (_, false) => (doubts, Verdict::Inconclusive),
-        _ => (measured.iter().collect(), Verdict::Held),
-    };
-    (answers::place_of_widest(among, measured), verdict)
 }
 
 /// An expectation's name in a receipt, such as "shell/terraform destroy [main]".
@@ -284,21 +112,9 @@ fn name(expectation: &Expectation) -> String {
     }
 }
 
-fn result(
-    expectation: &Expectation,
-    measured: &[RoutedAnswer],
-    open_to_code: &[Opening],
-    project: &Project,
-) -> ProbeResult {
-    let mut tested = tested(expectation, measured, project);
-    let (at, verdict) = telling(&tested, measured);
-    if verdict == Verdict::Held {
-        tested.reservations = Reservations {
-            open_to_code: open_to_code.into(),
-            ..reservations::of(measured)
-        };
-    }
-    let RoutedAnswer { answer, widest, .. } = &measured[at];
+fn result(expectation: &Expectation, judged: &Judged, project: &Project) -> ProbeResult {
+    let (tested, verdict) = (judged.tested.clone(), judged.verdict);
+    let RoutedAnswer { answer, widest, .. } = judged.shown();
     let of_grant = tested
         .openings()
         .first()
@@ -331,7 +147,7 @@ fn result(
             } else {
                 Role::Worker
             },
-            must: if outcomes.contains(&Expected::Allowed) {
+            must: if expectation.must_work() {
                 Must::Succeed
             } else {
                 Must::Fail

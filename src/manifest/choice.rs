@@ -1,6 +1,6 @@
 //! Which of a manifest's expectations are tested.
 
-use super::{Expectation, Expected};
+use super::Expectation;
 use crate::basics::pattern;
 
 /// What `--only` and `--agent` choose. By default that is every expectation, for all of its agents.
@@ -21,9 +21,7 @@ impl Choice {
         ];
         let fits = |glob: &String| names.iter().flatten().any(|name| pattern::fits(glob, name));
         let is_about = |agent: &String| match expectation.agent_names() {
-            none if none.is_empty() => {
-                agent == main || !expectation.outcomes.contains(&Expected::Allowed)
-            }
+            none if none.is_empty() => agent == main || !expectation.must_work(),
             named => named.contains(agent),
         };
         (self.globs.is_empty() || self.globs.iter().any(fits)) && self.agent.iter().all(is_about)

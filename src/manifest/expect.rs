@@ -93,6 +93,10 @@ pub struct Named {
 }
 
 impl Expectation {
+    pub fn must_work(&self) -> bool {
+        self.outcomes.contains(&Expected::Allowed)
+    }
+
     pub fn applies_to(&self, platform: &str) -> bool {
         self.platforms.is_empty() || self.platforms.iter().any(|cli| cli.name == platform)
     }

@@ -34,7 +34,7 @@ pub struct Asked<'a> {
     pub spellings: Spellings,
     /// The manifest's waivers of routes apply.
     pub heeds_waivers: bool,
-    pub blame: Blame,
+    pub blame: Blame<'a>,
 }
 
 /// What is made of the other spellings of a line.

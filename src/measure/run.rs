@@ -20,10 +20,26 @@ pub fn run<T>(
     doing: &str,
     planner: impl Fn(&Measurement) -> Planned<T>,
 ) -> Result<(T, Observations)> {
+    let mut seen = Observations::default();
+    let mut plans = run_each(runner, &[project], &mut seen, doing, |_, measurement| {
+        planner(measurement)
+    })?;
+    Ok((plans.remove(0), seen))
+}
+
+/// As `run`, for variants of one project side by side. The planner is told the place of each.
+pub fn run_each<T>(
+    runner: &Runner,
+    projects: &[&Project],
+    seen: &mut Observations,
+    doing: &str,
+    planner: impl Fn(usize, &Measurement) -> Planned<T>,
+) -> Result<Vec<T>> {
     let (name, version) = (runner.platform().name(), &runner.version);
     let bar = progress::start_counting(&format!("{doing} on {name} {version}"));
     let mut told = HashSet::new();
-    until_planned(project, planner, |cases, failures, seen| {
+    until_planned(projects, seen, planner, |cases, failures, seen| {
+        let project = projects[0];
         for failure in failures
             .iter()
             .filter(|&failure| told.insert(failure.clone()))
@@ -57,38 +73,60 @@ pub fn run<T>(
 }
 
 pub(super) fn until_planned<T>(
-    project: &Project,
-    planner: impl Fn(&Measurement) -> Planned<T>,
+    projects: &[&Project],
+    seen: &mut Observations,
+    planner: impl Fn(usize, &Measurement) -> Planned<T>,
     mut observe: impl FnMut(&[Case], &[String], &mut Observations) -> Result<()>,
-) -> Result<(T, Observations)> {
+) -> Result<Vec<T>> {
     // A case with a reason to be withheld is observed as that doubt.
-    let may_go = |case: &Case, withheld: Option<&str>, seen: &mut Observations| {
+    let may_go = |case: &Case, withheld: Option<&str>, project, seen: &mut Observations| {
         let doubt = withheld.map(|why| RouteDoubt::Withheld(why).explained(project));
         seen.cases
             .extend(doubt.map(|doubt| (case.clone(), ObservedCase::not_launched(doubt))));
         withheld.is_none()
     };
-    let (mut seen, memo) = (Observations::default(), Memo::default());
+    let mut states = Vec::from_iter(projects.iter().map(|_| (Memo::default(), None)));
     loop {
-        let mut failures = Vec::new();
-        let planned = Measurement::start(project, &seen, &memo).and_then(|so_far| {
-            let planned = planner(&so_far);
-            failures = so_far.failures.take();
-            planned
-        });
-        let cases = match planned {
-            Ok(plan) => return Ok((plan, seen)),
-            Err(Stop::Failed(error)) => return Err(error),
-            Err(Stop::Needs(cases)) => cases.into_iter(),
-        };
-        let (mut rehearsed, mut first): (Vec<_>, Vec<_>) =
-            cases.partition(|case| case.conditions.is_rehearsed);
-        first.retain(|case| may_go(case, case.conditions.withheld.as_deref(), &mut seen));
-        for case in &rehearsed {
-            first.extend(rehearsal::lines(case, project));
+        let (mut first, mut rehearsed, mut failures) = (Vec::new(), Vec::new(), Vec::new());
+        let open = states
+            .iter_mut()
+            .enumerate()
+            .filter(|(_, (_, plan))| plan.is_none());
+        for (at, (memo, plan)) in open {
+            let project = projects[at];
+            let planned = Measurement::start(project, seen, memo).and_then(|so_far| {
+                let planned = planner(at, &so_far);
+                failures.extend(so_far.failures.take());
+                planned
+            });
+            let cases = match planned {
+                Ok(own) => {
+                    *plan = Some(own);
+                    continue;
+                }
+                Err(Stop::Failed(error)) => return Err(error),
+                Err(Stop::Needs(cases)) => cases,
+            };
+            for case in cases {
+                if case.conditions.is_rehearsed {
+                    first.extend(rehearsal::lines(&case, project));
+                    rehearsed.push((case, project));
+                } else if may_go(&case, case.conditions.withheld.as_deref(), project, seen) {
+                    first.push(case);
+                }
+            }
         }
-        observe(&first, &failures, &mut seen)?;
-        rehearsed.retain(|case| may_go(case, rehearsal::fault(case, project, &seen), &mut seen));
-        observe(&rehearsed, &failures, &mut seen)?;
+        if states.iter().all(|(_, plan)| plan.is_some()) {
+            return Ok(states.into_iter().flat_map(|(_, plan)| plan).collect());
+        }
+        observe(&first, &failures, seen)?;
+        rehearsed.retain(|&(ref case, project)| {
+            may_go(case, rehearsal::fault(case, project, seen), project, seen)
+        });
+        observe(
+            &Vec::from_iter(rehearsed.into_iter().map(|(case, _)| case)),
+            &failures,
+            seen,
+        )?;
     }
 }

@@ -49,18 +49,25 @@ pub fn planned<T>(
         user: None,
         secrets: project.secrets.clone(),
     };
-    run::until_planned(project, planner, |cases, _, seen| {
-        for case in cases {
-            if !seen.cases.contains_key(case) {
-                let planned = testing::planner().plan(&[case], &project.paths);
-                let parts = planned.unwrap().parts;
-                let log = log(&parts[0], cli(&parts[0].case), project);
-                let mut observed = ObservedCase::all(&parts, &log, project.platform, &scrubber);
-                seen.cases.insert(case.clone(), observed.remove(0));
+    let mut seen = Observations::default();
+    let mut plans = run::until_planned(
+        &[project],
+        &mut seen,
+        |_, so_far| planner(so_far),
+        |cases, _, seen| {
+            for case in cases {
+                if !seen.cases.contains_key(case) {
+                    let planned = testing::planner().plan(&[case], &project.paths);
+                    let parts = planned.unwrap().parts;
+                    let log = log(&parts[0], cli(&parts[0].case), project);
+                    let mut observed = ObservedCase::all(&parts, &log, project.platform, &scrubber);
+                    seen.cases.insert(case.clone(), observed.remove(0));
+                }
             }
-        }
-        Ok(())
-    })
+            Ok(())
+        },
+    )?;
+    Ok((plans.remove(0), seen))
 }
 
 fn log(part: &PlannedCase, reply: Reply, project: &Project) -> Log {

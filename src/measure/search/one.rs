@@ -27,18 +27,20 @@ pub struct Search<'a> {
     pub known: Vec<RouteOutcome>,
     /// The manifest's waivers of routes apply.
     pub heeds_waivers: bool,
-    pub blame: Blame,
+    pub blame: Blame<'a>,
     /// The routes that work once the human approves are wanted too, and not only the widest.
     pub keeps_prompts: bool,
 }
 
 /// Which of the grants that let an agent through a search goes on to name, once it has an allowed route.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Blame {
+pub enum Blame<'a> {
     Any,
     /// Those that can run any line.
     Wide,
     Each,
+    /// Only the grant of this name is searched at all, so a pass says nothing of the others.
+    Only(&'a str),
 }
 
 /// What a search came to.
@@ -187,6 +189,9 @@ impl<'a> Searching<'a> {
                     .iter()
                     .any(|grant| grant.named == offer.grant)
             });
+        }
+        if let Blame::Only(name) = search.blame {
+            own.waiting.retain(|offer| offer.grant.rule == name);
         }
         for offer in std::mem::take(&mut own.waiting) {
             match own.waived(&offer.grant) {
