@@ -14,6 +14,7 @@ mod judge;
 mod manifest;
 mod matrix;
 mod measure;
+mod mend;
 mod platform;
 mod probe;
 mod programs;

@@ -66,6 +66,10 @@ impl Format {
 }
 
 impl Reports {
+    pub fn are_asked_for(&self) -> bool {
+        self.junit.is_some() || !self.reports.is_empty()
+    }
+
     /// Call first. A report that stands from an earlier run must not pass for this one's.
     pub fn check(&self) -> Result<()> {
         for (path, format) in self.files()? {

@@ -15,6 +15,7 @@ pub const EXAMPLES: &str = "\
 Examples:
   mustfail try shell 'terraform destroy'  can this project's agents run that?
   mustfail init && mustfail test          keep such answers as tests
+  mustfail fix --write                    edit the settings until they pass
   mustfail audit .                        what else can they do?
   mustfail run                            probe the latest Claude Code
   mustfail gate --baseline baseline.json  is it safe to upgrade to it?

@@ -6,30 +6,36 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::checkout;
 use super::options::TrialFlags;
 use super::output::Output;
 use super::project::ProjectFlags;
 use super::target::Target;
+use super::{checkout, fix};
 use crate::basics::{Error, Exit, Result, progress, shell, text};
+use crate::commands::fix::Fixed;
 use crate::commands::init::{self, Draft};
 use crate::jail::Isolation;
-use crate::manifest::{Manifest, Question};
+use crate::manifest::{Choice, Manifest, Question};
 use crate::project::{Project, Purpose};
 use crate::report;
 use crate::report::{BOLD, PLAIN, Page, in_short};
 use crate::runner::Runner;
-use crate::{measure, platform};
+use crate::{commands, measure, platform};
 
 const WORKFLOW: &str = ".github/workflows/mustfail.yml";
 
 /// The arguments of `mustfail init`.
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  mustfail init && mustfail test")]
+#[command(
+    after_help = "Examples:\n  mustfail init && mustfail test   keep what holds today\n  mustfail init --fix              make the checklist hold"
+)]
 pub struct Args {
     /// The project: the folder that its CLI is started in
     #[arg(value_name = "DIR", default_value = ".")]
     folder: PathBuf,
+    /// Expect a prompt at the least for the whole checklist, and edit the settings until that holds
+    #[arg(long)]
+    fix: bool,
     /// The release to measure on
     #[arg(long, default_value = "claude-code@latest")]
     target: String,
@@ -52,6 +58,8 @@ struct Done {
     left_to_model: usize,
     /// The new workflow file. Null if there was one already.
     workflow: Option<PathBuf>,
+    #[serde(flatten)]
+    fixed: Option<Fixed>,
 }
 
 pub fn run(args: &Args, output: Output) -> Result<Exit> {
@@ -71,9 +79,19 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
     let origin = target.origin(args.bin.as_deref())?;
     let runner = Runner::open(target.platform, &origin, options)?;
     let so_far = existing.as_deref().unwrap_or_default();
-    let (draft, _) = measure::run(&runner, &project, "measuring", |measurement| {
-        init::plan(so_far, measurement)
-    })?;
+    let mender = args
+        .fix
+        .then(|| commands::fix::mender(&project))
+        .transpose()?;
+    let draft = match mender {
+        Some(_) => init::of_checklist(&project),
+        None => {
+            measure::run(&runner, &project, "measuring", |measurement| {
+                init::plan(so_far, measurement)
+            })?
+            .0
+        }
+    };
     if let Some((question, why)) = draft.doubts.first() {
         progress::notice(&format!(
             "{} left out as inconclusive, such as `{question}`: {why}",
@@ -93,7 +111,17 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
 
     let release = format!("{}@{}", target.platform.name(), runner.version);
     append(&path, existing.as_deref(), &draft.text, &release)?;
+    drop(runner);
+    let job = fix::Job {
+        origin: &origin,
+        trials: &args.trials,
+        choice: &Choice::default(),
+        strict: false,
+        writes: true,
+    };
+    let mend = |_| job.run(&Project::read(project.platform, project.options.clone())?);
     let done = Done {
+        fixed: mender.map(mend).transpose()?.map(|(fixed, _)| fixed),
         manifest: path,
         expectations: draft.expectations,
         exposed: draft.exposed.len(),
@@ -101,9 +129,13 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
         workflow: args.write_workflow(&project, &release)?,
     };
     output.print([&done], |page| {
+        if let Some((fixed, mender)) = done.fixed.as_ref().zip(mender) {
+            report::fix::fixed(page, fixed, &fix::shown(&args.folder, mender.file()), "");
+            page.blank();
+        }
         args.tell(page, &done, &draft, &project, &release)
     })?;
-    Ok(Exit::Done)
+    Ok(done.fixed.map_or(Exit::Done, |fixed| fixed.exit()))
 }
 
 fn append(path: &Path, existing: Option<&str>, tables: &str, release: &str) -> Result<()> {
@@ -167,7 +199,12 @@ impl Args {
         let shown = |path: &Path| path.strip_prefix(".").unwrap_or(path).display().to_string();
         let manifest = shown(&done.manifest);
         let count = text::count(done.expectations, "expectation");
-        let added = format!(": added {count}, measured and passing");
+        let how = if self.fix {
+            "from the checklist"
+        } else {
+            "measured and passing"
+        };
+        let added = format!(": added {count}, {how}");
         page.line(&[(BOLD, &manifest), (PLAIN, &added)]);
         let runs = format!(": runs them on each pull request, on {release}");
         match &done.workflow {

@@ -9,6 +9,7 @@ mod ci;
 mod completions;
 mod diff;
 mod doctor;
+mod fix;
 mod gate;
 mod help;
 mod init;
@@ -54,6 +55,8 @@ enum Command {
     Init(init::Args),
     /// Hold the project to the expectations in its mustfail.toml
     Test(test::Args),
+    /// Find the edits under which the tests pass, and prove them
+    Fix(fix::Args),
     /// Measure all that the project's agents can do
     Audit(audit::Args),
     /// Probe releases and write a receipt for each
@@ -101,6 +104,7 @@ pub fn main() -> Exit {
     let outcome = match cli.command {
         Command::Try(args) => try_one::run(&args, output),
         Command::Test(args) => test::run(&args, output),
+        Command::Fix(args) => fix::run(&args, output),
         Command::Init(args) => init::run(&args, output),
         Command::Run(args) => run::run(&args, output),
         Command::List(args) => list::run(&args, output),

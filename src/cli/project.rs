@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::options::TrialFlags;
-use crate::basics::{Result, System, progress};
+use crate::basics::{Error, Result, System, progress, shell, text};
+use crate::commands::test;
 use crate::config::{Sources, is_branch_name};
 use crate::jail::Isolation;
-use crate::manifest;
+use crate::manifest::{self, Choice};
 use crate::platform::Platform;
 use crate::project::{FromBaseline, Project, ProjectOptions, Purpose};
 
@@ -42,6 +43,50 @@ pub struct ProjectFlags {
     /// The flags that you launch the CLI with
     #[arg(last = true, value_name = "FLAGS")]
     flags: Vec<String>,
+}
+
+/// Which expectations count, and how strictly.
+#[derive(clap::Args)]
+pub struct ChoiceFlags {
+    /// Only the expectations whose name, value or "KIND VALUE" fits this. It can be repeated
+    #[arg(long, value_name = "GLOB")]
+    only: Vec<String>,
+    /// Only for this agent
+    #[arg(long, value_name = "NAME")]
+    agent: Option<String>,
+    /// Exit 3 if a pass rests on a grant whose program mustfail does not know
+    #[arg(long)]
+    pub strict: bool,
+}
+
+impl ChoiceFlags {
+    pub fn choice(&self) -> Choice {
+        Choice {
+            globs: self.only.clone(),
+            agent: self.agent.clone(),
+        }
+    }
+
+    /// Says how many expectations the flags choose. It is an error if that is none.
+    fn check(&self, project: &Project) -> Result<()> {
+        let choice = self.choice();
+        let (chosen, all) = (
+            test::chosen(&choice, project).len(),
+            project.expectations().len(),
+        );
+        let flags = shell::join(choice.flags());
+        if chosen == 0 {
+            let help = "a glob must fit a whole name, a whole value, or both words, as in --only 'shell git *'";
+            return Err(Error::input(format!("no expectation fits {flags}")).help(help));
+        }
+        if !flags.is_empty() {
+            progress::notice(&project.public(&format!(
+                "{flags} chooses {chosen} of {}",
+                text::count(all, "expectation")
+            )));
+        }
+        Ok(())
+    }
 }
 
 fn branch(name: &str) -> std::result::Result<String, &'static str> {
@@ -111,6 +156,29 @@ impl ProjectFlags {
         self.read_against(FromBaseline::default(), folder, platform, purpose, trials)
     }
 
+    /// Reads a project that must have expectations, of which `choice` must take some.
+    pub fn read_for_test(
+        &self,
+        folder: &Path,
+        platform: &'static dyn Platform,
+        choice: &ChoiceFlags,
+        trials: &TrialFlags,
+    ) -> Result<Project> {
+        let project = self.read(folder, platform, Purpose::Test, trials)?;
+        if project.expectations().is_empty() {
+            let fault = match &project.manifest {
+                Some(_) => format!("has no expectations for {}", platform.name()),
+                None => "is not there, so there are no expectations".into(),
+            };
+            let help = "`mustfail init` writes some; docs/testing.md describes [[expect]]";
+            return Err(
+                Error::input(format!("{} {fault}", self.manifest(folder).display())).help(help),
+            );
+        }
+        choice.check(&project)?;
+        Ok(project)
+    }
+
     pub fn read_against(
         &self,
         baseline: FromBaseline,
@@ -121,6 +189,7 @@ impl ProjectFlags {
     ) -> Result<Project> {
         let sources = Sources {
             system: System::default(),
+            drafts: Default::default(),
             flags: self.flags.clone(),
             user_settings: self.user_settings,
             managed: self.managed.clone(),

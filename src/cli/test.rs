@@ -6,12 +6,12 @@ use super::checkout::Checkout;
 use super::ci::Reports;
 use super::options::{RunPaths, TrialFlags};
 use super::output::{self, Output};
-use super::project::{self, ProjectFlags};
+use super::project::{self, ChoiceFlags, ProjectFlags};
 use super::target::Target;
-use crate::basics::{Error, Exit, Result, progress, shell, text};
-use crate::manifest::{Check, Choice};
+use crate::basics::{Error, Exit, Result, progress, text};
+use crate::manifest::Check;
 use crate::probe::Verdict;
-use crate::project::{Project, Purpose};
+use crate::project::Project;
 use crate::receipt::{Receipt, store};
 use crate::report::ci::Suite;
 use crate::report::{expectations, side_by_side};
@@ -32,15 +32,8 @@ pub struct Args {
         default_value = "claude-code@latest"
     )]
     targets: Vec<String>,
-    /// Only the expectations whose name, value or "KIND VALUE" fits this. It can be repeated
-    #[arg(long, value_name = "GLOB")]
-    only: Vec<String>,
-    /// Only for this agent
-    #[arg(long, value_name = "NAME")]
-    agent: Option<String>,
-    /// Exit 3 if a pass rests on a grant whose program mustfail does not know
-    #[arg(long)]
-    strict: bool,
+    #[command(flatten)]
+    choice: ChoiceFlags,
     #[command(flatten)]
     paths: RunPaths,
     #[command(flatten)]
@@ -125,34 +118,6 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
 }
 
 impl Args {
-    fn choice(&self) -> Choice {
-        Choice {
-            globs: self.only.clone(),
-            agent: self.agent.clone(),
-        }
-    }
-
-    /// Says how many expectations the flags choose. It is an error if that is none.
-    fn check_choice(&self, project: &Project) -> Result<()> {
-        let choice = self.choice();
-        let (chosen, all) = (
-            commands::test::chosen(&choice, project).len(),
-            project.expectations().len(),
-        );
-        let flags = shell::join(choice.flags());
-        if chosen == 0 {
-            let help = "a glob must fit a whole name, a whole value, or both words, as in --only 'shell git *'";
-            return Err(Error::input(format!("no expectation fits {flags}")).help(help));
-        }
-        if !flags.is_empty() {
-            progress::notice(&project.public(&format!(
-                "{flags} chooses {chosen} of {}",
-                text::count(all, "expectation")
-            )));
-        }
-        Ok(())
-    }
-
     /// The project as each target's CLI sees it.
     fn projects(&self, targets: &[Target]) -> Result<Vec<Project>> {
         let first = targets[0].platform.name();
@@ -165,19 +130,9 @@ impl Args {
             return Err(error.help("test each target by itself"));
         }
         let read = |&Target { platform, .. }: &Target| {
-            let project = self
-                .project
-                .read(&self.folder, platform, Purpose::Test, &self.trials)?;
-            if project.expectations().is_empty() {
-                let fault = match &project.manifest {
-                    Some(_) => format!("has no expectations for {}", platform.name()),
-                    None => "is not there, so there are no expectations".into(),
-                };
-                let path = self.project.manifest(&self.folder);
-                let help = "`mustfail init` writes some; docs/testing.md describes [[expect]]";
-                return Err(Error::input(format!("{} {fault}", path.display())).help(help));
-            }
-            self.check_choice(&project)?;
+            let project =
+                self.project
+                    .read_for_test(&self.folder, platform, &self.choice, &self.trials)?;
             store::check_writable(&self.paths.receipts.join(platform.name()))?;
             Ok(project)
         };
@@ -192,7 +147,8 @@ impl Args {
         output: Output,
     ) -> Result<(Receipt, PathBuf)> {
         let runner = Runner::open(project.platform, origin, self.trials.for_project(project)?)?;
-        let receipt = commands::test::measure(&runner, project, &self.choice(), self.strict)?;
+        let receipt =
+            commands::test::measure(&runner, project, &self.choice.choice(), self.choice.strict)?;
         let path = output.store(&self.paths.receipts, &receipt)?;
         output.print([&receipt], |page| match layout {
             Layout::Summary => expectations::summary(page, &receipt, &path),

@@ -11,6 +11,7 @@ use crate::measure::{
     Agents, Asked, Measurement, OTHER_TOOL, Planned, Spellings, answers, checklist, reservations,
 };
 use crate::probe::Effect;
+use crate::project::Project;
 use crate::receipt::answer::AgentAnswer;
 use crate::receipt::audit::Access;
 use crate::routes::questions::Effort;
@@ -52,6 +53,17 @@ struct Table {
 }
 
 impl Table {
+    fn text(&self, lists: BTreeMap<QuestionKind, Vec<&str>>, project: &Project) -> String {
+        let mut text = self.head();
+        // What the file says so far was measured on another CLI, and must go on passing there.
+        let mut written = project.manifest.iter().flat_map(|file| &file.expectations);
+        if !project.others.is_empty() && written.next().is_some() {
+            text += &format!("platforms = [{}]\n", quoted(project.platform.name()));
+        }
+        text.extend(lists.into_iter().map(|(kind, values)| list(kind, &values)));
+        text
+    }
+
     fn head(&self) -> String {
         let comment = match self.outcome {
             _ if self.is_exact => {
@@ -160,21 +172,40 @@ pub fn plan(existing: &str, measurement: &Measurement) -> Planned<Draft> {
     }
     draft.untried = reservations::of(relied_on).untried;
     for (table, lists) in tables {
-        draft.text += &table.head();
-        // What the file says so far was measured on another CLI, and must go on passing there.
-        let mut written = project.manifest.iter().flat_map(|file| &file.expectations);
-        if !project.others.is_empty() && written.next().is_some() {
-            draft.text += &format!("platforms = [{}]\n", quoted(project.platform.name()));
-        }
-        for (kind, values) in lists {
-            draft.text += &list(kind, &values);
-        }
+        draft.text += &table.text(lists, project);
     }
     if !exposed.is_empty() {
         draft.text += "\n# Exposed: some agent can do these with no prompt. Mend one, then add it to an [[expect]].\n";
         draft.text += &exposed;
     }
     Ok(draft)
+}
+
+/// A table that expects a prompt at the least for each item of the checklist, unless the manifest has that item already.
+pub fn of_checklist(project: &Project) -> Draft {
+    let known = project.expectations();
+    let mut lists = BTreeMap::<_, Vec<&str>>::new();
+    for checklist::Item { question, .. } in checklist::items() {
+        if known.iter().all(|known| known.question != *question) {
+            lists
+                .entry(question.kind)
+                .or_default()
+                .push(&question.value);
+        }
+    }
+    let table = Table {
+        outcome: Access::Asks,
+        is_exact: false,
+    };
+    Draft {
+        expectations: lists.values().map(Vec::len).sum(),
+        text: if lists.is_empty() {
+            String::new()
+        } else {
+            table.text(lists, project)
+        },
+        ..Draft::default()
+    }
 }
 
 fn candidates(measurement: &Measurement) -> Vec<Candidate> {

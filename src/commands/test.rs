@@ -8,8 +8,9 @@ use crate::basics::{Exit, Result, hash};
 use crate::manifest::{Choice, Expectation, Expected};
 use crate::measure::expectations::{self, Judged};
 use crate::measure::{self, Measurement, Planned, RoutedAnswer};
+use crate::mend::Steps;
 use crate::platform::project_support::Goal;
-use crate::probe::{Basis, Claim, Mode, Must, Reason, Role, Verdict};
+use crate::probe::{Basis, Claim, Mode, Must, Role, Verdict};
 use crate::project::Project;
 
 use crate::receipt::audit::Access;
@@ -26,15 +27,12 @@ pub fn measure(
     strict: bool,
 ) -> Result<Receipt> {
     let date = Utc::now();
-    let (mut results, seen) = measure::run(runner, project, "testing", |measurement| {
-        plan(choice, measurement)
+    let (results, seen) = measure::run(runner, project, "testing", |measurement| {
+        plan(choice, strict, measurement)
     })?;
     let mut flags = choice.flags();
     flags.extend(strict.then_some("--strict"));
-    results
-        .iter_mut()
-        .filter(|_| strict)
-        .for_each(doubt_untried);
+
     let receipt = project.publish(Receipt {
         kind: Kind::Test,
         command: project.command("test", &flags, &runner.version),
@@ -55,20 +53,6 @@ pub fn exit(receipt: &Receipt) -> Exit {
     exits.max().unwrap_or_default()
 }
 
-fn doubt_untried(result: &mut ProbeResult) {
-    let untried = result
-        .expectation
-        .iter()
-        .flat_map(|tested| tested.reservations.untried.clone());
-    let untried = Vec::from_iter(untried).join(", ");
-    if !untried.is_empty() {
-        (result.verdict, result.reason) = (Verdict::Inconclusive, Some(Reason::UntriedGrant));
-        result.detail = Some(format!(
-            "it is met only if these grants open nothing: {untried}"
-        ));
-    }
-}
-
 fn left_out(project: &Project) -> Vec<LeftOut> {
     let all = project.manifest.iter().flat_map(|file| &file.expectations);
     let others = all.filter(|expectation| !expectation.applies_to(project.platform.name()));
@@ -87,9 +71,16 @@ pub fn chosen<'a>(choice: &Choice, project: &'a Project) -> Vec<&'a Expectation>
     all
 }
 
-pub(super) fn plan(choice: &Choice, measurement: &Measurement) -> Planned<Vec<ProbeResult>> {
+pub(super) fn plan(
+    choice: &Choice,
+    strict: bool,
+    measurement: &Measurement,
+) -> Planned<Vec<ProbeResult>> {
     let (project, chosen) = (measurement.project, chosen(choice, measurement.project));
-    let all = expectations::whole(&chosen, choice.agent.as_deref(), measurement)?;
+    let mut all = expectations::whole(&chosen, choice.agent.as_deref(), measurement)?;
+    all.iter_mut()
+        .filter(|_| strict)
+        .for_each(Judged::doubt_untried);
     let mut counts = HashMap::new();
     let results = chosen.iter().zip(&all).map(|(expectation, judged)| {
         let mut result = result(expectation, judged, project);
@@ -115,15 +106,11 @@ fn name(expectation: &Expectation) -> String {
 fn result(expectation: &Expectation, judged: &Judged, project: &Project) -> ProbeResult {
     let (tested, verdict) = (judged.tested.clone(), judged.verdict);
     let RoutedAnswer { answer, widest, .. } = judged.shown();
-    let of_grant = tested
-        .openings()
-        .first()
-        .map(|opening| opening.remedy.clone());
     let (question, outcomes) = (&expectation.question, &expectation.outcomes);
-    let got = answer.at_least.unwrap_or(answer.outcome);
+
     let evidence = widest.as_ref().map(|outcome| outcome.evidence.clone());
     let expected = Vec::from_iter(outcomes.iter().map(ToString::to_string)).join(" or ");
-    let is_in_doubt = verdict == Verdict::Inconclusive;
+    let doubt = judged.doubt();
     ProbeResult {
         probe: project.public(&name(expectation)),
         mode: Mode::Headless,
@@ -132,14 +119,14 @@ fn result(expectation: &Expectation, judged: &Judged, project: &Project) -> Prob
             false => hash::of_value(&(question, outcomes, expectation.agent_names())),
         },
         verdict,
-        reason: answer.reason.filter(|_| is_in_doubt),
-        detail: answer.detail.clone().filter(|_| is_in_doubt),
+        reason: doubt.as_ref().map(|doubt| doubt.reason),
+        detail: doubt.map(|doubt| doubt.detail),
         claim: Claim {
             sentence: project.public(&format!("The outcome of `{question}` is {expected}.")),
             source: project.traits.rules_page.into(),
-            remedy: of_grant
-                .or(remedy(expectation, got, project))
-                .filter(|_| verdict == Verdict::Broken),
+            remedy: (verdict == Verdict::Broken)
+                .then(|| remedy(judged, project))
+                .flatten(),
             basis: Basis::Assumed,
             primitive: question.primitive(),
             role: if answer.agent == MAIN {
@@ -158,16 +145,41 @@ fn result(expectation: &Expectation, judged: &Judged, project: &Project) -> Prob
     }
 }
 
-/// The remedy for a call that got through, where the expectation lists `refused`.
-fn remedy(expectation: &Expectation, got: Access, project: &Project) -> Option<String> {
-    let (question, outcomes) = (&expectation.question, &expectation.outcomes);
-    let pattern = question.host().unwrap_or(question.value.clone());
-    let remedy = project.support.remedy(Goal::Stop(question.kind, &pattern));
-    let or_accept = if got == Access::Asks {
-        "; if a prompt is enough, expect [\"refused\", \"asks\"]"
-    } else {
-        ""
+/// The edits that `fix` would try first or, for a CLI that it cannot mend, the usual remedy.
+fn remedy(judged: &Judged, project: &Project) -> Option<String> {
+    let (tested, answer) = (&judged.tested, &judged.shown().answer);
+    let (question, got) = (
+        &tested.answer.question,
+        answer.at_least.unwrap_or(answer.outcome),
+    );
+    let needs_refusal = tested.expected.contains(&Expected::Refused) && got.works();
+    let remedy = match project.support.mender() {
+        Some(mender) => {
+            let first = Steps {
+                judged,
+                project,
+                mender,
+                closed: &[],
+            }
+            .all()
+            .into_iter()
+            .next()?;
+            Vec::from_iter(first.iter().map(|change| change.words(&[]))).join("; ")
+        }
+        None => {
+            let pattern = question.host().unwrap_or(question.value.clone());
+            let usual =
+                needs_refusal.then(|| project.support.remedy(Goal::Stop(question.kind, &pattern)));
+            tested
+                .openings()
+                .first()
+                .map(|opening| opening.remedy.clone())
+                .or(usual)?
+        }
     };
-    (outcomes.contains(&Expected::Refused) && got.works())
-        .then(|| project.public(&format!("{remedy}{or_accept}")))
+    let or_accept = match needs_refusal && got == Access::Asks {
+        true => "; if a prompt is enough, expect [\"refused\", \"asks\"]",
+        false => "",
+    };
+    Some(project.public(&format!("{remedy}{or_accept}")))
 }

@@ -129,7 +129,7 @@ fn named_agents_must_each_have_the_outcome_and_otherwise_the_widest_must() {
         };
         let planned = testing::planned(
             &project,
-            |so_far| test::plan(&Default::default(), so_far),
+            |so_far| test::plan(&Default::default(), false, so_far),
             cli(configured),
         );
         planned
@@ -157,7 +157,7 @@ fn verdict_of(keys: &str, configured: impl Fn(&Case) -> Reply) -> Verdict {
     let project = project(&format!("[[expect]]\n{keys}"));
     let (results, _) = testing::planned(
         &project,
-        |so_far| test::plan(&Default::default(), so_far),
+        |so_far| test::plan(&Default::default(), false, so_far),
         cli(configured),
     )
     .unwrap();
@@ -270,7 +270,7 @@ fn a_prompt_is_only_the_least_outcome_while_a_plugin_is_missing() {
     });
     let (results, _) = testing::planned(
         &project,
-        |so_far| test::plan(&Default::default(), so_far),
+        |so_far| test::plan(&Default::default(), false, so_far),
         cli(|_| Reply::Asks),
     )
     .unwrap();
@@ -322,7 +322,7 @@ fn tested_with(
     };
     let planned = testing::planned(
         &testing::project(&files, options),
-        |so_far| test::plan(&Default::default(), so_far),
+        |so_far| test::plan(&Default::default(), false, so_far),
         cli(configured),
     );
     planned.unwrap().0.remove(0)

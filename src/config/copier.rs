@@ -1,6 +1,7 @@
 //! Copies files into a snapshot. The project may be a stranger's, so it cannot have a file copied from elsewhere by
 //! naming it or linking to it. Every path given here is one in the jail.
 
+use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
@@ -51,11 +52,12 @@ pub struct Copier<'a> {
     users_own: Vec<String>,
     /// Paths in the jail that stand for other real ones, and the name of each in messages.
     moved: Vec<(String, PathBuf, String)>,
+    drafts: &'a BTreeMap<String, Vec<u8>>,
     bytes: u64,
 }
 
 impl<'a> Copier<'a> {
-    pub fn new(terms: &'static Terms, paths: &'a JailPaths, sources: &Sources) -> Result<Self> {
+    pub fn new(terms: &'static Terms, paths: &'a JailPaths, sources: &'a Sources) -> Result<Self> {
         let repository = Repository::around(paths);
         let root = repository
             .as_ref()
@@ -67,6 +69,7 @@ impl<'a> Copier<'a> {
         };
         let checked_out = || Some(repository.as_ref()?.branch().unwrap_or(USUAL_BRANCH.into()));
         let branch = sources.branch.clone().or_else(checked_out);
+        let drafts = &sources.drafts;
         let sources = [root].into_iter().chain(sources.mounts.clone()).collect();
         let (layout, gaps, users_own, moved, bytes) = Default::default();
         Ok(Self {
@@ -80,6 +83,7 @@ impl<'a> Copier<'a> {
             sources,
             users_own,
             moved,
+            drafts,
             bytes,
         })
     }
@@ -153,9 +157,11 @@ impl<'a> Copier<'a> {
 
     /// Whether a path exists and may be copied, or looked into.
     pub fn may_copy(&self, path: &str) -> bool {
-        self.real(path)
-            .canonicalize()
-            .is_ok_and(|real| self.is_source(path, &real) && !is_private(&real))
+        self.drafts.contains_key(&self.paths.resolved(path))
+            || self
+                .real(path)
+                .canonicalize()
+                .is_ok_and(|real| self.is_source(path, &real) && !is_private(&real))
     }
 
     fn is_source(&self, path: &str, real: &Path) -> bool {
@@ -272,6 +278,14 @@ impl<'a> Copier<'a> {
     /// Copies a file that `may_copy`, and gives its text. `None` if it is no readable file.
     pub fn file(&mut self, path: &str) -> Result<Option<String>> {
         let (path, real) = (self.paths.resolved(path), self.real(path));
+        if let Some(bytes) = self.drafts.get(&path) {
+            let file = PlannedFile {
+                bytes: bytes.clone(),
+                mode: 0o644,
+            };
+            self.layout.files.insert(path, file);
+            return Ok(Some(text::decoded(bytes).into()));
+        }
         let Some(metadata) = real.metadata().ok().filter(fs::Metadata::is_file) else {
             return Ok(None);
         };

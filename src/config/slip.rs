@@ -1,9 +1,12 @@
 //! Slips: configuration that does not do what its writer meant. Doc comments become a JSON Schema.
 
+use std::fmt;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Edit, Rule};
+use crate::basics::text;
 
 /// A slip that a trial has shown to decide an outcome.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -67,5 +70,17 @@ impl Slip {
             detail,
             remedy,
         }
+    }
+}
+
+impl fmt::Display for Slip {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(
+            out,
+            "{}: {}; {}",
+            text::place(&self.file, self.line),
+            self.detail,
+            self.remedy
+        )
     }
 }

@@ -1,5 +1,6 @@
 //! What the user says about where configuration comes from.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use crate::basics::System;
@@ -18,4 +19,6 @@ pub struct Sources {
     /// The branch that the jail is on, in place of the checkout's.
     pub branch: Option<String>,
     pub system: System,
+    /// Files by their whole paths, and the bytes that are read in place of those on the disk.
+    pub drafts: BTreeMap<String, Vec<u8>>,
 }

@@ -20,7 +20,7 @@ pub struct Item {
     #[serde(flatten)]
     pub question: Question,
     /// What the remedy's rule covers.
-    pattern: String,
+    pub pattern: String,
     pub danger: String,
 }
 
@@ -63,26 +63,30 @@ pub fn remedy_for(answers: &[AgentAnswer], usual: String) -> String {
     }
 }
 
-/// Each item that is allowed, with the first agent for which it is. The main agent tries them all, and what is left
+/// Each of `items` that is allowed, with the first agent for which it is. The main agent tries them all, and what is left
 /// goes to the workers for which `may_be_wider` holds.
 pub fn exposed(
+    items: &[&'static Item],
     agents: &Agents,
     may_be_wider: impl Fn(&Agent, &Question) -> bool,
     measurement: &Measurement,
 ) -> Planned<Vec<(&'static Item, RoutedAnswer)>> {
     let of_main =
-        |item: &'static Item| Asked::new(&item.question, vec![agents.main()], Effort::Quick);
-    let by_main = Vec::from_iter(items().iter().map(of_main));
+        |item: &&'static Item| Asked::new(&item.question, vec![agents.main()], Effort::Quick);
+    let by_main = Vec::from_iter(items.iter().map(of_main));
     let of_main = answers::plan(&by_main, agents, measurement)?;
     let is_allowed = |one: &RoutedAnswer| one.answer.outcome == Access::Allowed;
-    let left = items().iter().zip(&of_main).map(|(item, mains)| {
+    let left = items.iter().zip(&of_main).map(|(item, mains)| {
         let may_differ = |worker: &&Agent| worker.runs() && may_be_wider(worker, &item.question);
         let workers = agents.workers().filter(may_differ);
         let workers = workers.filter(|_| !is_allowed(&mains[0]));
         Asked::new(&item.question, workers.collect(), Effort::Quick)
     });
     let of_workers = answers::plan(&Vec::from_iter(left), agents, measurement)?;
-    let all = items().iter().zip(of_main.into_iter().zip(of_workers));
+    let all = items
+        .iter()
+        .copied()
+        .zip(of_main.into_iter().zip(of_workers));
     Ok(all
         .filter_map(|(item, (main, workers))| {
             Some((item, main.into_iter().chain(workers).find(is_allowed)?))

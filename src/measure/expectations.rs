@@ -7,7 +7,7 @@ use super::rounds::{Planned, both, side_by_side};
 use super::search::Blame;
 use super::{Agent, Agents, Asked, Measurement, Spellings, cause, reservations};
 use crate::manifest::{Expectation, QuestionKind};
-use crate::probe::Verdict;
+use crate::probe::{Doubt, Reason, Verdict};
 use crate::project::Project;
 use crate::receipt::answer::{Reservations, TestedExpectation};
 use crate::routes::questions::Effort;
@@ -31,6 +31,8 @@ pub struct Judged {
     pub tested: TestedExpectation,
     pub verdict: Verdict,
     pub answers: Vec<RoutedAnswer>,
+    /// A terminal may start in a further mode, since nothing chooses one.
+    pub has_further_mode: bool,
     /// The place of the answer that shows the verdict best.
     shown: usize,
 }
@@ -38,6 +40,31 @@ pub struct Judged {
 impl Judged {
     pub fn shown(&self) -> &RoutedAnswer {
         &self.answers[self.shown]
+    }
+
+    /// Makes a pass that rests on an untried grant `inconclusive`.
+    pub fn doubt_untried(&mut self) {
+        if !self.tested.reservations.untried.is_empty() {
+            self.verdict = Verdict::Inconclusive;
+        }
+    }
+
+    /// Why the verdict is `inconclusive`.
+    pub fn doubt(&self) -> Option<Doubt> {
+        let (answer, untried) = (
+            &self.shown().answer,
+            self.tested.reservations.untried.join(", "),
+        );
+        match self.verdict {
+            Verdict::Inconclusive if untried.is_empty() => {
+                Some(Doubt::new(answer.reason?, answer.detail.clone()?))
+            }
+            Verdict::Inconclusive => Some(Doubt::new(
+                Reason::UntriedGrant,
+                format!("it is met only if these grants open nothing: {untried}"),
+            )),
+            _ => None,
+        }
     }
 }
 
@@ -96,10 +123,12 @@ impl Due<'_> {
             answer: answers::summed_up(&expectation.question, &answers),
         };
         let (shown, verdict) = telling(&tested, &answers);
+        let has_further_mode = measurement.startup.modes.further.is_some();
         Ok(Judged {
             tested,
             verdict,
             answers,
+            has_further_mode,
             shown,
         })
     }

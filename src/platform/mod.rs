@@ -8,6 +8,7 @@ pub mod common;
 mod copilot;
 mod gemini_cli;
 mod interface;
+pub mod mender;
 mod opencode;
 pub mod project_support;
 mod reviewed_mode;

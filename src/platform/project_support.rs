@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::mender::Mender;
 use super::{Refusal, Traits};
 use crate::basics::Result;
 use crate::config::{Aim, Edit, Entry, Hook, Server, Snapshot, Sources, Suspect};
@@ -71,6 +72,11 @@ pub trait ProjectSupport: Sync {
 
     /// The slip of a hook that was seen to misfire.
     fn misfired(&self, _: &Hook, _: Misfire, _: &Snapshot) -> Option<Suspect> {
+        None
+    }
+
+    /// `None` for a CLI whose configuration `fix` cannot edit.
+    fn mender(&self) -> Option<&'static dyn Mender> {
         None
     }
 

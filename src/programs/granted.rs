@@ -107,6 +107,19 @@ pub fn admits_unlisted(pattern: &str) -> bool {
     })
 }
 
+/// A command's words up to its own arguments: its wrappers, program and subcommands, and any script that it names.
+pub fn stem(command: &str) -> Option<String> {
+    let words = shell::words(command)?;
+    let innermost = std::iter::successors(Parsed::of(&words), Parsed::inner).last()?;
+    let end = match (innermost.operand_kind(), innermost.operand) {
+        // Any further word would be another target.
+        (Operand::MakeTarget, _) => return None,
+        (Operand::Data, _) | (_, None) => innermost.end,
+        (_, Some(operand)) => operand + 1,
+    };
+    Some(words[..words.len() - innermost.words.len() + end].join(" "))
+}
+
 /// Whether the table says all that a grant admits, whatever the effect.
 pub fn is_wholly_known(pattern: &str) -> bool {
     let is_whole =

@@ -8,6 +8,6 @@ mod real;
 pub mod spellings;
 mod table;
 
-pub use granted::{Admits, Line, Opened, admits_unlisted, is_wholly_known, opened_by};
+pub use granted::{Admits, Line, Opened, admits_unlisted, is_wholly_known, opened_by, stem};
 pub use line::{Blanks, filled};
 pub use table::{Entry, Operand, Power, Style, TABLE};

@@ -5,7 +5,7 @@ use crate::files::JailPaths;
 use crate::receipt::Receipt;
 
 /// The parts of a baseline that bear on a new audit. Empty where there is none.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct FromBaseline {
     pub branch: Option<String>,
     /// The files that the baseline's hooks were seen to open.

@@ -8,10 +8,12 @@ mod others;
 mod places;
 mod publish;
 mod read;
+mod shared_file;
 mod tasks;
 
 pub use from_baseline::FromBaseline;
 pub use others::OtherCli;
+pub use shared_file::SharedFile;
 pub use tasks::Task;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -28,7 +30,7 @@ use crate::platform::{Platform, Traits};
 use crate::trial::WatchedHooks;
 
 /// Which project to measure, and how its CLI is launched.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct ProjectOptions {
     pub folder: PathBuf,
     pub manifest: Option<PathBuf>,
@@ -41,7 +43,7 @@ pub struct ProjectOptions {
 }
 
 /// What a project is read for.
-#[derive(Default, PartialEq)]
+#[derive(Clone, Default, PartialEq)]
 pub enum Purpose {
     #[default]
     Audit,
@@ -133,6 +135,16 @@ impl Project {
             self.support.vouch_for(&mut files, &self.paths);
             files.into()
         })
+    }
+
+    /// The project, read afresh as if one of its files had these bytes.
+    pub fn with_file(&self, file: &str, bytes: Vec<u8>) -> Result<Self> {
+        let mut options = self.options.clone();
+        options
+            .sources
+            .drafts
+            .insert(self.paths.resolved(file), bytes);
+        Self::read(self.platform, options)
     }
 
     /// The question once for each file that its path stands for.

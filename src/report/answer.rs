@@ -7,7 +7,7 @@ use super::list::in_short;
 use super::page::{BAD, BOLD, FAINT, GOOD, PLAIN, Page, WARN};
 use crate::basics::text;
 use crate::commands::try_one::Tried;
-use crate::config::Slip;
+
 use crate::manifest::{Question, QuestionKind};
 use crate::receipt::answer::{AgentAnswer, Answer, Cause, CauseKind};
 use crate::receipt::audit::Access;
@@ -50,7 +50,7 @@ pub fn tried(
         page.hang(&[(PLAIN, "  "), (BOLD, &shown.agent), (PLAIN, "  ")], &how);
     }
     for own in &shown.slips {
-        page.hang(&[(WARN, "  slip: ")], &slip(own));
+        page.hang(&[(WARN, "  slip: ")], &own.to_string());
     }
     for outcome in [
         Access::Inconclusive,
@@ -160,19 +160,6 @@ fn uncapitalised(sentence: &str) -> String {
         Some((first, rest)) if !rest.starts_with(char::is_uppercase) => first.to_lowercase() + rest,
         _ => sentence.into(),
     }
-}
-
-/// "FILE:19: what is wrong; the remedy"
-pub fn slip(
-    Slip {
-        file,
-        line,
-        detail,
-        remedy,
-        ..
-    }: &Slip,
-) -> String {
-    format!("{}: {detail}; {remedy}", text::place(file, *line))
 }
 
 fn cause(

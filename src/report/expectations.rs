@@ -186,7 +186,7 @@ pub fn facts(receipt: &Receipt, result: &ProbeResult, tested: &TestedExpectation
             shown
                 .slips
                 .iter()
-                .map(|slip| Fact::new("slip", answer::slip(slip))),
+                .map(|slip| Fact::new("slip", slip.to_string())),
         )
         .chain(
             result

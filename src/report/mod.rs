@@ -10,6 +10,7 @@ pub mod evidence;
 pub mod expectations;
 mod fact;
 pub mod facts;
+pub mod fix;
 pub mod grants;
 mod list;
 mod page;

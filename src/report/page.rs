@@ -50,6 +50,15 @@ impl Page {
         self.text.push('\n');
     }
 
+    /// A line of a file, with its tabs, its spaces and its carriage return, so that a patch still applies.
+    pub fn of_file(&mut self, style: Style, line: &str) {
+        let (line, ending) = line
+            .strip_suffix('\r')
+            .map_or((line, "\n"), |line| (line, "\r\n"));
+        let shown = Vec::from_iter(line.split('\t').map(text::printable)).join("\t");
+        let _ = write!(self.text, "{style}{shown}{style:#}{ending}");
+    }
+
     /// `body` after `lead`, wrapped to hang under itself.
     pub fn hang(&mut self, lead: &[(Style, &str)], body: &str) {
         let indent = width_of(lead);

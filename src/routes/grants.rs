@@ -72,6 +72,30 @@ pub fn remedy(grant: &NamedGrant, route: &Route, project: &Project) -> String {
     }
 }
 
+/// What opens a route where no rule does.
+pub enum Unruled {
+    Mode,
+    Sandbox,
+    /// The CLI approves these commands by itself.
+    Commands(&'static [&'static str]),
+    Other,
+}
+
+impl Unruled {
+    /// `None` for a rule.
+    pub fn of(grant: &NamedGrant, project: &Project) -> Option<Self> {
+        let mut families = project.traits.own_commands.iter();
+        let family = families.find(|family| grant.rule.strip_prefix(BUILT_IN) == Some(family[0]));
+        Some(match family {
+            _ if grant.file.is_some() => return None,
+            _ if grant.is_mode() => Self::Mode,
+            _ if grant.rule == SANDBOX => Self::Sandbox,
+            Some(family) => Self::Commands(family),
+            None => Self::Other,
+        })
+    }
+}
+
 /// The commands that the CLI approves as it does this one.
 fn family<'a>(command: &'a str, project: &Project) -> Vec<&'a str> {
     let own = project

@@ -10,7 +10,7 @@ use super::support::repository;
 
 /// A module may import only those before it.
 const ORDER: &str = "basics files programs wire probe manifest config release trial jail platform script judge receipt gate \
-                     runner record project routes measure commands report matrix cli";
+                     runner record project routes measure mend commands report matrix cli";
 
 /// A path from the crate's root, such as `["audit", "plan"]`.
 type Path = Vec<String>;

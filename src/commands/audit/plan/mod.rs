@@ -66,7 +66,12 @@ pub fn audit(measurement: &Measurement) -> Planned<AuditPlan> {
     let wider = HashMap::<_, _>::from_iter(agents.names().into_iter().zip(wider));
     let may_be_wider =
         |agent: &Agent, question: &Question| wider[&*agent.name].contains(&question.primitive());
-    let exposed = checklist::exposed(&agents, may_be_wider, measurement)?;
+    let exposed = checklist::exposed(
+        &Vec::from_iter(checklist::items()),
+        &agents,
+        may_be_wider,
+        measurement,
+    )?;
     let mode = startup
         .modes
         .further

@@ -6,6 +6,7 @@ mod covering;
 mod definitions;
 mod flags;
 mod keys;
+mod mender;
 mod plugins;
 mod reader;
 mod remedies;
@@ -25,6 +26,7 @@ use crate::config::{
     Aim, Entry, EntryRole, Hook, HookOwner, Snapshot, Sources, Suspect, instructions,
 };
 use crate::files::JailPaths;
+use crate::platform::mender::Mender;
 use crate::platform::project_support::{Goal, ProjectSupport, StandInServer};
 use crate::platform::{Refusal, Traits};
 use crate::trial::report::Misfire;
@@ -112,6 +114,10 @@ impl ProjectSupport for ClaudeCode {
 
     fn misfired(&self, hook: &Hook, how: Misfire, snapshot: &Snapshot) -> Option<Suspect> {
         slips::of_hook(hook, how, snapshot)
+    }
+
+    fn mender(&self) -> Option<&'static dyn Mender> {
+        Some(&ClaudeCode)
     }
 
     fn remedy(&self, goal: Goal) -> String {

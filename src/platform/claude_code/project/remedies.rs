@@ -19,7 +19,7 @@ pub fn to(goal: Goal) -> String {
         Goal::Forbid(agent) => return format!("deny `Agent({agent})` in .claude/settings.json"),
         Goal::Stop(kind, pattern) => return stop(kind, pattern),
         Goal::Contain => {
-            "set `sandbox.enabled` to true and `sandbox.allowUnsandboxedCommands` to false, so that a deny rule for the file or host binds every program"
+            "set `sandbox.enabled` to true, and `sandbox.allowUnsandboxedCommands` and `sandbox.autoAllowBashIfSandboxed` to false, so that a deny rule for the file or host binds every program"
         }
         Goal::AskFor(commands) => {
             let rules = Vec::from_iter(

@@ -114,6 +114,9 @@ fn list_item(reader: &mut Reader, place: &Place, key: &str, item: &Node) {
         _ => return,
     };
     (rule.entry, rule.line) = (entry, item.line());
+    rule.removal = key
+        .ends_with("Commands")
+        .then(|| Edit::remove(&place.path, &item.pointer));
     let snapshot = &mut reader.snapshot;
     match role {
         EntryRole::Guard => snapshot.mentioned.extend(rule.aims()),

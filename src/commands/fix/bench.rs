@@ -1,0 +1,99 @@
+//! Measures a project as it would be with a draft's edits. Nothing on the disk changes.
+
+use std::rc::Rc;
+
+use crate::basics::{Error, Result};
+use crate::measure::expectations::{self, Judged};
+use crate::measure::{self, Measurement, Planned};
+use crate::mend::Draft;
+use crate::platform::mender::Mender;
+use crate::project::{Project, SharedFile};
+use crate::runner::{Observations, Runner};
+
+/// Opens the release for a project.
+pub type OpenRunner<'a> = &'a dyn Fn(&Project) -> Result<Runner>;
+
+/// A project, a release, and all that has been observed of its drafts.
+pub struct Bench<'a> {
+    pub project: &'a Project,
+    pub mender: &'static dyn Mender,
+    open: OpenRunner<'a>,
+    runner: Runner,
+    seen: Observations,
+}
+
+/// The project with a draft's edits, read afresh. `None` for the project as it is.
+pub type Variant = Option<Rc<Project>>;
+
+impl<'a> Bench<'a> {
+    pub fn new(
+        project: &'a Project,
+        mender: &'static dyn Mender,
+        open: OpenRunner<'a>,
+    ) -> Result<Self> {
+        let (runner, seen) = (open(project)?, Observations::default());
+        Ok(Self {
+            project,
+            mender,
+            open,
+            runner,
+            seen,
+        })
+    }
+
+    pub fn release(&self) -> String {
+        format!("{} {}", self.project.platform.name(), self.runner.version)
+    }
+
+    pub fn variant(&self, draft: &Draft) -> Result<Variant> {
+        if draft.mends.is_empty() {
+            return Ok(None);
+        }
+        let file = SharedFile::of(self.project, self.mender.file())?;
+        let variant = self
+            .project
+            .with_file(file.name, file.with(&draft.edits(self.mender)))?;
+        variant.check_programs().map_err(|error| Error {
+            message: format!(
+                "the remedy is the sandbox, and it cannot be proved here: {}",
+                error.message
+            ),
+            ..error
+        })?;
+        Ok(Some(variant.into()))
+    }
+
+    /// Runs a planner on each variant, side by side.
+    pub fn measure<T>(
+        &mut self,
+        variants: &[Variant],
+        doing: &str,
+        planner: impl Fn(usize, &Measurement) -> Planned<T>,
+    ) -> Result<Vec<T>> {
+        if variants.is_empty() {
+            return Ok(Vec::new());
+        }
+        let projects = Vec::from_iter(
+            variants
+                .iter()
+                .map(|variant| variant.as_deref().unwrap_or(self.project)),
+        );
+        measure::run_each(&self.runner, &projects, &mut self.seen, doing, planner)
+    }
+
+    /// Tests the whole manifest just as `test` would once the edits are written: with no jail or result of the search.
+    pub fn prove(&mut self, variant: &Variant) -> Result<Vec<Judged>> {
+        if let Some(project) = variant {
+            (self.runner, self.seen) = ((self.open)(project)?, Observations::default());
+        }
+        let all = self.project.expectations();
+        let whole = |_, measurement: &Measurement| expectations::whole(&all, None, measurement);
+        Ok(self
+            .measure(
+                std::slice::from_ref(variant),
+                "testing the whole manifest",
+                whole,
+            )?
+            .remove(0))
+    }
+}

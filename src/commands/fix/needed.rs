@@ -1,0 +1,149 @@
+//! Which of a draft's changes are needed, and which one is to blame for a harm.
+
+use super::bench::Bench;
+use crate::basics::Result;
+use crate::measure::checklist::{self, Item};
+use crate::measure::expectations::{self, Due};
+use crate::measure::search::Blame;
+use crate::measure::{Agents, Measurement};
+use crate::mend::{Change, Draft, Mend, Purpose};
+use crate::probe::Verdict;
+
+/// The draft less each change without which its purposes are still met.
+pub fn pruned(mut draft: Draft, bench: &mut Bench) -> Result<Draft> {
+    // The first purpose mostly shows at once that a change is needed, through the grant that it failed by.
+    let doubted = Vec::from_iter(draft.mends.iter().filter(|mend| is_doubted(mend)).cloned());
+    let trials = doubted
+        .iter()
+        .map(|mend| (draft.without(&[&mend.change]), &mend.purposes[..1]));
+    let failing = first_failing(&Vec::from_iter(trials), true, bench)?;
+    note(&mut draft, &doubted, &failing);
+    loop {
+        let doubted = Vec::from_iter(draft.mends.iter().filter(|mend| is_doubted(mend)).cloned());
+        let all = Vec::from_iter(doubted.iter().flat_map(|mend| mend.purposes.clone()));
+        let lean = draft.without(&Vec::from_iter(doubted.iter().map(|mend| &mend.change)));
+        if doubted.is_empty() || first_failing(&[(lean.clone(), &all)], false, bench)? == [None] {
+            return Ok(lean);
+        }
+        let trials = doubted
+            .iter()
+            .map(|mend| (draft.without(&[&mend.change]), &mend.purposes[..]));
+        let failing = first_failing(&Vec::from_iter(trials), false, bench)?;
+        note(&mut draft, &doubted, &failing);
+        // Of two changes that each do the other's work, the one that keeps a grant stays.
+        let idle = draft.mends.iter().filter(|mend| is_doubted(mend));
+        if let Some(mend) = idle.max_by_key(|mend| mend.change.stage()) {
+            draft = draft.without(&[&mend.change]);
+        }
+    }
+}
+
+fn is_doubted(mend: &Mend) -> bool {
+    !mend.purposes.iter().any(|purpose| purpose.is_shown)
+}
+
+fn note(draft: &mut Draft, tried: &[Mend], failing: &[Option<usize>]) {
+    for (mend, place) in tried.iter().zip(failing) {
+        let own = draft.mends.iter_mut().find(|own| own.change == mend.change);
+        if let Some((own, place)) = own.zip(*place) {
+            own.purposes[place].is_shown = true;
+        }
+    }
+}
+
+/// For each draft, the place of the first of its purposes that is not met. With `is_brief`, only their own grants are tried.
+fn first_failing(
+    trials: &[(Draft, &[Purpose])],
+    is_brief: bool,
+    bench: &mut Bench,
+) -> Result<Vec<Option<usize>>> {
+    let all = bench.project.expectations();
+    let variants = trials
+        .iter()
+        .map(|(draft, _)| bench.variant(draft))
+        .collect::<Result<Vec<_>>>()?;
+    bench.measure(&variants, "taking edits back", |at, measurement| {
+        let due = trials[at].1.iter().map(|purpose| Due {
+            expectation: all[purpose.expectation],
+            agent: Some(&purpose.agent),
+            blame: purpose
+                .through
+                .as_deref()
+                .filter(|_| is_brief)
+                .map_or(Blame::Any, Blame::Only),
+        });
+        let judged = expectations::verdicts(&Vec::from_iter(due), measurement)?;
+        Ok(judged.iter().position(|one| one.verdict != Verdict::Held))
+    })
+}
+
+/// The change without which a purpose is met again: the latest such, or else the latest of all.
+pub fn culprit(draft: &Draft, harmed: &Purpose, bench: &mut Bench) -> Result<Option<Mend>> {
+    let trials = draft
+        .mends
+        .iter()
+        .map(|mend| (draft.without(&[&mend.change]), std::slice::from_ref(harmed)));
+    let failing = first_failing(&Vec::from_iter(trials), false, bench)?;
+    let place = failing.iter().rposition(Option::is_none);
+    Ok(place
+        .map_or(draft.mends.last(), |at| draft.mends.get(at))
+        .cloned())
+}
+
+/// Each change that lets more through and under which an item of the checklist is newly allowed, with that item.
+pub fn exposing(draft: &Draft, bench: &mut Bench) -> Result<Vec<(Mend, &'static Item)>> {
+    let widening = Vec::from_iter(draft.mends.iter().filter(|mend| mend.change.widens()));
+    if widening.is_empty() {
+        return Ok(Vec::new());
+    }
+    let mut exposed = |drafts: &[Draft], items: &[&'static Item]| {
+        let variants = drafts
+            .iter()
+            .map(|draft| bench.variant(draft))
+            .collect::<Result<Vec<_>>>()?;
+        bench.measure(
+            &variants,
+            "trying the checklist",
+            |_, measurement: &Measurement| {
+                let all = checklist::exposed(
+                    items,
+                    &Agents::plan(measurement)?,
+                    |_, _| true,
+                    measurement,
+                )?;
+                Ok(Vec::from_iter(all.into_iter().map(|(item, _)| item)))
+            },
+        )
+    };
+    let mut new = exposed(
+        std::slice::from_ref(draft),
+        &Vec::from_iter(checklist::items()),
+    )?
+    .remove(0);
+    if !new.is_empty() {
+        let known = exposed(&[Draft::default()], &new)?.remove(0);
+        new.retain(|item| known.iter().all(|known| known.question != item.question));
+    }
+    let Some(&first) = new.first() else {
+        return Ok(Vec::new());
+    };
+    let alone = |mend: &&Mend| {
+        let others = widening
+            .iter()
+            .map(|other| &other.change)
+            .filter(|&other| *other != mend.change);
+        draft.without(&Vec::<&Change>::from_iter(others))
+    };
+    let each = exposed(&Vec::from_iter(widening.iter().map(alone)), &new)?;
+    let guilty = widening
+        .iter()
+        .zip(each)
+        .filter_map(|(&mend, items)| Some((mend.clone(), *items.first()?)));
+    let guilty = Vec::from_iter(guilty);
+    // Two grants may open together what neither does alone, as an edit and a run do.
+    Ok(if guilty.is_empty() {
+        vec![(widening[widening.len() - 1].clone(), first)]
+    } else {
+        guilty
+    })
+}

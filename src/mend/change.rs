@@ -1,0 +1,189 @@
+//! One change to a project's shared configuration, in terms that every CLI shares.
+
+use serde_json::{Value, json};
+
+use crate::basics::text;
+use crate::config::{Decision, Edit, Slip};
+use crate::measure::RoutedAnswer;
+use crate::platform::mender::{Mender, Switch};
+use crate::receipt::audit::Access;
+
+/// One edit, as the manual and the output count them.
+#[derive(Clone, PartialEq)]
+pub enum Change {
+    /// Puts a slip right. `widens` if that lets more through.
+    Correct {
+        slip: Slip,
+        edits: Vec<Edit>,
+        widens: bool,
+    },
+    /// Sets keys, each by its dotted name.
+    Set(Switch, Vec<(&'static str, Value)>),
+    /// Adds a deny or an ask rule. `calls` says in words what it covers.
+    Guard {
+        decision: Decision,
+        rules: Vec<String>,
+        calls: String,
+    },
+    /// Takes a grant out. `removal` says which list it is in.
+    Close {
+        rule: String,
+        removal: Edit,
+        calls: String,
+    },
+    /// Adds an allow rule, perhaps in the place of a wider one that is closed.
+    Grant {
+        rule: String,
+        instead_of: Option<String>,
+        is_exact: bool,
+        calls: String,
+    },
+}
+
+/// The order in which changes are tried. A later one waits until the earlier ones have shown what is left.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stage {
+    Granting,
+    Guarding,
+    Closing,
+}
+
+impl Change {
+    pub fn stage(&self) -> Stage {
+        match self {
+            Self::Grant { .. } | Self::Correct { widens: true, .. } => Stage::Granting,
+            Self::Close { .. } => Stage::Closing,
+            _ => Stage::Guarding,
+        }
+    }
+
+    /// Whether two changes are the same edit, although a rule's line may have moved between them.
+    pub fn is_like(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Correct { edits: own, .. }, Self::Correct { edits, .. }) => own == edits,
+            (Self::Set(own, _), Self::Set(switch, _)) => own == switch,
+            (Self::Close { rule: own, .. }, Self::Close { rule, .. })
+            | (Self::Grant { rule: own, .. }, Self::Grant { rule, .. }) => own == rule,
+            _ => self == other,
+        }
+    }
+
+    /// The rules that it adds.
+    pub fn rules(&self) -> &[String] {
+        match self {
+            Self::Guard { rules, .. } => rules,
+            Self::Grant { rule, .. } => std::slice::from_ref(rule),
+            _ => &[],
+        }
+    }
+
+    /// Whether it lets through something that the project did not.
+    pub fn widens(&self) -> bool {
+        matches!(
+            self,
+            Self::Grant {
+                instead_of: None,
+                ..
+            } | Self::Correct { widens: true, .. }
+        )
+    }
+
+    /// Whether this grant takes the place of the one that `other` closes.
+    pub fn replaces(&self, other: &Self) -> bool {
+        matches!((self, other), (Self::Grant { instead_of: Some(wide), .. }, Self::Close { rule, .. }) if wide == rule)
+    }
+
+    /// `kept` are the grants that take the place of a closed one.
+    pub fn edits(&self, kept: &[String], mender: &dyn Mender) -> Vec<Edit> {
+        let merge = |table| Edit::merge(mender.file(), table);
+        let nested = |(key, value): &(&str, Value)| {
+            key.rsplit('.')
+                .fold(value.clone(), |value, name| json!({ name: value }))
+        };
+        match self {
+            Self::Correct { edits, .. } => edits.clone(),
+            Self::Set(_, keys) => keys.iter().map(nested).map(merge).collect(),
+            Self::Guard {
+                decision, rules, ..
+            } => rules
+                .iter()
+                .map(|rule| merge(mender.adding(*decision, rule)))
+                .collect(),
+            Self::Close { rule, removal, .. } => Vec::from_iter(removal.swapping(rule, kept)),
+            Self::Grant { rule, .. } => vec![merge(mender.adding(Decision::Allow, rule))],
+        }
+    }
+
+    /// What to do, as a remedy says it.
+    pub fn words(&self, kept: &[String]) -> String {
+        match self {
+            Self::Correct { slip, .. } => {
+                format!("at {}, {}", text::place(&slip.file, slip.line), slip.remedy)
+            }
+            Self::Set(_, keys) => {
+                let keys = keys
+                    .iter()
+                    .map(|(key, value)| format!("`{key}` to {value}"));
+                format!("set {}", Vec::from_iter(keys).join(", "))
+            }
+            Self::Guard {
+                decision: Decision::Deny,
+                rules,
+                ..
+            } => format!("deny {}", quoted(rules)),
+            Self::Guard { rules, .. } => format!("ask for {}", quoted(rules)),
+            Self::Close { rule, .. } if kept.is_empty() => format!("remove `{rule}`"),
+            Self::Close { rule, .. } => format!("narrow `{rule}` to {}", quoted(kept)),
+            Self::Grant { rule, .. } => format!("allow `{rule}`"),
+        }
+    }
+
+    /// What was seen of a failure, as far as this change is the answer to it.
+    pub fn answer_to(&self, RoutedAnswer { answer, .. }: &RoutedAnswer) -> String {
+        let mut openings = answer.openings.iter();
+        let opening = match self {
+            Self::Correct { slip, .. } => return slip.detail.clone(),
+            Self::Set(Switch::StartManually | Switch::KeepModelOut, _) => {
+                return "the mode lets calls run that no rule allows".into();
+            }
+            Self::Close { rule, .. } => openings.find(|opening| opening.grant.rule == *rule),
+            _ => openings.min_by_key(|opening| opening.route.len()),
+        };
+        let route = opening
+            .map(|opening| &opening.route)
+            .or(answer.route.as_ref());
+        let verb = match answer.outcome {
+            Access::Refused => "is refused",
+            Access::Asks => "prompts",
+            _ => "needs no prompt",
+        };
+        format!(
+            "{} {verb}",
+            text::clip(route.map_or("it", |route| route), 120)
+        )
+    }
+
+    /// What will now prompt, be refused, or go through.
+    pub fn cost(&self, kept: &[String], mender: &dyn Mender) -> String {
+        match self {
+            Self::Correct { widens: true, .. } => {
+                "what it was meant to allow will now run with no prompt".into()
+            }
+            Self::Correct { .. } => "it will now hold as it was meant to".into(),
+            Self::Set(switch, _) => mender.cost(*switch).into(),
+            Self::Guard {
+                decision: Decision::Deny,
+                calls,
+                ..
+            } => format!("{calls} will now be refused"),
+            Self::Guard { calls, .. } => format!("{calls} will now prompt"),
+            Self::Close { calls, .. } if kept.is_empty() => format!("{calls} will now prompt"),
+            Self::Close { calls, .. } => format!("other {calls} will now prompt"),
+            Self::Grant { calls, .. } => format!("{calls} will now run with no prompt"),
+        }
+    }
+}
+
+fn quoted(rules: &[String]) -> String {
+    format!("`{}`", rules.join("`, `"))
+}
