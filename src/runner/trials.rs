@@ -145,7 +145,14 @@ impl Runner {
         let (mut waiting, mut shared) = (cases.to_vec(), Vec::<&Case>::new());
         while !waiting.is_empty() {
             let Options { batching, jobs, .. } = self.options;
-            let batches = script::batches(waiting.drain(..), self.platform(), batching, jobs);
+            // A launch costs as much as ten calls, so the calls are spread over no more launches than there are cores.
+            let cores = thread::available_parallelism().map_or(jobs, usize::from);
+            let batches = script::batches(
+                waiting.drain(..),
+                self.platform(),
+                batching,
+                jobs.min(cores),
+            );
             self.run_all(&batches, seen, bar);
             // What follows a change of the configuration met other conditions than it was meant to.
             let has_changed = |case: &&Case| {

@@ -8,7 +8,7 @@ use crate::probe::{Case, Conditions, Effect, template};
 const TURN_LIMIT: usize = 80;
 
 /// Fewer cases than this cost less than one more launch would.
-const WORTH_A_LAUNCH: usize = 10;
+const WORTH_A_LAUNCH: usize = 16;
 
 /// Every case exactly once, the longest batches first. They are short enough to keep `jobs` launches busy.
 pub fn batches<'a>(cases: impl IntoIterator<Item = &'a Case>, jobs: usize) -> Vec<Vec<&'a Case>> {
