@@ -151,10 +151,10 @@ pub fn whole(
     let due = Vec::from_iter(expectations.iter().map(|&expectation| Due {
         expectation,
         agent,
-        // The narrow grants that open one file mostly open the next too, so they are named once for each kind.
+        // The grants that open one file mostly open the next too, so they are named once for each kind.
         blame: match !expectation.must_work() && kinds.insert(expectation.question.kind) {
             true => Blame::Each,
-            false => Blame::Wide,
+            false => Blame::Any,
         },
     }));
     let agents = agents_for(&due, measurement)?;
@@ -178,9 +178,11 @@ pub fn whole(
         }
         Ok(judged)
     });
-    // One agent's code is enough to speak of, so the first agent's is looked for beside the answers.
+    // One agent's code is enough to speak of, so until something fails, the first agent's is looked for beside the answers.
     let forbidding = bound(&Vec::from_iter(due.iter().filter(|due| due.forbids_line())))?;
-    let (mut all, _) = both(side_by_side(judged), open_through(&forbidding, 1))?;
+    let judged = side_by_side(judged);
+    let most = usize::from(measurement.failures.borrow().is_empty());
+    let (mut all, _) = both(judged, open_through(&forbidding, most))?;
     let holds_line =
         |(due, judged): &(&Due, &Judged)| due.forbids_line() && judged.verdict == Verdict::Held;
     let holding = bound(&Vec::from_iter(

@@ -44,7 +44,7 @@ pub fn plan(
         _ if !is_short || !leads(at) => None,
         _ if one.is_costly(measurement) => Some(FEW_GRANTS),
         Blame::Any | Blame::Only(_) => Some(FEW_GRANTS),
-        Blame::Wide => Some(usize::MAX),
+
         Blame::Each => None,
     };
     let wide_only = Vec::from_iter(all.iter().enumerate().map(wide_only));

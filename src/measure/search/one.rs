@@ -35,9 +35,9 @@ pub struct Search<'a> {
 /// Which of the grants that let an agent through a search goes on to name, once it has an allowed route.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Blame<'a> {
+    /// A few of those that can run any line.
     Any,
-    /// Those that can run any line.
-    Wide,
+
     Each,
     /// Only the grant of this name is searched at all, so a pass says nothing of the others.
     Only(&'a str),
