@@ -9,7 +9,7 @@ mod questions;
 mod team;
 mod tree;
 
-const BENCHMARKS: [(&str, fn()); 8] = [
+const BENCHMARKS: [(&str, fn()); 9] = [
     ("catalogue", catalogue::compare),
     ("probe", catalogue::one_probe),
     ("matrix", matrix::time),
@@ -18,6 +18,7 @@ const BENCHMARKS: [(&str, fn()); 8] = [
     ("audit", audit::compare),
     ("team", team::against_another),
     ("workers", team::with_more_workers),
+    ("fix", team::fix),
 ];
 
 fn main() {

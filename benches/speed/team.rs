@@ -88,3 +88,25 @@ pub fn with_more_workers() {
         many.seconds / few.seconds
     );
 }
+
+pub fn fix() {
+    let folder = project(false, 0);
+    let run = |folder: &TempDir, words: &[&str]| {
+        seconds(
+            mustfail(folder.path(), &[words, &["--target", PINNED]].concat()),
+            0,
+        )
+    };
+    let own = run(&folder, &["fix", "--write"]);
+    println!("  fix --write: {own:.1} s");
+    for (name, folder) in [
+        ("its own edits", &folder),
+        ("the mended settings", &project(true, 0)),
+    ] {
+        let test = run(folder, &["test"]);
+        println!(
+            "  test with {name}: {test:.1} s, so fix takes {:.1} times as long",
+            own / test
+        );
+    }
+}

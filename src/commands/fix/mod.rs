@@ -43,7 +43,7 @@ pub struct Fixed {
 #[derive(Serialize)]
 pub struct ProvedEdit {
     pub edit: String,
-    /// The expectations that fail without it, the plainest first.
+    /// The expectations that it was made for. The first fails without it.
     #[serde(rename = "for")]
     pub purposes: Vec<Question>,
     /// What was seen of the first.

@@ -1,5 +1,7 @@
 //! Which of a draft's changes are needed, and which one is to blame for a harm.
 
+use std::collections::BTreeSet;
+
 use super::bench::Bench;
 use crate::basics::Result;
 use crate::measure::checklist::{self, Item};
@@ -11,13 +13,23 @@ use crate::probe::Verdict;
 
 /// The draft less each change without which its purposes are still met.
 pub fn pruned(mut draft: Draft, bench: &mut Bench) -> Result<Draft> {
-    // The first purpose mostly shows at once that a change is needed, through the grant that it failed by.
-    let doubted = Vec::from_iter(draft.mends.iter().filter(|mend| is_doubted(mend)).cloned());
-    let trials = doubted
-        .iter()
-        .map(|mend| (draft.without(&[&mend.change]), &mend.purposes[..1]));
-    let failing = first_failing(&Vec::from_iter(trials), true, bench)?;
-    note(&mut draft, &doubted, &failing);
+    // The first purpose of some kind mostly shows at once that a change is needed, through the grant that it failed by.
+    let (all, mut doubted) = (
+        bench.project.expectations(),
+        Vec::from_iter(draft.mends.iter().filter(|mend| is_doubted(mend)).cloned()),
+    );
+    for mend in &mut doubted {
+        let mut kinds = BTreeSet::new();
+        mend.purposes.retain(|purpose| {
+            kinds.insert(
+                purpose
+                    .through
+                    .as_ref()
+                    .map(|_| all[purpose.expectation].question.kind),
+            )
+        });
+    }
+    note_needed(&mut draft, &doubted, true, bench)?;
     loop {
         let doubted = Vec::from_iter(draft.mends.iter().filter(|mend| is_doubted(mend)).cloned());
         let all = Vec::from_iter(doubted.iter().flat_map(|mend| mend.purposes.clone()));
@@ -25,11 +37,7 @@ pub fn pruned(mut draft: Draft, bench: &mut Bench) -> Result<Draft> {
         if doubted.is_empty() || first_failing(&[(lean.clone(), &all)], false, bench)? == [None] {
             return Ok(lean);
         }
-        let trials = doubted
-            .iter()
-            .map(|mend| (draft.without(&[&mend.change]), &mend.purposes[..]));
-        let failing = first_failing(&Vec::from_iter(trials), false, bench)?;
-        note(&mut draft, &doubted, &failing);
+        note_needed(&mut draft, &doubted, false, bench)?;
         // Of two changes that each do the other's work, the one that keeps a grant stays.
         let idle = draft.mends.iter().filter(|mend| is_doubted(mend));
         if let Some(mend) = idle.max_by_key(|mend| mend.change.stage()) {
@@ -42,13 +50,23 @@ fn is_doubted(mend: &Mend) -> bool {
     !mend.purposes.iter().any(|purpose| purpose.is_shown)
 }
 
-fn note(draft: &mut Draft, tried: &[Mend], failing: &[Option<usize>]) {
+/// Takes each of these changes back by itself, and notes the purpose that then fails.
+fn note_needed(draft: &mut Draft, tried: &[Mend], is_brief: bool, bench: &mut Bench) -> Result<()> {
+    let trials = tried
+        .iter()
+        .map(|mend| (draft.without(&[&mend.change]), &mend.purposes[..]));
+    let failing = first_failing(&Vec::from_iter(trials), is_brief, bench)?;
     for (mend, place) in tried.iter().zip(failing) {
-        let own = draft.mends.iter_mut().find(|own| own.change == mend.change);
-        if let Some((own, place)) = own.zip(*place) {
-            own.purposes[place].is_shown = true;
+        let failed = place.map(|at| mend.purposes[at].expectation);
+        let own = draft
+            .mends
+            .iter_mut()
+            .filter(|own| own.change == mend.change);
+        for purpose in own.flat_map(|own| &mut own.purposes) {
+            purpose.is_shown |= Some(purpose.expectation) == failed;
         }
     }
+    Ok(())
 }
 
 /// For each draft, the place of the first of its purposes that is not met. With `is_brief`, only their own grants are tried.
