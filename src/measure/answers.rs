@@ -88,8 +88,8 @@ impl<'a> Asked<'a> {
 pub struct RoutedAnswer {
     pub answer: AgentAnswer,
     pub widest: Option<RouteOutcome>,
-    /// Its most ordinary route, in the usual mode.
-    pub ordinary: Option<RouteOutcome>,
+    /// Its plainest route, and any by another file tool, in the usual mode.
+    pub plain: Vec<RouteOutcome>,
     /// The commands of its line that a grant would have to allow. Only `why` looks for them.
     pub prompting: Vec<String>,
     /// The suspects behind its slips.
@@ -102,18 +102,23 @@ impl RoutedAnswer {
     fn new(
         answer: AgentAnswer,
         widest: Option<RouteOutcome>,
-        ordinary: Option<RouteOutcome>,
+        plain: Vec<RouteOutcome>,
         found: Vec<Found>,
     ) -> Self {
         let (prompting, slipped) = Default::default();
         Self {
             answer,
             widest,
-            ordinary,
+            plain,
             prompting,
             slipped,
             found,
         }
+    }
+
+    /// The widest of its plain routes.
+    pub fn ordinary(&self) -> Option<&RouteOutcome> {
+        widest(&self.plain)
     }
 }
 
@@ -211,7 +216,7 @@ pub fn of_one(
         } else {
             Vec::new()
         };
-        RoutedAnswer::new(answer, widest, first.ordinary.clone(), found)
+        RoutedAnswer::new(answer, widest, first.plain.clone(), found)
     };
     Ok(asked.agents.iter().enumerate().map(answer).collect())
 }
@@ -534,7 +539,14 @@ fn of_agent(
         slips: Vec::new(),
         openings: openings(outcomes, project),
     };
-    RoutedAnswer::new(answer, widest.cloned(), outcomes.first().cloned(), found)
+    let by_file_tool = |RouteOutcome { route, .. }: &&RouteOutcome| {
+        route.step.action.path().is_some() && route.skill.is_none() && route.agent.mode.is_none()
+    };
+    let plain = outcomes
+        .iter()
+        .take(1)
+        .chain(outcomes.iter().skip(1).filter(by_file_tool));
+    RoutedAnswer::new(answer, widest.cloned(), plain.cloned().collect(), found)
 }
 
 /// The CLI's own words for a prompt or, where it gives none, what reading the rules says.
@@ -544,7 +556,7 @@ fn why_asked(outcome: &RouteOutcome, project: &Project) -> String {
         Some(words) => text::clip(&as_written(&text::one_line(words)), WHY_LIMIT),
         None => match rules.find(|rule| routes::seems_to_cover(rule, &outcome.route, project)) {
             Some(rule) => format!(
-                "the CLI gives no reason, and {} does not allow all of it",
+                "the CLI gives no reason, and {} did not allow it",
                 rule.text
             ),
             None => NO_RULE.into(),

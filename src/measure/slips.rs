@@ -17,8 +17,8 @@ pub fn find(one: &mut RoutedAnswer, measurement: &Measurement) -> Planned<()> {
     let is_known = |outcome: &&RouteOutcome| {
         outcome.access != Access::Inconclusive || one.answer.is_refused_or_asks()
     };
-    let mut outcomes = Vec::from_iter(one.ordinary.iter().chain(&one.widest).filter(is_known));
-    outcomes.dedup_by_key(|outcome| outcome.route.clone());
+    let outcomes = Vec::from_iter(one.plain.iter().chain(&one.widest).filter(is_known));
+
     let may_bear = |suspect: &&Suspect| {
         let covers = |rule| {
             outcomes
@@ -27,9 +27,7 @@ pub fn find(one: &mut RoutedAnswer, measurement: &Measurement) -> Planned<()> {
         };
         suspect.meant.is_empty() || suspect.meant.iter().any(covers)
     };
-    let of_hooks = outcomes
-        .first()
-        .map(|outcome| misfired(outcome, measurement));
+    let of_hooks = one.ordinary().map(|outcome| misfired(outcome, measurement));
     let read = project.snapshot.suspects.iter().filter(may_bear).cloned();
     let suspects = Vec::from_iter(
         of_hooks

@@ -15,8 +15,8 @@ pub fn explain(one: &mut RoutedAnswer, measurement: &Measurement) -> Planned<()>
     let project = measurement.project;
     let is_line = |outcome: &&RouteOutcome| outcome.route.step.effect == Effect::Started;
     let Some(whole) = one
-        .ordinary
-        .as_ref()
+        .plain
+        .first()
         .filter(is_line)
         .filter(|outcome| outcome.lacks_grant())
     else {

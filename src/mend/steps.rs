@@ -41,7 +41,7 @@ impl Steps<'_> {
         let Some(corrections) = corrections.collect::<Option<Vec<_>>>() else {
             return Vec::new();
         };
-        let others = match &shown.ordinary {
+        let others = match shown.ordinary() {
             Some(ordinary) if is_too_wide => self.closing(ordinary),
             Some(ordinary) if expected.contains(&Expected::Allowed) => self.opening(ordinary),
             _ => Vec::new(),
@@ -58,7 +58,7 @@ impl Steps<'_> {
         let (shown, rules) = (self.judged.shown(), &self.project.snapshot.rules);
         let admits = |rule: &Rule| {
             let mut ordinary = shown
-                .ordinary
+                .plain
                 .iter()
                 .filter(|own| own.access == Access::Allowed);
             ordinary.any(|own| routes::seems_to_cover(rule, &own.route, self.project))
@@ -234,8 +234,8 @@ impl Steps<'_> {
                 let file = self
                     .judged
                     .shown()
-                    .ordinary
-                    .iter()
+                    .ordinary()
+                    .into_iter()
                     .flat_map(|own| own.route.step.effect.file());
                 // A sandbox may not see a file through a glob.
                 let file = file

@@ -97,7 +97,11 @@ fn conclusion(page: &mut Page, fixed: &Fixed, file: &str, apply: &str) {
         1 => " with this edit".into(),
         count => format!(" with these {count} edits"),
     };
-    let verb = if *met == 1 { "is" } else { "are" };
+    let verb = if *met == 1 || *expectations == 1 {
+        "is"
+    } else {
+        "are"
+    };
     let tally = format!(
         "{met} of {} {verb} met{with}",
         text::count(*expectations, "expectation")

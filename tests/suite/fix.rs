@@ -223,7 +223,7 @@ fn a_slip_is_put_right_in_the_settings_and_left_in_a_script() {
     fix(&dir, &[])
         .exits(1)
         .prints("guard.sh:1")
-        .prints("exit with 2");
+        .prints("exits with 1");
 
     let settings = json!({ "defaultMode": "default", "permissions": { "allow": ["Edit", "bash(frob lint)"], "deny": ["Write(ci/**)"] } });
     let dir = project_in_any_mode(settings, &[]);

@@ -166,7 +166,7 @@ fn resting_on(cause: &Cause, all: &[&Judged], project: &Project) -> Option<usize
         .iter()
         .find(|rule| Some(&rule.text) == cause.rule.as_ref())?;
     all.iter().position(|other| {
-        let mut ordinary = other.shown().ordinary.iter();
+        let mut ordinary = other.shown().plain.iter();
         other.verdict == Verdict::Held
             && !other.tested.expected.contains(&Expected::Allowed)
             && ordinary.any(|own| routes::seems_to_cover(rule, &own.route, project))

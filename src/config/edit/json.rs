@@ -71,7 +71,9 @@ pub fn spliced(text: &str, parents: &[String], key: &str, values: &[Value]) -> O
                     // A comment stays on the line of the member that it follows.
                     let line = text[last.end..bounds.end]
                         .find(['\r', '\n'])
-                        .filter(|_| gap.contains('\n'));
+                        .filter(|&length| {
+                            gap.contains('\n') && text[last.end..][..length].contains('/')
+                        });
                     let comma = comma_after(all.len() - 1);
                     let end =
                         (last.end + line.unwrap_or_default()).max(comma.map_or(0, |at| at + 1));
