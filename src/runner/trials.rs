@@ -142,17 +142,14 @@ impl Runner {
     }
 
     fn try_once(&self, cases: &[&Case], seen: &mut Observations, bar: &ProgressBar) {
-        let (mut waiting, mut shared) = (cases.to_vec(), Vec::<&Case>::new());
+        let (mut waiting, mut shared) = (vec![cases.to_vec()], Vec::<&Case>::new());
         while !waiting.is_empty() {
             let Options { batching, jobs, .. } = self.options;
             // A launch costs as much as ten calls, so the calls are spread over no more launches than there are cores.
             let cores = thread::available_parallelism().map_or(jobs, usize::from);
-            let batches = script::batches(
-                waiting.drain(..),
-                self.platform(),
-                batching,
-                jobs.min(cores),
-            );
+            let batched =
+                |cases| script::batches(cases, self.platform(), batching, jobs.min(cores));
+            let batches = Vec::from_iter(waiting.drain(..).flat_map(batched));
             self.run_all(&batches, seen, bar);
             // What follows a change of the configuration met other conditions than it was meant to.
             let has_changed = |case: &&Case| {
@@ -168,7 +165,12 @@ impl Runner {
                     .position(has_changed)
                     .map_or(batch.len(), |at| at + 1);
                 shared.extend(&batch[..end]);
-                waiting.extend(&batch[end..]);
+                // More of the rest may change it too, and in two halves they do not wait for each other.
+                let rest = &batch[end..];
+                waiting.extend(
+                    rest.chunks(rest.len().div_ceil(2).max(1))
+                        .map(<[_]>::to_vec),
+                );
             }
         }
         let in_doubt = shared.into_iter().filter(|case| {
