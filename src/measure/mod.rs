@@ -39,7 +39,7 @@ pub use agents::{Agents, SkippedAgent};
 pub use answers::{Asked, RoutedAnswer, Spellings};
 pub use measurement::Measurement;
 pub use outcome::{AgentState, Control, RouteOutcome};
-pub use rounds::Planned;
+pub use rounds::{Planned, side_by_side};
 pub use run::{run, run_each};
 pub use servers::OTHER_TOOL;
 pub use startup::Startup;

@@ -25,10 +25,17 @@ pub struct Purpose {
     pub agent: String,
     /// What was seen, in words.
     pub seen: String,
-    /// The grant through which it failed.
-    pub through: Option<String>,
+    pub through: Through,
     /// The expectation is known to fail without the change, given the others.
     pub is_shown: bool,
+}
+
+/// Where to look first for a failure, once its change is taken back.
+#[derive(Clone, PartialEq)]
+pub enum Through {
+    PlainCall,
+    Grant(String),
+    AnyGrant,
 }
 
 impl Draft {

@@ -5,5 +5,5 @@ mod draft;
 mod steps;
 
 pub use change::{Change, Stage};
-pub use draft::{Draft, Mend, Purpose};
+pub use draft::{Draft, Mend, Purpose, Through};
 pub use steps::{Step, Steps};

@@ -62,7 +62,7 @@ pub struct CallFile {
 }
 
 /// The hooks whose opening of files is logged.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, PartialEq)]
 pub struct WatchedHooks {
     /// For each hook, a pattern that the command line of its process fits.
     pub commands: Vec<String>,

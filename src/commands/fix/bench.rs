@@ -81,9 +81,16 @@ impl<'a> Bench<'a> {
         measure::run_each(&self.runner, &projects, &mut self.seen, doing, planner)
     }
 
-    /// Tests the whole manifest just as `test` would once the edits are written: with no jail or result of the search.
+    /// Tests the whole manifest just as `test` would once the edits are written.
     pub fn prove(&mut self, variant: &Variant) -> Result<Vec<Judged>> {
-        if let Some(project) = variant {
+        // What was observed of these very files stands, unless their own jail would be another.
+        let (project, options) = (
+            variant.as_deref().unwrap_or(self.project),
+            &self.runner.options,
+        );
+        let is_same =
+            (&project.paths.moved, &project.watched_hooks()) == (&options.paths, &options.hooks);
+        if !is_same || variant.is_some() && !project.takes_shortcuts() {
             (self.runner, self.seen) = ((self.open)(project)?, Observations::default());
         }
         let all = self.project.expectations();

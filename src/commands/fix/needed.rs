@@ -7,8 +7,8 @@ use crate::basics::Result;
 use crate::measure::checklist::{self, Item};
 use crate::measure::expectations::{self, Due};
 use crate::measure::search::Blame;
-use crate::measure::{Agents, Measurement};
-use crate::mend::{Change, Draft, Mend, Purpose};
+use crate::measure::{Agents, Measurement, side_by_side};
+use crate::mend::{Change, Draft, Mend, Purpose, Through};
 use crate::probe::Verdict;
 
 /// The draft less each change without which its purposes are still met.
@@ -20,14 +20,8 @@ pub fn pruned(mut draft: Draft, bench: &mut Bench) -> Result<Draft> {
     );
     for mend in &mut doubted {
         let mut kinds = BTreeSet::new();
-        mend.purposes.retain(|purpose| {
-            kinds.insert(
-                purpose
-                    .through
-                    .as_ref()
-                    .map(|_| all[purpose.expectation].question.kind),
-            )
-        });
+        mend.purposes
+            .retain(|purpose| kinds.insert(all[purpose.expectation].question.kind));
     }
     note_needed(&mut draft, &doubted, true, bench)?;
     loop {
@@ -69,7 +63,7 @@ fn note_needed(draft: &mut Draft, tried: &[Mend], is_brief: bool, bench: &mut Be
     Ok(())
 }
 
-/// For each draft, the place of the first of its purposes that is not met. With `is_brief`, only their own grants are tried.
+/// For each draft, the place of one of its purposes that is not met. With `is_brief`, only their own grants are tried.
 fn first_failing(
     trials: &[(Draft, &[Purpose])],
     is_brief: bool,
@@ -84,14 +78,20 @@ fn first_failing(
         let due = trials[at].1.iter().map(|purpose| Due {
             expectation: all[purpose.expectation],
             agent: Some(&purpose.agent),
-            blame: purpose
-                .through
-                .as_deref()
-                .filter(|_| is_brief)
-                .map_or(Blame::Any, Blame::Only),
+            blame: match &purpose.through {
+                Through::PlainCall if is_brief => Blame::None,
+                Through::Grant(name) if is_brief => Blame::Only(name),
+                _ => Blame::Any,
+            },
         });
-        let judged = expectations::verdicts(&Vec::from_iter(due), measurement)?;
-        Ok(judged.iter().position(|one| one.verdict != Verdict::Held))
+        let fails =
+            |due| Ok(expectations::verdicts(&[due], measurement)?[0].verdict != Verdict::Held);
+        let all = Vec::from_iter(due.map(fails));
+        // One failure is enough, so the others are not waited for.
+        match all.iter().position(|fails| matches!(fails, Ok(true))) {
+            None => side_by_side(all).map(|_| None),
+            first => Ok(first),
+        }
     })
 }
 

@@ -1,6 +1,6 @@
 //! The search for a draft: change, test again, and take back what does harm or is not needed.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::bench::{Bench, Variant};
 use super::needed;
@@ -10,7 +10,8 @@ use crate::config::Rule;
 use crate::manifest::{Expectation, QuestionKind};
 use crate::measure::expectations::{self, Due, Judged};
 use crate::measure::search::Blame;
-use crate::mend::{Change, Draft, Mend, Purpose, Stage, Step, Steps};
+
+use crate::mend::{Change, Draft, Mend, Purpose, Stage, Step, Steps, Through};
 use crate::platform::mender::Switch;
 use crate::probe::Verdict;
 use crate::project::Project;
@@ -161,7 +162,17 @@ impl<'a> Search<'a> {
             let state = &self.states[at];
             state.expectation.must_work() && !state.is_left && !state.is_current
         };
-        self.retest(&Vec::from_iter((0..self.states.len()).filter(is_due)))?;
+        let work = Vec::from_iter((0..self.states.len()).filter(is_due));
+        // The grants that are kept of a closed one come first, since the other tests must be made with them.
+        if self
+            .draft
+            .mends
+            .last()
+            .is_some_and(|mend| mend.change.stage() == Stage::Closing)
+            && !work.is_empty()
+        {
+            return self.retest(&work).map(|()| true);
+        }
         let next = Vec::from_iter(
             self.failing()
                 .into_iter()
@@ -176,9 +187,10 @@ impl<'a> Search<'a> {
                 .map(|&(at, _)| at)
                 .filter(|&at| !self.states[at].is_current),
         );
+        let stale = Vec::from_iter(BTreeSet::from_iter(work.into_iter().chain(stale)));
         match ready.first() {
-            None => return Ok(false),
             _ if !stale.is_empty() => self.retest(&stale)?,
+            None => return Ok(false),
             Some(&(at, None)) => self.settle(at)?,
             _ => {
                 let mut draft = self.draft.clone();
@@ -278,12 +290,12 @@ impl<'a> Search<'a> {
 
     fn purpose(&self, at: usize, change: &Change) -> Purpose {
         let (shown, project) = (self.states[at].judged.shown(), self.project());
-        let through = match change {
-            Change::Close { rule, .. } => Some(rule.clone()),
-            Change::Set(Switch::StartManually, _) if self.states[at].judged.has_further_mode => {
-                routes::of_mode(project).map(|mode| mode.rule)
-            }
-            _ => None,
+        let mode = routes::of_mode(project).filter(|_| self.states[at].judged.has_further_mode);
+        let through = match (change, mode) {
+            (Change::Set(Switch::StartManually, _), Some(mode)) => Through::Grant(mode.rule),
+            _ if shown.answer.openings.is_empty() => Through::PlainCall,
+            (Change::Close { rule, .. }, _) => Through::Grant(rule.clone()),
+            _ => Through::AnyGrant,
         };
         let mut found = shown.found.iter().flat_map(|found| &found.outcomes);
         // A line of one command owes its approval to its own grant, whatever other grants are closed.
@@ -292,7 +304,7 @@ impl<'a> Search<'a> {
                 lines::line_of(&outcome.route.step.action, &project.traits).unwrap_or_default();
             outcome.access == shown.answer.outcome
                 && outcome.route.grant.as_ref().is_some_and(|grant| {
-                    grant.file.is_some() && Some(&grant.rule) == through.as_ref()
+                    grant.file.is_some() && through == Through::Grant(grant.rule.clone())
                 })
                 && outcome.route.edit.is_none()
                 && shell::commands(&line).len() == 1
@@ -340,7 +352,7 @@ impl<'a> Search<'a> {
                     expectation: at,
                     agent: judged.shown().answer.agent.clone(),
                     seen: String::new(),
-                    through: None,
+                    through: Through::AnyGrant,
                     is_shown: false,
                 };
                 needed::culprit(&self.draft, &harmed, &mut self.bench)?

@@ -43,7 +43,7 @@ pub fn plan(
     let wide_only = |(at, one): (usize, &Searching)| match one.search.blame {
         _ if !is_short || !leads(at) => None,
         _ if one.is_costly(measurement) => Some(FEW_GRANTS),
-        Blame::Any | Blame::Only(_) => Some(FEW_GRANTS),
+        Blame::Any | Blame::Only(_) | Blame::None => Some(FEW_GRANTS),
 
         Blame::Each => None,
     };

@@ -41,6 +41,8 @@ pub enum Blame<'a> {
     Each,
     /// Only the grant of this name is searched at all, so a pass says nothing of the others.
     Only(&'a str),
+    /// No grant is searched.
+    None,
 }
 
 /// What a search came to.
@@ -190,9 +192,10 @@ impl<'a> Searching<'a> {
                     .any(|grant| grant.named == offer.grant)
             });
         }
-        if let Blame::Only(name) = search.blame {
-            own.waiting.retain(|offer| offer.grant.rule == name);
-        }
+        own.waiting.retain(|offer| match search.blame {
+            Blame::Only(name) => offer.grant.rule == name,
+            blame => blame != Blame::None,
+        });
         for offer in std::mem::take(&mut own.waiting) {
             match own.waived(&offer.grant) {
                 Some(waived) => own.found.waived.extend(
