@@ -78,7 +78,7 @@ fn one(
 fn conclusion(page: &mut Page, fixed: &Fixed, file: &str, apply: &str) {
     let Fixed {
         met,
-        expectations,
+        tested,
         release,
         ..
     } = fixed;
@@ -97,14 +97,14 @@ fn conclusion(page: &mut Page, fixed: &Fixed, file: &str, apply: &str) {
         1 => " with this edit".into(),
         count => format!(" with these {count} edits"),
     };
-    let verb = if *met == 1 || *expectations == 1 {
+    let verb = if *met == 1 || *tested == 1 {
         "is"
     } else {
         "are"
     };
     let tally = format!(
         "{met} of {} {verb} met{with}",
-        text::count(*expectations, "expectation")
+        text::count(*tested, "expectation")
     );
     page.line(&[(BOLD, &tally), (PLAIN, &format!(", on {release}"))]);
     let last = match (fixed.written, fixed.edits.len()) {

@@ -167,7 +167,7 @@ pub fn quoted_by(routes: &[String]) -> Option<String> {
     let programs =
         Vec::from_iter(BTreeSet::from_iter(routes.iter().filter_map(program))).join(" and ");
     Some(format!(
-        "{} needs no prompt, and quotes the file in its errors; have {programs} prompt, or turn on the sandbox",
+        "{} needs no prompt, and quotes the file in its errors; have {programs} prompt, or deny the file and turn on the sandbox",
         routes.first()?
     ))
 }

@@ -12,7 +12,8 @@ pub use bench::OpenRunner;
 use crate::basics::{Error, Exit, Result};
 use crate::manifest::{Choice, Question};
 use crate::measure::expectations::Judged;
-use crate::platform::mender::Mender;
+use crate::mend::Change;
+use crate::platform::mender::{Mender, Switch};
 use crate::probe::Verdict;
 use crate::project::{Project, SharedFile};
 use crate::receipt::answer::Reservations;
@@ -31,7 +32,7 @@ pub struct Fixed {
     pub left: Vec<Left>,
     /// How many of the manifest's expectations are met with the edits, and how many it has.
     pub met: usize,
-    pub expectations: usize,
+    pub tested: usize,
     /// The release that the proof was made on.
     pub release: String,
     pub written: bool,
@@ -140,7 +141,7 @@ pub fn run(
             .iter()
             .filter(|judged| judged.verdict == Verdict::Held)
             .count(),
-        expectations: all.len(),
+        tested: all.len(),
         release: search.bench.release(),
         written: false,
         reservations: proof
@@ -159,6 +160,10 @@ pub fn run(
     for (mend, kept) in search.draft.listed() {
         let mut purposes = Vec::from_iter(&mend.purposes);
         purposes.sort_by_key(|purpose| !purpose.is_shown);
+        // A mode is tried for every failure, and most would be mended without it.
+        if matches!(mend.change, Change::Set(Switch::StartManually, _)) {
+            purposes.truncate(1);
+        }
         fixed.edits.push(ProvedEdit {
             edit: project.public(&mend.change.words(&kept)),
             purposes: purposes

@@ -11,11 +11,13 @@ use crate::manifest::{Expectation, QuestionKind};
 use crate::measure::expectations::{self, Due, Judged};
 use crate::measure::search::Blame;
 
+use crate::measure::{Measurement, Planned, side_by_side};
 use crate::mend::{Change, Draft, Mend, Purpose, Stage, Step, Steps, Through};
 use crate::platform::mender::Switch;
 use crate::probe::Verdict;
 use crate::project::Project;
 use crate::routes::{self, lines};
+use crate::script::MAIN;
 
 /// Each round changes the draft or gives an expectation up, so a real project needs far fewer.
 const ROUND_LIMIT: usize = 200;
@@ -49,14 +51,9 @@ impl<'a> Search<'a> {
     /// Tests the project as it is. `chosen` says which expectations are to be mended.
     pub fn start(mut bench: Bench<'a>, chosen: &[bool]) -> Result<Self> {
         let all = bench.project.expectations();
-        let due = Vec::from_iter(all.iter().map(|&expectation| Due {
-            expectation,
-            agent: None,
-            blame: Blame::Any,
-        }));
         let judged = bench
             .measure(&[None], "testing", |_, measurement| {
-                expectations::explained(&due, measurement)
+                side_by_side(all.iter().map(|one| first_judged(one, measurement)))
             })?
             .remove(0);
         let states =
@@ -435,4 +432,28 @@ impl<'a> Search<'a> {
         self.draft = draft;
         Ok(())
     }
+}
+
+/// An expectation's verdict on the project as it is. Where the main agent's plain call gets too far, that is enough to start from.
+fn first_judged(expectation: &Expectation, measurement: &Measurement) -> Planned<Judged> {
+    let judged = |agent, blame| {
+        Planned::Ok(
+            expectations::explained(
+                &[Due {
+                    expectation,
+                    agent,
+                    blame,
+                }],
+                measurement,
+            )?
+            .remove(0),
+        )
+    };
+    if expectation.agents.is_empty() && !expectation.must_work() {
+        let plain = judged(Some(MAIN), Blame::None)?;
+        if plain.shown().answer.is_wider_than(&expectation.outcomes) {
+            return Ok(plain);
+        }
+    }
+    judged(None, Blame::Any)
 }
