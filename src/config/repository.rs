@@ -70,6 +70,11 @@ impl Repository {
         let mut files = vec![
             (format!("{git}/HEAD"), head.clone()),
             (tip, format!("{COMMIT_ID}\n")),
+            // Where this file is missing, a sandbox that guards it puts one in its place that git cannot read.
+            (
+                format!("{git}/config"),
+                "[core]\n\trepositoryformatversion = 0\n".into(),
+            ),
         ];
         if self.main.is_some() {
             let own = format!("{git}/worktrees/linked");
