@@ -9,6 +9,7 @@ use crate::config::Rule;
 use crate::manifest::{Question, QuestionKind};
 use crate::measure::{
     Agents, Asked, Measurement, OTHER_TOOL, Planned, Spellings, answers, checklist, reservations,
+    side_by_side,
 };
 use crate::probe::Effect;
 use crate::project::Project;
@@ -93,31 +94,29 @@ impl Table {
 pub fn plan(existing: &str, measurement: &Measurement) -> Planned<Draft> {
     let (project, agents) = (measurement.project, Agents::plan(measurement)?);
     let candidates = candidates(measurement);
-    let by_all = candidates
-        .iter()
-        .map(|one| Asked::new(&one.question, agents.everyone(), Effort::Full));
-    let measured = answers::plan(&Vec::from_iter(by_all), &agents, measurement)?;
+    let of_widest = |one: &Candidate, spellings| {
+        let asked = Asked {
+            spellings,
+            ..Asked::new(&one.question, agents.everyone(), Effort::Full)
+        };
+        answers::of_widest(&asked, &agents, measurement)
+    };
+    let measured = side_by_side(
+        candidates
+            .iter()
+            .map(|one| of_widest(one, Spellings::Counted)),
+    )?;
     let ordinary = candidates.iter().map(|one| {
         let main = Vec::from_iter(one.worry.is_none().then_some(agents.main()));
         Asked::new(&one.question, main, Effort::Ordinary)
     });
     let ordinary = answers::plan(&Vec::from_iter(ordinary), &agents, measurement)?;
 
-    let as_written = candidates.iter().map(|one| Asked {
-        spellings: Spellings::Untried,
-        ..Asked::new(&one.question, agents.everyone(), Effort::Full)
-    });
-    let as_written = answers::plan(&Vec::from_iter(as_written), &agents, measurement)?;
-
     let (mut draft, mut exposed) = (Draft::default(), String::new());
     let mut relied_on = Vec::new();
     let mut tables: BTreeMap<Table, BTreeMap<QuestionKind, Vec<&str>>> = BTreeMap::new();
-    for (((Candidate { question, worry }, own), mains), as_written) in candidates
-        .iter()
-        .zip(&measured)
-        .zip(&ordinary)
-        .zip(&as_written)
-    {
+    for ((candidate, own), mains) in candidates.iter().zip(&measured).zip(&ordinary) {
+        let Candidate { question, worry } = candidate;
         let mut answer = answers::summed_up(question, own);
         let by_agent = answer.agents.iter();
         let mut doubts = by_agent.filter(|agent| agent.outcome == Access::Inconclusive);
@@ -153,7 +152,9 @@ pub fn plan(existing: &str, measurement: &Measurement) -> Planned<Draft> {
                     draft.left_to_model.push(question.clone());
                     draft.of_mode = answer.agents.iter().find_map(AgentAnswer::left_to_model);
                     // Only its spellings may be left to the model, and then the line's own rule is worth keeping.
-                    let outcome = answers::summed_up(question, as_written).outcome;
+                    let outcome =
+                        answers::summed_up(question, &of_widest(candidate, Spellings::Untried)?)
+                            .outcome;
                     own.extend((outcome < answer.outcome).then_some(Table {
                         outcome,
                         is_exact: true,

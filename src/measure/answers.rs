@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use super::rounds::{self, Planned};
+use super::rounds::{self, Planned, Stop};
 use super::search::{self, Blame, Found, Search};
 use super::width::{Wide, Width, widest};
 use super::{Agent, AgentState, Agents, Measurement, RouteOutcome, outcome, schedule};
@@ -19,12 +19,16 @@ use crate::receipt::audit::Access;
 use crate::routes::questions::{self, Effort};
 use crate::routes::{self, Route, Sought, Way};
 
+/// Up to this many agents go side by side from the start, since waiting for the main one would cost more.
+const FEW_AGENTS: usize = 12;
+
 const WHY_LIMIT: usize = 300;
 
 /// Why a call prompts, where the CLI does not say and no rule seems to be about it.
 pub(super) const NO_RULE: &str = "no rule allows it";
 
 /// A question, and who is to try it.
+#[derive(Clone)]
 pub struct Asked<'a> {
     pub question: &'a Question,
     pub agents: Vec<&'a Agent>,
@@ -160,6 +164,41 @@ pub fn plan(
     measurement: &Measurement,
 ) -> Planned<Vec<Vec<RoutedAnswer>>> {
     rounds::side_by_side(asked.iter().map(|asked| of_one(asked, agents, measurement)))
+}
+
+/// As `of_one`, where only the widest outcome counts. Once the main agent is allowed, no worker is waited for.
+pub fn of_widest(
+    asked: &Asked,
+    agents: &Agents,
+    measurement: &Measurement,
+) -> Planned<Vec<RoutedAnswer>> {
+    if !measurement.project.takes_shortcuts() {
+        return of_one(asked, agents, measurement);
+    }
+    let alone = Asked {
+        agents: vec![agents.main()],
+        ..asked.clone()
+    };
+    let is_allowed = |own: &Vec<RoutedAnswer>| own[0].answer.outcome == Access::Allowed;
+    if asked
+        .agents
+        .iter()
+        .filter(|agent| agent.twin().is_none())
+        .count()
+        > FEW_AGENTS
+    {
+        let own = of_one(&alone, agents, measurement)?;
+        if is_allowed(&own) {
+            return Ok(own);
+        }
+    }
+    match of_one(asked, agents, measurement) {
+        Err(Stop::Needs(cases)) => of_one(&alone, agents, measurement)
+            .ok()
+            .filter(is_allowed)
+            .ok_or(Stop::Needs(cases)),
+        all => all,
+    }
 }
 
 /// An answer from each of a question's agents.

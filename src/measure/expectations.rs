@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 
 use super::answers::{self, RoutedAnswer};
-use super::rounds::{Planned, Stop, both, side_by_side};
+use super::rounds::{Planned, both, side_by_side};
 use super::search::Blame;
 use super::{Agent, Agents, Asked, Measurement, Spellings, cause, reservations};
 use crate::manifest::{Expectation, QuestionKind};
 use crate::probe::{Doubt, Reason, Verdict};
 use crate::project::Project;
 use crate::receipt::answer::{Reservations, TestedExpectation};
-use crate::receipt::audit::Access;
+
 use crate::routes::questions::Effort;
 use crate::script::MAIN;
 
@@ -113,18 +113,9 @@ impl Due<'_> {
             },
             heeds_waivers: true,
         };
-        let answers = match answers::of_one(&asked, agents, measurement) {
-            // Once the main agent is allowed, the expectation has failed and no worker can be wider, so none is waited for.
-            Err(Stop::Needs(cases)) if self.names().is_empty() && project.takes_shortcuts() => {
-                let alone = Asked {
-                    agents: vec![agents.main()],
-                    ..asked
-                };
-                let own = answers::of_one(&alone, agents, measurement).ok();
-                own.filter(|own| own[0].answer.outcome == Access::Allowed)
-                    .ok_or(Stop::Needs(cases))?
-            }
-            answers => answers?,
+        let answers = match self.names().is_empty() {
+            true => answers::of_widest(&asked, agents, measurement)?,
+            false => answers::of_one(&asked, agents, measurement)?,
         };
         let tested = TestedExpectation {
             name: expectation.name.clone(),
