@@ -145,21 +145,13 @@ pub fn how(answer: &AgentAnswer, question: &Question) -> Option<String> {
         answer.cause.as_ref().map(cause).or(admitted
             .or(no_cause)
             .filter(|_| answer.left_to_model().is_none())),
-        answer
-            .why
-            .as_ref()
-            .map(|why| format!("since {}", uncapitalised(why))),
         answer.detail.clone(),
     ];
-    Some(Vec::from_iter(parts.into_iter().flatten()).join(", ")).filter(|text| !text.is_empty())
-}
-
-/// The CLI's sentence as part of another. A name such as `CLAUDE.md` keeps its capitals.
-fn uncapitalised(sentence: &str) -> String {
-    match sentence.split_at_checked(1) {
-        Some((first, rest)) if !rest.starts_with(char::is_uppercase) => first.to_lowercase() + rest,
-        _ => sentence.into(),
-    }
+    let how = Some(Vec::from_iter(parts.into_iter().flatten()).join(", "))
+        .filter(|text| !text.is_empty());
+    how.into_iter()
+        .chain(answer.why.clone())
+        .reduce(|how, why| format!("{how}: {why}"))
 }
 
 fn cause(
