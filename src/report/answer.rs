@@ -149,8 +149,9 @@ pub fn how(answer: &AgentAnswer, question: &Question) -> Option<String> {
     ];
     let how = Some(Vec::from_iter(parts.into_iter().flatten()).join(", "))
         .filter(|text| !text.is_empty());
+    let is_by_rule = answer.cause.iter().any(|cause| cause.rule.is_some());
     how.into_iter()
-        .chain(answer.why.clone())
+        .chain(answer.why.clone().filter(|_| !is_by_rule))
         .reduce(|how, why| format!("{how}: {why}"))
 }
 

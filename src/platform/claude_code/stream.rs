@@ -109,13 +109,17 @@ fn answer(message: &Value, human: Option<Human>) -> Message {
     } else {
         json!({ "behavior": "deny", "message": "The human said no." })
     };
-    let by_rule = (request["decision_reason_type"] == "rule").then_some("an ask rule covers it");
+    let of_kind = match request["decision_reason_type"].as_str() {
+        Some("rule") => Some("an ask rule covers it"),
+        Some("hook") => Some("a hook asks for it"),
+        _ => None,
+    };
     Message::Permission {
         id: request["tool_use_id"].as_str().map(String::from),
         approved,
         why: request["decision_reason"]
             .as_str()
-            .or(by_rule)
+            .or(of_kind)
             .map(String::from),
         reply: reply(decision),
     }
