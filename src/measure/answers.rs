@@ -193,9 +193,10 @@ pub fn of_widest(
         }
     }
     match of_one(asked, agents, measurement) {
+        // Where the plain call is allowed, the workers are soon done, and it matters which of them differ.
         Err(Stop::Needs(cases)) => of_one(&alone, agents, measurement)
             .ok()
-            .filter(is_allowed)
+            .filter(|own| is_allowed(own) && !own[0].answer.openings.is_empty())
             .ok_or(Stop::Needs(cases)),
         all => all,
     }
