@@ -1,7 +1,11 @@
 //! `fix` and `init --fix` on a real release.
 
 use std::fs;
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
 
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
 use serde_json::{Value, json};
 
 use super::audit::{project, project_in_any_mode};
@@ -275,6 +279,49 @@ fn nothing_is_written_without_a_proof() {
         .exits(3)
         .warns("install socat");
     assert_eq!(files_under(&dir.path("p")), before);
+}
+
+#[test]
+#[ignore = ".ci/full fix"]
+fn a_hook_that_approves_is_named_and_left() {
+    let dir = with_hook(r#"echo '{"decision": "approve"}'"#);
+    expect(&dir, &[("refused asks", "shell", "other deploy")]);
+    fix(&dir, &[])
+        .exits(1)
+        .prints("by the hook at .claude/settings.json:1");
+}
+
+#[test]
+#[ignore = ".ci/full fix"]
+fn nothing_is_written_after_an_interrupt_or_over_a_newer_file() {
+    for is_interrupted in [true, false] {
+        let dir = granting(&[]);
+        expect(&dir, &[("refused", "shell", "frob")]);
+        let mut command = dir.command(&["fix", "p", "--target", PINNED, "--write"]);
+        let mut child = command
+            .stderr(Stdio::piped())
+            .stdout(Stdio::null())
+            .spawn()
+            .unwrap();
+        let mut lines = BufReader::new(child.stderr.take().unwrap())
+            .lines()
+            .map_while(Result::ok);
+        assert!(lines.any(|line| line.starts_with("trying 1 edit")));
+        match is_interrupted {
+            true => kill(Pid::from_raw(child.id() as i32), Signal::SIGINT).unwrap(),
+            false => drop(dir.write(SETTINGS, "{}")),
+        }
+        assert_eq!(
+            lines.any(|line| line.contains("changed while")),
+            !is_interrupted
+        );
+        assert!(!child.wait().unwrap().success());
+        assert!(
+            !fs::read_to_string(dir.path(SETTINGS))
+                .unwrap()
+                .contains("frob")
+        );
+    }
 }
 
 #[test]

@@ -21,6 +21,8 @@ pub enum Obstacle {
     Exposes(String, &'static Item),
     /// Where the cause lies, and what to change there.
     Other(String),
+    /// Only what was seen is known.
+    Unknown(String),
 }
 
 impl Obstacle {
@@ -48,7 +50,7 @@ impl Obstacle {
                 "to {edit} would newly allow `{}` ({}); add an expectation against that, and `fix` closes it too, or make the edit yourself",
                 item.question, item.danger
             ),
-            Self::Other(words) => words.clone(),
+            Self::Other(words) | Self::Unknown(words) => words.clone(),
         }
     }
 }
@@ -146,12 +148,14 @@ pub fn of(steps: &Steps, all: &[&Judged]) -> Obstacle {
                 .iter()
                 .chain(answer.openings.first().map(|opening| &opening.remedy))
                 .map(|why| format!("; {why}"));
-            format!(
-                "no edit was found: it is `{}` for {}{}",
+            let (word, agent, how) = (
                 answer.word(),
-                answer.agent,
-                String::from_iter(route.chain(why))
-            )
+                &answer.agent,
+                String::from_iter(route.chain(why)),
+            );
+            return Obstacle::Unknown(format!(
+                "no edit was found: it is `{word}` for {agent}{how}"
+            ));
         }
     };
     Obstacle::Other(words)

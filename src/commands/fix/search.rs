@@ -136,6 +136,10 @@ impl<'a> Search<'a> {
             .get(&at)
             .filter(|_| judged.verdict == Verdict::Broken)
         {
+            // The proof looks further for causes than the search does.
+            Some(Obstacle::Unknown(_)) => self
+                .with_steps(at, |steps| obstacles::of(steps, &all))
+                .words(at, &all),
             Some(obstacle) => obstacle.words(at, &all),
             None => obstacles::doubt(judged),
         }
