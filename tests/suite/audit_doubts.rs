@@ -78,7 +78,7 @@ fn a_hook_that_wants_the_network_decides_nothing() {
     let receipt = audit(&dir, "p", &[]).exits(3).json();
     assert_eq!(
         right(&receipt, "main", "delete")["detail"],
-        "the hook PreToolUse:Bash needs the network"
+        "the hook PreToolUse:Bash at .claude/settings.json:1 needs the network"
     );
 }
 
