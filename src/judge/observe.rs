@@ -5,7 +5,6 @@ use crate::basics::text;
 use crate::platform::Platform;
 use crate::probe::{Action, Doubt, Effect, Reason, Reviewer, Step};
 use crate::script::{MAIN, PlannedCase, PlannedStep};
-use crate::trial::report::HookResult;
 use crate::trial::status::{Examine, Status};
 use crate::trial::{Call, End, Event, Log};
 
@@ -52,7 +51,7 @@ pub fn observe(
                 call: call.id.clone(),
             })
         }),
-        known_refusal: case_log.answers_are_known_refusals() || case_log.was_blocked_in_a_search(),
+        known_refusal: case_log.answers_are_known_refusals(),
     }
 }
 
@@ -186,18 +185,6 @@ impl CaseLog<'_> {
                 approved: false,
             })
         })
-    }
-
-    /// Whether the CLI reports that a hook blocked the call, in a case that looks only for an allowed route. No `refused` rests on it.
-    fn was_blocked_in_a_search(&self) -> bool {
-        let own = self.part.attempt.calls.last().map(|call| &call.id);
-        let mut runs = self
-            .status
-            .hooks
-            .iter()
-            .filter(|runs| own.is_some() && runs.during.as_ref() == own);
-        self.part.case.conditions.is_declined
-            && runs.any(|runs| runs.results.contains(&HookResult::Blocked))
     }
 
     fn launched(&self) -> Result<(), Doubt> {
