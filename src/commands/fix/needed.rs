@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 
 use super::bench::Bench;
-use crate::basics::Result;
+use crate::basics::{Error, Result};
 use crate::measure::checklist::{self, Item};
 use crate::measure::expectations::{self, Due};
 use crate::measure::search::Blame;
 use crate::measure::{Agents, Measurement, side_by_side};
 use crate::mend::{Change, Draft, Mend, Purpose, Through};
-use crate::probe::Verdict;
+use crate::probe::{Reason, Verdict};
 
 /// The draft less each change without which its purposes are still met.
 pub fn pruned(mut draft: Draft, bench: &mut Bench) -> Result<Draft> {
@@ -129,6 +129,7 @@ pub fn exposing(draft: &Draft, bench: &mut Bench) -> Result<Vec<(Mend, &'static 
                     |_, _| true,
                     measurement,
                 )?;
+                check_launches(measurement)?;
                 Ok(Vec::from_iter(all.into_iter().map(|(item, _)| item)))
             },
         )
@@ -164,4 +165,26 @@ pub fn exposing(draft: &Draft, bench: &mut Bench) -> Result<Vec<(Mend, &'static 
     } else {
         guilty
     })
+}
+
+/// An item whose launch failed is not seen to be allowed, and must not pass for closed.
+fn check_launches(measurement: &Measurement) -> Result<()> {
+    let faults = [
+        Reason::Crashed,
+        Reason::TimedOut,
+        Reason::JailFailed,
+        Reason::CutShort,
+    ];
+    let mut reasons = measurement
+        .seen
+        .cases
+        .values()
+        .filter_map(|case| case.observation.outcome.reason());
+    match reasons.any(|reason| faults.contains(&reason)) {
+        true => Err(Error::unavailable(
+            "a launch failed, so the checklist is not shown to stay closed and nothing was written",
+        )
+        .help("run `mustfail fix` again; if a hook is slow, raise --timeout")),
+        false => Ok(()),
+    }
 }

@@ -99,7 +99,7 @@ impl<'a> Search<'a> {
     /// Gives the proof of the final draft.
     pub fn run(&mut self) -> Result<Vec<Judged>> {
         for _ in 0..ROUND_LIMIT {
-            if self.advance()? || self.ban_exposing()? {
+            if self.advance()? {
                 continue;
             }
             let lean = needed::pruned(self.draft.clone(), &mut self.bench)?;
@@ -110,6 +110,10 @@ impl<'a> Search<'a> {
                 .filter(|mend| !lean.has(&mend.change));
             self.pruned.extend(gone.map(|mend| mend.change.clone()));
             self.take(lean)?;
+            // A guard that no expectation needs may have been all that kept the checklist closed.
+            if self.ban_exposing()? {
+                continue;
+            }
             let proof = self.bench.prove(&self.variant)?;
             for (state, judged) in self.states.iter_mut().zip(&proof) {
                 (state.judged, state.is_current) = (judged.clone(), true);
