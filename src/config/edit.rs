@@ -58,6 +58,15 @@ impl Edit {
         Self { path, kind }
     }
 
+    /// Merges one value, at a key whose name has a dot after each table.
+    pub fn merge_key(path: &str, key: &str, value: &Value) -> Self {
+        let nested = key.rsplit('.').fold(
+            value.clone(),
+            |value, name| serde_json::json!({ name: value }),
+        );
+        Self::merge(path, nested)
+    }
+
     /// The edit that puts other texts in the place of `old`, in the list from which this edit removes an item.
     pub fn swapping(&self, old: &str, new: &[String]) -> Option<Self> {
         let kind = EditKind::Swap {

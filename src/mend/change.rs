@@ -1,6 +1,6 @@
 //! One change to a project's shared configuration, in terms that every CLI shares.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::basics::text;
 use crate::config::{Decision, Edit, Slip};
@@ -96,13 +96,12 @@ impl Change {
     /// `kept` are the grants that take the place of a closed one.
     pub fn edits(&self, kept: &[String], mender: &dyn Mender) -> Vec<Edit> {
         let merge = |table| Edit::merge(mender.file(), table);
-        let nested = |(key, value): &(&str, Value)| {
-            key.rsplit('.')
-                .fold(value.clone(), |value, name| json!({ name: value }))
-        };
         match self {
             Self::Correct { edits, .. } => edits.clone(),
-            Self::Set(_, keys) => keys.iter().map(nested).map(merge).collect(),
+            Self::Set(_, keys) => keys
+                .iter()
+                .map(|(key, value)| Edit::merge_key(mender.file(), key, value))
+                .collect(),
             Self::Guard {
                 decision, rules, ..
             } => rules

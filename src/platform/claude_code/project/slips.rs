@@ -38,9 +38,6 @@ pub fn of_key(reader: &mut Reader, place: &Place, key: &str, node: &Node) {
     );
     let (slip, lifting) = match home_of(key) {
         Some(home) => {
-            let nested = home
-                .rsplit('.')
-                .fold(node.value.clone(), |value, name| json!({ name: value }));
             let detail = format!("the CLI does not read `{}` there", key.trim_matches('"'));
             let slip = Slip::new(
                 SlipKind::MisplacedKey,
@@ -50,7 +47,10 @@ pub fn of_key(reader: &mut Reader, place: &Place, key: &str, node: &Node) {
             );
             (
                 slip,
-                Lifting::Correction(vec![removal, Edit::merge(&place.path, nested)]),
+                Lifting::Correction(vec![
+                    removal,
+                    Edit::merge_key(&place.path, home, node.value),
+                ]),
             )
         }
         None if key == MANAGED_ONLY => {
