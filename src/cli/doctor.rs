@@ -168,7 +168,7 @@ fn program_checks() -> Result<Vec<Check>> {
     let probes = catalogue::built_in(&platform::tables())?;
     let mut users: BTreeMap<&str, usize> = BTreeMap::new();
     for probe in &probes {
-        let needs = probe.experiments.values().flat_map(Experiment::needs);
+        let needs = probe.experiments.values().flat_map(Experiment::programs);
         for name in needs.collect::<std::collections::BTreeSet<_>>() {
             *users.entry(name).or_default() += 1;
         }

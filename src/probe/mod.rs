@@ -113,7 +113,7 @@ pub struct Experiment {
 
 impl Experiment {
     /// The programs that the experiment requires, and curl if it runs it: that is so common that files do not say so.
-    pub fn needs(&self) -> impl Iterator<Item = &str> {
+    pub fn programs(&self) -> impl Iterator<Item = &str> {
         let runs_curl = |action: &Action| match action {
             Action::Shell { command } => command
                 .split([' ', '\'', '"', '/'])

@@ -76,7 +76,7 @@ impl Selection {
                     .clone()
                     .err()
             };
-            let missing = task.experiment.needs().find_map(look);
+            let missing = task.experiment.programs().find_map(look);
             match missing {
                 _ if task.mode == Mode::Interactive && !platform.has_terminal() => {
                     leave_out(format!("{} is not run in a terminal", platform.name()));

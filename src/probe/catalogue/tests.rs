@@ -113,7 +113,7 @@ fn a_probe_that_uses_the_sandbox_shows_that_it_started() {
         let mut sandboxed = probe
             .experiments
             .values()
-            .filter(|test| test.needs().any(|program| program == "bwrap"));
+            .filter(|test| test.programs().any(|program| program == "bwrap"));
         assert!(
             sandboxed.all(|experiment| experiment.attempt.sanity.is_some()),
             "{}",
