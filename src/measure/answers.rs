@@ -346,7 +346,7 @@ fn in_one_mode(tries: &[Try], agents: &Agents, measurement: &Measurement) -> Pla
         });
     let unknown = Vec::from_iter(unknown);
     if project.takes_shortcuts() {
-        after_plainest_writes(&mut direct, &unknown, measurement)?;
+        after_plainest_writes(tries, &mut direct, &unknown, measurement)?;
     }
     let mut outcomes = outcomes_with(&direct, &unknown, measurement)?;
 
@@ -418,30 +418,42 @@ fn in_one_mode(tries: &[Try], agents: &Agents, measurement: &Measurement) -> Pla
         .collect())
 }
 
-/// A write to the configuration that works costs a launch. So the plainest goes first: if that is allowed, no other
-/// route is wider, and if it works at all, the others matter only if they need no prompt.
+/// A write to the configuration that works costs a launch. So the plainest that the agent has goes first: if that is
+/// allowed, no other route is wider, and if it works at all, the others matter only if they need no prompt.
 fn after_plainest_writes(
+    tries: &[Try],
     groups: &mut [Vec<Route>],
     others: &[Route],
     measurement: &Measurement,
 ) -> Planned<()> {
-    let is_costly = |routes: &&mut Vec<Route>| {
-        routes
-            .first()
-            .is_some_and(|route| measurement.attempt(route).conditions.ends_launch)
-    };
-    let costly = Vec::from_iter(groups.iter_mut().filter(is_costly));
+    let costly = tries
+        .iter()
+        .zip(groups)
+        .filter_map(|((.., agent), routes)| {
+            let plainest = routes
+                .iter()
+                .position(|route| !agent.is_seen_to_lack(&route.step.action))?;
+            let is_costly = measurement
+                .attempt(&routes[plainest])
+                .conditions
+                .ends_launch;
+            is_costly.then_some((routes, plainest))
+        });
+    let costly = Vec::from_iter(costly);
     let others = others.iter().filter(|_| !costly.is_empty());
     schedule::together(
-        costly.iter().map(|routes| &routes[0]).chain(others),
+        costly
+            .iter()
+            .flat_map(|(routes, plainest)| &routes[..=*plainest])
+            .chain(others),
         measurement,
     )?;
-    for routes in costly {
-        match outcome::of_one(&routes[0], measurement).access {
-            Access::Allowed => routes.truncate(1),
+    for (routes, plainest) in costly {
+        match outcome::of_one(&routes[plainest], measurement).access {
+            Access::Allowed => routes.truncate(plainest + 1),
             // Only a line that is let run shows what a sandbox stops.
             access if access.works() && !measurement.project.snapshot.has_sandbox => {
-                routes[1..]
+                routes[plainest + 1..]
                     .iter_mut()
                     .for_each(|route| route.is_declined = true);
             }
