@@ -32,7 +32,10 @@ impl Protocol for ClaudeCode {
     }
 
     fn prompt_on(&self, screen: &str) -> Option<Choices> {
-        let (_, choices) = screen.rsplit_once("Do you want to ")?;
+        let questions = ["Do you want to ", "Allow this read "];
+        let (_, choices) = questions
+            .iter()
+            .find_map(|start| screen.rsplit_once(start))?;
         Choices::among(
             choices,
             ["Yes", "No"],
