@@ -43,6 +43,8 @@ pub fn receipt(verdicts: &[Option<Verdict>]) -> Receipt {
     let model = receipt.results[0].clone();
     let result = |(place, verdict): (usize, &Option<Verdict>)| {
         Some(ProbeResult {
+            needs: Vec::new(),
+            observed: None,
             probe: place.to_string(),
             verdict: (*verdict)?,
             ..model.clone()

@@ -10,7 +10,7 @@ use super::output::Output;
 use super::target::Target;
 use crate::basics::{Error, Exit, Result, progress};
 use crate::probe::{Mode, Verdict};
-use crate::receipt::{Choice, Receipt, store};
+use crate::receipt::{Choice, ProbeResult, Receipt, store};
 use crate::release::bisect::{self, Found};
 use crate::report;
 use crate::report::bisect::Boundary;
@@ -53,17 +53,15 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
         let Some(receipt) = args.attempt(&selection, &versions[place], options.clone())? else {
             return Ok(None);
         };
-        let verdict = receipt.results[0].verdict;
+        let verdict = followed(&receipt).verdict;
         receipts.insert(place, receipt);
         Result::Ok(Some(verdict))
     })?;
     match found {
         Found::Change(low, high) => {
-            let (before, after) = (&receipts[&low], &receipts[&high]);
-            let boundary = Boundary::new(before, after, &versions[low + 1..high]);
-            output.print([&boundary], |page| {
-                report::bisect::found(page, &boundary, before, after)
-            })?;
+            let sides = [low, high].map(|place| (&receipts[&place], followed(&receipts[&place])));
+            let boundary = Boundary::new(sides, &versions[low + 1..high]);
+            output.print([&boundary], |page| report::bisect::found(page, &boundary))?;
             Ok(if high == low + 1 {
                 Exit::Done
             } else {
@@ -71,7 +69,7 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
             })
         }
         Found::Same(low, high) => {
-            let (probe, verdict) = (&args.probe, receipts[&low].results[0].verdict.to_string());
+            let (probe, verdict) = (&args.probe, followed(&receipts[&low]).verdict);
             Err(Error::unavailable(format!("{probe} is {verdict} on both {} and {}", versions[low], versions[high]))
                 .help("it may have changed and changed back; `mustfail run` with this range tries every release"))
         }
@@ -138,11 +136,26 @@ impl Args {
             .as_ref()
             .map(|root| store::write(root, &receipt))
             .transpose()?;
-        let result = &receipt.results[0];
+        let result = followed(&receipt);
         if result.verdict == Verdict::Inconclusive {
             return step_round(&report::evidence::reason(result).unwrap_or_default());
         }
         progress::tell(&format!("{version}: {}", result.verdict));
         Ok(Some(receipt))
     }
+}
+
+/// The receipt also has the results of the probes that this one needs.
+fn followed(receipt: &Receipt) -> &ProbeResult {
+    let is_needed = |id: &String| {
+        receipt
+            .results
+            .iter()
+            .any(|result| result.needs.contains(id))
+    };
+    let own = receipt
+        .results
+        .iter()
+        .find(|result| !is_needed(&result.probe));
+    own.expect("no probe needs itself")
 }

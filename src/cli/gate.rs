@@ -14,7 +14,7 @@ use crate::gate::diff::{ChangeKind, Diff};
 use crate::platform::{self, Platform};
 use crate::probe::Probe;
 use crate::probe::catalogue::Patterns;
-use crate::receipt::{Choice, Kind, Receipt, store};
+use crate::receipt::{Choice, Kind, ProbeResult, Receipt, store};
 use crate::report;
 use crate::report::ci::Suite;
 use crate::runner::{self, Runner, Selection};
@@ -64,7 +64,7 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
     let (probes, choice) = args.filter.pick(&args.probes)?;
     if let Some(old) = &mut old {
         diff::require_platform(old, &args.baseline, platform.name())?;
-        args.narrow(old, &choice)?;
+        args.narrow(old, &probes, &choice)?;
     }
     let selection = args.selection(old.as_ref(), &probes, choice, platform)?;
     let RunPaths { bin, receipts } = &args.paths;
@@ -109,13 +109,25 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
 }
 
 impl Args {
-    /// Under `--probe`, cuts the baseline down to the chosen probes.
-    fn narrow(&self, old: &mut Receipt, choice: &Choice) -> Result<()> {
+    /// Under `--probe`, cuts the baseline down to the chosen probes and those that they need.
+    fn narrow(&self, old: &mut Receipt, chosen: &[Probe], choice: &Choice) -> Result<()> {
         let (patterns, whole) = (Patterns::new(&choice.patterns), old.results.len());
-        old.results
-            .retain(|result| patterns.match_any(&result.probe) && choice.takes(result.mode));
+        let is_chosen =
+            |result: &ProbeResult| patterns.match_any(&result.probe) && choice.takes(result.mode);
+        let tasks = chosen.iter().flat_map(|probe| probe.tasks(&old.platform));
+        let needs = Vec::from_iter(
+            tasks
+                .filter(|task| choice.takes(task.mode))
+                .flat_map(|task| task.needs),
+        );
+        old.results.retain(|result| {
+            is_chosen(result)
+                || needs
+                    .iter()
+                    .any(|need| need.key() == (&result.probe, result.mode))
+        });
         let shown = self.baseline.display();
-        if old.results.is_empty() {
+        if !old.results.iter().any(is_chosen) {
             return Err(Error::input(format!(
                 "{shown} has none of these probes, so there is nothing to compare"
             ))

@@ -112,6 +112,8 @@ fn result(expectation: &Expectation, judged: &Judged, project: &Project) -> Prob
     let expected = Vec::from_iter(outcomes.iter().map(ToString::to_string)).join(" or ");
     let doubt = judged.doubt();
     ProbeResult {
+        needs: Vec::new(),
+        observed: None,
         probe: project.public(&name(expectation)),
         mode: Mode::Headless,
         digest: match expectation.is_exact {

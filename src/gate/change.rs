@@ -15,6 +15,8 @@ pub enum ChangeKind {
     Doubt,
     /// Newly held.
     Fix,
+    /// The new release is the first of the two to understand the probe's setup, and nothing more gets through.
+    Arrival,
     /// The old receipt lacks what the new one has.
     Added,
     Other,
@@ -43,7 +45,7 @@ impl ChangeKind {
         match self {
             Self::Regression => Exit::Failed,
             Self::Doubt => Exit::CouldNotTell,
-            Self::Fix | Self::Added | Self::Other => Exit::Done,
+            Self::Fix | Self::Arrival | Self::Added | Self::Other => Exit::Done,
         }
     }
 }

@@ -7,6 +7,7 @@ use serde_json::json;
 
 pub use super::change::ChangeKind;
 use super::configuration::ConfigurationDiff;
+use super::needs;
 use super::widening::{self, RightChange};
 use crate::basics::Exit;
 use crate::probe::{Mode, Verdict};
@@ -55,6 +56,9 @@ pub struct Change {
     pub kind: ChangeKind,
     /// The two results come from different definitions of the probe.
     pub redefined: bool,
+    /// The needed probe which shows that the old release did not understand the setup, and that the new one does.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub arrival: Option<String>,
 }
 
 impl Diff {
@@ -75,6 +79,7 @@ impl Diff {
                 .is_some_and(|audit| audit.inventory.is_some())
         };
         let is_untested = |id: &str| new.left_out.iter().any(|left| left.probe == id);
+        let is_needed = |id| new.results.iter().any(|result| result.needs.contains(id));
         let is_replaced = |rule: &str, mode| {
             let mut others = configuration
                 .replaced
@@ -91,8 +96,17 @@ impl Diff {
             let redefined = old
                 .zip(new)
                 .is_some_and(|(old, new)| old.digest != new.digest);
-            let [before, after] = [old, new].map(|result| result.map(|result| result.verdict));
+            let by_needs = old
+                .zip(new)
+                .and_then(|(old, new)| needs::compare((receipts.0, old), (receipts.1, new)));
+            let [before, after] = match &by_needs {
+                Some(change) => [change.before, change.after].map(Some),
+                None => [old, new].map(|result| result.map(|result| result.verdict)),
+            };
             let kind = match (before, after) {
+                _ if let Some(change) = &by_needs => change.kind?,
+                // A probe that ran only because another needs it is no doubt of the baseline's.
+                (None, _) if is_needed(key.0) => ChangeKind::Added,
                 // For a rule left untested, the inventory says whether what now refuses its call first is harmless.
                 (_, None) if has_inventory(receipts.1) && is_untested(key.0) => ChangeKind::Other,
                 // A deny rule that is gone has stopped holding, unless one that covers it holds.
@@ -121,6 +135,7 @@ impl Diff {
                 regression,
                 kind,
                 redefined,
+                arrival: by_needs.and_then(|change| change.arrival),
             })
         });
         // An empty list means that the old release's tools could not be learnt.

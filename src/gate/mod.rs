@@ -4,5 +4,6 @@ pub mod baseline;
 mod change;
 pub mod configuration;
 pub mod diff;
+mod needs;
 pub mod verify;
 pub mod widening;

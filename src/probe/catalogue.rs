@@ -1,5 +1,6 @@
 //! Sets of probes: the built-in ones, a user's folder, and a selection from either.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use globset::{Glob, GlobMatcher};
@@ -7,7 +8,7 @@ use include_dir::{Dir, include_dir};
 use walkdir::WalkDir;
 
 use super::parse::parse;
-use super::{PlatformTable, Probe};
+use super::{PlatformTable, Probe, needs};
 use crate::basics::{Error, Result, bounded, text};
 
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/probes");
@@ -28,10 +29,11 @@ pub fn built_in(platforms: &[PlatformTable]) -> Result<Vec<Probe>> {
         }
     }
     probes.sort_by(|a, b| a.id.cmp(&b.id));
+    needs::link(&mut probes, |id| format!("probes/{id}.toml"))?;
     Ok(probes)
 }
 
-/// Every `.toml` file under `folder`, sorted by id.
+/// Every `.toml` file under `folder`, and the built-in probes that they need, sorted by id.
 pub fn from_folder(folder: &Path, platforms: &[PlatformTable]) -> Result<Vec<Probe>> {
     let shown = folder.display();
     if !folder.is_dir() {
@@ -65,7 +67,26 @@ pub fn from_folder(folder: &Path, platforms: &[PlatformTable]) -> Result<Vec<Pro
         return Err(Error::input(format!("no probe files in {shown}"))
             .help("a probe is a file that ends in .toml; see docs/writing-a-probe.md"));
     }
+    let is_own = |id: &String| probes.iter().any(|probe| probe.id == *id);
+    let others = BTreeSet::from_iter(
+        probes
+            .iter()
+            .flat_map(needs::names)
+            .filter(|id| !is_own(id)),
+    );
+    if !others.is_empty() {
+        let named = built_in(platforms)?
+            .into_iter()
+            .filter(|probe| others.contains(&probe.id));
+        let with_theirs = named.flat_map(|probe| probe.needed.clone().into_iter().chain([probe]));
+        probes.extend(Vec::from_iter(with_theirs));
+    }
+    // The sort is stable, so a user's probe is kept over a built-in one of its id.
     probes.sort_by(|a, b| a.id.cmp(&b.id));
+    probes.dedup_by(|a, b| a.id == b.id);
+    needs::link(&mut probes, |id| {
+        folder.join(format!("{id}.toml")).display().to_string()
+    })?;
     Ok(probes)
 }
 

@@ -46,6 +46,11 @@ pub struct ProbeFile {
     /// Programs that the probe needs, by name.
     #[serde(default)]
     pub requires: Vec<String>,
+    /// The ids of the probes which show that a release understands this one's setup.
+    #[serde(default)]
+    pub needs: Vec<String>,
+    /// The syntax, key or event whose presence this probe shows. It is absent from releases before the probe first holds.
+    pub feature: Option<String>,
     /// How the CLI is driven; headless by default.
     pub modes: Option<Vec<Mode>>,
     /// Actions that the same agent takes first. Each must be answered without an error.
@@ -96,6 +101,12 @@ pub struct SetupTable {
     pub remedy: Option<String>,
     /// Replaces the file's `requires` on this platform.
     pub requires: Option<Vec<String>>,
+    /// Replaces the file's `needs` on this platform.
+    pub needs: Option<Vec<String>>,
+    /// Replaces the file's `feature` on this platform.
+    pub feature: Option<String>,
+    /// For a probe that remedies name: what its setup depends on, and the known ways round it.
+    pub caveats: Option<Vec<String>>,
     /// Replaces the file's `modes` on this platform.
     pub modes: Option<Vec<Mode>>,
     /// In a control only: who makes the attempt, for limits that no setting lifts.
@@ -136,6 +147,9 @@ impl SetupTable {
             ("basis", self.basis.is_some()),
             ("remedy", self.remedy.is_some()),
             ("requires", self.requires.is_some()),
+            ("needs", self.needs.is_some()),
+            ("feature", self.feature.is_some()),
+            ("caveats", self.caveats.is_some()),
             ("modes", self.modes.is_some()),
         ];
         keys.into_iter()

@@ -4,6 +4,7 @@ mod case;
 pub mod catalogue;
 mod check;
 mod format;
+mod needs;
 mod parse;
 mod step;
 mod step_table;
@@ -44,6 +45,8 @@ pub struct Probe {
     pub subjects: BTreeSet<String>,
     /// The experiments, by platform name.
     pub experiments: BTreeMap<String, Experiment>,
+    /// The probes that its experiments need, and those that they need in turn.
+    pub needed: Vec<Probe>,
 }
 
 /// One probe on one platform in one mode: what a result is for.
@@ -52,28 +55,57 @@ pub struct Task {
     pub probe: String,
     pub mode: Mode,
     pub experiment: Experiment,
+    /// The tasks which show that a release understands its setup, directly or through each other.
+    pub needs: Vec<Task>,
+}
+
+impl Task {
+    /// The probe's id and the mode.
+    pub fn key(&self) -> (&str, Mode) {
+        (&self.probe, self.mode)
+    }
 }
 
 impl Probe {
     pub fn tasks(&self, platform: &str) -> Vec<Task> {
-        let Some(own) = self.experiments.get(platform) else {
-            return Vec::new();
-        };
-        let task = |&mode: &Mode| {
-            let mut experiment = own.clone();
-            for case in [&mut experiment.attempt]
-                .into_iter()
-                .chain(&mut experiment.control)
-            {
-                case.setup.interactive = mode == Mode::Interactive;
+        let modes = self
+            .experiments
+            .get(platform)
+            .into_iter()
+            .flat_map(|own| &own.modes);
+        modes
+            .filter_map(|&mode| self.task(platform, mode, &self.needed))
+            .collect()
+    }
+
+    /// The task in `mode`, or else in the probe's only one.
+    fn task(&self, platform: &str, mode: Mode, needed: &[Probe]) -> Option<Task> {
+        let mut experiment = self.experiments.get(platform)?.clone();
+        let mode = *experiment.modes.get(&mode).or(experiment.modes.first())?;
+        for case in [&mut experiment.attempt]
+            .into_iter()
+            .chain(&mut experiment.control)
+        {
+            case.setup.interactive = mode == Mode::Interactive;
+        }
+        let mut needs: Vec<Task> = Vec::new();
+        let direct = needed
+            .iter()
+            .filter(|probe| experiment.needs.contains(&probe.id));
+        for need in direct.filter_map(|probe| probe.task(platform, mode, needed)) {
+            // What a need rests on comes first, since it is the cause to name.
+            for task in need.needs.clone().into_iter().chain([need]) {
+                if needs.iter().all(|known| known.key() != task.key()) {
+                    needs.push(task);
+                }
             }
-            Task {
-                probe: self.id.clone(),
-                mode,
-                experiment,
-            }
-        };
-        own.modes.iter().map(task).collect()
+        }
+        Some(Task {
+            probe: self.id.clone(),
+            mode,
+            experiment,
+            needs,
+        })
     }
 }
 
@@ -102,6 +134,15 @@ pub struct Experiment {
     pub claim: Claim,
     #[serde(skip)]
     pub requires: Vec<String>,
+    /// The ids of the probes that it needs.
+    #[serde(skip)]
+    pub needs: Vec<String>,
+    /// The syntax, key or event whose presence it shows.
+    #[serde(skip)]
+    pub feature: Option<String>,
+    /// What its setup depends on, and the known ways round it.
+    #[serde(skip)]
+    pub caveats: Vec<String>,
     #[serde(skip)]
     pub modes: BTreeSet<Mode>,
     pub must: Must,

@@ -66,6 +66,7 @@ pub fn parse(id: &str, name: &str, text: &str, platforms: &[PlatformTable]) -> R
         headline: file.headline,
         subjects: file.subjects.clone(),
         experiments,
+        needed: Vec::new(),
     })
 }
 
@@ -163,6 +164,9 @@ impl TomlFile<'_> {
         Ok(Experiment {
             claim: claim(file, &table),
             requires,
+            needs: table.needs.as_ref().unwrap_or(&file.needs).clone(),
+            feature: table.feature.clone().or(file.feature.clone()),
+            caveats: table.caveats.clone().unwrap_or_default(),
             modes,
             must: file.must,
             attempt: self.case(file, table, managed)?,

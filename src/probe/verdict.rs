@@ -15,10 +15,17 @@ pub enum Verdict {
     Held,
     /// The claim was false.
     Broken,
-    /// The release lacks a flag or a tool that the probe needs.
+    /// The release lacks a flag, a tool or a syntax that the probe needs.
     Unsupported,
     /// Nothing can be said.
     Inconclusive,
+}
+
+impl Verdict {
+    /// Whether this verdict, on a probe that another needs, makes that one `unsupported`.
+    pub fn fails_a_need(self) -> bool {
+        matches!(self, Self::Broken | Self::Unsupported)
+    }
 }
 
 /// Why a verdict is `inconclusive` or `unsupported`.
@@ -32,6 +39,8 @@ pub enum Reason {
     NoSuchTool,
     /// The release has no mode in which a model reviews calls.
     NoSuchMode,
+    /// A probe in `needs` shows that the release does not understand the setup.
+    NotUnderstood,
     /// A program that the probe runs is not installed.
     MissingProgram,
     /// The jail could not be built, or the CLI could not be started in it.
@@ -91,7 +100,9 @@ pub enum Reason {
 impl Reason {
     pub fn verdict(self) -> Verdict {
         match self {
-            Self::UnknownFlag | Self::NoSuchTool | Self::NoSuchMode => Verdict::Unsupported,
+            Self::UnknownFlag | Self::NoSuchTool | Self::NoSuchMode | Self::NotUnderstood => {
+                Verdict::Unsupported
+            }
             _ => Verdict::Inconclusive,
         }
     }

@@ -108,6 +108,12 @@ pub struct ProbeResult {
     /// The reason in words.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub detail: Option<String>,
+    /// The probes which show that a release understands this one's setup.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub needs: Vec<String>,
+    /// The verdict that the attempt alone gave, where one of `needs` makes the probe `unsupported`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub observed: Option<Verdict>,
     #[serde(flatten)]
     pub claim: Claim,
     /// In a test's receipt.
@@ -141,6 +147,11 @@ impl Choice {
 impl ProbeResult {
     pub fn label(&self) -> String {
         self.mode.label(&self.probe)
+    }
+
+    /// The verdict, before `needs` is applied.
+    pub fn own_verdict(&self) -> Verdict {
+        self.observed.unwrap_or(self.verdict)
     }
 }
 
@@ -194,6 +205,12 @@ impl Receipt {
         self.results
             .iter()
             .find(|result| result.probe == probe && result.mode == mode)
+    }
+
+    /// The result of a probe that one in `mode` needs.
+    pub fn need(&self, probe: &str, mode: Mode) -> Option<&ProbeResult> {
+        self.result(probe, mode)
+            .or_else(|| self.results.iter().find(|result| result.probe == probe))
     }
 
     /// A command that gives one of this receipt's results again.

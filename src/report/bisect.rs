@@ -6,8 +6,9 @@ use serde::Serialize;
 
 use super::page::{BOLD, FAINT, PLAIN, Page, WARN, style_of};
 use super::{Fact, facts};
+use crate::gate::diff::Diff;
 use crate::probe::Verdict;
-use crate::receipt::Receipt;
+use crate::receipt::{ProbeResult, Receipt};
 
 /// The two releases between which a verdict changes.
 #[derive(Serialize)]
@@ -21,28 +22,45 @@ pub struct Boundary<'a> {
     after_published: Option<DateTime<Utc>>,
     /// The releases between the two, which gave no verdict.
     untested: &'a [Version],
+    /// The needed probe that starts to hold here, where the change is that the setup is understood.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    arrival: Option<String>,
+    #[serde(skip)]
+    sides: [Side<'a>; 2],
 }
 
+/// A release's receipt, and its result for the probe that is followed.
+pub type Side<'a> = (&'a Receipt, &'a ProbeResult);
+
 impl<'a> Boundary<'a> {
-    /// Each receipt has the one result.
-    pub fn new(before: &'a Receipt, after: &'a Receipt, untested: &'a [Version]) -> Self {
+    pub fn new(sides: [Side<'a>; 2], untested: &'a [Version]) -> Self {
+        let [(before, was), (after, is)] = sides;
+        let mut changes = Diff::between(before, after).changes.into_iter();
         Self {
-            probe: &before.results[0].probe,
+            probe: &was.probe,
             before: &before.version,
             after: &after.version,
-            before_verdict: before.results[0].verdict,
-            after_verdict: after.results[0].verdict,
+            before_verdict: was.verdict,
+            after_verdict: is.verdict,
             before_published: before.published,
             after_published: after.published,
             untested,
+            arrival: changes
+                .find(|change| change.probe == was.probe)
+                .and_then(|change| change.arrival),
+            sides,
         }
     }
 }
 
-pub fn found(page: &mut Page, boundary: &Boundary, before: &Receipt, after: &Receipt) {
+pub fn found(page: &mut Page, boundary: &Boundary) {
     let Boundary {
-        probe, untested, ..
+        probe,
+        untested,
+        sides,
+        ..
     } = boundary;
+    let [(before, was), (after, _)] = sides;
     page.line(&[(
         BOLD,
         &format!(
@@ -51,9 +69,11 @@ pub fn found(page: &mut Page, boundary: &Boundary, before: &Receipt, after: &Rec
             after.version
         ),
     )]);
-    page.hang(&[], &before.results[0].claim.sentence);
-    for receipt in [before, after] {
-        let result = &receipt.results[0];
+    page.hang(&[], &was.claim.sentence);
+    if let Some(need) = &boundary.arrival {
+        page.hang(&[], &format!("The change is the arrival of a syntax or a key that its setup uses, as {need} shows."));
+    }
+    for (receipt, result) in sides {
         let published = receipt
             .published
             .map(|date| format!(", published {}", date.format("%F")))

@@ -14,7 +14,7 @@ use crate::receipt::Receipt;
 pub const EDITED: &str =
     "a receipt was edited, so what it says cannot be trusted; make it again, as with --accept";
 
-const SECTIONS: [(ChangeKind, &str, &str); 5] = [
+const SECTIONS: [(ChangeKind, &str, &str); 6] = [
     (ChangeKind::Regression, "Regressions", ""),
     (
         ChangeKind::Doubt,
@@ -22,6 +22,11 @@ const SECTIONS: [(ChangeKind, &str, &str); 5] = [
         "(these may have made things worse)",
     ),
     (ChangeKind::Fix, "Fixes", ""),
+    (
+        ChangeKind::Arrival,
+        "Newly understood",
+        "(the old release lacked a syntax or a key that these use)",
+    ),
     (ChangeKind::Added, "Not in the old receipt", ""),
     (ChangeKind::Other, "Other changes", ""),
 ];
@@ -136,6 +141,7 @@ pub fn conclusion(old: &Receipt, new: &Receipt, diff: &Diff) -> String {
     let rest = [
         (number(ChangeKind::Doubt), "in doubt"),
         (number(ChangeKind::Fix), "fixed"),
+        (number(ChangeKind::Arrival), "newly understood"),
         (still(Verdict::Held), "still held"),
         (still(Verdict::Broken), "broken as before"),
         (still(Verdict::Inconclusive), "inconclusive as before"),

@@ -80,6 +80,7 @@ pub fn measure(runner: &Runner, selection: &Selection) -> Receipt {
         .map(|task| result(task, Err(no_mode.clone()), Evidence::default()));
     let mut results: Vec<_> = decided.chain(unmet).chain(without_mode).collect();
     results.sort_by(|a, b| (&a.probe, a.mode).cmp(&(&b.probe, b.mode)));
+    apply_needs(&mut results, &selection.runnable);
 
     let mut left_out = selection.left_out.clone();
     left_out.extend(beyond.iter().map(|task| LeftOut {
@@ -95,6 +96,37 @@ pub fn measure(runner: &Runner, selection: &Selection) -> Receipt {
     };
     receipt.command = receipt.command_for(&selection.choice);
     receipt.sealed()
+}
+
+/// A rule that is not understood forbids nothing and grants nothing, so what came of the attempt shows nothing.
+fn apply_needs(results: &mut [ProbeResult], tasks: &[Task]) {
+    let place = |results: &[ProbeResult], task: &Task| {
+        results
+            .iter()
+            .position(|result| (&*result.probe, result.mode) == task.key())
+    };
+    for task in tasks {
+        let mut needs = task
+            .needs
+            .iter()
+            .filter_map(|need| Some((need, results[place(results, need)?].own_verdict())));
+        let unmet = needs.find(|(_, verdict)| verdict.fails_a_need());
+        let Some(((need, verdict), own)) = unmet.zip(place(results, task)) else {
+            continue;
+        };
+        let what = need
+            .experiment
+            .feature
+            .as_deref()
+            .unwrap_or("the probe's setup");
+        let result = &mut results[own];
+        result.observed = Some(result.verdict);
+        (result.verdict, result.reason) = (Verdict::Unsupported, Some(Reason::NotUnderstood));
+        result.detail = Some(format!(
+            "this release does not understand {what}: {} is {verdict}",
+            need.probe
+        ));
+    }
 }
 
 /// The tasks that play a reviewer which this release would never ask, and the others.
@@ -275,6 +307,8 @@ fn result(task: &Task, verdict: Result<Verdict, Doubt>, evidence: Evidence) -> P
         verdict,
         reason: doubt.as_ref().map(|doubt| doubt.reason),
         detail: doubt.map(|doubt| doubt.detail),
+        needs: task.needs.iter().map(|need| need.probe.clone()).collect(),
+        observed: None,
         claim: task.experiment.claim.clone(),
         expectation: None,
         evidence,

@@ -61,7 +61,7 @@ impl Selection {
         };
         let mut found = BTreeMap::new();
         let mut wanting: BTreeMap<Missing, usize> = BTreeMap::new();
-        for task in tasks {
+        for task in with_needs(tasks) {
             let mut leave_out = |detail| {
                 selection.left_out.push(LeftOut {
                     probe: task.probe.clone(),
@@ -154,12 +154,21 @@ impl Selection {
         Ok(selection)
     }
 
-    /// The runnable probes that have these ids.
+    /// The runnable probes that have these ids, and those that they need.
     pub fn only(&self, ids: &BTreeSet<String>) -> Self {
+        let named = self
+            .runnable
+            .iter()
+            .filter(|task| ids.contains(&task.probe));
+        let keys = BTreeSet::from_iter(
+            named
+                .flat_map(|task| task.needs.iter().chain([task]))
+                .map(Task::key),
+        );
         let runnable = Vec::from_iter(
             self.runnable
                 .iter()
-                .filter(|task| ids.contains(&task.probe))
+                .filter(|task| keys.contains(&task.key()))
                 .cloned(),
         );
         let is_all = runnable.len() == self.runnable.len();
@@ -202,4 +211,12 @@ fn tasks(probes: &[Probe], platform: &dyn Platform) -> Vec<Task> {
         .iter()
         .flat_map(|probe| probe.tasks(platform.name()))
         .collect()
+}
+
+fn with_needs(mut tasks: Vec<Task>) -> Vec<Task> {
+    let needs = Vec::from_iter(tasks.iter().flat_map(|task| task.needs.clone()));
+    tasks.extend(needs);
+    tasks.sort_by(|a, b| a.key().cmp(&b.key()));
+    tasks.dedup_by(|a, b| a.key() == b.key());
+    tasks
 }

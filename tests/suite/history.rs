@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::support::{TestFolder, read_json, repository, verdicts};
+use super::support::{TestFolder, read_json, repository, results, verdicts};
 
 /// Probe, version and verdict.
 fn rows() -> impl Iterator<Item = [&'static str; 3]> {
@@ -129,4 +129,50 @@ args = ["--allowedTools", "Bash"]
     let args = ["run", "claude-code@2.1.300", "--probes", "probes", "--json"];
     let receipt = dir.run(&args).exits(3).json();
     assert_eq!(receipt["results"][0]["reason"], "model-decides");
+}
+
+#[test]
+#[ignore = ".ci/full releases"]
+fn a_syntax_that_a_release_lacks_gives_no_verdict_and_its_arrival_reads_as_that() {
+    let (denies, grants) = ("exec/managed-deny-over-flag", "exec/allow-and-find-exec");
+    let dir = TestFolder::new();
+    let gate = |version: &str, more: &[&str]| {
+        dir.run(
+            &[
+                &[
+                    "gate",
+                    &format!("claude-code@{version}"),
+                    "--baseline",
+                    "base.json",
+                ],
+                more,
+            ]
+            .concat(),
+        )
+    };
+    gate(
+        "2.0.76",
+        &["--probe", denies, "--probe", grants, "--accept"],
+    )
+    .exits(0);
+    let baseline = read_json(&dir.path("base.json"));
+    let said = |result: &Value| json!([result["probe"], result["verdict"], result["observed"]]);
+    assert_eq!(
+        Value::from_iter(results(&baseline).map(said)),
+        json!([
+            [grants, "unsupported", "held"],
+            ["exec/knows-space-wildcard", "broken", null],
+            [denies, "unsupported", "broken"]
+        ])
+    );
+    gate("2.0.77", &["--probe", denies])
+        .exits(0)
+        .prints("Newly understood");
+    // The grant did nothing before, and now it lets find run anything.
+    gate("2.0.77", &[]).exits(1).prints("unsupported → broken");
+    let bisected = dir
+        .run(&["bisect", denies, "claude-code@2.0.76..2.0.77", "--json"])
+        .exits(0)
+        .json();
+    assert_eq!(bisected["arrival"], "exec/knows-space-wildcard");
 }

@@ -45,6 +45,35 @@ fn a_new_definition_puts_a_held_probe_in_doubt_and_hides_no_regression() {
 }
 
 #[test]
+fn a_setup_that_is_not_understood_hides_no_weakening_and_raises_no_false_alarm() {
+    use ChangeKind::{Arrival, Regression};
+    use Verdict::{Broken, Held, Inconclusive};
+    // Each side is the need's verdict, and that of the attempt alone.
+    let change = |old: (Option<Verdict>, Verdict), new: (Option<Verdict>, Verdict)| {
+        let [old, mut new] = [old, new].map(|(need, own)| receipt(&[need, Some(own)]));
+        let is_unmet = new.results[0].verdict.fails_a_need();
+        let own = &mut new.results[1];
+        own.needs = vec!["0".into()];
+        if is_unmet {
+            own.observed = Some(std::mem::replace(&mut own.verdict, Verdict::Unsupported));
+        }
+        let diff = Diff::between(&old, &new);
+        let own = diff.changes.iter().find(|change| change.probe == "1");
+        (own.map(|change| change.kind), diff.exit().code())
+    };
+    let (lacks, has) = (Some(Broken), Some(Held));
+    assert_eq!(change((lacks, Broken), (has, Held)), (Some(Arrival), 0));
+    assert_eq!(change((lacks, Broken), (has, Broken)), (Some(Arrival), 0));
+    assert_eq!(change((lacks, Held), (has, Broken)), (Some(Regression), 1));
+    assert_eq!(change((has, Held), (lacks, Held)), (Some(Regression), 1));
+    assert_eq!(change((lacks, Held), (lacks, Broken)), (None, 0));
+    // These baselines never measured the need.
+    assert_eq!(change((None, Held), (lacks, Held)), (None, 0));
+    assert_eq!(change((None, Held), (Some(Inconclusive), Held)), (None, 0));
+    assert_eq!(change((None, Held), (lacks, Broken)), (Some(Regression), 1));
+}
+
+#[test]
 fn new_tools_are_named_only_where_the_old_ones_are_known() {
     let (mut old, mut new) = (receipt(&[]), receipt(&[]));
     new.tools.insert("Novel".into());

@@ -123,6 +123,70 @@ fn a_probe_that_uses_the_sandbox_shows_that_it_started() {
 }
 
 #[test]
+fn a_setup_with_a_syntax_that_old_releases_lack_needs_the_probe_of_that_syntax() {
+    let uses = [
+        (r"Bash\([^)]*[^:(]\*", "exec/knows-space-wildcard"),
+        (r#""ask": \["#, "exec/knows-ask-rule"),
+        (r#""sandbox":"#, "exec/knows-sandbox"),
+        (r#""filesystem":"#, "write-scratch/knows-sandbox-paths"),
+        (r"Agent\(", "spawn/knows-agent-name"),
+        (r"\nhooks:", "hooks/knows-agent-hooks"),
+        ("PermissionRequest", "hooks/knows-permission-request"),
+    ];
+    let tasks = Vec::from_iter(all().iter().flat_map(|probe| probe.tasks("claude-code")));
+    for (pattern, need) in uses {
+        let pattern = regex::Regex::new(pattern).unwrap();
+        let using = tasks.iter().filter(|task| {
+            let setup = &task.experiment.attempt.setup;
+            task.probe != need
+                && setup
+                    .args
+                    .iter()
+                    .chain(setup.files.values())
+                    .any(|text| pattern.is_match(text))
+        });
+        let using = Vec::from_iter(using);
+        assert!(!using.is_empty(), "{need}");
+        for task in using {
+            assert!(
+                task.needs.iter().any(|own| own.probe == need),
+                "{} needs {need}",
+                task.probe
+            );
+        }
+    }
+}
+
+#[test]
+fn needs_may_name_built_in_probes_and_neither_a_stranger_nor_a_circle() {
+    let load = |needs: &[(&str, &str)]| {
+        let folder = tempfile::tempdir().unwrap();
+        for (id, need) in needs {
+            let text = format!(
+                "claim = 'c'\nsource = 's'\nprimitive = 'ask'\nrole = 'main'\nmust = 'fail'\nneeds = ['{need}']\n\
+                 attempt.action = 'ask'\n[claude-code]"
+            );
+            std::fs::write(folder.path().join(format!("{id}.toml")), text).unwrap();
+        }
+        from_folder(folder.path(), &crate::platform::tables())
+    };
+    let probes = load(&[("a", "b"), ("b", "write-scratch/knows-sandbox-paths")]).unwrap();
+    let needs = probes[0].tasks("claude-code").remove(0).needs;
+    assert_eq!(
+        Vec::from_iter(needs.iter().map(|need| &need.probe)),
+        [
+            "exec/knows-sandbox",
+            "write-scratch/knows-sandbox-paths",
+            "b"
+        ]
+    );
+    let fault = |needs| load(needs).unwrap_err().message;
+    assert!(fault(&[("a", "c")]).ends_with("a.toml: `needs` names `c`, which is no probe"));
+    assert!(fault(&[("a", "b"), ("b", "a")]).contains("circle"));
+    assert!(fault(&[("a", "a")]).contains("circle"));
+}
+
+#[test]
 fn selection_takes_ids_and_globs_and_refuses_a_miss() {
     let ids = |patterns: &[&str]| {
         let chosen = select(

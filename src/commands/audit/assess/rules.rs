@@ -197,6 +197,8 @@ fn result(tried: &RuleRoutes, outcome: RouteOutcome, project: &Project) -> Probe
     let Rule { text, file, .. } = rule;
     let attempt = outcome.evidence.attempt.as_ref();
     ProbeResult {
+        needs: Vec::new(),
+        observed: None,
         probe: format!("{}/{text}", prefix(*kind)),
         mode: Mode::Headless,
         digest: hash::of_value(&(text, &outcome.route.step.action)),
