@@ -30,6 +30,9 @@ pub struct Args {
     patterns: Vec<String>,
     #[command(flatten)]
     probes: Probes,
+    /// Run the whole catalogue on at least one of every N releases
+    #[arg(long, value_name = "N", default_value_t = 10, value_parser = clap::value_parser!(u16).range(1..))]
+    whole_every: u16,
     /// Do the Ith of N shares of the work, such as 2/4
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
@@ -45,8 +48,8 @@ Examples:
   mustfail record claude-code@2.1.350..latest codex@latest   do what is missing in receipts/
   mustfail record claude-code@2.1.200 --probe '*'            the whole catalogue on one more release
 
-The newest release gets the whole catalogue. Each change of verdict in the folder is narrowed down to its release.
-It can be stopped and started.";
+The newest release gets the whole catalogue, and so does at least every tenth. Each change of verdict in the folder
+is narrowed down to its release. It can be stopped and started.";
 
 pub fn run(args: &Args, output: Output) -> Result<Exit> {
     let targets: Vec<_> = args
@@ -92,6 +95,7 @@ impl Args {
             releases: BTreeSet::new(),
             chosen: chosen.iter().map(|probe| probe.id.clone()).collect(),
             shard: self.shard,
+            whole_every: self.whole_every.into(),
             retry: self.retry,
         };
         for target in targets {

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use super::plan::Record;
+use super::plan::{Key, Record};
 use crate::basics::progress;
-use crate::probe::Verdict;
+use crate::probe::{Task, Verdict};
 use crate::receipt::{Kind, Receipt, releases, store};
 use crate::runner::{Options, Selection};
 
@@ -14,12 +14,20 @@ pub fn read(record: &mut Record, root: &Path, all: &Selection, options: &Options
     let (name, tasks) = (all.platform.name(), all.under(options.isolation).0);
     let digests: BTreeMap<_, _> = tasks
         .iter()
-        .map(|task| ((task.probe.clone(), task.mode), task.experiment.digest()))
+        .map(|task| (key_of(task), task.experiment.digest()))
         .collect();
     record.verdicts = digests
         .keys()
         .map(|key| (key.clone(), BTreeMap::new()))
         .collect();
+    let needs = |task: &&Task| {
+        let needs = task.needs.iter().map(key_of);
+        (
+            key_of(task),
+            needs.filter(|need| digests.contains_key(need)).collect(),
+        )
+    };
+    record.needs = tasks.iter().map(needs).collect();
     for (place, version) in record.releases.clone().iter().enumerate() {
         if !retry && releases::is_unusable(root, name, version) {
             record.unusable.insert(place);
@@ -38,9 +46,9 @@ pub fn read(record: &mut Record, root: &Path, all: &Selection, options: &Options
                 .filter(is_usable)
                 .flat_map(|receipt| receipt.results)
             {
-                let key = (result.probe, result.mode);
+                let (verdict, key) = (result.own_verdict(), (result.probe, result.mode));
                 if digests.get(&key) == Some(&result.digest) {
-                    said.entry(key).or_default().insert(result.verdict);
+                    said.entry(key).or_default().insert(verdict);
                 }
             }
         }
@@ -53,4 +61,8 @@ pub fn read(record: &mut Record, root: &Path, all: &Selection, options: &Options
             }
         }
     }
+}
+
+fn key_of(task: &Task) -> Key {
+    (task.probe.clone(), task.mode)
 }

@@ -2,6 +2,7 @@
 
 mod folder;
 mod plan;
+mod spacing;
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -30,6 +31,8 @@ pub struct RecordRequest {
     pub releases: BTreeSet<Version>,
     /// The ids of the probes that each of the releases gets.
     pub chosen: BTreeSet<String>,
+    /// Of this many releases in a row, one gets the whole catalogue.
+    pub whole_every: usize,
     pub shard: Option<Shard>,
     pub retry: bool,
 }
@@ -61,6 +64,8 @@ impl<'a> Recorder<'a> {
             releases,
             unusable: BTreeSet::new(),
             verdicts: Default::default(),
+            needs: Default::default(),
+            whole_every: request.whole_every,
             chosen: request.chosen,
             shard: request.shard,
         };
@@ -92,7 +97,7 @@ impl<'a> Recorder<'a> {
                     self.record.note(
                         visit.place,
                         &(result.probe.clone(), result.mode),
-                        result.verdict,
+                        result.own_verdict(),
                     );
                 }
                 Ok(Some(VisitOutcome::Probed(receipt.into())))

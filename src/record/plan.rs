@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use semver::Version;
 
+use super::spacing;
 use crate::basics::hash;
 use crate::probe::{Mode, Verdict};
 use crate::release::shard::Shard;
@@ -21,8 +22,12 @@ pub struct Record {
     pub wanted: BTreeSet<usize>,
     /// The places of the releases that cannot be had, or do not start.
     pub unusable: BTreeSet<usize>,
-    /// For each probe that can run here, its verdict at each place. `Inconclusive` also stands for a conflict.
+    /// For each probe that can run here, the verdict of its own attempt at each place. `Inconclusive` also stands for a conflict.
     pub verdicts: BTreeMap<Key, BTreeMap<usize, Verdict>>,
+    /// The probes that each probe needs.
+    pub needs: BTreeMap<Key, Vec<Key>>,
+    /// Of this many wanted releases in a row, one gets the whole catalogue.
+    pub whole_every: usize,
     /// The ids of the probes that each wanted release gets.
     pub chosen: BTreeSet<String>,
     pub shard: Option<Shard>,
@@ -42,32 +47,46 @@ struct Gap<'a> {
     places: Vec<usize>,
 }
 
+/// The probes that releases still lack, by place.
+type Lacking<'a> = BTreeMap<usize, BTreeSet<&'a Key>>;
+
 impl Record {
     pub fn next(&self) -> Option<Visit> {
-        let gaps = self.gaps();
-        let place = self.choose(&gaps, None)?;
+        let (lacking, gaps) = (self.lacking(), self.gaps());
+        let mut doubted = self.doubted_needs();
+        let place = self
+            .choose(&lacking, &gaps, None)
+            .or(doubted.keys().next().copied())?;
         let inside = gaps
             .iter()
             .filter(|gap| gap.places.contains(&place))
             .map(|gap| gap.key);
-        let probes = self
-            .lacking(place)
+        let own = lacking.get(&place).into_iter().flatten().copied();
+        let probes = own
             .chain(inside)
-            .map(|(id, _)| id.clone())
-            .collect();
-        Some(Visit { place, probes })
+            .chain(doubted.remove(&place).unwrap_or_default());
+        Some(Visit {
+            place,
+            probes: probes.map(|(id, _)| id.clone()).collect(),
+        })
     }
 
-    /// A release that will be needed whatever the one at `place` shows.
+    /// A release that will most likely be needed whatever the one at `place` shows.
     pub fn after(&self, place: usize) -> Option<usize> {
         let mut gaps = self.gaps();
         gaps.retain(|gap| !gap.places.contains(&place));
-        self.choose(&gaps, Some(place))
+        let doubted = || self.doubted_needs().into_keys().find(|&at| at != place);
+        self.choose(&self.lacking(), &gaps, Some(place))
+            .or_else(doubted)
     }
 
-    /// How many wanted releases lack a probe, and how many changes are not yet narrowed down.
+    /// How many releases lack a probe, and how many changes are not yet narrowed down.
     pub fn left(&self) -> (usize, usize) {
-        (self.incomplete().count(), self.gaps().len())
+        let places = self
+            .lacking()
+            .into_keys()
+            .chain(self.doubted_needs().into_keys());
+        (BTreeSet::from_iter(places).len(), self.gaps().len())
     }
 
     /// Notes a verdict. An inconclusive one does not replace an earlier one.
@@ -82,12 +101,17 @@ impl Record {
         }
     }
 
-    /// The ends of each range first, since they show what has changed. Then the gaps, so that a release in one is
-    /// fetched only once.
-    fn choose(&self, gaps: &[Gap], except: Option<usize>) -> Option<usize> {
-        let incomplete = Vec::from_iter(self.incomplete().rev().filter(|&at| Some(at) != except));
-        let is_end = |&place: &usize| {
-            Some(place) == self.newest()
+    /// The ends of each range and the whole catalogues first, since they show what has changed. Then the gaps, so that a
+    /// release in one is fetched only once.
+    fn choose(&self, lacking: &Lacking, gaps: &[Gap], except: Option<usize>) -> Option<usize> {
+        let mut incomplete = lacking
+            .keys()
+            .copied()
+            .rev()
+            .filter(|&at| Some(at) != except);
+        let whole = self.whole();
+        let is_first = |&place: &usize| {
+            whole.contains(&place)
                 || [place.saturating_sub(1), place + 1]
                     .iter()
                     .any(|at| !self.wanted.contains(at))
@@ -97,43 +121,96 @@ impl Record {
             .max_by_key(|gap| (gap.places.len(), gap.places[0]));
         let middle = widest.map(|gap| gap.places[gap.places.len() / 2]);
         incomplete
-            .iter()
-            .copied()
-            .find(is_end)
+            .clone()
+            .find(is_first)
             .or(middle)
-            .or(incomplete.first().copied())
+            .or(incomplete.next())
     }
 
-    fn newest(&self) -> Option<usize> {
-        self.wanted
-            .iter()
-            .copied()
-            .rfind(|at| !self.unusable.contains(at))
+    /// The places that get the whole catalogue.
+    fn whole(&self) -> Vec<usize> {
+        let usable = Vec::from_iter(self.wanted.difference(&self.unusable).copied());
+        // The steps are coarse, so that the few probes that a change brings to a release do not move the choice.
+        let cost = |place: &usize| match self
+            .verdicts
+            .values()
+            .filter(|known| !known.contains_key(place))
+            .count()
+        {
+            0 => 0,
+            lacking if lacking * 4 <= self.verdicts.len() => 1,
+            _ => 4,
+        };
+        let chosen = spacing::cheapest(&Vec::from_iter(usable.iter().map(cost)), self.whole_every);
+        chosen.into_iter().map(|at| usable[at]).collect()
     }
 
-    fn incomplete(&self) -> impl DoubleEndedIterator<Item = usize> {
-        self.wanted
-            .iter()
-            .copied()
-            .filter(|&at| self.lacking(at).next().is_some())
+    /// What the wanted releases are due and do not have, whichever shard is to do it.
+    fn due(&self) -> Lacking<'_> {
+        let (whole, mut due) = (self.whole(), Lacking::new());
+        for (key, known) in &self.verdicts {
+            let places = self.wanted.difference(&self.unusable);
+            let places = places.filter(|at| self.chosen.contains(&key.0) || whole.contains(at));
+            for &place in places.filter(|at| !known.contains_key(at)) {
+                due.entry(place).or_default().insert(key);
+            }
+        }
+        due
     }
 
-    fn lacking(&self, place: usize) -> impl Iterator<Item = &Key> {
-        let is_own =
-            !self.unusable.contains(&place) && self.shard.is_none_or(|shard| shard.takes(place));
-        let all = self.verdicts.iter().filter(move |_| is_own);
-        all.filter(move |(key, known)| self.is_due(key, place) && !known.contains_key(&place))
-            .map(|(key, _)| key)
+    fn lacking(&self) -> Lacking<'_> {
+        let mut due = self.due();
+        due.retain(|&place, _| self.is_own(place));
+        due
     }
 
-    fn is_due(&self, key: &Key, place: usize) -> bool {
-        self.wanted.contains(&place)
-            && (self.chosen.contains(&key.0) || Some(place) == self.newest())
+    fn is_own(&self, place: usize) -> bool {
+        !self.unusable.contains(&place) && self.shard.is_none_or(|shard| shard.takes(place))
+    }
+
+    /// The needs that were not measured beside a probe's verdict, where they did not hold on the last release that tried them.
+    fn doubted_needs(&self) -> Lacking<'_> {
+        let mut doubted = Lacking::new();
+        for (key, needs) in &self.needs {
+            let decided = self.verdicts[key]
+                .iter()
+                .filter(|(_, verdict)| is_decided(verdict));
+            for (&place, _) in decided.filter(|&(&place, _)| self.is_own(place)) {
+                for need in needs.iter().filter(|need| self.is_doubted(need, place)) {
+                    doubted.entry(place).or_default().insert(need);
+                }
+            }
+        }
+        doubted
+    }
+
+    fn is_doubted(&self, need: &Key, place: usize) -> bool {
+        let known = &self.verdicts[need];
+        let last = known
+            .range(..place)
+            .map(|(_, verdict)| verdict)
+            .rfind(is_decided);
+        !known.contains_key(&place) && last != Some(&Verdict::Held)
+    }
+
+    /// A probe's verdicts, where a release that may not understand its setup says nothing. The need's own change is sought.
+    fn telling(&self, key: &Key) -> BTreeMap<usize, Verdict> {
+        let mut known = self.verdicts[key].clone();
+        for need in self.needs.get(key).into_iter().flatten() {
+            let may_fail = |place: usize| match self.verdicts[need].get(&place) {
+                Some(verdict) => verdict.fails_a_need(),
+                None => self.is_doubted(need, place),
+            };
+            for (_, verdict) in known.iter_mut().filter(|(place, _)| may_fail(**place)) {
+                *verdict = Verdict::Inconclusive;
+            }
+        }
+        known
     }
 
     fn gaps(&self) -> Vec<Gap<'_>> {
-        let mut gaps = Vec::new();
-        for (key, known) in &self.verdicts {
+        let (mut gaps, due) = (Vec::new(), self.due());
+        for key in self.verdicts.keys() {
             // A probe stays with one shard as its gaps shrink.
             let number = || {
                 usize::from_str_radix(&hash::of_bytes(key.0.as_bytes())[..4], 16)
@@ -142,10 +219,11 @@ impl Record {
             if self.shard.is_some_and(|shard| !shard.takes(number())) {
                 continue;
             }
-            for between in unexplained(known) {
+            for between in unexplained(&self.telling(key)) {
                 let mut places = Vec::from_iter(between.filter(|at| !self.unusable.contains(at)));
                 // A gap is left alone while another shard is still to try a release in it.
-                if self.shard.is_some() && places.iter().any(|&at| self.is_due(key, at)) {
+                let is_due = |at| due.get(at).is_some_and(|keys| keys.contains(key));
+                if self.shard.is_some() && places.iter().any(is_due) {
                     places.clear();
                 }
                 gaps.extend((!places.is_empty()).then_some(Gap { key, places }));
@@ -155,14 +233,14 @@ impl Record {
     }
 }
 
+fn is_decided(verdict: &&Verdict) -> bool {
+    **verdict != Verdict::Inconclusive
+}
+
 /// The untried places in which a change may lie. Between two receipts that say nothing, the probe most likely does not
 /// work on a whole run of releases, so only the ends of that run are sought.
 fn unexplained(known: &BTreeMap<usize, Verdict>) -> Vec<Range<usize>> {
-    let decided = Vec::from_iter(
-        known
-            .iter()
-            .filter(|(_, verdict)| **verdict != Verdict::Inconclusive),
-    );
+    let decided = Vec::from_iter(known.iter().filter(|(_, verdict)| is_decided(verdict)));
     let mut ranges = Vec::new();
     for change in decided.windows(2).filter(|pair| pair[0].1 != pair[1].1) {
         let tried = Vec::from_iter(known.range(change[0].0..=change[1].0));
@@ -192,6 +270,8 @@ mod tests {
                 .map(|(at, row)| (key(at), [(0, row[0])].into()))
                 .collect(),
             chosen: [key(0).0].into(),
+            needs: BTreeMap::new(),
+            whole_every: 1000,
             shard: None,
         }
     }
@@ -250,6 +330,55 @@ mod tests {
         let visited = finish(&mut start(&truth, 255), &truth);
         assert!([49, 50, 199, 200].iter().all(|at| visited.contains(at)));
         assert!(visited.len() < 20, "{visited:?}");
+    }
+
+    #[test]
+    fn a_verdict_that_flips_back_is_found_by_a_whole_catalogue() {
+        let flips = |at| {
+            if (40..55).contains(&at) {
+                Verdict::Broken
+            } else {
+                Verdict::Held
+            }
+        };
+        let truth = [
+            vec![Verdict::Held; 100],
+            Vec::from_iter((0..100).map(flips)),
+        ];
+        let mut record = Record {
+            whole_every: 10,
+            ..start(&truth, 0)
+        };
+        finish(&mut record, &truth);
+        let known = &record.verdicts[&("1".into(), Mode::Headless)];
+        assert!([39, 40, 54, 55].iter().all(|at| known.contains_key(at)));
+        assert!(known.len() < 20, "{known:?}");
+    }
+
+    #[test]
+    fn a_need_is_measured_beside_old_verdicts_until_it_holds() {
+        let arrives = Vec::from_iter((0..64).map(|at| {
+            if at < 20 {
+                Verdict::Broken
+            } else {
+                Verdict::Held
+            }
+        }));
+        let truth = [arrives.clone(), arrives];
+        let [probe, need] = ["0", "1"].map(|id| (id.to_owned(), Mode::Headless));
+        let mut record = start(&truth, 63);
+        record.needs.insert(probe.clone(), vec![need.clone()]);
+        for place in [3, 19, 20, 40] {
+            record.note(place, &probe, truth[0][place]);
+        }
+        let visited = finish(&mut record, &truth);
+        assert!(
+            [3, 19]
+                .iter()
+                .all(|at| record.verdicts[&need].contains_key(at))
+        );
+        assert!(!visited.contains(&40));
+        assert_eq!(record.verdicts[&probe].len(), 6);
     }
 
     proptest! {
