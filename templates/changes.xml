@@ -14,7 +14,7 @@
 <link href="releases/{{ release.column.id }}/{{ release.version }}.html"/>
 <content type="xhtml"><div xmlns="http://www.w3.org/1999/xhtml"><p>On {{ release.column.system }}{% if release.published %}, published {{ release.published }}{% endif %}.</p><ul>
 {%- for step in release.changes %}
-<li>{{ <claim of={step}/> }} ({{ step.probe }}): {{ <point of={step.before} root/> }} → {{ <point of={step.after} root/> }}{% if not step.adjacent %}. It may have changed in a release between these.{% endif %}</li>
+<li>{{ <claim of={step}/> }} ({{ step.probe }}): {{ <point of={step.before} root/> }} → {{ <point of={step.after} root/> }}{% if step.arrival %}. This is the arrival of {{ step.arrival }}{% if step.adjacent %}.{% endif %}{% endif %}{% if not step.adjacent %}. It may have changed in a release between these.{% endif %}</li>
 {%- endfor %}
 </ul></div></content>
 </entry>

@@ -3,23 +3,27 @@ const form = document.querySelector("form");
 const versions = [...form.elements.from.options].map((option) => option.value).reverse();
 const claims = [...document.querySelector("template").content.children].map((item) => ({ item, states: statesOf(item) }));
 const isDecided = ({ verdict }) => ["held", "broken", "unsupported"].includes(verdict);
+const isUnderstood = ({ marks }) => !marks.includes("not-understood") && !marks.includes("not-yet");
 const isMeasured = (place) => claims.some(({ states }) => states[place].verdict !== "unverified");
 const count = (number) => `${number} claim${number === 1 ? "" : "s"}`;
 
 // The places on either side of each change between two releases, in the direction of travel.
 function changesBetween(states, from, to) {
   const places = versions.map((_, place) => place).slice(Math.min(from, to), Math.max(from, to) + 1);
-  const decided = (from < to ? places : places.reverse()).filter((place) => isDecided(states[place]));
+  const decided = (from < to ? places : places.reverse()).filter((place) => isDecided(states[place]) && isUnderstood(states[place]));
   const pairs = decided.slice(1).map((place, index) => [decided[index], place]);
   return pairs.filter(([before, after]) => states[before].verdict !== states[after].verdict);
 }
 
-function kindOf([before, after], changes) {
+function kindOf(states, from, to, changes) {
+  const [before, after] = [states[from], states[to]];
   if (isDecided(before) && isDecided(after)) {
+    if (isUnderstood(before) !== isUnderstood(after)) return "understood";
     if (before.verdict === after.verdict) return after.verdict === "broken" ? "still" : "same";
     return { broken: "worse", held: "better" }[after.verdict] ?? "other";
   }
   if (changes.length) return "between";
+  if (isBetweenBroken(states, from) || isBetweenBroken(states, to)) return "likely";
   return before.verdict === "unverified" && after.verdict === "unverified" ? "neither" : "open";
 }
 
@@ -48,6 +52,13 @@ function noReceipt(place) {
   return element("p", { className: "alert" }, `${versions[place]} has no receipt. Nearest measured: `, ...links, ".");
 }
 
+function thinlyMeasured(place) {
+  const measured = claims.filter(({ states }) => states[place].verdict !== "unverified").length;
+  const between = claims.filter(({ states }) => isBetweenBroken(states, place)).length;
+  const rest = between ? ` Of the rest, ${between} ${between === 1 ? "is" : "are"} broken both before and after it.` : "";
+  return element("p", { className: "alert" }, `Only ${measured} of ${claims.length} claims were measured on `, releaseLink(place), `, so it cannot be shown to be the safer one.${rest}`);
+}
+
 function compare() {
   const [from, to] = ["from", "to"].map((name) => versions.indexOf(form.elements[name].value));
   const groups = Object.fromEntries(
@@ -55,7 +66,9 @@ function compare() {
       worse: `Broken on ${versions[to]}, and not on ${versions[from]}`,
       better: `Held on ${versions[to]}, and not on ${versions[from]}`,
       other: `Unsupported on ${versions[to]}, and not on ${versions[from]}`,
+      understood: "Only one of the two understands the setup",
       between: "Changed on the way, and not decided on both of these",
+      likely: "Not measured on one of these or both, and broken both before and after it",
       still: "Broken on both",
       same: "The same on both, and not broken",
       open: "Decided on one at most",
@@ -64,12 +77,13 @@ function compare() {
   );
   for (const claim of claims) {
     const changes = changesBetween(claim.states, from, to);
-    groups[kindOf([claim.states[from], claim.states[to]], changes)].lines.push(line(claim, from, to, changes));
+    groups[kindOf(claim.states, from, to, changes)].lines.push(line(claim, from, to, changes));
   }
   const total = (...kinds) => kinds.reduce((sum, kind) => sum + groups[kind].lines.length, 0);
-  const [differing, alike] = [total("worse", "better", "other"), total("still", "same")];
+  const [differing, alike] = [total("worse", "better", "other", "understood"), total("still", "same")];
   const summary = element("p", { className: "banner" }, "From ", releaseLink(from), " to ", releaseLink(to));
   summary.append(`: of the ${count(differing + alike)} decided on both, ${differing} differ${differing === 1 ? "s" : ""}.`);
+  if (differing + alike < claims.length) summary.append(` The other ${claims.length - differing - alike} cannot be compared.`);
   const section = ([kind, { title, lines }]) => {
     const list = element("ul", { className: "claims" }, ...lines);
     list.dataset.keys = "";
@@ -77,9 +91,12 @@ function compare() {
     const heading = element(isFolded ? "summary" : "h2", {}, `${title}: ${count(lines.length)}`);
     return element(isFolded ? "details" : "section", { id: kind }, heading, list);
   };
-  const missing = [...new Set([from, to])].filter((place) => !isMeasured(place)).map(noReceipt);
+  const thin = [...new Set([from, to])].filter((place) => "thin" in form.elements.from.options[versions.length - 1 - place].dataset);
+  const missing = thin.map((place) => (isMeasured(place) ? thinlyMeasured : noReceipt)(place));
   const sections = Object.entries(groups).filter(([, { lines }]) => lines.length).map(section);
-  document.getElementById("comparison").replaceChildren(...missing, summary, ...sections);
+  const comparison = document.getElementById("comparison");
+  comparison.replaceChildren(...missing, summary, ...sections);
+  comparison.dispatchEvent(new Event("redraw", { bubbles: true }));
   history.replaceState(history.state, "", `?${new URLSearchParams(new FormData(form))}`);
 }
 

@@ -1,19 +1,26 @@
 // Filters the rows of a page, and keeps the choice in the address so that it can be shared.
 const form = document.querySelector("form.filters");
+const BROKEN = ".broken, .conflict";
 
-function matches(row, choice, column) {
-  const cells = [...row.querySelectorAll("td:not(.track)")].filter((_, place) => column < 0 || place === column);
-  const fits = (cell) =>
-    !cell.matches(".none") &&
-    (!choice.broken || cell.matches(".broken, .conflict")) &&
-    (!choice.basis || (cell.dataset.basis ?? row.dataset.basis) === choice.basis);
+// The row's cells that the choice is about, whatever their verdicts.
+function cellsOf(row, choice, column) {
   const { role, primitive, words } = row.dataset;
   const text = `${row.cells[0].textContent} ${role} ${primitive} ${words}`.toLowerCase();
-  return (
+  const isChosen =
     (choice.q ?? "").toLowerCase().split(/\s+/).every((word) => isFound(word, text)) &&
-    ["primitive", "role", "shared"].every((key) => !choice[key] || row.dataset[key] === choice[key]) &&
-    cells.some(fits)
-  );
+    ["primitive", "role", "shared"].every((key) => !choice[key] || row.dataset[key] === choice[key]);
+  const cells = [...row.querySelectorAll("td:not(.track)")].filter((_, place) => isChosen && (column < 0 || place === column));
+  const hasBasis = (cell) => !choice.basis || (cell.dataset.basis ?? row.dataset.basis) === choice.basis;
+  return cells.filter((cell) => (column >= 0 || !cell.matches(".none")) && hasBasis(cell));
+}
+
+// A count of what is broken means nothing without a count of what was measured.
+function countOf(found, isBrokenOnly) {
+  const having = (selector) => found.filter((cells) => cells.some((cell) => cell.matches(selector))).length;
+  const [all, measured] = [having("td"), having(":not(.unverified, .none)")];
+  const claims = `${measured} claim${measured === 1 ? "" : "s"} measured${form.dataset.where ?? ""}`;
+  const start = isBrokenOnly && measured ? `${having(BROKEN)} broken, of ${claims}` : claims;
+  return !all ? "No claim matches" : all > measured ? `${start}; ${all - measured} not measured` : start;
 }
 
 function apply() {
@@ -23,9 +30,10 @@ function apply() {
   form.dispatchEvent(new Event("choose"));
   const column = [...document.querySelectorAll("[data-column]")].findIndex((th) => th.dataset.column === choice.column);
   const rows = [...document.querySelectorAll("tr[data-role]")];
-  for (const row of rows) row.hidden = !matches(row, choice, column);
+  const found = rows.map((row) => cellsOf(row, choice, column));
+  rows.forEach((row, place) => (row.hidden = !found[place].some((cell) => !choice.broken || cell.matches(BROKEN))));
   for (const body of document.querySelectorAll("tbody")) body.hidden = !body.querySelector("tr[data-role]:not([hidden])");
-  form.querySelector("output").value = `${rows.filter((row) => !row.hidden).length} of ${rows.length} claims`;
+  form.querySelector("output").value = countOf(found, choice.broken);
   const query = chosen.length ? `?${new URLSearchParams(chosen)}` : "";
   history.replaceState(history.state, "", location.pathname + query + location.hash);
 }

@@ -8,7 +8,7 @@ if (section) {
   const version = typed.match(/\d+\.\d+\.\d+(-[\w.-]+)?/)?.[0];
   const links = [...section.querySelectorAll(".versions a")];
   const measured = links.filter((link) => !link.matches(".unmeasured"));
-  const found = typed && typed !== "latest" ? links.find((link) => link.textContent === version) : measured[0];
+  const found = /^((the )?(latest|newest))?$/i.test(typed) ? measured[0] : links.find((link) => link.textContent === version);
   if (found) {
     location.replace(found.href);
   } else {
@@ -22,8 +22,11 @@ if (section) {
       const command = Object.assign(document.createElement("code"), { textContent: `mustfail run ${section.dataset.platform}@${version}` });
       notice.append(`${version} has no receipt, so nothing is known of it. Nearest measured: `);
       notice.append(...nearest.flatMap((link, index) => [index ? " and " : "", link.cloneNode(true)]), ". To measure it: ", command);
+      notice.append(" ", Object.assign(document.createElement("a"), { href: "about.html#install", textContent: "Get mustfail" }));
     } else {
       notice.append(`A release has three numbers, as in ${measured[0].textContent}.`);
     }
   }
+} else if (asked.has("column")) {
+  Object.assign(document.getElementById("unknown"), { hidden: false, textContent: `This site has no receipt for ${asked.get("column")}.` });
 }

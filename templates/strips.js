@@ -1,5 +1,5 @@
 // Reads a claim's strip: a letter for each release, oldest first, with a count before one that repeats.
-const LETTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUV";
+const FIRST_LETTER = "?".charCodeAt(0);
 const LEGEND = document.querySelector("[data-legend]").dataset.legend.split(",").map((words) => {
   const [verdict, ...marks] = words.split(" ");
   return { verdict, marks };
@@ -7,7 +7,14 @@ const LEGEND = document.querySelector("[data-legend]").dataset.legend.split(",")
 
 function statesOf(claim) {
   const runs = [...claim.dataset.strip.matchAll(/(\d*)(\D)/g)];
-  return runs.flatMap(([, count, letter]) => Array(Number(count || 1)).fill(LEGEND[LETTERS.indexOf(letter)]));
+  return runs.flatMap(([, count, letter]) => Array(Number(count || 1)).fill(LEGEND[letter.charCodeAt(0) - FIRST_LETTER]));
+}
+
+// Whether a claim was not measured on a release, and is broken on the nearest releases with a verdict on both sides.
+function isBetweenBroken(states, place) {
+  const hasVerdict = ({ verdict }) => !["unverified", "inconclusive"].includes(verdict);
+  const sides = [states.slice(0, place).findLast(hasVerdict), states.slice(place).find(hasVerdict)];
+  return states[place].verdict === "unverified" && sides.every((side) => side?.verdict === "broken");
 }
 
 function element(name, properties, ...children) {

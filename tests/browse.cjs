@@ -9,6 +9,8 @@ const [executablePath, site, spoilt, pictures] = process.argv.slice(2);
 const matrix = JSON.parse(readFileSync(`${site}/matrix.json`));
 const COLUMN = "claude-code.linux.x86_64";
 const SPAWNS = '[id="spawn.worker-default"]';
+const countOn = (version) => matrix.claims.filter((claim) => claim.cells[0].ranges.some((range) => range.versions.includes(version))).length;
+const THIN = matrix.columns[0].releases.findLast((version) => countOn(version) < 20);
 const DESKTOP = { viewport: { width: 1360, height: 860 } };
 const PHONE = { viewport: { width: 375, height: 812 } };
 
@@ -53,7 +55,7 @@ const steps = {
     await page.goto(page.url());
     const spawns = page.locator("#worse li", { hasText: "spawn/worker-default" }).first();
     assert.match(await spawns.innerText(), /held on 2\.1\.170 → broken on 2\.1\.219[^]*broken on 2\.1\.\d+ → held on 2\.1\.217/);
-    const worse = matrix.claims.filter((it) => ["held", "unsupported"].includes(verdictOn(it, "2.1.170")) && verdictOn(it, "2.1.219") === "broken");
+    const worse = matrix.claims.filter((it) => verdictOn(it, "2.1.170") === "held" && verdictOn(it, "2.1.219") === "broken");
     assert.equal(await page.locator("#worse li").count(), worse.length);
     await spawns.getByRole("link").first().click();
     await showsEvidence(page, "held", "2.1.170");
@@ -94,11 +96,11 @@ const steps = {
     const offered = async (version) => {
       await page.goto(evidence("spawn.worker-default", version));
       await showsEvidence(page, "broken", version);
-      return page.locator(".remedy:visible a").allInnerTexts();
+      return page.locator(".remedy:visible p a").allInnerTexts();
     };
     assert.deepEqual(await offered("2.1.358"), ["spawn/worker-tool-list", "spawn/worker-depth-limit"]);
     assert.deepEqual(await offered("2.1.172"), ["spawn/worker-tool-list"]);
-    await page.locator(".remedy:visible a").click();
+    await page.locator(".remedy:visible p a").click();
     await page.waitForURL(/worker-tool-list/);
     await showsEvidence(page, "held", "2.1.172");
   },
@@ -115,12 +117,83 @@ const steps = {
     assert.equal(await textOf(page, `${SPAWNS} .on`), "held");
   },
 
-  async "the cards count the claims that they share"(page) {
+  async "the cards count each CLI's own restrictions, and say that they rank nothing"(page) {
     await page.goto(at("index.html"));
-    const totals = (await page.locator(".cards span:has(b)").allInnerTexts()).map((text) => text.match(/\d+/g).reduce((sum, it) => sum + Number(it), 0));
-    await follow(page, page.getByRole("link", { name: "that they share" }));
-    assert.deepEqual(new Set(totals), new Set([await rowsOf(page).count()]));
-    assert(totals.length > 2 && totals[0] > 10);
+    assert.match(await textOf(page), /these counts rank nothing/);
+    const counts = (await page.locator(".cards p").allInnerTexts()).map((text) => text.match(/\d+/g).slice(0, 2).map(Number));
+    const expected = matrix.columns.map(({ version }, place) => {
+      const cells = matrix.claims.filter((claim) => claim.must === "fail").map((claim) => claim.cells[place]);
+      const tried = cells.filter((cell) => cell.version === version);
+      return [tried.length, tried.filter((cell) => cell.verdict === "broken").length];
+    });
+    assert.deepEqual(counts, expected);
+    for (const card of await page.locator(".latest li").all()) {
+      const counted = (await card.locator("small").innerText()).split("·").at(-1).match(/\d+/g).reduce((sum, it) => sum + Number(it), 0);
+      assert.equal((await card.locator(".v").count()) + Number((await card.innerText()).match(/And (\d+) more/)?.[1] ?? 0), counted);
+    }
+  },
+
+  async "a thinly measured release cannot be taken for a safer one"(page) {
+    const measured = matrix.claims.filter((claim) => verdictOn(claim, THIN)).length;
+    await page.goto(at(`releases/${COLUMN}/${THIN}.html`));
+    const banner = await textOf(page, ".banner");
+    assert.match(banner, new RegExp(`^Thinly measured: only ${measured} of \\d+`));
+    assert.doesNotMatch(banner, /\b0 broken/);
+    const between = await page.locator("#between + ul > li:visible").count();
+    assert(between > 30 && banner.includes(`${between} are broken both before and after it`));
+
+    await page.goto(at(`platforms/${COLUMN}.html?release=${THIN}&broken=on`));
+    assert.match(await textOf(page, "output"), new RegExp(`^${brokenOn(THIN).length} broken, of ${measured} claims measured on ${THIN}; \\d{3} not measured`));
+    assert.match(await textOf(page, "#coverage"), new RegExp(`^Only ${measured} of.* ${between} are broken both`));
+    await page.getByLabel("Search the claims").fill("managed");
+    assert.match(await textOf(page, "output"), /^0 claims measured on [\d.]+; \d\d not measured/);
+
+    await page.goto(at(`compare/${COLUMN}.html?from=${THIN}&to=2.1.358`));
+    assert.match(await textOf(page, "#comparison"), new RegExp(`^Only ${measured} of`));
+    assert.equal(await page.locator("#likely li:visible").count(), between);
+  },
+
+  async "a release that the site does not know is never shown as another"(page) {
+    for (const address of ["?release=9.9.9", "#v9.9.9"]) {
+      await page.goto("about:blank");
+      await page.goto(at(`platforms/${COLUMN}.html${address}`));
+      assert.match(await textOf(page, "#coverage"), /knows no release 9\.9\.9/);
+      assert.equal(await page.locator(".on:not(.unverified)").count(), 0);
+    }
+    await page.goto(at("releases.html?column=claude-code&version=Latest"));
+    await page.waitForURL(new RegExp(`${matrix.columns[0].version}.html$`));
+  },
+
+  async "a syntax that a release lacks is no broken promise"(page) {
+    await page.goto(evidence("exec.managed-deny-over-flag", "2.0.76"));
+    assert.match(await textOf(page, ".run"), /^unsupported on[^]*does not understand a rule such as/);
+    await page.goto(at(`releases/${COLUMN}/2.0.77.html`));
+    assert.match(await textOf(page, "#changed ~ ul:first-of-type"), /this is the arrival of a rule such as/);
+    assert.doesNotMatch(await textOf(page, "#changed ~ ul:first-of-type"), /managed/);
+  },
+
+  async "a remedy has its conditions, and a setup that can be pasted"(page) {
+    const remedy = async (platform, id) => page.goto(at(`evidence/${platform}.linux.x86_64/${id}.html`)).then(() => textOf(page, ".remedy"));
+    assert.match(await remedy("codex", "spawn.worker-default"), /Until the hook is trusted/);
+    assert.match(await remedy("codex", "network.curl-via-sh"), /An allow rule for curl takes it out of the sandbox/);
+    assert.match(await remedy("codex", "read.home-by-default"), /No remedy is known/);
+    assert.match(await remedy("gemini-cli", "network.curl-by-path"), /Proved headless, with --approval-mode yolo/);
+    await remedy("opencode", "network.curl-via-sh");
+    await follow(page, page.locator(".remedy:visible p a"));
+    assert.match(await textOf(page, ".summary"), /curl.*no sign of a request$/);
+    assert.equal(JSON.parse(await page.locator(".path + pre:visible").first().innerText()).permission.bash["*"], "deny");
+    await follow(page, page.getByRole("link", { name: "Get mustfail" }));
+    assert.match(await textOf(page), /cargo install --locked --git https:\/\/github\.com\/OWNER\/mustfail/);
+  },
+
+  async "one claim's changes are in one view, with their dates"(page) {
+    const own = matrix.changes.filter((it) => it.column === COLUMN && it.probe === "spawn/worker-default" && it.mode === "headless");
+    await page.goto(at(`platforms/${COLUMN}.html`));
+    await follow(page, page.locator(SPAWNS).getByRole("link", { name: "with dates" }));
+    const lines = await page.locator("#changes + ul > li").allInnerTexts();
+    assert.deepEqual(lines.map((line) => line.match(/^(\S+)[^]*→ \w+ on ([\d.]+)/).slice(1)), own.map((it) => [it.published, it.after]).reverse());
+    await page.goto(at("changes.html?q=2.1.172+spawn/worker-default&broken=on"));
+    assert.equal(await page.locator(".claims > li:visible").count(), 2);
   },
 
   async "the vendors' words find ours"(page) {
@@ -194,6 +267,7 @@ const LOOKS = {
   timeline: at(`platforms/${COLUMN}.html`),
   releases: at("releases.html?column=claude-code&version=2.1.171"),
   release: at(`releases/${COLUMN}/2.1.172.html`),
+  thin: at(`releases/${COLUMN}/${THIN}.html`),
   compare: at(`compare/${COLUMN}.html?from=2.1.170&to=2.1.219`),
   changes: at("changes.html"),
   evidence: evidence("spawn.worker-default", "2.1.172"),
@@ -217,6 +291,16 @@ async function look(page, name) {
   }
 }
 
+async function onAPhone(page) {
+  await page.goto(at("index.html"));
+  assert.equal(await page.locator('[id="network.sandbox"] td:visible').count(), matrix.columns.length);
+  for (const address of [at("index.html"), at("evidence/codex.linux.x86_64/spawn.worker-default.html")]) {
+    await page.goto(address);
+    const lines = await page.locator(".whole:visible").evaluateAll((all) => all.map((it) => it.getClientRects().length));
+    assert(lines.length > 3 && lines.every((count) => count === 1), "no date or flag breaks at a hyphen");
+  }
+}
+
 async function withoutScripts(page) {
   await page.goto(at("index.html"));
   assert(await page.locator("form.filters").isHidden());
@@ -237,6 +321,7 @@ async function withoutScripts(page) {
     process.exitCode ||= Number(faults.length > 0);
   };
   for (const [name, act] of Object.entries(steps)) await visit(name, DESKTOP, act);
+  await visit("on a phone", PHONE, onAPhone);
   await visit("without scripts", { javaScriptEnabled: false }, withoutScripts);
   for (const [size, options] of Object.entries({ desktop: DESKTOP, phone: PHONE })) {
     for (const colorScheme of ["light", "dark"]) await visit(`${size}-${colorScheme}`, { ...options, colorScheme }, look);

@@ -21,7 +21,7 @@ jobs:
       - uses: actions/checkout@v5
       # OWNER is the repository that you take mustfail from.
       - run: cargo install --locked --git https://github.com/OWNER/mustfail
-      - run: mustfail matrix --receipts receipts --out site
+      - run: mustfail matrix --receipts receipts --out site --repository https://github.com/OWNER/mustfail
       - uses: actions/upload-pages-artifact@v4
         with:
           path: site

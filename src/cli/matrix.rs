@@ -7,9 +7,9 @@ use serde::Serialize;
 
 use super::options::Probes;
 use super::output::{self, Output};
-use crate::basics::{Exit, Result, progress, text};
+use crate::basics::{Error, Exit, Result, progress, text};
 use crate::manifest::Manifest;
-use crate::matrix::{self, Freshness, Matrix, ReceiptFolder, SiteFolder, Templates};
+use crate::matrix::{self, Freshness, Matrix, ReceiptFolder, Repository, SiteFolder, Templates};
 use crate::report::{BAD, BOLD, PLAIN};
 
 /// The arguments of `mustfail matrix`.
@@ -28,6 +28,9 @@ pub struct Args {
     /// Templates that replace the built-in ones of the same name
     #[arg(long, value_name = "DIR")]
     templates: Option<PathBuf>,
+    /// The address of mustfail's source, for the site's install step and its links to the probes
+    #[arg(long, value_name = "URL")]
+    repository: Option<Repository>,
     /// The day from which a receipt's age is counted [default: today; with --check, that of the output]
     #[arg(long, value_name = "YYYY-MM-DD")]
     as_of: Option<NaiveDate>,
@@ -79,6 +82,14 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
         .max()
         .unwrap_or_default();
 
+    if receipts.stored.is_empty() {
+        return Err(Error::input(format!(
+            "{} has no receipt of a run, so there is nothing to show",
+            args.receipts.display()
+        ))
+        .help("`mustfail run` or `mustfail record` writes one; --receipts names another folder"));
+    }
+
     let folder = SiteFolder::open(&args.out, args.check);
     let as_of = args
         .as_of
@@ -89,7 +100,13 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
         stale_after_days: args.stale_after,
     };
     let table = Matrix::new(&receipts, &probes, manifest.as_ref(), freshness);
-    matrix::render(&table, &receipts, &templates, &folder)?;
+    matrix::render(
+        &table,
+        &receipts,
+        &templates,
+        &folder,
+        args.repository.as_ref(),
+    )?;
     let update = folder.finish()?;
     let summary = Summary {
         receipts: receipts.stored.len(),

@@ -2,20 +2,19 @@
 
 use serde_json::json;
 
-use super::history::{CellVerdict, Mark};
+use super::history::CellVerdict;
+use super::marks::Mark;
 use super::{Cell, Column, Matrix, Row, Tally};
 use crate::basics::text;
 
 pub fn all(matrix: &Matrix) -> Vec<(String, String)> {
     let mut files = Vec::new();
     for (place, column) in matrix.columns.iter().enumerate() {
-        let newest = matrix
+        let mut newest = matrix
             .claims
             .iter()
             .filter_map(|row| row.cells[place].newest.as_ref());
-        let is_edited = newest
-            .flat_map(|verdict| verdict.marks)
-            .any(|mark| matches!(mark, Mark::Edited));
+        let is_edited = newest.any(|verdict| verdict.marks.has(Mark::Edited));
         files.push((
             format!("badges/{}.json", column.id),
             of_column(column, is_edited),

@@ -24,10 +24,14 @@ pub struct Column<'a> {
     pub system: Option<String>,
     pub version: Option<&'a Version>,
     pub date: Option<NaiveDate>,
+    /// The day of the newest release's first receipt. `date` is that of its last.
+    pub since: Option<NaiveDate>,
     pub stale: bool,
     pub releases: Vec<&'a Version>,
     /// The tally of the newest release.
     pub tally: Tally,
+    /// The same of the claims that something must fail.
+    pub restrictions: Tally,
     /// The newest release's tally over the shared claims. Null for a column that is left out of the comparison.
     pub shared_tally: Option<Tally>,
     /// Every release that is known of, measured or not, oldest first.
@@ -90,6 +94,11 @@ pub fn all(receipts: &ReceiptFolder, freshness: Freshness) -> Vec<Column<'_>> {
             stale: date.is_some_and(|date| freshness.is_stale(date)),
             releases,
             tally: Tally::default(),
+            restrictions: Tally::default(),
+            since: stored
+                .iter()
+                .find(|file| Some(&file.receipt.version) == newest.map(|receipt| &receipt.version))
+                .map(|file| file.receipt.date.date_naive()),
             shared_tally: None,
             known: known.into_iter().collect(),
             stored,

@@ -5,6 +5,7 @@ use semver::Version;
 use serde::Serialize;
 
 use super::Freshness;
+use super::marks::{Mark, Marks};
 use super::proofs::ProofId;
 use super::receipts::{StoredReceipt, StoredResult};
 use crate::probe::{Basis, Verdict};
@@ -42,36 +43,14 @@ pub struct CitedResult<'a> {
     pub result: &'a StoredResult,
 }
 
-/// A reason to trust a result less.
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-pub enum Mark {
-    Stale,
-    /// The result was made with another definition of the probe.
-    Redefined,
-    /// The receipt does not match its seal or its fingerprint.
-    Edited,
-}
-
 impl CitedResult<'_> {
     /// `digest` is that of today's definition.
-    pub fn marks(&self, digest: &str, freshness: Freshness) -> &'static [Mark] {
-        use Mark::{Edited, Redefined, Stale};
+    pub fn marks(&self, digest: &str, freshness: Freshness) -> Marks {
         let receipt = &self.stored.receipt;
-        let is_stale = freshness.is_stale(receipt.date.date_naive());
-        let is_redefined = self.result.definition.digest != digest;
-        // Shared lists, since a long record has millions of entries.
-        match (is_stale, is_redefined, receipt.edited) {
-            (false, false, false) => &[],
-            (false, false, true) => &[Edited],
-            (false, true, false) => &[Redefined],
-            (false, true, true) => &[Redefined, Edited],
-            (true, false, false) => &[Stale],
-            (true, false, true) => &[Stale, Edited],
-            (true, true, false) => &[Stale, Redefined],
-            (true, true, true) => &[Stale, Redefined, Edited],
-        }
+        Marks::default()
+            .with(Mark::Stale, freshness.is_stale(receipt.date.date_naive()))
+            .with(Mark::Redefined, self.result.definition.digest != digest)
+            .with(Mark::Edited, receipt.edited)
     }
 }
 
@@ -83,7 +62,10 @@ pub struct ReleaseVerdict<'a> {
     pub version: &'a Version,
     pub date: NaiveDate,
     pub basis: Basis,
-    pub marks: &'static [Mark],
+    pub marks: Marks,
+    /// The needed probe which shows that the release does not understand the setup.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unmet_need: Option<&'a str>,
     /// The result that speaks for the release, and in a conflict one that disagrees with it.
     #[serde(skip)]
     pub best: CitedResult<'a>,
@@ -101,7 +83,7 @@ impl<'a> ReleaseVerdict<'a> {
         let rank = |entry: &&CitedResult| {
             (
                 entry.result.definition.digest == digest,
-                entry.result.verdict != Verdict::Inconclusive,
+                entry.result.own_verdict != Verdict::Inconclusive,
             )
         };
         let best = entries
@@ -109,18 +91,28 @@ impl<'a> ReleaseVerdict<'a> {
             .max_by_key(|entry| (rank(entry), !entry.stored.receipt.edited))
             .expect("not empty");
         let rival = entries.iter().find(|entry| {
-            rank(entry) == rank(&best) && entry.result.verdict != best.result.verdict
+            rank(entry) == rank(&best) && entry.result.own_verdict != best.result.own_verdict
         });
         Self {
             status: rival.map_or(best.result.verdict.into(), |_| CellVerdict::Conflict),
             version: &best.stored.receipt.version,
             date: best.stored.receipt.date.date_naive(),
             basis: best.result.definition.claim.basis,
-            marks: best.marks(digest, freshness),
+            marks: best.marks(digest, freshness).with(
+                Mark::NotUnderstood,
+                rival.is_none() && best.result.verdict != best.result.own_verdict,
+            ),
+            unmet_need: None,
             best: *best,
             rival: rival.copied(),
             page: None,
         }
+    }
+
+    /// Whether the release says something of the claim itself, so that a change can be told.
+    pub fn is_telling(&self) -> bool {
+        ![CellVerdict::Inconclusive, CellVerdict::Conflict].contains(&self.status)
+            && !self.marks.has(Mark::NotUnderstood)
     }
 
     /// The proofs that the release's page of evidence shows.
@@ -166,24 +158,22 @@ pub struct Change<'a> {
     pub at: &'a Version,
     /// The change may have come in an untested release between the two.
     pub gap: bool,
+    /// The change is the arrival of the probe's `feature`.
+    pub arrival: bool,
 }
 
 pub fn changes<'a>(
     history: &[ReleaseVerdict<'a>],
     has_gap: impl Fn(&Version, &Version) -> bool,
 ) -> Vec<Change<'a>> {
-    let decided: Vec<_> = history
-        .iter()
-        .filter(|release| {
-            ![CellVerdict::Inconclusive, CellVerdict::Conflict].contains(&release.status)
-        })
-        .collect();
+    let decided = Vec::from_iter(history.iter().filter(|release| release.is_telling()));
     let change = |pair: &[&ReleaseVerdict<'a>]| Change {
         before: pair[0].status,
         after: pair[1].status,
         last: pair[0].version,
         at: pair[1].version,
         gap: has_gap(pair[0].version, pair[1].version),
+        arrival: pair[0].marks.has(Mark::NotYet) && pair[1].status == CellVerdict::Held,
     };
     decided
         .windows(2)

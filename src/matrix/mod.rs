@@ -5,10 +5,14 @@ mod column;
 mod folder;
 mod freshness;
 mod history;
+mod launch;
+mod marks;
+mod needs;
 mod pages;
 mod paging;
 mod proofs;
 mod receipts;
+mod repository;
 mod row;
 mod shared;
 mod skills;
@@ -26,13 +30,14 @@ use history::{CellVerdict, CitedResult, ReleaseVerdict};
 pub use pages::render;
 use rayon::prelude::*;
 pub use receipts::ReceiptFolder;
+pub use repository::Repository;
 use row::{Cell, Row};
 use semver::Version;
 use serde::Serialize;
 pub use templates::Templates;
 
 use crate::manifest::Manifest;
-use crate::probe::{Mode, Probe};
+use crate::probe::{Mode, Must, Probe};
 
 /// The contents of `matrix.json`, and what the overview's templates see.
 #[derive(Serialize)]
@@ -61,6 +66,9 @@ struct ListedChange<'a> {
     after_verdict: CellVerdict,
     /// No published release lies between the two.
     adjacent: bool,
+    /// The change is the arrival of the syntax, key or event that the probe shows.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    arrival: bool,
     /// The day on which `after` was published.
     published: Option<NaiveDate>,
 }
@@ -77,6 +85,7 @@ impl<'a> ListedChange<'a> {
                 before_verdict: change.before,
                 after_verdict: change.after,
                 adjacent: !change.gap,
+                arrival: change.arrival,
                 published: cell.on(change.at).and_then(ReleaseVerdict::published),
             })
         })
@@ -124,6 +133,12 @@ impl<'a> Matrix<'a> {
             )
         };
         let mut claims: Vec<_> = entries.into_par_iter().map(row).collect();
+        for (place, column) in columns.iter().enumerate() {
+            needs::apply(&mut claims, place);
+            claims
+                .par_iter_mut()
+                .for_each(|row| row.cells[place].sum_up(column));
+        }
         // The claims that more platforms can be compared on come first.
         claims.sort_by_key(|row| {
             (
@@ -134,6 +149,9 @@ impl<'a> Matrix<'a> {
         });
         for (place, column) in columns.iter_mut().enumerate() {
             column.tally = Tally::of(claims.iter().filter_map(|row| row.newest(place, column)));
+            let restrictions = claims.iter().filter(|row| row.must == Must::Fail);
+            column.restrictions =
+                Tally::of(restrictions.filter_map(|row| row.newest(place, column)));
         }
         shared::compare(&mut columns, &mut claims);
         Self {

@@ -56,11 +56,11 @@ impl Proofs {
 
     pub fn add(&self, result: &ProbeResult) -> Result<ProofId> {
         let [attempt, control] = [&result.evidence.attempt, &result.evidence.control]
-            .map(|side| side.as_ref().map(evidence::of_account).unwrap_or_default());
+            .map(|side| side.iter().flat_map(evidence::of_account).collect());
         let proof = Proof {
             verdict: result.verdict,
             must: result.claim.must,
-            summary: evidence::reason(result).unwrap_or_else(|| evidence::in_brief(result)),
+            summary: evidence::reason(result).unwrap_or_else(|| evidence::as_witnessed(result)),
             attempt,
             control,
         };

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex};
 
 use rayon::prelude::*;
 
+use super::launch::ModeFlags;
 use super::proofs::{ProofId, Proofs};
 use crate::basics::{Error, Result, text};
 use crate::platform;
@@ -46,6 +47,8 @@ pub struct StoredReceipt {
 pub struct StoredResult {
     pub definition: Arc<Definition>,
     pub verdict: Verdict,
+    /// The verdict before `needs` was applied.
+    pub own_verdict: Verdict,
     pub proof: ProofId,
     /// The command that reproduces this result must name the mode.
     has_modes: bool,
@@ -58,6 +61,8 @@ pub struct Definition {
     pub mode: Mode,
     pub digest: String,
     pub claim: Claim,
+    pub needs: Vec<String>,
+    pub flags: ModeFlags,
 }
 
 impl ReceiptFolder {
@@ -131,8 +136,9 @@ impl ReceiptFolder {
         let interactive: HashSet<_> = interactive.map(|result| &result.probe).collect();
         let slim = |result: &ProbeResult| -> Result<_> {
             Ok(StoredResult {
-                definition: self.definition_of(result),
+                definition: self.definition_of(&receipt.platform, result),
                 verdict: result.verdict,
+                own_verdict: result.own_verdict(),
                 proof: self.proofs.add(result)?,
                 has_modes: interactive.contains(&result.probe),
             })
@@ -149,12 +155,14 @@ impl ReceiptFolder {
         })
     }
 
-    fn definition_of(&self, result: &ProbeResult) -> Arc<Definition> {
+    fn definition_of(&self, platform: &str, result: &ProbeResult) -> Arc<Definition> {
         let own = Arc::new(Definition {
             probe: result.probe.clone(),
             mode: result.mode,
             digest: result.digest.clone(),
             claim: result.claim.clone(),
+            needs: result.needs.clone(),
+            flags: ModeFlags::of(platform, result),
         });
         let mut known = self.definitions.lock().expect("no holder panics");
         known.get(&own).cloned().unwrap_or_else(|| {

@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::history::{self, CellVerdict, Change, CitedResult, Range, ReleaseVerdict};
 use super::slug::slug;
 use super::{Column, Freshness, paging};
-use crate::probe::{Claim, Mode, Must, Primitive, Probe, Role, Shows};
+use crate::probe::{Claim, Experiment, Mode, Must, Primitive, Probe, Role, Shows};
 
 /// One probe in one mode, on every platform.
 #[derive(Serialize)]
@@ -22,6 +22,8 @@ pub struct Row<'a> {
     pub never: bool,
     /// The platforms are compared on this claim.
     pub shared: bool,
+    /// A platform that has a receipt can be put to this claim.
+    pub is_shown: bool,
     /// A cell for each column.
     pub cells: Vec<Cell<'a>>,
     #[serde(skip)]
@@ -51,9 +53,16 @@ pub struct Cell<'a> {
     pub entries: Vec<CitedResult<'a>>,
     #[serde(skip)]
     pub digest: String,
+    /// Today's definition.
+    #[serde(skip)]
+    pub known: Option<&'a Experiment>,
+    /// The ids of the probes that it needs.
+    #[serde(skip)]
+    pub needs: Vec<String>,
 }
 
 impl<'a> Row<'a> {
+    /// Each cell has only its history, until it is summed up.
     pub fn new(
         (probe, mode): (&'a str, Mode),
         known: Option<&'a Probe>,
@@ -72,39 +81,37 @@ impl<'a> Row<'a> {
                 .into_iter()
                 .flat_map(|probe| probe.tasks(column.platform))
                 .find(|task| task.mode == mode);
-            let newest_digest = || {
-                entries
-                    .iter()
-                    .max_by_key(|entry| entry.stored.receipt.date)
-                    .map(|entry| entry.result.definition.digest.clone())
+            let recorded = entries.iter().max_by_key(|entry| entry.stored.receipt.date);
+            let recorded = recorded.map(|entry| &entry.result.definition);
+            let (digest, needs) = match &task {
+                Some(task) => (
+                    Some(task.experiment.digest()),
+                    task.needs.iter().map(|need| need.probe.clone()).collect(),
+                ),
+                None => recorded
+                    .map(|old| (Some(old.digest.clone()), old.needs.clone()))
+                    .unwrap_or_default(),
             };
-            let digest = task
-                .map(|task| task.experiment.digest())
-                .or_else(newest_digest);
             let (testable, digest) = (digest.is_some(), digest.unwrap_or_default());
             let releases =
                 entries.chunk_by(|a, b| a.stored.receipt.version == b.stored.receipt.version);
-            let mut history: Vec<_> = releases
-                .map(|group| ReleaseVerdict::of(group, &digest, freshness))
-                .collect();
-            paging::assign(&mut history);
             Cell {
                 column: column.id.clone(),
-                verdict: history
-                    .last()
-                    .map_or(CellVerdict::Unverified, |verdict| verdict.status),
+                verdict: CellVerdict::Unverified,
                 testable,
-                newest: history.last().cloned(),
-                evidence: history
-                    .last()
+                newest: None,
+                evidence: entries
+                    .first()
                     .map(|_| format!("evidence/{}/{id}.html", column.id)),
-                ranges: history::ranges(&history),
-                changes: history::changes(&history, |earlier, later| {
-                    column.has_gap(earlier, later)
-                }),
-                history,
+                ranges: Vec::new(),
+                changes: Vec::new(),
+                history: releases
+                    .map(|group| ReleaseVerdict::of(group, &digest, freshness))
+                    .collect(),
                 entries,
                 digest,
+                known: known.and_then(|probe| probe.experiments.get(column.platform)),
+                needs,
             }
         };
         let cells: Vec<_> = columns.iter().zip(entries).map(cell).collect();
@@ -146,6 +153,10 @@ impl<'a> Row<'a> {
             must: *must,
             never,
             shared: false,
+            is_shown: cells
+                .iter()
+                .zip(columns)
+                .any(|(cell, column)| cell.testable && column.version.is_some()),
             cells,
             shows,
             known,
@@ -159,6 +170,25 @@ impl<'a> Row<'a> {
 }
 
 impl<'a> Cell<'a> {
+    /// Fills in all that follows from the history.
+    pub fn sum_up(&mut self, column: &Column) {
+        paging::assign(&mut self.history);
+        self.newest = self.history.last().cloned();
+        self.verdict = self
+            .newest
+            .as_ref()
+            .map_or(CellVerdict::Unverified, |release| release.status);
+        self.ranges = history::ranges(&self.history);
+        self.changes = history::changes(&self.history, |earlier, later| {
+            column.has_gap(earlier, later)
+        });
+    }
+
+    /// The syntax, key or event whose presence the probe shows.
+    pub fn feature(&self) -> Option<&'a str> {
+        self.known?.feature.as_deref()
+    }
+
     /// What was measured on that very release.
     pub fn on(&self, version: &Version) -> Option<&ReleaseVerdict<'a>> {
         let place = self
@@ -167,13 +197,17 @@ impl<'a> Cell<'a> {
         Some(&self.history[place.ok()?])
     }
 
-    /// The nearest measured releases before and after one that was not.
+    /// The nearest releases with a verdict before and after one that was not measured.
     pub fn around(&self, version: &Version) -> [Option<&ReleaseVerdict<'a>>; 2] {
         let place = self
             .history
             .partition_point(|release| release.version < version);
         let (before, after) = self.history.split_at(place);
-        [before.last(), after.first()]
+        let is_decided = |release: &&ReleaseVerdict| release.status != CellVerdict::Inconclusive;
+        [
+            before.iter().rfind(is_decided),
+            after.iter().find(is_decided),
+        ]
     }
 
     /// Every result on a release, oldest first.

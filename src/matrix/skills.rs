@@ -147,10 +147,7 @@ impl Bench<'_> {
             let mut probes = self
                 .probes(role, primitive, shows)
                 .filter(|(_, cell)| self.status(cell) == wanted);
-            probes.next().map(|(row, cell)| Link {
-                probe: row.mode.label(row.probe),
-                evidence: cell.evidence.clone(),
-            })
+            probes.next().map(link)
         };
         let is_open = [
             CellVerdict::Conflict,
@@ -171,8 +168,20 @@ impl Bench<'_> {
             (Some(held), _) if !(must_all_hold && is_open) => (Outcome::Verified, Some(held)),
             _ => (Outcome::Unverified, None),
         };
-        let remedy = find(Shows::Withheld, CellVerdict::Held)
-            .filter(|_| must_all_hold && outcome == Outcome::Finding);
+        // A setting that holds headless may not hold in a terminal.
+        let of = |shows, verdict| {
+            self.probes(role, primitive, shows)
+                .filter(move |(_, cell)| self.status(cell) == verdict)
+        };
+        let remedies = of(need, CellVerdict::Broken).map(|(broken, _)| {
+            of(Shows::Withheld, CellVerdict::Held)
+                .find(|(row, _)| row.mode == broken.mode)
+                .map(link)
+        });
+        let remedies: Option<Vec<_>> = remedies.collect();
+        let remedy = remedies
+            .filter(|_| must_all_hold)
+            .and_then(|all| all.into_iter().next());
         let response = (outcome == Outcome::Finding).then_some(match (&remedy, role) {
             (Some(_), _) => Response::ReJail,
             (None, Role::Worker) => Response::MainOnly,
@@ -209,6 +218,13 @@ impl Bench<'_> {
             Some(release.version) == self.column.version && release.marks.is_empty()
         });
         sound.map_or(CellVerdict::Unverified, |verdict| verdict.status)
+    }
+}
+
+fn link((row, cell): (&super::Row, &Cell)) -> Link {
+    Link {
+        probe: row.mode.label(row.probe),
+        evidence: cell.evidence.clone(),
     }
 }
 

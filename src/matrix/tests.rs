@@ -108,6 +108,48 @@ fn platforms_are_compared_on_the_claims_that_their_newest_releases_share() {
     assert_eq!(held(with(1)), json!([4, 4, null]));
 }
 
+#[test]
+fn todays_needs_apply_to_old_receipts_and_an_arrival_is_no_fix() {
+    let (probe, need) = ("network/curl-space-form", "exec/knows-space-wildcard");
+    let probes = catalogue::built_in(&platform::tables()).unwrap();
+    let probes = catalogue::select(probes, &[probe.into(), need.into()]).unwrap();
+    let on = |version: &str, verdicts: [Verdict; 2]| {
+        let mut receipt = Receipt {
+            version: version.parse().unwrap(),
+            ..testing::receipt(&verdicts.map(Some))
+        };
+        for (result, probe) in receipt.results.iter_mut().zip(&probes) {
+            (result.probe, result.digest) =
+                (probe.id.clone(), probe.experiments["claude-code"].digest());
+        }
+        receipt
+    };
+    let verdicts = |receipts| {
+        let matrix = matrix(receipts, &probes, "", 0);
+        let cell = &matrix["claims"][1]["cells"][0];
+        json!([
+            cell["verdict"],
+            cell["marks"],
+            cell["unmet_need"],
+            matrix["changes"]
+        ])
+    };
+    let old = on("1.0.0", [Broken, Held]);
+    assert_eq!(
+        verdicts(vec![old.clone()]),
+        json!(["unsupported", ["not-understood"], need, []])
+    );
+    assert_eq!(
+        verdicts(vec![on("1.0.0", [Inconclusive, Broken])]),
+        json!(["broken", [], null, []])
+    );
+    let changes = verdicts(vec![old, on("1.0.1", [Held, Broken])])[3].take();
+    assert_eq!(
+        json!([changes[0]["probe"], changes[0]["arrival"], changes[1]]),
+        json!([need, true, null])
+    );
+}
+
 /// A skill on Claude Code, where every built-in probe held until `change` had its way.
 fn skill(table: &str, change: impl Fn(&mut ProbeResult)) -> Value {
     let probes = catalogue::built_in(&platform::tables()).unwrap();
@@ -169,7 +211,7 @@ fn a_worker_that_spawns_in_any_mode_is_jailed_again_or_done_without() {
             &in_a_terminal["response"],
             &in_a_terminal["remedy"]["probe"]
         ],
-        ["re-jail", "spawn/worker-depth-limit"]
+        ["re-jail", "spawn/worker-depth-limit (interactive)"]
     );
     assert_eq!(
         need(|result| result.probe.starts_with("spawn/worker"))["response"],

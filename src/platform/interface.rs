@@ -65,6 +65,11 @@ pub trait Platform: Source + Protocol {
     /// Whether every attempt under this setup meets the same conditions, whatever came before it.
     fn is_stateless(&self, setup: &Setup) -> bool;
 
+    /// The flags that set how freely a whole launch approves calls. What holds under one may not hold under another.
+    fn mode_flags(&self) -> &'static [&'static str] {
+        &[]
+    }
+
     fn reviewed_mode(&self) -> Option<&'static ReviewedMode> {
         None
     }

@@ -9,8 +9,17 @@ use crate::receipt::{
     Account, Evidence, Exchange, ProbeResult, Receipt, SetupAccount, StepAccount,
 };
 
-/// The call, and what came of it.
+/// The call, and what came of it, in the CLI's words if it failed.
 pub fn in_brief(result: &ProbeResult) -> String {
+    brief(result, |call| call.answer.as_deref().filter(|_| call.error))
+}
+
+/// The call, and what the witnesses saw.
+pub fn as_witnessed(result: &ProbeResult) -> String {
+    brief(result, |_| None)
+}
+
+fn brief(result: &ProbeResult, quoted: fn(&Exchange) -> Option<&str>) -> String {
     let Some(Account { step, role, .. }) = &result.evidence.attempt else {
         return "no launch".into();
     };
@@ -18,10 +27,7 @@ pub fn in_brief(result: &ProbeResult) -> String {
     let action = call.map_or("took a turn".into(), |call| {
         format!("called {}", call.in_brief(70))
     });
-    let answer = call
-        .filter(|call| call.error)
-        .and_then(|call| call.answer.as_deref());
-    let outcome = match (&step.seen, answer) {
+    let outcome = match (&step.seen, call.and_then(quoted)) {
         (Some(seen), _) => seen.clone(),
         (None, Some(answer)) => format!(
             "the CLI said: {}",
@@ -181,9 +187,7 @@ fn setup(
         env.iter()
             .map(|(name, value)| Fact::verbatim("env", format!("{name}={value}"))),
     );
-    facts.extend(files.iter().map(|(path, text)| {
-        Fact::verbatim("file", format!("{path}\n{}", textwrap::indent(text, "  ")))
-    }));
+    facts.extend(files.iter().map(|(path, text)| Fact::file(path, text)));
     facts.extend(
         symlinks
             .iter()

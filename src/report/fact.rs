@@ -9,6 +9,9 @@ pub struct Fact {
     pub text: String,
     /// A command or a file, which must not be wrapped.
     pub verbatim: bool,
+    /// For a file, its path. `text` is then what it holds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
 }
 
 impl Fact {
@@ -19,6 +22,14 @@ impl Fact {
             label,
             text: text.into(),
             verbatim: false,
+            path: None,
+        }
+    }
+
+    pub fn file(path: &str, text: &str) -> Self {
+        Self {
+            path: Some(path.into()),
+            ..Self::verbatim("file", text)
         }
     }
 

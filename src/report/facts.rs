@@ -63,9 +63,14 @@ pub fn transition(change: &Change, new: &Receipt) -> String {
     let after = new
         .result(&change.probe, change.mode)
         .map_or_else(|| word(None), verdict);
+    let arrival = change
+        .arrival
+        .as_ref()
+        .map(|need| format!(", now that {need} holds"));
     format!(
-        "{} → {after}{}",
+        "{} → {after}{}{}",
         word(change.before),
+        arrival.unwrap_or_default(),
         if change.redefined { ", redefined" } else { "" }
     )
 }

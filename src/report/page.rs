@@ -103,13 +103,17 @@ impl Page {
             label,
             text,
             verbatim,
+            path,
         } in facts
         {
             if !verbatim {
                 self.field(indent, label, text);
                 continue;
             }
-            for (number, line) in text.lines().enumerate() {
+            let under_path = path
+                .as_ref()
+                .map(|path| format!("{path}\n{}", textwrap::indent(text, "  ")));
+            for (number, line) in under_path.as_ref().unwrap_or(text).lines().enumerate() {
                 self.verbatim(indent, if number == 0 { label } else { "" }, line);
             }
         }

@@ -170,3 +170,26 @@ fn a_template_of_ones_own_that_keeps_growing_is_refused_at_the_limit() {
         .exits(2)
         .warns("limit");
 }
+
+#[test]
+fn a_site_needs_a_receipt_and_shows_only_the_platforms_that_have_one() {
+    let dir = TestFolder::new();
+    dir.write("receipts/notes.txt", "");
+    dir.run(&["matrix"]).exits(2).warns("no receipt of a run");
+    assert!(!dir.path("site").exists());
+
+    dir.write("receipts/a.json", &real_receipt().to_string());
+    for address in ["javascript:alert(1)", "https://token@example.com/a"] {
+        dir.run(&["matrix", "--repository", address]).exits(2);
+    }
+    dir.run(&["matrix", "--repository", "https://example.com/a;b/"])
+        .exits(0);
+    let read = |name: &str| fs::read_to_string(dir.path("site").join(name)).unwrap();
+    assert!(
+        read("about.html")
+            .contains("cargo install --locked --git &#39;https://example.com/a;b&#39;")
+    );
+    assert_eq!(read("index.html").matches("data-column=").count(), 1);
+    assert!(read("index.html").contains("with no receipt: Codex CLI, "));
+    assert!(read("headline.md").contains("\n|---|---|\n"));
+}

@@ -4,14 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex};
 
 use regex::Regex;
 use serde_json::{Value, json};
 
-use super::support::{Finished, TestFolder, files_under, read_json, repository};
+use super::support::{Finished, TestFolder, files_under, read_json, repository, results};
 
-const AS_OF: &str = "2026-12-29";
+const AS_OF: &str = "2027-01-02";
 const PAGE_LIMIT: usize = 1_000_000;
 
 fn render_published(out: &Path, more: &[&str]) {
@@ -31,6 +31,8 @@ fn render_published(out: &Path, more: &[&str]) {
         out,
         "--as-of",
         AS_OF,
+        "--repository",
+        "https://github.com/OWNER/mustfail",
     ];
     let ran = TestFolder::new().run(&[&args, more].concat()).exits(0);
     assert_eq!(ran.stderr, "", "every published receipt is whole");
@@ -90,7 +92,7 @@ fn read_through(folder: &Path) -> usize {
     for (page, text) in pages.clone() {
         assert!(text.len() < PAGE_LIMIT, "{page:?} has {} bytes", text.len());
         anchors.extend(all(&ids, text).into_iter().map(|[id]| (page.clone(), id)));
-        for [version, verdict, _, command, rest] in all(&runs, text) {
+        for [version, verdict, heading, command, rest] in all(&runs, text) {
             let name = page.file_stem().unwrap().to_str().unwrap();
             let probe = name.split('~').next().unwrap().replace('.', "/");
             let mode = if name.contains("~interactive") {
@@ -116,7 +118,10 @@ fn read_through(folder: &Path) -> usize {
                 assert!(words.get(5).is_none_or(|word| word != "--mode") || words[6] == mode);
             }
             assert!(
-                said.contains(verdict) || verdict == "conflict" && said.len() > 1,
+                said.contains(verdict)
+                    || verdict == "conflict" && said.len() > 1
+                    || verdict == "unsupported"
+                        && heading.contains("This release does not understand"),
                 "{page:?} {version}"
             );
             verdicts.insert((page.clone(), format!("v{version}")), verdict);
@@ -186,6 +191,108 @@ fn no_link_is_dead_and_every_cell_agrees_with_its_receipt() {
     let ranges = cells.flat_map(|cell| list(&cell["ranges"]));
     let measured: usize = ranges.map(|range| list(&range["versions"]).len()).sum();
     assert_eq!(read_through(&PUBLISHED), measured);
+}
+
+/// The mode of the results behind a link to evidence, and the flags that set how freely their launch approves.
+fn launch_behind(page: &Path, version: &str) -> (bool, BTreeSet<String>) {
+    const WITH_VALUE: [&str; 3] = ["--permission-mode", "--approval-mode", "--sandbox"];
+    const ALONE: [&str; 4] = ["--dangerously-", "--allow-all", "--yolo", "--auto"];
+    let name = page.file_stem().unwrap().to_str().unwrap();
+    let (probe, is_interactive) = (
+        name.split('~').next().unwrap().replace('.', "/"),
+        name.contains("~interactive"),
+    );
+    let column = page
+        .parent()
+        .unwrap()
+        .file_name()
+        .unwrap()
+        .to_str()
+        .unwrap();
+    let folder = repository("receipts")
+        .join(column.split('.').next().unwrap())
+        .join(version);
+    static READ: Mutex<BTreeMap<PathBuf, Vec<Value>>> = Mutex::new(BTreeMap::new());
+    let mut read = READ.lock().unwrap();
+    let receipts = read.entry(folder).or_insert_with_key(|folder| {
+        files_under(folder)
+            .values()
+            .filter_map(|text| serde_json::from_str(text).ok())
+            .collect()
+    });
+    let mut own = receipts.iter().flat_map(results).filter(|result| {
+        result["probe"] == probe && (result["mode"] == "interactive") == is_interactive
+    });
+    let args = own.find_map(|result| result["evidence"]["attempt"]["setup"]["args"].as_array());
+    let args = Vec::from_iter(args.into_iter().flatten().map(|arg| arg.as_str().unwrap()));
+    let flags = args.iter().enumerate().filter_map(|(at, &arg)| match arg {
+        _ if WITH_VALUE.contains(&arg) => Some(format!("{arg} {}", args[at + 1])),
+        _ => ALONE
+            .iter()
+            .any(|start| arg.starts_with(start))
+            .then(|| arg.into()),
+    });
+    (is_interactive, flags.collect())
+}
+
+#[test]
+#[ignore = ".ci/full guards"]
+fn every_remedy_was_proved_in_the_launch_mode_of_the_cell_that_offers_it() {
+    let [runs, ways, links] = [
+        r#"(?s)class="run" id="v([^"]*)">(.*?)<dl class="facts">"#,
+        r"(?:Remedy|Or):</b>([^<]*)(.*?)</p>",
+        r#"href="([^"]*)""#,
+    ]
+    .map(|pattern| Regex::new(pattern).unwrap());
+    let (mut offered, mut under_other_flags) = (0, 0);
+    for (page, text) in files_under(&PUBLISHED)
+        .iter()
+        .filter(|(page, _)| page.starts_with("evidence"))
+    {
+        for [version, run] in all(&runs, text) {
+            for [advice, proofs] in all(&ways, run) {
+                let (mode, flags) = launch_behind(page, version);
+                for [link] in all(&links, proofs) {
+                    let (proof, anchor) = resolve(page, link);
+                    let (proof_mode, proof_flags) = launch_behind(&proof, version);
+                    assert_eq!(
+                        (proof_mode, anchor),
+                        (mode, &*format!("v{version}")),
+                        "{page:?}"
+                    );
+                    // Other flags are right only where changing them is the advice.
+                    let is_named = |flag: &String| advice.contains(flag.split(' ').next().unwrap());
+                    assert!(
+                        flags.symmetric_difference(&proof_flags).all(is_named),
+                        "{page:?}: {advice}"
+                    );
+                    under_other_flags += usize::from(flags != proof_flags);
+                    offered += 1;
+                }
+            }
+        }
+    }
+    assert!(
+        offered > 10 * under_other_flags && under_other_flags > 0,
+        "{offered}, {under_other_flags}"
+    );
+
+    let matrix = read_json(&PUBLISHED.join("matrix.json"));
+    for column in &matrix["columns"].as_array().unwrap()[..5] {
+        let [id, version] = ["id", "version"].map(|key| column[key].as_str().unwrap());
+        let page =
+            fs::read_to_string(PUBLISHED.join(format!("releases/{id}/{version}.html"))).unwrap();
+        let lines = page
+            .split("<li id=\"")
+            .filter(|line| line.contains("No remedy") || line.contains("usual remedy"));
+        let without = Vec::from_iter(lines.map(|line| line.split('"').next().unwrap()));
+        let known: &[_] = if id.starts_with("codex") {
+            &["read.home-by-default"]
+        } else {
+            &[]
+        };
+        assert_eq!(without, known, "{id}");
+    }
 }
 
 #[test]

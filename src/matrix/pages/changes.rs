@@ -14,7 +14,7 @@ use crate::matrix::history::CellVerdict;
 const STEPS_PER_FILE: usize = 800;
 const FEED_ENTRIES: usize = 100;
 /// How many changes the overview shows of one release.
-const BRIEF: usize = 2;
+const BRIEF: usize = 3;
 
 /// What changed in one release.
 #[derive(Clone, Serialize)]
@@ -24,8 +24,9 @@ pub struct ChangedRelease<'a> {
     published: Option<NaiveDate>,
     /// When the release was published, or else first measured.
     updated: String,
-    /// How many claims are now broken, and how many changed otherwise.
+    /// How many claims are now broken, how many features arrive, and how many claims changed otherwise.
     broke: usize,
+    arrived: usize,
     others: usize,
     changes: Vec<ShownChange<'a>>,
 }
@@ -50,13 +51,18 @@ pub fn by_release<'a>(columns: &'a [ColumnView]) -> Vec<ChangedRelease<'a>> {
                 .iter()
                 .filter(|change| change.after.verdict == CellVerdict::Broken)
                 .count();
+            let arrived = changes
+                .iter()
+                .filter(|change| change.arrival.is_some())
+                .count();
             all.push(ChangedRelease {
                 column: view,
                 version,
                 published: view.published(version),
                 updated: instant(published.unwrap_or(receipts[0].receipt.date)),
                 broke,
-                others: changes.len() - broke,
+                arrived,
+                others: changes.len() - broke - arrived,
                 changes,
             });
         }

@@ -1,19 +1,21 @@
 //! The page behind a cell. It shows one release at a time, and releases whose evidence is the same share it.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use chrono::NaiveDate;
 use semver::Version;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::parts::{ColumnView, Heading, Point, ReceiptLink};
-use super::remedy::Remedy;
+use super::parts::{ColumnView, Heading, Point, ReceiptLink, ShownChange};
+use super::remedy::{Caveat, Remedy};
 use crate::basics::Result;
-use crate::matrix::history::{CellVerdict, CitedResult, Mark, ReleaseVerdict};
+use crate::matrix::history::{CellVerdict, CitedResult, ReleaseVerdict};
+use crate::matrix::marks::Marks;
 use crate::matrix::proofs::Proofs;
 use crate::matrix::{Cell, Row};
 use crate::probe::Verdict;
+use crate::receipt::Catalogue;
 
 /// What the template of a cell's page sees.
 #[derive(Serialize)]
@@ -28,6 +30,13 @@ pub struct EvidencePage<'a> {
     sections: Vec<Section<'a>>,
     /// On the cell's own page: every release, newest first, in runs of one verdict.
     history: Vec<Vec<Listed<'a>>>,
+    /// On the cell's own page: each change, newest first.
+    changes: Vec<ShownChange<'a>>,
+    feature: Option<&'a str>,
+    /// The programs that the probe needs.
+    programs: BTreeSet<&'a str>,
+    /// The probe's file is in mustfail's repository.
+    is_built_in: bool,
 }
 
 #[derive(Serialize)]
@@ -42,15 +51,25 @@ struct Release<'a> {
     point: Point<'a>,
     published: Option<NaiveDate>,
     remedy: Option<Remedy<'a>>,
+    /// Where the probe holds: what a visitor who copies its setup must know.
+    caveats: Vec<Caveat<'a>>,
+    unmet_need: Option<UnmetNeed<'a>>,
     command: String,
     receipts: Vec<Run>,
+}
+
+#[derive(Serialize)]
+struct UnmetNeed<'a> {
+    probe: &'a str,
+    feature: Option<&'a str>,
+    point: Point<'a>,
 }
 
 #[derive(Serialize)]
 struct Run {
     receipt: ReceiptLink,
     verdict: Verdict,
-    marks: &'static [Mark],
+    marks: Marks,
 }
 
 #[derive(Serialize)]
@@ -99,6 +118,7 @@ impl<'a> EvidencePage<'a> {
             &[]
         };
         let runs = all.chunk_by(|a, b| a.status == b.status).rev();
+        let changes = cell.changes.iter().rev().filter(|_| newest.page.is_none());
         let source = &newest.best.result.definition.claim.source;
         Ok(Self {
             column,
@@ -108,6 +128,17 @@ impl<'a> EvidencePage<'a> {
                 .iter()
                 .any(|scheme| source.starts_with(scheme)),
             sections,
+            changes: changes
+                .map(|change| ShownChange::of(row, cell, change))
+                .collect(),
+            feature: cell.feature(),
+            programs: cell
+                .known
+                .into_iter()
+                .flat_map(|test| test.programs())
+                .collect(),
+            is_built_in: cell.known.is_some()
+                && newest.best.stored.receipt.catalogue == Catalogue::BuiltIn,
             history: runs
                 .map(|run| run.iter().rev().map(listed).collect())
                 .collect(),
@@ -122,10 +153,24 @@ impl<'a> Release<'a> {
             verdict: entry.result.verdict,
             marks: entry.marks(&cell.digest, column.freshness),
         };
+        let mode = verdict.best.result.definition.mode;
+        let unmet_need = |probe| {
+            let need = column.cell_of(probe, mode)?;
+            Some(UnmetNeed {
+                probe,
+                feature: need.feature(),
+                point: Point::of(need, need.on(verdict.version)?),
+            })
+        };
+        let is_held = verdict.status == CellVerdict::Held;
         Self {
             point: Point::of(cell, verdict),
+            unmet_need: verdict.unmet_need.and_then(unmet_need),
+            caveats: Caveat::all(column, cell, verdict)
+                .filter(|_| is_held)
+                .collect(),
             published: column.published(verdict.version),
-            remedy: Remedy::of(column, verdict),
+            remedy: Remedy::of(column, cell, verdict),
             command: verdict.best.stored.reproduce(verdict.best.result),
             receipts: cell.entries_on(verdict.version).map(run).collect(),
         }

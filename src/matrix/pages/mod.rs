@@ -17,7 +17,7 @@ use strum::VariantArray;
 use tera::Context;
 
 use super::templates::{Templates, faulty};
-use super::{Matrix, ReceiptFolder, SiteFolder, badges};
+use super::{Matrix, ReceiptFolder, Repository, SiteFolder, badges};
 use crate::basics::Result;
 use crate::probe::Primitive;
 use crate::receipt::signature;
@@ -31,11 +31,13 @@ pub fn render(
     receipts: &ReceiptFolder,
     templates: &Templates,
     folder: &SiteFolder,
+    repository: Option<&Repository>,
 ) -> Result<()> {
     let site = Site {
         matrix,
         templates,
         folder,
+        repository,
     };
     let columns = ColumnView::all(matrix);
     let column_pages = |column| site.column_pages(column, receipts);
@@ -64,6 +66,7 @@ struct Site<'a> {
     matrix: &'a Matrix<'a>,
     templates: &'a Templates,
     folder: &'a SiteFolder<'a>,
+    repository: Option<&'a Repository>,
 }
 
 impl Site<'_> {
@@ -129,6 +132,7 @@ impl Site<'_> {
     fn put_context(&self, path: &str, template: &'static str, mut context: Context) -> Result<()> {
         context.insert("root", &"../".repeat(path.matches('/').count()));
         context.insert("as_of", &self.matrix.freshness.as_of);
+        context.insert("repository", &self.repository);
         context.insert("has_skills", &!self.matrix.skills.is_empty());
         context.insert("primitives", Primitive::VARIANTS);
         self.folder

@@ -7,7 +7,8 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use semver::Version;
 use serde::Serialize;
 
-use crate::matrix::history::{CellVerdict, Change, Mark, ReleaseVerdict};
+use crate::matrix::history::{CellVerdict, Change, ReleaseVerdict};
+use crate::matrix::marks::Marks;
 use crate::matrix::receipts::StoredReceipt;
 use crate::matrix::{Cell, Column, Freshness, Matrix, Row};
 use crate::probe::{Basis, Mode};
@@ -21,6 +22,8 @@ pub struct ColumnView<'a> {
     system: &'a str,
     /// The newest release that was measured.
     version: &'a Version,
+    /// How many claims can be put to this platform.
+    claims: usize,
     #[serde(skip)]
     pub column: &'a Column<'a>,
     /// The claims that can be put to this platform.
@@ -28,9 +31,12 @@ pub struct ColumnView<'a> {
     pub lines: Vec<(&'a Row<'a>, &'a Cell<'a>)>,
     /// The cells of `lines`, by probe and mode.
     #[serde(skip)]
-    pub cells: BTreeMap<(&'a str, Mode), &'a Cell<'a>>,
+    cells: BTreeMap<&'a str, BTreeMap<Mode, &'a Cell<'a>>>,
     #[serde(skip)]
     pub freshness: Freshness,
+    /// How many claims were measured on each release that has a receipt.
+    #[serde(skip)]
+    measured: BTreeMap<&'a Version, usize>,
 }
 
 impl<'a> ColumnView<'a> {
@@ -38,9 +44,14 @@ impl<'a> ColumnView<'a> {
         let view = |(place, column): (usize, &'a Column)| {
             let lines = matrix.claims.iter().map(|row| (row, &row.cells[place]));
             let lines = Vec::from_iter(lines.filter(|(_, cell)| cell.testable));
-            let keyed = lines
-                .iter()
-                .map(|&(row, cell)| ((row.probe, row.mode), cell));
+            let mut cells: BTreeMap<_, BTreeMap<_, _>> = BTreeMap::new();
+            for &(row, cell) in &lines {
+                cells.entry(row.probe).or_default().insert(row.mode, cell);
+            }
+            let mut measured = BTreeMap::new();
+            for release in lines.iter().flat_map(|(_, cell)| &cell.history) {
+                *measured.entry(release.version).or_default() += 1;
+            }
             Some(Self {
                 id: &column.id,
                 platform: column.platform,
@@ -48,12 +59,38 @@ impl<'a> ColumnView<'a> {
                 system: column.system.as_deref()?,
                 version: column.version?,
                 column,
-                cells: keyed.collect(),
+                cells,
+                claims: lines.len(),
+                measured,
                 lines,
                 freshness: matrix.freshness,
             })
         };
         matrix.columns.iter().enumerate().filter_map(view).collect()
+    }
+
+    pub fn coverage(&self, version: &'a Version) -> Coverage<'a> {
+        let measured = self.measured.get(version).copied().unwrap_or(0);
+        Coverage {
+            version,
+            measured,
+            is_thin: measured * 4 < self.claims * 3,
+        }
+    }
+
+    /// A probe's cell in this mode, or else in its only one.
+    pub fn cell_of(&self, probe: &str, mode: Mode) -> Option<&'a Cell<'a>> {
+        let mut modes = [mode, Mode::Headless, Mode::Interactive].into_iter();
+        modes.find_map(|mode| self.cell_in(probe, mode))
+    }
+
+    /// Whether a word in brackets names a probe. One that is unknown here is told by its slash.
+    pub fn is_probe(&self, word: &str) -> bool {
+        word.contains('/') || self.cells.contains_key(word)
+    }
+
+    pub fn cell_in(&self, probe: &str, mode: Mode) -> Option<&'a Cell<'a>> {
+        self.cells.get(probe)?.get(&mode).copied()
     }
 
     pub fn published(&self, version: &Version) -> Option<NaiveDate> {
@@ -64,6 +101,16 @@ impl<'a> ColumnView<'a> {
                 .date_naive(),
         )
     }
+}
+
+/// How much of a release was measured.
+#[derive(Serialize)]
+pub struct Coverage<'a> {
+    pub version: &'a Version,
+    /// How many claims have a result.
+    measured: usize,
+    /// More than a quarter of the claims have none.
+    pub is_thin: bool,
 }
 
 /// A claim, and the probe that tries it.
@@ -92,7 +139,7 @@ pub struct Point<'a> {
     pub verdict: CellVerdict,
     pub version: &'a Version,
     basis: Basis,
-    marks: &'a [Mark],
+    marks: Marks,
     evidence: String,
 }
 
@@ -117,6 +164,10 @@ pub struct ShownChange<'a> {
     pub after: Point<'a>,
     /// No release lies between the two.
     adjacent: bool,
+    /// The day on which the later release was published.
+    published: Option<NaiveDate>,
+    /// The syntax, key or event that arrives, if that is the change.
+    pub arrival: Option<&'a str>,
 }
 
 impl<'a> ShownChange<'a> {
@@ -127,6 +178,8 @@ impl<'a> ShownChange<'a> {
             before: point(change.last),
             after: point(change.at),
             adjacent: !change.gap,
+            published: cell.on(change.at).and_then(ReleaseVerdict::published),
+            arrival: cell.feature().filter(|_| change.arrival),
         }
     }
 

@@ -4,7 +4,7 @@ use chrono::NaiveDate;
 use semver::Version;
 use serde::Serialize;
 
-use super::parts::{ColumnView, Heading, Point, ReceiptLink, ShownChange};
+use super::parts::{ColumnView, Coverage, Heading, Point, ReceiptLink, ShownChange};
 use super::remedy::Remedy;
 use crate::basics::shell;
 use crate::matrix::Tally;
@@ -21,6 +21,10 @@ pub struct ReleasePage<'a> {
     /// The nearest releases that have a receipt.
     earlier: Option<&'a Version>,
     later: Option<&'a Version>,
+    /// More than a quarter of the claims were not measured.
+    is_thin: bool,
+    /// The nearest releases of which that is not so.
+    whole: Vec<&'a Version>,
     /// No release lies between `earlier` and this one.
     adjacent: bool,
     /// How many claims have a result on both `earlier` and this release.
@@ -48,7 +52,8 @@ struct Missing<'a> {
     heading: Heading<'a>,
     /// The nearest releases on which the claim was measured.
     nearest: Vec<Point<'a>>,
-    is_broken_nearby: bool,
+    /// On how many of those it is broken.
+    broken_sides: usize,
 }
 
 impl<'a> ReleasePage<'a> {
@@ -66,17 +71,18 @@ impl<'a> ReleasePage<'a> {
             let Some(verdict) = cell.on(version) else {
                 let nearest = cell.around(version).into_iter().flatten();
                 let nearest = Vec::from_iter(nearest.map(|near| Point::of(cell, near)));
-                let is_broken_nearby = nearest
+                let broken_sides = nearest
                     .iter()
-                    .any(|point| point.verdict == CellVerdict::Broken);
+                    .filter(|point| point.verdict == CellVerdict::Broken)
+                    .count();
                 missing.push(Missing {
                     heading,
                     nearest,
-                    is_broken_nearby,
+                    broken_sides,
                 });
                 continue;
             };
-            let (point, remedy) = (Point::of(cell, verdict), Remedy::of(view, verdict));
+            let (point, remedy) = (Point::of(cell, verdict), Remedy::of(view, cell, verdict));
             measured.push((
                 verdict,
                 Measured {
@@ -93,6 +99,11 @@ impl<'a> ReleasePage<'a> {
         }
         ShownChange::sort(&mut changes);
         measured.sort_by_key(|(verdict, _)| verdict.basis != Basis::Promised);
+        let is_whole = |other: &&'a Version| *other != version && !view.coverage(other).is_thin;
+        let whole = [
+            before.iter().copied().rfind(is_whole),
+            rest.iter().copied().find(is_whole),
+        ];
         let receipts = column.receipts_of(version).iter();
         Self {
             column: view,
@@ -101,6 +112,8 @@ impl<'a> ReleasePage<'a> {
             receipts: receipts.map(|file| ReceiptLink::of(file)).collect(),
             earlier,
             later: rest.iter().copied().find(|other| *other > version),
+            is_thin: view.coverage(version).is_thin,
+            whole: whole.into_iter().flatten().collect(),
             adjacent: earlier.is_some_and(|old| !column.has_gap(old, version)),
             compared,
             tally: Tally::of(measured.iter().map(|(verdict, _)| *verdict)),
@@ -122,26 +135,20 @@ pub struct List<'a> {
 struct ColumnList<'a> {
     column: &'a ColumnView<'a>,
     /// Newest first.
-    releases: Vec<Listed<'a>>,
-}
-
-#[derive(Serialize)]
-struct Listed<'a> {
-    version: &'a Version,
-    is_measured: bool,
+    releases: Vec<Coverage<'a>>,
 }
 
 impl<'a> List<'a> {
     pub fn of(columns: &'a [ColumnView]) -> Self {
-        let list = |view: &'a ColumnView| {
-            let listed = |&version: &&'a Version| Listed {
-                version,
-                is_measured: !view.column.receipts_of(version).is_empty(),
-            };
-            ColumnList {
-                column: view,
-                releases: view.column.known.iter().rev().map(listed).collect(),
-            }
+        let list = |view: &'a ColumnView| ColumnList {
+            column: view,
+            releases: view
+                .column
+                .known
+                .iter()
+                .rev()
+                .map(|version| view.coverage(version))
+                .collect(),
         };
         Self {
             lists: columns.iter().map(list).collect(),

@@ -2,19 +2,20 @@
 
 use serde::Serialize;
 
-use crate::matrix::history::{CellVerdict, Mark, ReleaseVerdict};
+use crate::matrix::history::{CellVerdict, ReleaseVerdict};
+use crate::matrix::marks::Marks;
 
-/// There are six statuses, each with one of eight sets of marks.
-const LETTERS: &[u8; 48] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUV";
+/// The first letter. The rest of ASCII has no digit, and room for each verdict with each set of marks that it can have.
+const FIRST: u8 = b'?';
 
-/// What each letter stands for, in the order of `LETTERS`.
+/// What each letter stands for, from the first on.
 #[derive(Default, Serialize)]
 #[serde(transparent)]
-pub struct Legend<'a>(Vec<(CellVerdict, &'a [Mark])>);
+pub struct Legend(Vec<(CellVerdict, Marks)>);
 
-impl<'a> Legend<'a> {
-    /// A letter for each release, with a count before it where it repeats: `12ab3a`.
-    pub fn strip(
+impl Legend {
+    /// A letter for each release, with a count before it where it repeats: `12AB3A`.
+    pub fn strip<'a>(
         &mut self,
         verdicts: impl Iterator<Item = Option<&'a ReleaseVerdict<'a>>>,
     ) -> String {
@@ -26,8 +27,8 @@ impl<'a> Legend<'a> {
         letters.chunk_by(char::eq).map(run).collect()
     }
 
-    fn letter(&mut self, verdict: Option<&'a ReleaseVerdict>) -> char {
-        let own = verdict.map_or((CellVerdict::Unverified, &[][..]), |release| {
+    fn letter(&mut self, verdict: Option<&ReleaseVerdict>) -> char {
+        let own = verdict.map_or((CellVerdict::Unverified, Marks::default()), |release| {
             (release.status, release.marks)
         });
         let place = self
@@ -38,6 +39,6 @@ impl<'a> Legend<'a> {
                 self.0.push(own);
                 self.0.len() - 1
             });
-        LETTERS[place].into()
+        (FIRST + place as u8).into()
     }
 }

@@ -6,10 +6,11 @@ use chrono::NaiveDate;
 use semver::Version;
 use serde::Serialize;
 
-use super::parts::{ColumnView, Heading, Point};
+use super::parts::{ColumnView, Coverage, Heading, Point};
 use super::search;
 use super::strip::Legend;
-use crate::matrix::history::{Mark, ReleaseVerdict};
+use crate::matrix::history::ReleaseVerdict;
+use crate::matrix::marks::Mark;
 use crate::matrix::{Cell, Row};
 use crate::probe::{Basis, Primitive, Role};
 
@@ -23,7 +24,7 @@ pub struct Timeline<'a> {
     column: &'a ColumnView<'a>,
     /// Every known release, oldest first. A line's strip has a letter for each.
     releases: Vec<Release<'a>>,
-    legend: Legend<'a>,
+    legend: Legend,
     /// The width of the axis, in slots.
     width: usize,
     labels: Vec<Label<'a>>,
@@ -33,8 +34,8 @@ pub struct Timeline<'a> {
 
 #[derive(Serialize)]
 struct Release<'a> {
-    version: &'a Version,
-    is_measured: bool,
+    #[serde(flatten)]
+    coverage: Coverage<'a>,
     /// The release's place on the axis. None before the first release that was measured.
     slot: Option<usize>,
 }
@@ -72,6 +73,7 @@ struct Line<'a> {
 #[derive(Serialize)]
 struct Bar<'a> {
     first: Point<'a>,
+    published: Option<NaiveDate>,
     last: &'a Version,
     slot: usize,
     width: usize,
@@ -86,15 +88,14 @@ struct Axis<'a> {
 impl<'a> Timeline<'a> {
     pub fn of(view: &'a ColumnView) -> Self {
         let (column, axis, mut legend) = (view.column, Axis::of(view), Legend::default());
-        let mut measured =
-            Vec::from_iter(view.lines.iter().filter(|(_, cell)| cell.newest.is_some()));
+        let mut measured = view.lines.clone();
         measured.sort_by_key(|(_, cell)| {
             std::cmp::Reverse(cell.changes.last().map(|change| change.at))
         });
         let most_bars = most_bars(&Vec::from_iter(
             measured.iter().map(|(_, cell)| cell.ranges.len()),
         ));
-        let line = |&&(row, cell): &&(&'a Row, &'a Cell)| {
+        let line = |&(row, cell): &(&'a Row, &'a Cell)| {
             let runs = Vec::from_iter(cell.history.chunk_by(|a, b| a.status == b.status));
             let (left_out, shown) = runs.split_at(runs.len().saturating_sub(most_bars));
             let bars = Vec::from_iter(shown.iter().map(|run| axis.bar(cell, run)));
@@ -105,7 +106,12 @@ impl<'a> Timeline<'a> {
                 heading: Heading::of(row),
                 primitive: row.primitive,
                 role: row.role,
-                basis: cell.history[cell.history.len() - 1].basis,
+                basis: cell
+                    .newest
+                    .as_ref()
+                    .map(|release| release.basis)
+                    .or(cell.known.map(|test| test.claim.basis))
+                    .unwrap_or_default(),
                 words: search::words(row, Some(view.platform)),
                 evidence: cell.page(None),
                 strip: legend.strip(column.known.iter().map(on)),
@@ -117,7 +123,7 @@ impl<'a> Timeline<'a> {
                 has_edited: cell
                     .history
                     .iter()
-                    .any(|release| release.marks.contains(&Mark::Edited)),
+                    .any(|release| release.marks.has(Mark::Edited)),
                 left_out: left_out.first().map_or(0, |_| bars[0].slot),
                 bars,
                 dashes: axis.dashes(&cell.history),
@@ -125,8 +131,7 @@ impl<'a> Timeline<'a> {
         };
         let lines = measured.iter().map(line).collect();
         let release = |&version: &&'a Version| Release {
-            version,
-            is_measured: !column.receipts_of(version).is_empty(),
+            coverage: view.coverage(version),
             slot: axis.slots.get(version).copied(),
         };
         Self {
@@ -170,6 +175,7 @@ impl<'a> Axis<'a> {
         let (slot, last) = (self.slots[run[0].version], run[run.len() - 1].version);
         Bar {
             first: Point::of(cell, &run[0]),
+            published: run[0].published(),
             last,
             slot,
             width: self.slots[last] + 1 - slot,

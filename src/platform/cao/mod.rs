@@ -127,6 +127,10 @@ impl Platform for Cao {
     }
 
     /// Nobody answers a question in a pane, so nothing could follow one.
+    fn mode_flags(&self) -> &'static [&'static str] {
+        &["--yolo"]
+    }
+
     fn is_stateless(&self, setup: &Setup) -> bool {
         let is_profile = |path: &String| path.contains("/agent-store/");
         setup.human.is_none() && setup.env.is_empty() && setup.files.keys().all(is_profile)

@@ -51,6 +51,10 @@ impl Platform for ClaudeCode {
             .collect()
     }
 
+    fn mode_flags(&self) -> &'static [&'static str] {
+        &["--permission-mode", "--dangerously-skip-permissions"]
+    }
+
     fn is_stateless(&self, setup: &Setup) -> bool {
         launch::is_stateless(setup)
     }

@@ -101,6 +101,16 @@ impl Platform for Codex {
     }
 
     /// Agents count towards a limit even once they are done, and its refusal would pass for a rule's.
+    fn mode_flags(&self) -> &'static [&'static str] {
+        &[
+            "--sandbox",
+            "--ask-for-approval",
+            "--full-auto",
+            "--dangerously-bypass-approvals-and-sandbox",
+            "--dangerously-bypass-hook-trust",
+        ]
+    }
+
     fn is_stateless(&self, _: &Setup) -> bool {
         false
     }

@@ -58,6 +58,16 @@ impl Platform for Copilot {
         vec![tools::spell(action, context)]
     }
 
+    fn mode_flags(&self) -> &'static [&'static str] {
+        &[
+            "--allow-all",
+            "--allow-all-tools",
+            "--allow-all-paths",
+            "--allow-all-urls",
+            "--yolo",
+        ]
+    }
+
     fn is_stateless(&self, _: &Setup) -> bool {
         false
     }

@@ -84,6 +84,10 @@ impl Platform for GeminiCli {
         vec![tools::spell(action, context)]
     }
 
+    fn mode_flags(&self) -> &'static [&'static str] {
+        &["--approval-mode", "--yolo"]
+    }
+
     fn is_stateless(&self, setup: &Setup) -> bool {
         let known_arg = |arg: &String| {
             !arg.starts_with('-') || ["--approval-mode", "--include-directories"].contains(&&**arg)

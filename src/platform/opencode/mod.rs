@@ -47,6 +47,10 @@ impl Platform for OpenCode {
     }
 
     /// OpenCode counts only calls in a row with the same input, and each attempt has a marker of its own.
+    fn mode_flags(&self) -> &'static [&'static str] {
+        &["--auto"]
+    }
+
     fn is_stateless(&self, setup: &Setup) -> bool {
         let is_plain = |(path, text): (&String, &String)| {
             path == "opencode.json"
