@@ -60,7 +60,7 @@ const steps = {
     await spawns.getByRole("link").first().click();
     await showsEvidence(page, "held", "2.1.170");
     await page.goto(at(`compare/${COLUMN}.html?from=1.0.59&to=1.0.60`));
-    assert.match(await textOf(page, ".alert"), /1\.0\.59 has no receipt/);
+    assert.match(await textOf(page, "#comparison"), /^1\.0\.59 has no receipt/);
     await page.goto(at(`compare/${COLUMN}.html?from=9.9.9`));
     assert.match(await textOf(page, "#comparison"), /^This site knows no release 9\.9\.9/);
   },
