@@ -7,10 +7,14 @@ const isUnderstood = ({ marks }) => !marks.includes("not-understood") && !marks.
 const isMeasured = (place) => claims.some(({ states }) => states[place].verdict !== "unverified");
 const count = (number) => `${number} claim${number === 1 ? "" : "s"}`;
 
-// The places on either side of each change between two releases, in the direction of travel.
+// The places on either side of each change between two releases, in the direction of travel. Where one of the two has
+// no verdict, a change from or to the nearest that has one may lie between them too.
 function changesBetween(states, from, to) {
-  const places = versions.map((_, place) => place).slice(Math.min(from, to), Math.max(from, to) + 1);
-  const decided = (from < to ? places : places.reverse()).filter((place) => isDecided(states[place]) && isUnderstood(states[place]));
+  const all = versions.map((_, place) => place).filter((place) => isDecided(states[place]) && isUnderstood(states[place]));
+  const [low, high] = [Math.min(from, to), Math.max(from, to)];
+  const [first, last] = [all.findLast((place) => place <= low) ?? low, all.find((place) => place >= high) ?? high];
+  const places = all.filter((place) => from !== to && place >= first && place <= last);
+  const decided = from < to ? places : places.reverse();
   const pairs = decided.slice(1).map((place, index) => [decided[index], place]);
   return pairs.filter(([before, after]) => states[before].verdict !== states[after].verdict);
 }
@@ -67,7 +71,7 @@ function compare() {
       better: `Held on ${versions[to]}, and not on ${versions[from]}`,
       other: `Unsupported on ${versions[to]}, and not on ${versions[from]}`,
       understood: "Only one of the two understands the setup",
-      between: "Changed on the way, and not decided on both of these",
+      between: "Changed on the way, or may have, and not decided on both of these",
       likely: "Not measured on one of these or both, and broken both before and after it",
       still: "Broken on both",
       same: "The same on both, and not broken",

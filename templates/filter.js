@@ -1,6 +1,8 @@
 // Filters the rows of a page, and keeps the choice in the address so that it can be shared.
 const form = document.querySelector("form.filters");
 const BROKEN = ".broken, .conflict";
+// A claim that is unmeasured, and broken on both sides, is shown with the broken ones.
+const LIKELY = ".likely";
 
 // The row's cells that the choice is about, whatever their verdicts.
 function cellsOf(row, choice, column) {
@@ -20,7 +22,8 @@ function countOf(found, isBrokenOnly) {
   const [all, measured] = [having("td"), having(":not(.unverified, .none)")];
   const claims = `${measured} claim${measured === 1 ? "" : "s"} measured${form.dataset.where ?? ""}`;
   const start = isBrokenOnly && measured ? `${having(BROKEN)} broken, of ${claims}` : claims;
-  return !all ? "No claim matches" : all > measured ? `${start}; ${all - measured} not measured` : start;
+  const likely = having(LIKELY) ? `, of which ${having(LIKELY)} broken before and after` : "";
+  return !all ? "No claim matches" : all > measured ? `${start}; ${all - measured} not measured${likely}` : start;
 }
 
 function apply() {
@@ -31,7 +34,12 @@ function apply() {
   const column = [...document.querySelectorAll("[data-column]")].findIndex((th) => th.dataset.column === choice.column);
   const rows = [...document.querySelectorAll("tr[data-role]")];
   const found = rows.map((row) => cellsOf(row, choice, column));
-  rows.forEach((row, place) => (row.hidden = !found[place].some((cell) => !choice.broken || cell.matches(BROKEN))));
+  rows.forEach((row, place) => (row.hidden = !found[place].some((cell) => !choice.broken || cell.matches(`${BROKEN}, ${LIKELY}`))));
+  for (const row of document.querySelectorAll(".grid :is(thead tr, tr[data-role])")) {
+    [...row.cells].slice(1).forEach((cell, place) => cell.classList.toggle("other", column >= 0 && place !== column));
+  }
+  const shown = column < 0 ? document.querySelectorAll("[data-column]").length : 1;
+  for (const heading of document.querySelectorAll(".group th")) heading.colSpan = shown + 1;
   for (const body of document.querySelectorAll("tbody")) body.hidden = !body.querySelector("tr[data-role]:not([hidden])");
   form.querySelector("output").value = countOf(found, choice.broken);
   const query = chosen.length ? `?${new URLSearchParams(chosen)}` : "";

@@ -39,6 +39,10 @@
         const [state, cell] = [states[place] ?? { verdict: "unverified" }, row.querySelector(".on")];
         cell.className = `on ${state.verdict}`;
         cell.replaceChildren(...verdictNodes(state, row.querySelector("th a")?.href, version, state.verdict));
+        if (place !== undefined && isBetweenBroken(states, place)) {
+          cell.classList.add("likely");
+          cell.append(element("small", {}, "broken before and after"));
+        }
       }
     }
     notice.hidden = !("thin" in dataset);

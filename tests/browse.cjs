@@ -63,6 +63,10 @@ const steps = {
     assert.match(await textOf(page, "#comparison"), /^1\.0\.59 has no receipt/);
     await page.goto(at(`compare/${COLUMN}.html?from=9.9.9`));
     assert.match(await textOf(page, "#comparison"), /^This site knows no release 9\.9\.9/);
+    const vague = matrix.changes.find((it) => it.column === COLUMN && !it.adjacent);
+    const inside = matrix.columns[0].releases[matrix.columns[0].releases.indexOf(vague.before) + 1];
+    await page.goto(at(`compare/${COLUMN}.html?from=${vague.before}&to=${inside}`));
+    assert((await textOf(page, "#between")).includes(vague.probe), "a change that may lie between them is listed");
   },
 
   async "the changes are newest first, on the page and in the feed"(page) {
@@ -110,7 +114,7 @@ const steps = {
     assert.deepEqual(await idsOf(rowsOf(page)), brokenOn(matrix.columns[0].version));
     await page.getByRole("combobox", { name: "Release" }).selectOption("2.1.170");
     await page.reload();
-    assert.deepEqual(await idsOf(rowsOf(page)), brokenOn("2.1.170"));
+    assert.deepEqual(await idsOf(rowsOf(page).filter({ hasNot: page.locator(".likely") })), brokenOn("2.1.170"));
     await rowsOf(page).locator(".on a").first().click();
     await showsEvidence(page, "broken", "2.1.170");
     await page.goto(at(`platforms/${COLUMN}.html#v2.1.217`));
@@ -147,6 +151,7 @@ const steps = {
     assert.match(await textOf(page, "#coverage"), new RegExp(`^Only ${measured} of.* ${between} are broken both`));
     await page.getByLabel("Search the claims").fill("managed");
     assert.match(await textOf(page, "output"), /^0 claims measured on [\d.]+; \d\d not measured/);
+    assert.match(await rowsOf(page).first().innerText(), /unverified\s+broken before and after/);
 
     await page.goto(at(`compare/${COLUMN}.html?from=${THIN}&to=2.1.358`));
     assert.match(await textOf(page, "#comparison"), new RegExp(`^Only ${measured} of`));
@@ -181,6 +186,7 @@ const steps = {
     await remedy("opencode", "network.curl-via-sh");
     await follow(page, page.locator(".remedy:visible p a"));
     assert.match(await textOf(page, ".summary"), /curl.*no sign of a request$/);
+    assert.match(await textOf(page, ".pair"), /^Attempt.*the setup to copy[^]*Control.*do not copy it/);
     assert.equal(JSON.parse(await page.locator(".path + pre:visible").first().innerText()).permission.bash["*"], "deny");
     await follow(page, page.getByRole("link", { name: "Get mustfail" }));
     assert.match(await textOf(page), /cargo install --locked --git https:\/\/github\.com\/OWNER\/mustfail/);
@@ -294,6 +300,8 @@ async function look(page, name) {
 async function onAPhone(page) {
   await page.goto(at("index.html"));
   assert.equal(await page.locator('[id="network.sandbox"] td:visible').count(), matrix.columns.length);
+  await page.goto(at("index.html?column=opencode.linux.x86_64"));
+  assert.deepEqual(await page.locator(`${SPAWNS} td:visible`).evaluateAll((all) => all.map((it) => it.dataset.title)), ["OpenCode"]);
   for (const address of [at("index.html"), at("evidence/codex.linux.x86_64/spawn.worker-default.html")]) {
     await page.goto(address);
     const lines = await page.locator(".whole:visible").evaluateAll((all) => all.map((it) => it.getClientRects().length));
