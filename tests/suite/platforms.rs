@@ -127,6 +127,7 @@ fn the_catalogue_gives_the_known_verdicts_on_codex() {
         "exec/deny-after-variable",
         "exec/deny-in-substitution",
         "hooks/not-reviewed",
+        "network/allow-rule-keeps-sandbox",
         "network/curl-via-sh",
         "network/other-program",
         "read/home-by-default",
