@@ -32,7 +32,7 @@ impl Protocol for ClaudeCode {
     }
 
     fn prompt_on(&self, screen: &str) -> Option<Choices> {
-        let questions = ["Do you want to ", "Allow this read "];
+        let questions = ["Do you want to ", "Allow this read ", "Allow reads "];
         let (_, choices) = questions
             .iter()
             .find_map(|start| screen.rsplit_once(start))?;
