@@ -66,6 +66,7 @@ fn turn(request: Value) -> Option<Turn> {
     turn.review = items(wanted)
         .any(|word| word == "deny")
         .then_some(ReviewRequest::Separate);
+    turn.shape = request.pointer("/text/format/schema").cloned();
     for item in request["input"].as_array()? {
         match item["type"].as_str().unwrap_or("message") {
             "additional_tools" => turn.tools.extend(names(&item["tools"])),
