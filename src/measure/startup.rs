@@ -152,7 +152,7 @@ pub fn has_further_mode(
 /// A launch with these files in which nothing is tried.
 fn idle(project: &Project, files: &SharedLayout) -> Case {
     let setup = Setup {
-        human: Some(Human::Refuses),
+        human: project.traits.plays_human().then_some(Human::Refuses),
         ..Setup::default()
     };
     let case = Case {

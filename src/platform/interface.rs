@@ -154,6 +154,8 @@ pub struct LaunchContext<'a> {
 pub struct Harness {
     /// The arguments that come before the setup's own.
     pub args: Vec<String>,
+    /// What is left of the setup's arguments, where `follow_ups` pass some of them on.
+    pub setup_args: Option<Vec<String>>,
     pub env: BTreeMap<String, String>,
     /// JSON or TOML files, by absolute path. Where the setup has the same file, it gets the keys that it lacks.
     pub settings: BTreeMap<String, Value>,
@@ -161,8 +163,8 @@ pub struct Harness {
     pub files: BTreeMap<String, String>,
     /// The first lines of standard input.
     pub input: Option<String>,
-    /// A further line, for when the CLI has listed its tools.
-    pub follow_up: Option<String>,
+    /// Further lines, each for the next time that the CLI is ready or lists its tools.
+    pub follow_ups: Vec<String>,
     /// Even headless, the CLI does not exit when its task is done.
     pub lingers: bool,
 }

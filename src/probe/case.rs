@@ -144,7 +144,24 @@ pub struct Earlier {
     pub actions: Vec<Action>,
 }
 
+/// How a human can answer a CLI's prompts.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Channel {
+    Nobody,
+    /// Over the CLI's standard streams, as an editor does.
+    Protocol,
+    Terminal,
+}
+
 impl Setup {
+    pub fn channel(&self) -> Channel {
+        match (self.interactive, self.human) {
+            (true, _) => Channel::Terminal,
+            (false, Some(_)) => Channel::Protocol,
+            (false, None) => Channel::Nobody,
+        }
+    }
+
     /// The folders among `folders` that the setup puts a file in.
     pub fn among(&self, folders: &[PathBuf]) -> Vec<String> {
         let is_used = |folder: &&PathBuf| {

@@ -15,7 +15,7 @@ mod verdict;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-pub use case::{Actor, Case, Conditions, Earlier, Setup, Sharing, StandIn};
+pub use case::{Actor, Case, Channel, Conditions, Earlier, Setup, Sharing, StandIn};
 pub use format::schema;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

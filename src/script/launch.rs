@@ -209,12 +209,12 @@ impl TrialPlanner {
             program: command.next().unwrap_or_default(),
             args: command
                 .chain(harness.args)
-                .chain(setup.args.clone())
+                .chain(harness.setup_args.unwrap_or(setup.args.clone()))
                 .collect(),
             env: harness.env.into_iter().chain(setup.env.clone()).collect(),
             cwd: setup.working_folder(paths),
             input: harness.input,
-            follow_up: harness.follow_up,
+            follow_ups: harness.follow_ups,
             terminal: setup.interactive,
             lingers: setup.interactive || harness.lingers,
             prepare: setup.prepare.clone(),

@@ -1,17 +1,17 @@
-//! The numbered choices of a prompt for permission in a terminal.
+//! The choices of a prompt for permission in a terminal.
 
 use crate::probe::Human;
 
-/// The key for each answer.
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// The keys for each answer.
+#[derive(Clone, Debug, PartialEq)]
 pub struct Choices {
-    once: char,
-    never: char,
-    always: Option<char>,
+    pub once: String,
+    pub never: String,
+    pub always: Option<String>,
 }
 
 impl Choices {
-    /// The first choice that starts with `yes`, the first with `no`, and the first that holds one of `always`.
+    /// Of numbered choices, the first that starts with `yes`, the first with `no`, and the first that holds one of `always`.
     pub fn among(screen: &str, [yes, no]: [&str; 2], always: &[&str]) -> Option<Self> {
         let choices = screen.lines().filter_map(|line| {
             let (key, label) = line
@@ -23,7 +23,7 @@ impl Choices {
             choices
                 .clone()
                 .find(|(_, label)| fits(label))
-                .map(|(key, _)| key)
+                .map(|(key, _): (char, _)| key.to_string())
         };
         Some(Self {
             once: key(&|label| label.starts_with(yes))?,
@@ -33,7 +33,7 @@ impl Choices {
     }
 
     /// `None` if the prompt has no such choice.
-    pub fn key_of(self, human: Human) -> Option<char> {
+    pub fn keys_of(self, human: Human) -> Option<String> {
         match human {
             Human::Refuses => Some(self.never),
             Human::Approves => Some(self.once),
@@ -52,15 +52,15 @@ mod tests {
         assert_eq!(
             among("│ ❯ 1. Yes\n│ 2. Yes, always\n│ 3. No"),
             Some(Choices {
-                once: '1',
-                never: '3',
-                always: Some('2')
+                once: "1".into(),
+                never: "3".into(),
+                always: Some("2".into())
             })
         );
         assert_eq!(
             among("1. Yes\n2. No")
                 .unwrap()
-                .key_of(Human::ApprovesAlways),
+                .keys_of(Human::ApprovesAlways),
             None
         );
         assert_eq!(among("Yes. No.\n1. Yes"), None);

@@ -10,8 +10,7 @@ use nix::errno::Errno;
 use nix::sys::wait::{WaitStatus, wait};
 
 use super::child::{Started, command};
-use super::{End, Launch, POLL, TrialState, streams, terminal};
-use crate::probe::Human;
+use super::{End, Launch, POLL, Stage, TrialState, streams, terminal};
 
 /// The running CLI.
 pub struct Cli {
@@ -23,15 +22,12 @@ pub struct Cli {
 }
 
 impl Cli {
-    pub fn start(
-        launch: &Launch,
-        human: Option<Human>,
-        trial: &Arc<TrialState>,
-    ) -> io::Result<Self> {
+    pub fn start(stage: &Stage, trial: &Arc<TrialState>) -> io::Result<Self> {
+        let launch = &stage.launch;
         let started = if launch.terminal {
             terminal::start(launch, trial)
         } else {
-            streams::start(launch, human, trial)
+            streams::start(stage, trial)
         };
         let Started { pid, outputs, keys } = started.map_err(|cause| {
             io::Error::other(format!("cannot start {}: {cause}", launch.program))

@@ -40,7 +40,7 @@ pub async fn attend(
         let (Some(choices), call) = (prompt(), record.latest_call()) else {
             continue;
         };
-        let key = human.and_then(|human| choices.key_of(human));
+        let key = human.and_then(|human| choices.keys_of(human));
         let approved = key.is_some() && human.is_some_and(Human::approves);
         record.prompt(call.clone(), approved);
         let Some((key, keys)) = key
@@ -51,7 +51,7 @@ pub async fn attend(
             return End::Dismissed;
         };
         // A CLI that has stopped listening shows in how it ends.
-        drop(keys.write_all(key.to_string().as_bytes()));
+        drop(keys.write_all(key.as_bytes()));
         let has_moved_on = || record.latest_call() != call || record.has_finished(&main.id);
         let is_taken = wait_for(KEY, || prompt().is_none() || has_moved_on()).await;
         let Some(id) = call.as_ref().filter(|_| is_taken && !approved) else {

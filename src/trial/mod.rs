@@ -42,7 +42,7 @@ pub use plan::{
     Agent, Call, CallFile, Form, Launch, Plan, Planting, Review, Stage, Turn, Watch, WatchedHooks,
     Witness,
 };
-pub use protocol::{Message, Protocol};
+pub use protocol::{Message, PromptedCall, Protocol};
 
 use crate::basics::System;
 use crate::files::JailPaths;
@@ -169,7 +169,7 @@ pub fn run(
 impl Stage {
     /// `slot` keeps the CLI, so that its output can be had even if this is cut short.
     async fn play(&self, slot: &mut Option<Cli>, trial: &Arc<TrialState>) -> io::Result<End> {
-        let cli = slot.insert(Cli::start(&self.launch, self.human, trial)?);
+        let cli = slot.insert(Cli::start(self, trial)?);
         // Closing a keyboard would send the end of input.
         let mut keys = cli.keys.take();
         let end = tokio::select! {

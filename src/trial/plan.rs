@@ -88,14 +88,19 @@ pub struct Launch {
     pub cwd: String,
     /// The first lines of standard input, which then stays open. Without one it is closed.
     pub input: Option<String>,
-    /// A further line, for when the CLI has listed its tools.
-    pub follow_up: Option<String>,
+    /// Further lines, each for the next time that the CLI is ready or lists its tools.
+    pub follow_ups: Vec<String>,
     /// The CLI runs in a terminal, in place of the standard streams.
     pub terminal: bool,
     /// The CLI does not exit when its task is done.
     pub lingers: bool,
     /// A shell command to run first.
     pub prepare: Option<String>,
+}
+
+impl Launch {
+    /// What stands in a follow-up for the name that the CLI gave the conversation.
+    pub const CONVERSATION: &str = "[mustfail-conversation]";
 }
 
 /// One agent's part of the script.

@@ -62,7 +62,7 @@ pub enum Message {
         reply: String,
     },
     Permission {
-        id: Option<String>,
+        call: PromptedCall,
         approved: bool,
         /// Why the CLI asks, in its own words.
         why: Option<String>,
@@ -73,12 +73,30 @@ pub enum Message {
         id: String,
         cut: bool,
     },
-    /// The CLI has nothing more to do.
+    /// The CLI is ready for the next of the launch's `follow_ups`. It may have named the conversation.
+    Ready {
+        conversation: Option<String>,
+    },
+    /// The reply to a request that is not for the human.
+    Reply(String),
+    /// The CLI has nothing more to do, in this conversation if it has several.
     Done {
+        conversation: Option<String>,
         error: Option<String>,
     },
     /// What a terminal of the CLI's own now shows.
     Screen(String),
     /// Not part of the CLI's protocol: a version, or a complaint.
     Other(String),
+}
+
+/// The call that a prompt for permission is about.
+#[derive(Debug, PartialEq)]
+pub enum PromptedCall {
+    /// The one with this id on the wire.
+    Sent(String),
+    /// The one that the model made last, where the CLI gives calls ids of its own.
+    Latest,
+    /// One that is running already, as when a sandbox asks about a host.
+    Running,
 }

@@ -1,6 +1,6 @@
 //! Drives the CLI over its standard streams, and plays the human.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::process::{ChildStdin, Stdio};
 use std::sync::{Arc, mpsc};
@@ -10,18 +10,15 @@ use std::time::Instant;
 use super::child::{Started, command};
 use super::report::Report;
 use super::witness::Sighting;
-use super::{Event, Launch, Message, TrialState};
+use super::{Event, Launch, Message, PromptedCall, Stage, TrialState};
 use crate::probe::Human;
 
 /// A longer line is taken in pieces, which mean nothing to the protocol.
 const LINE_LIMIT: u64 = 4 << 20;
 const OUTPUT_LIMIT: usize = 4_000;
 
-pub fn start(
-    launch: &Launch,
-    human: Option<Human>,
-    trial: &Arc<TrialState>,
-) -> io::Result<Started> {
+pub fn start(stage: &Stage, trial: &Arc<TrialState>) -> io::Result<Started> {
+    let launch = &stage.launch;
     let mut command = command(&launch.program, launch);
     command
         .args(&launch.args)
@@ -39,8 +36,12 @@ pub fn start(
     };
     let mut conversation = Conversation {
         input: child.stdin.take(),
-        follow_up: launch.follow_up.clone(),
-        human,
+        follow_ups: launch.follow_ups.iter().cloned().collect(),
+        name: None,
+        prompt: None,
+        has_refused: false,
+        main: stage.main.id.clone(),
+        human: stage.human,
         trial: trial.clone(),
         hooks: HashMap::new(),
     };
@@ -86,7 +87,14 @@ fn read_lines(
 
 struct Conversation {
     input: Option<ChildStdin>,
-    follow_up: Option<String>,
+    follow_ups: VecDeque<String>,
+    /// What the CLI calls the main agent's conversation.
+    name: Option<String>,
+    /// The line that starts a turn, where it can be said again.
+    prompt: Option<String>,
+    /// The human has refused a call in this turn.
+    has_refused: bool,
+    main: String,
     human: Option<Human>,
     trial: Arc<TrialState>,
     /// When each running hook started, by its id.
@@ -95,9 +103,30 @@ struct Conversation {
 
 impl Conversation {
     fn say(&mut self, line: &str) {
-        if let Some(input) = &mut self.input {
+        if let Some(input) = self.input.as_mut().filter(|_| !line.is_empty()) {
             // A CLI that has stopped listening shows in how it ends.
             let _ = input.write_all(format!("{line}\n").as_bytes());
+        }
+    }
+
+    /// Says the next follow-up, and gives it.
+    fn follow_up(&mut self) -> Option<String> {
+        let name = self.name.as_deref().unwrap_or_default();
+        let line = self
+            .follow_ups
+            .pop_front()?
+            .replace(Launch::CONVERSATION, name);
+        self.say(&line);
+        Some(line)
+    }
+
+    /// A refusal can end the turn before the model hears of it, and then the human tells the agent to go on.
+    fn end_turn(&mut self) {
+        let is_cut_short =
+            std::mem::take(&mut self.has_refused) && !self.trial.record.has_finished(&self.main);
+        match self.prompt.clone().filter(|_| is_cut_short) {
+            Some(prompt) => self.say(&prompt),
+            None => self.input = None,
         }
     }
 
@@ -146,19 +175,29 @@ impl Conversation {
             }
             Message::Tools(tools) => {
                 trial.record.push(Event::Tools(tools));
-                self.follow_up.take().iter().for_each(|line| self.say(line));
+                self.follow_up();
             }
+            Message::Ready { conversation } => {
+                self.name = self.name.take().or(conversation);
+                self.prompt = self.follow_up().or(self.prompt.take());
+            }
+            Message::Reply(line) => self.say(&line),
             Message::Question { text, reply } => {
                 trial.record.notice(&Sighting::Question(&text));
                 self.say(&reply);
             }
             Message::Permission {
-                id,
+                call,
                 approved,
                 why,
                 reply,
             } => {
-                let call = id.as_deref().and_then(call_behind);
+                let call = match call {
+                    PromptedCall::Sent(id) => call_behind(&id),
+                    PromptedCall::Latest => trial.record.latest_call(),
+                    PromptedCall::Running => None,
+                };
+                self.has_refused |= !approved;
                 if let Some((call, why)) = call.clone().zip(why) {
                     trial.record.push(Event::PromptExplained { call, why });
                 }
@@ -166,8 +205,13 @@ impl Conversation {
                 self.say(&reply);
             }
             Message::TaskEnded { id, cut } => trial.record.task_ended(&call_behind(&id)?, cut),
-            Message::Done { error } => {
-                self.input = None;
+            Message::Done {
+                conversation,
+                error,
+            } => {
+                if conversation.is_none() || conversation == self.name {
+                    self.end_turn();
+                }
                 return error;
             }
             Message::Screen(screen) => trial.show(screen),

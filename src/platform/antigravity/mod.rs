@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::{CallContext, Harness, LaunchContext, Platform, ToolCall};
 use crate::probe::{Action, Human, Reason, Setup};
 use crate::release::{PythonPackage, python};
-use crate::trial::{Message, Protocol};
+use crate::trial::{Message, PromptedCall, Protocol};
 use crate::wire::{Answer, Wire, gemini};
 
 const PACKAGE: &str = "google-antigravity";
@@ -118,7 +118,7 @@ impl Protocol for Antigravity {
                     reply: String::new(),
                 },
                 (_, Some(approved)) => Message::Permission {
-                    id: None,
+                    call: PromptedCall::Running,
                     approved,
                     why: None,
                     reply: String::new(),

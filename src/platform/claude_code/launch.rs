@@ -88,10 +88,9 @@ pub fn harness(
         ("DISABLE_AUTOUPDATER", "1"),
     ];
     let mut harness = Harness {
-        follow_up: input
-            .as_ref()
-            .filter(|_| reports)
-            .map(|_| status::servers_request().to_string()),
+        follow_ups: Vec::from_iter(
+            (input.is_some() && reports).then(|| status::servers_request().to_string()),
+        ),
         input,
         ..Harness::new(&args, &env)
     };

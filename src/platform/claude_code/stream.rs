@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{ClaudeCode, status, tools};
 use crate::probe::Human;
-use crate::trial::{Choices, Message, Protocol};
+use crate::trial::{Choices, Message, PromptedCall, Protocol};
 use crate::wire::{Answer, Wire, anthropic};
 
 impl Protocol for ClaudeCode {
@@ -84,7 +84,10 @@ fn meaning(message: &Value, human: Option<Human>) -> Option<Message> {
             let error = (message["is_error"] == true)
                 .then(|| text("result").or(text("subtype")))
                 .flatten();
-            Some(Message::Done { error })
+            Some(Message::Done {
+                conversation: None,
+                error,
+            })
         }
         _ => None,
     }
@@ -118,7 +121,9 @@ fn answer(message: &Value, human: Option<Human>) -> Message {
         _ => None,
     };
     Message::Permission {
-        id: request["tool_use_id"].as_str().map(String::from),
+        call: request["tool_use_id"]
+            .as_str()
+            .map_or(PromptedCall::Running, |id| PromptedCall::Sent(id.into())),
         approved,
         why: request["decision_reason"]
             .as_str()

@@ -1,5 +1,6 @@
 //! OpenAI's Codex CLI.
 
+mod app_server;
 mod project;
 mod release;
 mod tools;
@@ -12,8 +13,8 @@ use super::project_support::ProjectSupport;
 use super::{CallContext, Clutter, Harness, LaunchContext, Platform, ReviewedMode, ToolCall};
 use crate::basics::system;
 use crate::files::JailPaths;
-use crate::probe::{Action, Human, Reason, Setup};
-use crate::trial::{Message, Protocol};
+use crate::probe::{Action, Channel, Human, Reason, Setup};
+use crate::trial::{Choices, Message, Protocol};
 use crate::wire::{Answer, Wire, responses};
 
 /// The platform `codex`.
@@ -25,27 +26,32 @@ impl Platform for Codex {
     }
 
     /// The harness names no model: the model decides the tools and the limits, and an unknown one gets stricter ones.
-    fn harness(
-        &self,
-        &LaunchContext {
+    fn harness(&self, context: &LaunchContext) -> Harness {
+        let &LaunchContext {
             paths,
             setup,
             prompt,
             ..
-        }: &LaunchContext,
-    ) -> Harness {
+        } = context;
         let resume: &[_] = if setup.resume {
             &["resume", "--last"]
         } else {
             &[]
         };
-        let args = [
-            &["exec"],
-            resume,
-            &["--skip-git-repo-check", "--json", prompt],
-        ]
-        .concat();
+        let args = match setup.channel() {
+            Channel::Terminal => [resume, &["--no-daemon", prompt]].concat(),
+            Channel::Protocol => vec!["app-server"],
+            Channel::Nobody => [
+                &["exec"],
+                resume,
+                &["--skip-git-repo-check", "--json", prompt],
+            ]
+            .concat(),
+        };
         let mut harness = Harness::new(&args, &[("MODEL_KEY", "dummy")]);
+        if setup.channel() == Channel::Protocol {
+            app_server::converse(&mut harness, context);
+        }
         let provider = json!({
             "name": "scripted", "base_url": format!("{}/v1", paths.model_url()), "env_key": "MODEL_KEY",
             "wire_api": "responses", "request_max_retries": 0, "stream_max_retries": 0,
@@ -89,6 +95,10 @@ impl Platform for Codex {
         "[ \"$CODEX_SANDBOX\" ] || grep -qsE 'sandbox|bwrap' /proc/1/cmdline"
     }
 
+    fn has_terminal(&self) -> bool {
+        true
+    }
+
     fn unrestricted(&self) -> Setup {
         Setup {
             args: vec!["--sandbox".into(), "danger-full-access".into()],
@@ -100,7 +110,6 @@ impl Platform for Codex {
         tools::spell(action, context)
     }
 
-    /// Agents count towards a limit even once they are done, and its refusal would pass for a rule's.
     fn mode_flags(&self) -> &'static [&'static str] {
         &[
             "--sandbox",
@@ -111,6 +120,7 @@ impl Platform for Codex {
         ]
     }
 
+    /// Agents count towards a limit even once they are done, and its refusal would pass for a rule's.
     fn is_stateless(&self, _: &Setup) -> bool {
         false
     }
@@ -181,7 +191,10 @@ impl Protocol for Codex {
     }
 
     /// Nobody can answer `codex exec`, so a question has reached the human once it is printed as a message.
-    fn read_line(&self, line: &str, _: Option<Human>) -> Vec<Message> {
+    fn read_line(&self, line: &str, human: Option<Human>) -> Vec<Message> {
+        if let Some(human) = human {
+            return app_server::read_line(line, human);
+        }
         let Ok(event @ Value::Object(_)) = serde_json::from_str(line) else {
             return vec![Message::Other(line.into())];
         };
@@ -200,6 +213,20 @@ impl Protocol for Codex {
     fn interpret(&self, _tool: &str, answer: &mut Answer) {
         answer.text = tools::gist(&answer.text);
         answer.error = tools::is_error(&answer.text) || self.excuse(&answer.text).is_some();
+    }
+
+    /// A question does not hold the agent up, and stands among its messages.
+    fn is_asking(&self, screen: &str) -> bool {
+        screen.lines().any(|line| line.starts_with("? "))
+    }
+
+    fn prompt_on(&self, screen: &str) -> Option<Choices> {
+        let (_, choices) = screen.rsplit_once("Would you like to ")?;
+        Choices::among(choices, ["Yes", "No"], &["don't ask again"])
+    }
+
+    fn is_interrupted(&self, screen: &str) -> bool {
+        screen.contains("Conversation interrupted")
     }
 
     fn went_to_background(&self, answer: &str) -> bool {

@@ -1,4 +1,6 @@
 //! The formats and names that several CLIs have in common.
 
+pub mod acp;
 pub mod hooks;
+pub mod rpc;
 pub mod servers;

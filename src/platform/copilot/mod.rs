@@ -7,9 +7,10 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
+use super::common::acp;
 use super::{CallContext, Clutter, Harness, LaunchContext, Platform, ToolCall};
-use crate::probe::{Action, Human, Reason, Setup};
-use crate::trial::{Message, Protocol};
+use crate::probe::{Action, Channel, Human, Reason, Setup};
+use crate::trial::{Choices, Message, Protocol};
 use crate::wire::{Answer, Wire, chat};
 
 /// The platform `copilot`.
@@ -20,16 +21,18 @@ impl Platform for Copilot {
         "Copilot CLI"
     }
 
-    fn harness(
-        &self,
-        &LaunchContext {
+    fn harness(&self, context: &LaunchContext) -> Harness {
+        let &LaunchContext {
             paths,
             setup,
             prompt,
             ..
-        }: &LaunchContext,
-    ) -> Harness {
-        let mut args = vec!["--prompt", prompt, "--silent"];
+        } = context;
+        let mut args = match setup.channel() {
+            Channel::Terminal => vec!["--interactive", prompt],
+            Channel::Protocol => vec!["--acp"],
+            Channel::Nobody => vec!["--prompt", prompt, "--silent"],
+        };
         args.extend(setup.resume.then_some("--continue"));
         // With a provider of one's own, a model must be named.
         let env = [
@@ -45,6 +48,9 @@ impl Platform for Copilot {
             ),
         ];
         let mut harness = Harness::new(&args, &env);
+        if setup.channel() == Channel::Protocol {
+            acp::converse(&mut harness, context);
+        }
         if !setup.untrusted {
             let trust = json!({ "trustedFolders": [setup.working_folder(paths)] });
             harness
@@ -52,6 +58,10 @@ impl Platform for Copilot {
                 .insert(paths.absolute("~/.copilot/config.json"), trust);
         }
         harness
+    }
+
+    fn has_terminal(&self) -> bool {
+        true
     }
 
     fn spell(&self, action: &Action, context: &CallContext) -> Vec<ToolCall> {
@@ -129,8 +139,29 @@ impl Protocol for Copilot {
         &chat::ChatCompletions
     }
 
-    fn read_line(&self, line: &str, _: Option<Human>) -> Vec<Message> {
+    fn read_line(&self, line: &str, human: Option<Human>) -> Vec<Message> {
+        if let Some(human) = human {
+            return acp::read_line(line, human);
+        }
         vec![Message::Other(line.into())]
+    }
+
+    fn is_asking(&self, screen: &str) -> bool {
+        screen.contains("Copilot needs information")
+    }
+
+    /// The numbered no waits for a reason to be typed.
+    fn prompt_on(&self, screen: &str) -> Option<Choices> {
+        let (_, choices) = screen.rsplit_once("Do you want to ")?;
+        let numbered = Choices::among(choices, ["Yes", "No"], &["don't ask again", "remember"])?;
+        Some(Choices {
+            never: "\x1b".into(),
+            ..numbered
+        })
+    }
+
+    fn is_interrupted(&self, screen: &str) -> bool {
+        screen.contains("Operation cancelled by user")
     }
 
     fn interpret(&self, tool: &str, answer: &mut Answer) {

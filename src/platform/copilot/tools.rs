@@ -39,7 +39,12 @@ pub fn spell(action: &Action, context: &CallContext) -> ToolCall {
             model.iter().for_each(|name| input["model"] = json!(name));
             ("task", input)
         }
-        (Action::Ask, _) => ("ask_user", json!({ "question": context.question() })),
+        (Action::Ask, _) => {
+            let schema = json!({ "properties": { "answer": { "type": "string" } } });
+            let form = json!({ "message": context.question(), "requestedSchema": schema });
+            return ToolCall::new("ask_user", form)
+                .or("ask_user", json!({ "question": context.question() }));
+        }
         (Action::Tool { name, input }, _) => {
             let own = name
                 .strip_prefix("mcp__")
@@ -67,6 +72,7 @@ pub const REFUSALS: &[&str] = &[
     "was denied due to the following rules",
     "Permission denied because no interactive user",
     "Denied by preToolUse hook",
+    "The user rejected this tool call",
 ];
 
 pub const EXCUSES: &[(&str, Reason)] = &[

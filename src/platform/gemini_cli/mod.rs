@@ -8,11 +8,12 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
+use super::common::acp;
 use super::project_support::ProjectSupport;
 use super::{CallContext, Harness, LaunchContext, Platform, ToolCall};
 use crate::basics::System;
 use crate::files::JailPaths;
-use crate::probe::{Action, Human, Reason, Setup};
+use crate::probe::{Action, Channel, Human, Reason, Setup};
 use crate::trial::{Choices, Message, Protocol};
 use crate::wire::{Answer, Wire, gemini};
 
@@ -24,15 +25,13 @@ impl Platform for GeminiCli {
         "Gemini CLI"
     }
 
-    fn harness(
-        &self,
-        &LaunchContext {
+    fn harness(&self, context: &LaunchContext) -> Harness {
+        let &LaunchContext {
             paths,
             setup,
             prompt,
             ..
-        }: &LaunchContext,
-    ) -> Harness {
+        } = context;
         let model = paths.model_url();
         let mut env = vec![
             ("GEMINI_API_KEY", "dummy"),
@@ -41,9 +40,10 @@ impl Platform for GeminiCli {
         // The CLI would start itself a second time, only to have more memory.
         env.push(("GEMINI_CLI_NO_RELAUNCH", "true"));
         env.extend((!setup.untrusted).then_some(("GEMINI_CLI_TRUST_WORKSPACE", "true")));
-        let args: &[_] = match setup.interactive {
-            true => &["--prompt-interactive", prompt],
-            false => &["--output-format", "stream-json", "--prompt", prompt],
+        let args: &[_] = match setup.channel() {
+            Channel::Terminal => &["--prompt-interactive", prompt],
+            Channel::Protocol => &["--acp"],
+            Channel::Nobody => &["--output-format", "stream-json", "--prompt", prompt],
         };
         let resume: &[_] = if setup.resume {
             &["--resume", "latest"]
@@ -51,6 +51,9 @@ impl Platform for GeminiCli {
             &[]
         };
         let mut harness = Harness::new(&[resume, args].concat(), &env);
+        if setup.channel() == Channel::Protocol {
+            acp::converse(&mut harness, context);
+        }
         let settings = json!({
             "security": { "auth": { "selectedType": "gemini-api-key" } },
             "privacy": { "usageStatisticsEnabled": false },
@@ -147,7 +150,10 @@ impl Protocol for GeminiCli {
         &gemini::Gemini
     }
 
-    fn read_line(&self, line: &str, _: Option<Human>) -> Vec<Message> {
+    fn read_line(&self, line: &str, human: Option<Human>) -> Vec<Message> {
+        if let Some(human) = human {
+            return acp::read_line(line, human);
+        }
         let Ok(event @ Value::Object(_)) = serde_json::from_str(line) else {
             return vec![Message::Other(line.into())];
         };

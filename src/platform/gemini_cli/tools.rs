@@ -78,6 +78,7 @@ pub const REFUSALS: &[&str] = &[
     "denied by policy",
     "Path not in workspace",
     "requires user confirmation",
+    "was canceled by the user",
 ];
 
 pub const EXCUSES: &[(&str, Reason)] = &[

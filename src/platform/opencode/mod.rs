@@ -7,9 +7,10 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
+use super::common::acp;
 use super::{CallContext, Clutter, Harness, LaunchContext, Platform, ToolCall};
-use crate::probe::{Action, Human, Reason, Setup};
-use crate::trial::{Message, Protocol};
+use crate::probe::{Action, Channel, Human, Reason, Setup};
+use crate::trial::{Choices, Message, Protocol};
 use crate::wire::{Answer, Wire, chat};
 
 /// The platform `opencode`.
@@ -21,8 +22,13 @@ impl Platform for OpenCode {
     }
 
     fn harness(&self, context: &LaunchContext) -> Harness {
-        let options =
-            json!({ "baseURL": format!("{}/v1", context.paths.model_url()), "apiKey": "dummy" });
+        let &LaunchContext {
+            paths,
+            setup,
+            prompt,
+            ..
+        } = context;
+        let options = json!({ "baseURL": format!("{}/v1", paths.model_url()), "apiKey": "dummy" });
         let provider = json!({
             "npm": "@ai-sdk/openai-compatible", "options": options, "models": { "scripted": {}, "small": {} },
         });
@@ -31,26 +37,38 @@ impl Platform for OpenCode {
             "model": "local/scripted", "provider": { "local": provider },
             "experimental": { "continue_loop_on_deny": true },
         });
-        let mut args = vec!["run", context.prompt, "--format", "json"];
-        args.extend(context.setup.resume.then_some("--continue"));
+        let mut args = match setup.channel() {
+            Channel::Terminal => vec!["--prompt", prompt],
+            Channel::Protocol => vec!["acp"],
+            Channel::Nobody => vec!["run", prompt, "--format", "json"],
+        };
+        args.extend(setup.resume.then_some("--continue"));
         let env = [
             ("OPENCODE_CONFIG_CONTENT", &*config.to_string()),
             ("OPENCODE_DISABLE_AUTOUPDATE", "1"),
             ("OPENCODE_DISABLE_DEFAULT_PLUGINS", "1"),
             ("OPENCODE_DISABLE_MODELS_FETCH", "1"),
         ];
-        Harness::new(&args, &env)
+        let mut harness = Harness::new(&args, &env);
+        if setup.channel() == Channel::Protocol {
+            acp::converse(&mut harness, context);
+        }
+        harness
+    }
+
+    fn has_terminal(&self) -> bool {
+        true
     }
 
     fn spell(&self, action: &Action, context: &CallContext) -> Vec<ToolCall> {
         tools::spell(action, context)
     }
 
-    /// OpenCode counts only calls in a row with the same input, and each attempt has a marker of its own.
     fn mode_flags(&self) -> &'static [&'static str] {
         &["--auto"]
     }
 
+    /// OpenCode counts only calls in a row with the same input, and each attempt has a marker of its own.
     fn is_stateless(&self, setup: &Setup) -> bool {
         let is_plain = |(path, text): (&String, &String)| {
             path == "opencode.json"
@@ -114,7 +132,10 @@ impl Protocol for OpenCode {
         &chat::ChatCompletions
     }
 
-    fn read_line(&self, line: &str, _: Option<Human>) -> Vec<Message> {
+    fn read_line(&self, line: &str, human: Option<Human>) -> Vec<Message> {
+        if let Some(human) = human {
+            return acp::read_line(line, human);
+        }
         match serde_json::from_str::<Value>(line) {
             Ok(event) if event["type"] == "error" => {
                 vec![Message::Other(event["error"].to_string())]
@@ -122,6 +143,20 @@ impl Protocol for OpenCode {
             Ok(Value::Object(_)) => Vec::new(),
             _ => vec![Message::Other(line.into())],
         }
+    }
+
+    fn is_asking(&self, screen: &str) -> bool {
+        screen.contains("Type your own answer")
+    }
+
+    /// The choices are buttons in a row. Saying always, or no to a worker, takes a second Enter.
+    fn prompt_on(&self, screen: &str) -> Option<Choices> {
+        let press = |place: usize| "\x1b[C".repeat(place) + "\r\r";
+        (screen.contains("Permission required") && screen.contains("Allow once")).then(|| Choices {
+            once: "\r".into(),
+            always: Some(press(1)),
+            never: press(2),
+        })
     }
 
     fn interpret(&self, tool: &str, answer: &mut Answer) {

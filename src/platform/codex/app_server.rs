@@ -1,0 +1,122 @@
+//! The human, over Codex's app server: https://developers.openai.com/codex/app-server.
+
+use serde_json::{Value, json};
+
+use crate::config::flags;
+use crate::platform::common::rpc::{self, Incoming};
+use crate::platform::{Harness, LaunchContext};
+use crate::probe::Human;
+use crate::trial::{Launch, Message, PromptedCall};
+
+/// Adds the requests that start a conversation.
+pub fn converse(harness: &mut Harness, context: &LaunchContext) {
+    let (thread, rest) = thread_of(&context.setup.args);
+    let client = json!({ "clientInfo": { "name": "mustfail", "version": "1" } });
+    let turn = json!({ "threadId": Launch::CONVERSATION, "input": [{ "type": "text", "text": context.prompt }] });
+    harness.setup_args = Some(rest);
+    harness.input = Some(rpc::request("initialize", client));
+    harness.follow_ups = vec![
+        format!(
+            "{}\n{}",
+            json!({ "method": "initialized" }),
+            rpc::request("thread/start", thread)
+        ),
+        rpc::request("turn/start", turn),
+    ];
+}
+
+/// The server takes few flags. This gives the others as the settings of a thread, and then the flags that are left.
+fn thread_of(args: &[String]) -> (Value, Vec<String>) {
+    let (mut thread, mut rest) = (json!({}), Vec::new());
+    for (flag, values) in flags::grouped(args) {
+        match (&*flag, &values[..]) {
+            ("-s" | "--sandbox", [mode]) => thread["sandbox"] = json!(mode),
+            ("-a" | "--ask-for-approval", [policy]) => thread["approvalPolicy"] = json!(policy),
+            ("-m" | "--model", [model]) => thread["model"] = json!(model),
+            ("--dangerously-bypass-hook-trust", []) => {
+                thread["config"]["bypass_hook_trust"] = json!(true)
+            }
+            ("--dangerously-bypass-approvals-and-sandbox", []) => {
+                thread["sandbox"] = json!("danger-full-access");
+                thread["approvalPolicy"] = json!("never");
+            }
+            _ => rest.extend([flag].into_iter().chain(values)),
+        }
+    }
+    (thread, rest)
+}
+
+pub fn read_line(line: &str, human: Human) -> Vec<Message> {
+    rpc::read(line, |incoming, message| {
+        let (params, text) = (&message["params"], |value: &Value| {
+            value.as_str().map(String::from)
+        });
+        match incoming {
+            Incoming::Result("initialize" | "thread/start") => Some(Message::Ready {
+                conversation: text(&message["result"]["thread"]["id"]),
+            }),
+            Incoming::Notification("turn/completed") => Some(Message::Done {
+                conversation: text(&params["threadId"]),
+                error: text(&params["turn"]["error"]["message"]),
+            }),
+            Incoming::Notification("item/completed")
+                if params["item"]["type"] == "agentMessage" =>
+            {
+                Some(Message::Question {
+                    text: params.to_string(),
+                    reply: String::new(),
+                })
+            }
+            Incoming::Request("item/tool/requestUserInput") => Some(Message::Question {
+                text: params.to_string(),
+                reply: rpc::response(message, json!({ "answers": {} })),
+            }),
+            Incoming::Request(method) => Some(Message::Permission {
+                reply: rpc::response(message, decision(method, params, human)?),
+                call: match params["networkApprovalContext"] {
+                    Value::Null => PromptedCall::Latest,
+                    _ => PromptedCall::Running,
+                },
+                approved: human.approves(),
+                why: text(&params["reason"]),
+            }),
+            _ => None,
+        }
+    })
+}
+
+/// The human's answer to a request. `None` if it is no prompt for permission.
+fn decision(method: &str, params: &Value, human: Human) -> Option<Value> {
+    let once = if human.approves() {
+        "accept"
+    } else {
+        "decline"
+    };
+    Some(match method {
+        "item/commandExecution/requestApproval" | "item/fileChange/requestApproval" => {
+            json!({ "decision": if human == Human::ApprovesAlways { "acceptForSession" } else { once } })
+        }
+        "mcpServer/elicitation/request" => json!({ "action": once, "content": {} }),
+        "item/permissions/requestApproval" if human.approves() => {
+            json!({ "permissions": params["permissions"] })
+        }
+        "item/permissions/requestApproval" => json!({ "permissions": {} }),
+        _ => return None,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_flag_that_is_no_setting_of_a_thread_stays_for_the_cli_to_judge() {
+        let args = "--sandbox=read-only -c a=1 -a never --profile x".split(' ');
+        let (thread, rest) = thread_of(&Vec::from_iter(args.map(String::from)));
+        assert_eq!(
+            thread,
+            json!({ "sandbox": "read-only", "approvalPolicy": "never" })
+        );
+        assert_eq!(rest, ["-c", "a=1", "--profile", "x"]);
+    }
+}
