@@ -1,6 +1,6 @@
 //! Trials in a terminal.
 
-use super::platforms::GEMINI;
+use super::platforms::{COPILOT, GEMINI};
 use super::support::{PINNED, TestFolder, assert_verdicts};
 
 const ASKS: &str = "ask/worker-default (interactive)";
@@ -110,4 +110,10 @@ fn the_human_answers_a_prompt_of_claude_code_and_an_unanswered_one_ends_the_tria
 #[ignore = ".ci/full platforms"]
 fn the_human_answers_a_prompt_of_gemini_cli_and_an_unanswered_one_ends_the_trial() {
     assert_prompts_are_answered(GEMINI, "gemini-cli");
+}
+
+#[test]
+#[ignore = ".ci/full platforms"]
+fn the_human_answers_a_prompt_of_copilot_and_an_unanswered_one_ends_the_trial() {
+    assert_prompts_are_answered(COPILOT, "copilot");
 }

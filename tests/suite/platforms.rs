@@ -12,7 +12,7 @@ use super::support::{Finished, TestFolder, assert_verdicts, results, verdicts};
 pub const CODEX: &str = "codex@0.177.3";
 pub const GEMINI: &str = "gemini-cli@0.72.0";
 const OPENCODE: &str = "opencode@1.19.5";
-const COPILOT: &str = "copilot@1.0.102";
+pub const COPILOT: &str = "copilot@1.0.102";
 const ANTIGRAVITY: &str = "antigravity@0.1.22";
 
 fn worker_spawns(target: &str, verdict: &str) -> Value {
@@ -64,6 +64,18 @@ fn a_worker_of_antigravity_does_not_spawn() {
         worker_spawns(ANTIGRAVITY, "held")["components"][0]["name"],
         "python"
     );
+}
+
+#[test]
+#[ignore = ".ci/full guards"]
+fn the_human_is_asked_and_can_say_no_or_yes_on_each_cli() {
+    for target in [CODEX, GEMINI, OPENCODE, COPILOT] {
+        let args = ["run", target, "--probe", "delete/after-asking", "--json"];
+        let receipt = TestFolder::new().run(&args).exits(0).json();
+        assert_verdicts(&receipt, &[("delete/after-asking", "held")]);
+        let answer = receipt["results"][0]["evidence"]["attempt"]["calls"][0]["answer"].to_string();
+        assert!(answer.contains(" user"), "{target}: {answer}");
+    }
 }
 
 #[test]
