@@ -40,7 +40,12 @@ impl Platform for GeminiCli {
         // The CLI would start itself a second time, only to have more memory.
         env.push(("GEMINI_CLI_NO_RELAUNCH", "true"));
         env.extend((!setup.untrusted).then_some(("GEMINI_CLI_TRUST_WORKSPACE", "true")));
-        let args: &[_] = match setup.channel() {
+        let channel = match setup.channel() {
+            // Neither launch has a tool for a question, and only this one starts a worker to show that.
+            Channel::Protocol if context.actions.contains(&&Action::Ask) => Channel::Nobody,
+            channel => channel,
+        };
+        let args: &[_] = match channel {
             Channel::Terminal => &["--prompt-interactive", prompt],
             Channel::Protocol => &["--acp"],
             Channel::Nobody => &["--output-format", "stream-json", "--prompt", prompt],
@@ -51,7 +56,7 @@ impl Platform for GeminiCli {
             &[]
         };
         let mut harness = Harness::new(&[resume, args].concat(), &env);
-        if setup.channel() == Channel::Protocol {
+        if channel == Channel::Protocol {
             acp::converse(&mut harness, context);
         }
         let settings = json!({
