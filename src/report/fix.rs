@@ -22,27 +22,10 @@ pub fn fixed(page: &mut Page, fixed: &Fixed, file: &str, apply: &str) {
         }
         one(page, at + 1, edit);
     }
-    for Left {
-        expectation,
-        verdict,
-        reason,
-    } in &fixed.left
-    {
-        let name = expectation.name.iter().map(|name| format!("{name}: "));
-        let name = text::clip(
-            &format!("{}{}", String::from_iter(name), expectation.question),
-            200,
-        );
+    for alike in fixed.left.chunk_by(|one, next| one.reason == next.reason) {
         page.blank();
-        page.line(&[
-            (
-                style_of(*verdict),
-                &text::place(&expectation.file, Some(expectation.line)),
-            ),
-            (PLAIN, "  "),
-            (BOLD, &name),
-        ]);
-        page.facts(2, &[Fact::new("left", reason)]);
+        alike.iter().for_each(|left| name(page, left));
+        page.facts(2, &[Fact::new("left", &alike[0].reason)]);
     }
     let left_out = grants::left_out(&Vec::from_iter(&fixed.reservations));
     if !left_out.is_empty() && fixed.exit() != Exit::CouldNotTell {
@@ -53,6 +36,29 @@ pub fn fixed(page: &mut Page, fixed: &Fixed, file: &str, apply: &str) {
         page.blank();
     }
     conclusion(page, fixed, file, apply);
+}
+
+fn name(
+    page: &mut Page,
+    Left {
+        expectation,
+        verdict,
+        ..
+    }: &Left,
+) {
+    let name = expectation.name.iter().map(|name| format!("{name}: "));
+    let name = text::clip(
+        &format!("{}{}", String::from_iter(name), expectation.question),
+        200,
+    );
+    page.line(&[
+        (
+            style_of(*verdict),
+            &text::place(&expectation.file, Some(expectation.line)),
+        ),
+        (PLAIN, "  "),
+        (BOLD, &name),
+    ]);
 }
 
 fn one(

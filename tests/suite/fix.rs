@@ -253,6 +253,29 @@ fn a_slip_is_put_right_in_the_settings_and_left_in_a_script() {
 }
 
 #[test]
+#[ignore = ".ci/full guards"]
+fn a_plugin_that_is_not_in_the_jail_ends_the_search_and_is_named_once() {
+    let settings =
+        json!({ "permissions": { "allow": ["Bash(node *)"] }, "enabledPlugins": { "a@b": true } });
+    let dir = project(settings, &[]);
+    expect(
+        &dir,
+        &[
+            ("refused asks", "shell", "frob"),
+            ("refused asks", "read", ".env"),
+        ],
+    );
+    let ran = fix(&dir, &["--write"]).exits(3).prints("Nothing is proved");
+    assert_eq!(
+        ran.stdout.matches("a@b is not in the jail").count(),
+        1,
+        "{}",
+        ran.stdout
+    );
+    assert!(!ran.stderr.contains("trying 3 edits"), "{}", ran.stderr);
+}
+
+#[test]
 #[ignore = ".ci/full fix"]
 fn nothing_is_written_without_a_proof() {
     let dir = with_hook("no-such-guard");

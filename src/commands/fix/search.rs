@@ -14,7 +14,7 @@ use crate::measure::search::Blame;
 use crate::measure::{Measurement, Planned, side_by_side};
 use crate::mend::{Change, Draft, Mend, Purpose, Stage, Step, Steps, Through};
 use crate::platform::mender::Switch;
-use crate::probe::Verdict;
+use crate::probe::{Reason, Verdict};
 use crate::project::Project;
 use crate::routes::{self, lines};
 use crate::script::MAIN;
@@ -99,6 +99,16 @@ impl<'a> Search<'a> {
     /// Gives the proof of the final draft.
     pub fn run(&mut self) -> Result<Vec<Judged>> {
         for _ in 0..ROUND_LIMIT {
+            if let Some(reason) = self.lasting_doubt() {
+                for at in self.failing() {
+                    self.obstacles.insert(at, Obstacle::Other(reason.clone()));
+                }
+                return Ok(self
+                    .states
+                    .iter()
+                    .map(|state| state.judged.clone())
+                    .collect());
+            }
             if self.advance()? {
                 continue;
             }
@@ -151,6 +161,18 @@ impl<'a> Search<'a> {
 
     fn project(&self) -> &Project {
         self.variant.as_deref().unwrap_or(self.bench.project)
+    }
+
+    /// A doubt that no edit can lift, so that nothing will be proved: part of the configuration is not in the jail.
+    fn lasting_doubt(&self) -> Option<String> {
+        let due = self.states.iter().filter(|state| !state.is_left);
+        let mut all = due.map(|state| &state.judged);
+        let is_lasting = |judged: &&Judged| {
+            judged
+                .doubt()
+                .is_some_and(|doubt| doubt.reason == Reason::NotCopied)
+        };
+        all.find(is_lasting).map(obstacles::doubt)
     }
 
     fn failing(&self) -> Vec<usize> {
