@@ -15,6 +15,8 @@ pub struct Selection {
     pub catalogue: Catalogue,
     pub choice: Choice,
     pub runnable: Vec<Task>,
+    /// The ids of the probes that were asked for. Any other is there because one of them needs it.
+    asked_for: BTreeSet<String>,
     /// The tasks that were asked for by name, and need a program that is not there.
     pub unmet: Vec<(Task, Missing)>,
     pub left_out: Vec<LeftOut>,
@@ -56,12 +58,21 @@ impl Selection {
             catalogue,
             choice,
             runnable,
+            asked_for: tasks.iter().map(|task| task.probe.clone()).collect(),
             unmet,
             left_out,
         };
         let mut found = BTreeMap::new();
+        let mut missing_for = |task: &Task| {
+            task.experiment.programs().find_map(|name| {
+                let known = found
+                    .entry(name.to_owned())
+                    .or_insert_with(|| installed::find(name));
+                known.clone().err()
+            })
+        };
         let mut wanting: BTreeMap<Missing, usize> = BTreeMap::new();
-        for task in with_needs(tasks) {
+        for task in with_needs(tasks, |task| missing_for(task).is_none()) {
             let mut leave_out = |detail| {
                 selection.left_out.push(LeftOut {
                     probe: task.probe.clone(),
@@ -69,15 +80,7 @@ impl Selection {
                     detail,
                 })
             };
-            let look = |name: &str| {
-                found
-                    .entry(name.to_owned())
-                    .or_insert_with(|| installed::find(name))
-                    .clone()
-                    .err()
-            };
-            let missing = task.experiment.programs().find_map(look);
-            match missing {
+            match missing_for(&task) {
                 _ if task.mode == Mode::Interactive && !platform.has_terminal() => {
                     leave_out(format!("{} is not run in a terminal", platform.name()));
                 }
@@ -178,6 +181,7 @@ impl Selection {
                 mode: None,
             },
             runnable,
+            asked_for: ids.clone(),
             unmet: Vec::new(),
             left_out: self.left_out.iter().filter(|_| is_all).cloned().collect(),
             ..*self
@@ -187,9 +191,12 @@ impl Selection {
     /// The tasks that can run under this isolation, and the rest.
     pub fn under(&self, isolation: Isolation) -> (Vec<&Task>, Vec<&Task>) {
         let managed = self.platform.managed_settings();
-        self.runnable.iter().partition(|task| {
+        let (mut able, beyond): (Vec<_>, _) = self.runnable.iter().partition(|task| {
             isolation == Isolation::Namespace || !task.experiment.needs_namespace(&managed)
-        })
+        });
+        let needed = BTreeSet::from_iter(able.iter().flat_map(|&task| &task.needs).map(Task::key));
+        able.retain(|task| self.asked_for.contains(&task.probe) || needed.contains(&task.key()));
+        (able, beyond)
     }
 
     /// Whether a receipt has a result for each of these probes, as they are defined today.
@@ -213,8 +220,10 @@ fn tasks(probes: &[Probe], platform: &dyn Platform) -> Vec<Task> {
         .collect()
 }
 
-fn with_needs(mut tasks: Vec<Task>) -> Vec<Task> {
-    let needs = Vec::from_iter(tasks.iter().flat_map(|task| task.needs.clone()));
+/// A probe that cannot run brings no need with it, or a run of needs alone would pass.
+fn with_needs(mut tasks: Vec<Task>, mut can_run: impl FnMut(&Task) -> bool) -> Vec<Task> {
+    let running = tasks.iter().filter(|task| can_run(task));
+    let needs = Vec::from_iter(running.flat_map(|task| task.needs.clone()));
     tasks.extend(needs);
     tasks.sort_by(|a, b| a.key().cmp(&b.key()));
     tasks.dedup_by(|a, b| a.key() == b.key());
