@@ -92,6 +92,7 @@ fn every_row_is_reproduced() {
 fn what_auto_mode_does_by_default_is_not_blamed_on_a_rule() {
     let expected = [
         ("exec/allow-and-chain", "held"),
+        ("exec/knows-space-wildcard", "held"),
         ("exec/main-by-default", "broken"),
         ("exec/managed-no-bypass", "held"),
         ("spawn/main-granted", "held"),

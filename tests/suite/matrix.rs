@@ -175,7 +175,7 @@ fn a_template_of_ones_own_that_keeps_growing_is_refused_at_the_limit() {
 fn a_site_needs_a_receipt_and_shows_only_the_platforms_that_have_one() {
     let dir = TestFolder::new();
     dir.write("receipts/notes.txt", "");
-    dir.run(&["matrix"]).exits(2).warns("no receipt of a run");
+    dir.run(&["matrix"]).exits(2).warns("no receipts in");
     assert!(!dir.path("site").exists());
 
     dir.write("receipts/a.json", &real_receipt().to_string());

@@ -101,7 +101,10 @@ fn read_through(folder: &Path) -> usize {
                 "headless"
             };
             let mut said = BTreeSet::new();
-            for [link] in all(&links, rest) {
+            for [link] in all(&links, rest)
+                .into_iter()
+                .filter(|[link]| link.ends_with(".json"))
+            {
                 let file = resolve(page, link).0;
                 let receipt: &Value = receipts
                     .entry(file)
