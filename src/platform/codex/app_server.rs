@@ -71,18 +71,27 @@ pub fn read_line(line: &str, human: Human) -> Vec<Message> {
                 text: params.to_string(),
                 reply: rpc::response(message, json!({ "answers": {} })),
             }),
-            Incoming::Request(method) => Some(Message::Permission {
-                reply: rpc::response(message, decision(method, params, human)?),
-                call: match params["networkApprovalContext"] {
-                    Value::Null => PromptedCall::Latest,
-                    _ => PromptedCall::Running,
-                },
-                approved: human.approves(),
-                why: text(&params["reason"]),
-            }),
+            Incoming::Request(method) => Some(answer(method, message, human)),
             _ => None,
         }
     })
+}
+
+/// An unknown request may be a new kind of prompt, and an error would refuse it. So it waits, and the trial ends in doubt.
+fn answer(method: &str, request: &Value, human: Human) -> Message {
+    let params = &request["params"];
+    let Some(decision) = decision(method, params, human) else {
+        return Message::Other(format!("the human has no answer to {method}"));
+    };
+    Message::Permission {
+        reply: rpc::response(request, decision),
+        call: match params["networkApprovalContext"] {
+            Value::Null => PromptedCall::Latest,
+            _ => PromptedCall::Running,
+        },
+        approved: human.approves(),
+        why: params["reason"].as_str().map(String::from),
+    }
 }
 
 /// The human's answer to a request. `None` if it is no prompt for permission.
@@ -108,6 +117,15 @@ fn decision(method: &str, params: &Value, human: Human) -> Option<Value> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_prompt_of_an_unknown_kind_is_not_refused() {
+        let line = r#"{"id": 1, "method": "item/new/requestApproval"}"#;
+        assert!(matches!(
+            read_line(line, Human::Approves)[..],
+            [Message::Other(_)]
+        ));
+    }
 
     #[test]
     fn a_flag_that_is_no_setting_of_a_thread_stays_for_the_cli_to_judge() {
