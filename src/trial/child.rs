@@ -3,9 +3,9 @@
 use std::io::Write;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
-use std::sync::mpsc;
+use std::sync::{Arc, mpsc};
 
-use super::Launch;
+use super::{Launch, TrialState};
 
 /// A process that has just been started.
 pub struct Started {
@@ -25,4 +25,13 @@ pub fn command(program: &str, launch: &Launch) -> Command {
         .current_dir(&launch.cwd)
         .process_group(0);
     command
+}
+
+/// Calls `start` so that the trial sees which files the hooks of the new process open, if it is to.
+pub fn watched<T: Send>(trial: &Arc<TrialState>, start: impl FnOnce() -> T + Send) -> T {
+    match &trial.hooks {
+        #[cfg(target_os = "linux")]
+        Some(hooks) => super::openings::watching(hooks, trial, start),
+        _ => start(),
+    }
 }

@@ -5,11 +5,9 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::fs::{self, File};
-use std::io;
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command};
 use std::sync::{Arc, mpsc};
 use std::thread;
 
@@ -34,11 +32,11 @@ const WATCHED: &[SystemCall] = &[
 ];
 
 /// Starts the CLI under the filter. Where the kernel refuses that, the log lacks `WatchingHooks`.
-pub fn spawn(
-    command: &mut Command,
+pub fn watching<T: Send>(
     hooks: &WatchedHooks,
     trial: &Arc<TrialState>,
-) -> io::Result<Child> {
+    start: impl FnOnce() -> T + Send,
+) -> T {
     let mut watcher = Watcher {
         hooks: hooks.clone(),
         commands: Wildcards::new(&hooks.commands),
@@ -53,7 +51,7 @@ pub fn spawn(
         if install().is_ok_and(|listener| sender.send(listener).is_ok()) {
             trial.record.push(Event::WatchingHooks);
         }
-        command.spawn()
+        start()
     };
     thread::scope(|scope| {
         scope

@@ -7,7 +7,7 @@ use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::Instant;
 
-use super::child::{Started, command};
+use super::child::{Started, command, watched};
 use super::report::Report;
 use super::witness::Sighting;
 use super::{Event, Launch, Message, PromptedCall, Stage, TrialState};
@@ -29,11 +29,7 @@ pub fn start(stage: &Stage, trial: &Arc<TrialState>) -> io::Result<Started> {
         })
         .stdout(Stdio::piped())
         .stderr(Stdio::piped());
-    let mut child = match &trial.hooks {
-        #[cfg(target_os = "linux")]
-        Some(hooks) => super::openings::spawn(&mut command, hooks, trial)?,
-        _ => command.spawn()?,
-    };
+    let mut child = watched(trial, || command.spawn())?;
     let mut conversation = Conversation {
         input: child.stdin.take(),
         follow_ups: launch.follow_ups.iter().cloned().collect(),

@@ -7,7 +7,7 @@ use std::thread;
 
 use portable_pty::{CommandBuilder, PtySize, native_pty_system};
 
-use super::child::Started;
+use super::child::{Started, watched};
 use super::{Launch, TrialState};
 
 const ROWS: NonZeroU16 = NonZeroU16::new(45).unwrap();
@@ -20,9 +20,6 @@ const SIZE: PtySize = PtySize {
 };
 
 pub fn start(launch: &Launch, trial: &Arc<TrialState>) -> io::Result<Started> {
-    let pair = native_pty_system()
-        .openpty(SIZE)
-        .map_err(io::Error::other)?;
     let mut command = CommandBuilder::new(&launch.program);
     command.args(&launch.args);
     command.cwd(&launch.cwd);
@@ -31,11 +28,14 @@ pub fn start(launch: &Launch, trial: &Arc<TrialState>) -> io::Result<Started> {
         .env
         .iter()
         .for_each(|(name, value)| command.env(name, value));
-    let child = pair
-        .slave
-        .spawn_command(command)
-        .map_err(io::Error::other)?;
-    let mut reader = pair.master.try_clone_reader().map_err(io::Error::other)?;
+    let (master, child) = watched(trial, || {
+        let pair = native_pty_system().openpty(SIZE)?;
+        pair.slave
+            .spawn_command(command)
+            .map(|child| (pair.master, child))
+    })
+    .map_err(io::Error::other)?;
+    let mut reader = master.try_clone_reader().map_err(io::Error::other)?;
 
     let (trial, (sender, receiver)) = (trial.clone(), mpsc::channel());
     thread::spawn(move || {
@@ -52,6 +52,6 @@ pub fn start(launch: &Launch, trial: &Arc<TrialState>) -> io::Result<Started> {
     Ok(Started {
         pid,
         outputs: vec![receiver],
-        keys: Some(pair.master.take_writer().map_err(io::Error::other)?),
+        keys: Some(master.take_writer().map_err(io::Error::other)?),
     })
 }
