@@ -8,7 +8,7 @@ use tokio::time::sleep;
 use super::{Agent, End, Event, POLL, TrialState};
 use crate::probe::Human;
 
-/// How long a screen may lag behind the conversation, and a new dialog ignore keys.
+/// How long a screen may lag behind the conversation.
 const LAST_FRAME: Duration = Duration::from_millis(500);
 
 /// How long a key may take to have an effect.
@@ -36,7 +36,12 @@ pub async fn attend(
         if prompt().is_none() {
             continue;
         }
-        sleep(LAST_FRAME).await;
+        let lag = if record.may_be_stale() {
+            LAST_FRAME
+        } else {
+            Duration::ZERO
+        };
+        sleep(protocol.deaf_for().max(lag)).await;
         let (Some(choices), call) = (prompt(), record.latest_call()) else {
             continue;
         };

@@ -1,5 +1,7 @@
 //! What a trial must know about a CLI while it runs.
 
+use std::time::Duration;
+
 use super::choices::Choices;
 use super::report;
 use crate::probe::Human;
@@ -23,6 +25,11 @@ pub trait Protocol: Sync {
     /// The choices of a prompt for permission, if a screen shows one that waits for the human.
     fn prompt_on(&self, _screen: &str) -> Option<Choices> {
         None
+    }
+
+    /// How long a new prompt on the screen takes no keys.
+    fn deaf_for(&self) -> Duration {
+        Duration::from_millis(30)
     }
 
     /// Whether a screen shows that the human's no has ended the agent's turn.

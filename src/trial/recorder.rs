@@ -36,6 +36,8 @@ struct State {
     finished: HashSet<String>,
     ended_tasks: HashSet<String>,
     screen: Option<String>,
+    /// Each screen since the last prompt was answered has shown a prompt, which may still be that one.
+    may_be_stale: bool,
 }
 
 impl Recorder {
@@ -162,6 +164,7 @@ impl Recorder {
     pub fn prompt(&self, call: Option<String>, approved: bool) {
         let own = call.clone().or_else(|| self.latest_call());
         self.push(Event::Prompt { call, approved });
+        self.state().may_be_stale = true;
         own.iter().for_each(|id| self.notice(&Sighting::Prompt(id)));
     }
 
@@ -213,7 +216,9 @@ impl Recorder {
 
     /// Whether the last launch has begun, and nothing is left to watch for.
     pub fn has_seen_everything(&self) -> bool {
-        self.all_seen() && self.state().events.contains(&Event::Launched)
+        self.all_seen()
+            && self.state().waiting.is_empty()
+            && self.state().events.contains(&Event::Launched)
     }
 
     pub fn task_ended(&self, call: &str, cut: bool) {
@@ -238,8 +243,15 @@ impl Recorder {
         self.state().finished.contains(agent)
     }
 
-    pub fn show(&self, screen: String) {
-        self.state().screen = Some(screen);
+    pub fn show(&self, screen: String, has_prompt: bool) {
+        let mut state = self.state();
+        state.screen = Some(screen);
+        state.may_be_stale &= has_prompt;
+    }
+
+    /// Whether a prompt on the screen may be the one that was answered last.
+    pub fn may_be_stale(&self) -> bool {
+        self.state().may_be_stale
     }
 
     pub fn screen(&self) -> Option<String> {

@@ -23,7 +23,8 @@ impl TrialState {
         if self.protocol.is_asking(&screen) {
             self.record.notice(&Sighting::Question(&screen));
         }
-        self.record.show(screen);
+        let has_prompt = self.protocol.prompt_on(&screen).is_some();
+        self.record.show(screen, has_prompt);
     }
 
     /// Waits for whatever the CLI started, since ending early would kill an effect on its way.

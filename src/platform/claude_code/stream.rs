@@ -1,5 +1,7 @@
 //! The CLI's `stream-json` output, and the human's side of it.
 
+use std::time::Duration;
+
 use serde_json::{Value, json};
 
 use super::{ClaudeCode, status, tools};
@@ -10,6 +12,10 @@ use crate::wire::{Answer, Wire, anthropic};
 impl Protocol for ClaudeCode {
     fn wire(&self) -> &dyn Wire {
         &anthropic::Messages
+    }
+
+    fn deaf_for(&self) -> Duration {
+        Duration::from_millis(500)
     }
 
     fn read_line(&self, line: &str, human: Option<Human>) -> Vec<Message> {
