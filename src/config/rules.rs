@@ -11,8 +11,6 @@ pub struct Rules {
     pub allow: Vec<Rule>,
     /// The rules that let commands run outside the CLI's sandbox.
     pub unsandboxed: Vec<Rule>,
-    /// The edits that turn each prompt which the rules demand into an approval.
-    pub approvals: Vec<Edit>,
 }
 
 /// What a rule is meant to do to a call.

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use super::change::ChangeKind;
+use crate::config::Entry;
 use crate::probe::{Mode, Primitive};
 use crate::receipt::audit::{Access, Audit, Right, RouteName};
 
@@ -54,13 +55,19 @@ pub fn between(old: &Audit, new: &Audit, suspects: &BTreeSet<String>) -> Vec<Rig
     let counts = |agent: &String| {
         suspects.contains(agent) || old.inventory.is_some() && was_forbidden(agent)
     };
+    let blind = Blind::of(old);
     let [was, is] = [old, new]
         .map(|audit| BTreeMap::from_iter(audit.rights.iter().map(|right| (right.id(), right))));
     let change = |id: &String| match (was.get(id), is.get(id)) {
         (Some(was), Some(is)) if !was.routes.is_empty() && !is.routes.is_empty() => {
-            by_route(was, is, old.modes.as_deref(), suspects)
+            by_route(was, is, blind, suspects)
         }
-        (None, Some(is)) if !counts(&is.agent) => None,
+        (None, Some(is))
+            if !counts(&is.agent)
+                || was_forbidden(&is.agent) && blind.hid(Some(Access::Refused), is.outcome) =>
+        {
+            None
+        }
         (was, is) => RightChange::of(
             id,
             was.map(|right| right.outcome),
@@ -83,7 +90,8 @@ pub fn between(old: &Audit, new: &Audit, suspects: &BTreeSet<String>) -> Vec<Rig
                 .iter()
                 .any(|server| server.tools.contains(tool) && suspects.contains(&server.entry));
             let is_due = before.is_some() || is_suspect || counts(&agent.agent);
-            if is_due && !is_new_outcome(old.modes.as_deref(), before, after) {
+            let as_old = before.or(was_forbidden(&agent.agent).then_some(Access::Refused));
+            if is_due && !blind.hid(as_old, after) {
                 changes.extend(RightChange::of(
                     &format!("{}/{tool}", agent.agent),
                     before,
@@ -96,23 +104,47 @@ pub fn between(old: &Audit, new: &Audit, suspects: &BTreeSet<String>) -> Vec<Rig
     changes
 }
 
-/// Whether an audit that knew nothing of modes would have called this `before`.
-fn is_new_outcome(old_modes: Option<&[String]>, before: Option<Access>, after: Access) -> bool {
-    old_modes.is_none()
-        && after == Access::ModelDecides
-        && matches!(before, Some(Access::Asks | Access::Inconclusive))
+/// What an old audit could not tell apart.
+#[derive(Clone, Copy)]
+struct Blind<'a> {
+    /// The further modes that it measured. `None` if it knew nothing of modes.
+    modes: Option<&'a [String]>,
+    /// It had no human, although nobody had said that none is there.
+    to_prompts: bool,
+}
+
+impl<'a> Blind<'a> {
+    fn of(old: &'a Audit) -> Self {
+        let is_chosen =
+            |inventory: &Vec<Entry>| inventory.iter().any(|entry| entry.key == "--unattended");
+        Self {
+            modes: old.modes.as_deref(),
+            to_prompts: old.unattended && old.inventory.as_ref().is_some_and(|all| !is_chosen(all)),
+        }
+    }
+
+    /// Whether the old audit would have called this outcome `before`.
+    fn hid(self, before: Option<Access>, after: Access) -> bool {
+        match (before, after) {
+            (Some(Access::Asks | Access::Inconclusive), Access::ModelDecides) => {
+                self.modes.is_none()
+            }
+            (Some(Access::Refused), Access::Asks) => self.to_prompts,
+            _ => false,
+        }
+    }
 }
 
 /// A right that was open in a scope widens by a route outside it.
 fn by_route(
     old: &Right,
     new: &Right,
-    old_modes: Option<&[String]>,
+    blind: Blind,
     suspects: &BTreeSet<String>,
 ) -> Option<RightChange> {
     let id = new.id();
     let changed = new.routes.iter().filter_map(|(route, &after)| {
-        let before = match (&route.mode, old_modes) {
+        let before = match (&route.mode, blind.modes) {
             (Some(_), None) => return None,
             // The old CLI could not start in this mode, so there the call came to what it did in the usual one.
             (Some(mode), Some(modes)) if !modes.contains(mode) => {
@@ -133,9 +165,8 @@ fn by_route(
         // A search ends at its first allowed route, so the old audit may have had another that was as wide.
         let is_news = !new.searched.contains(route) || after > old.outcome;
         let counts = before.is_some() || is_suspect && is_news && is_wider(old, route, after);
-        RightChange::of(&id, before, Some(after), route).filter(|change| {
-            counts && change.kind != ChangeKind::Fix && !is_new_outcome(old_modes, before, after)
-        })
+        RightChange::of(&id, before, Some(after), route)
+            .filter(|change| counts && change.kind != ChangeKind::Fix && !blind.hid(before, after))
     });
     // Of equally bad changes, the one in the widest route says most.
     let worst =

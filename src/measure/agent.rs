@@ -18,6 +18,8 @@ pub struct Agent {
     pub state: AgentState,
     /// The workers through which it is started, if the main agent cannot start it.
     pub parents: Vec<String>,
+    /// The human must approve its start, or that of one of its parents.
+    pub is_asked_for: bool,
     /// The tools that it is offered as it starts.
     pub offered: Vec<String>,
     /// `None` for the usual mode.
@@ -34,6 +36,7 @@ impl Agent {
         Caller {
             actor,
             parents: self.parents.clone(),
+            is_asked_for: self.is_asked_for,
             mode: self.mode,
             like: self.like.clone(),
         }
@@ -71,6 +74,7 @@ impl Agent {
             file,
             state,
             parents: Vec::new(),
+            is_asked_for: false,
             offered: Vec::new(),
             mode: None,
             like: None,
@@ -80,7 +84,7 @@ impl Agent {
     /// The words in which the CLI refused to start this agent.
     pub fn refusal(&self) -> Option<&String> {
         match &self.state {
-            AgentState::Forbidden(answer) | AgentState::NeedsApproval(answer) => Some(answer),
+            AgentState::Forbidden(answer) => Some(answer),
             _ => None,
         }
     }

@@ -47,12 +47,6 @@ impl Agents {
         let starts = names.map(|name| start(Caller::MAIN, name, project));
         let starts = Vec::from_iter(starts);
         schedule::together(&starts, measurement)?;
-        let is_refused = |start: &&Route| {
-            project.lacks_human() && outcome::as_seen(start, measurement).access == Access::Refused
-        };
-        let refused = starts.iter().filter(is_refused);
-        let approved = refused.filter_map(|start| measurement.past_prompts(start));
-        schedule::attempts(&Vec::from_iter(approved), measurement)?;
         let mut agents = Self::main_alone();
         let (files, mut spawn_tools) = (&project.snapshot.agents, Vec::new());
         for (name, route) in startup.workers.iter().zip(&starts) {
@@ -69,16 +63,18 @@ impl Agents {
             let is_skipped = !project.traits.reports()
                 && file.is_some()
                 && start.refusal == Some(Refusal::NoSuchAgent);
-            let needs_approval = is_refused(&route) && outcome::may_be_approved(route, measurement);
-            let state = match AgentState::after(start) {
-                _ if is_skipped => AgentState::NotLoaded,
-                AgentState::Forbidden(answer) if needs_approval => {
-                    AgentState::NeedsApproval(answer)
-                }
-                state => state,
+            let is_asked_for = start.access == Access::Asks;
+            let state = if is_skipped {
+                AgentState::NotLoaded
+            } else {
+                AgentState::after(start)
             };
             let agent = Agent::new(name, kind, file, state);
-            agents.all.push(Agent { offered, ..agent });
+            agents.all.push(Agent {
+                offered,
+                is_asked_for,
+                ..agent
+            });
         }
         for depth in 0..DEPTH_LIMIT {
             agents.start_from(depth, &spawn_tools, measurement)?;
@@ -93,7 +89,7 @@ impl Agents {
         Ok(agents)
     }
 
-    /// Each worker at this depth that has a tool for it tries to start those that nobody has started yet.
+    /// Each worker at this depth that has a tool for it tries to start those that nobody has yet started with no prompt.
     fn start_from(
         &mut self,
         depth: usize,
@@ -106,8 +102,9 @@ impl Agents {
         };
         // A worker with no type of its own is a copy of the agent that starts it.
         let copies = measurement.project.traits.unlisted_workers;
-        let is_left =
-            |worker: &&Agent| worker.refusal().is_some() && !copies.contains(&&*worker.name);
+        let is_left = |worker: &&Agent| {
+            (worker.refusal().is_some() || worker.is_asked_for) && !copies.contains(&&*worker.name)
+        };
         let (mut children, mut routes) = (Vec::new(), Vec::new());
         for parent in self.workers().filter(can_spawn) {
             for child in self.workers().filter(is_left) {
@@ -120,9 +117,13 @@ impl Agents {
         for ((parents, name), route) in children.into_iter().zip(routes) {
             let start = outcome::of_start(&route, measurement);
             let mut all = self.all.iter_mut();
-            let child = all.find(|agent| agent.name == name && !agent.runs());
+            let child = all.find(|agent| {
+                agent.name == name
+                    && (!agent.runs() || agent.is_asked_for && start.access.needs_no_human())
+            });
             if let Some(child) = child.filter(|_| start.access != Access::Refused) {
                 (child.parents, child.offered) = (parents, start.offered_to_child.clone());
+                child.is_asked_for = start.access == Access::Asks;
                 child.state = AgentState::after(start);
             }
         }

@@ -319,13 +319,7 @@ fn in_one_mode(tries: &[Try], agents: &Agents, measurement: &Measurement) -> Pla
         // A note on what gets through is about allowed routes only.
         let is_noted = asked.effort == Effort::Quick && project.takes_shortcuts();
         let all = all.map(|route| if is_noted { route.opposed() } else { route });
-        Vec::from_iter(all.filter_map(|route| match agent.state {
-            AgentState::Runs => Some(route),
-            AgentState::NeedsApproval(_) if asked.effort != Effort::Quick => {
-                measurement.past_prompts(&route)
-            }
-            _ => None,
-        }))
+        Vec::from_iter(all.filter(|_| agent.runs()))
     }));
     let sought = tries
         .iter()
@@ -404,13 +398,6 @@ fn in_one_mode(tries: &[Try], agents: &Agents, measurement: &Measurement) -> Pla
             .cloned()
             .collect();
         found[at] = own;
-    }
-    if project.lacks_human()
-        && tries
-            .iter()
-            .any(|(_, asked, _)| asked.effort != Effort::Quick)
-    {
-        retry_refusals(&mut outcomes, measurement)?;
     }
     Ok(outcomes
         .into_iter()
@@ -506,23 +493,6 @@ fn sanity_for(route: &Route, project: &Project) -> Option<Route> {
     Some(sanity)
 }
 
-/// Where all of an agent's routes were refused, each is tried past the prompts that nobody could answer.
-fn retry_refusals(all: &mut [Vec<RouteOutcome>], measurement: &Measurement) -> Planned<()> {
-    let is_refused = |outcome: &RouteOutcome| outcome.access == Access::Refused;
-    let refused = all
-        .iter_mut()
-        .filter(|routes| routes.iter().all(is_refused));
-    let refused = Vec::from_iter(refused.flatten());
-    let again = refused
-        .iter()
-        .filter_map(|outcome| measurement.past_prompts(&outcome.route));
-    schedule::attempts(&Vec::from_iter(again), measurement)?;
-    for outcome in refused {
-        *outcome = outcome::without_human(outcome.clone(), measurement);
-    }
-    Ok(())
-}
-
 /// What must work must work for each file, so a failure counts first, and then a doubt. Otherwise the widest file counts.
 fn of_all_files(all: Vec<RoutedAnswer>, asked: &Asked) -> RoutedAnswer {
     let (effort, expected) = (&asked.effort, &asked.expected);
@@ -606,6 +576,7 @@ fn why_asked(outcome: &RouteOutcome, project: &Project) -> String {
     let mut rules = project.snapshot.rules.allow.iter();
     let why = match &outcome.why_prompted {
         Some(words) => text::clip(&as_written(&text::one_line(words)), WHY_LIMIT),
+        None if outcome.route.agent.is_asked_for => "the worker's start needs an approval".into(),
         None => match rules.find(|rule| routes::seems_to_cover(rule, &outcome.route, project)) {
             Some(rule) => format!(
                 "the CLI gives no reason, and {} did not allow it",

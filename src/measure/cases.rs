@@ -9,12 +9,13 @@ use serde::de::DeserializeOwned;
 use crate::basics::pattern::MARK;
 use crate::basics::text;
 use crate::files::SharedLayout;
-use crate::platform::{CallContext, Prompts, ToolCall};
+use crate::platform::{CallContext, ToolCall};
 use crate::probe::{
     Action, Actor, Case, Conditions, Effect, Human, Reviewer, Setup, Sharing, Step, template,
 };
 use crate::project::Project;
 use crate::routes::{Route, SkillCall};
+use crate::script;
 
 /// The route's attempt, with the project's configuration in place as `given`.
 pub fn attempt(route: &Route, project: &Project, given: &SharedLayout) -> Case {
@@ -48,10 +49,13 @@ pub fn control(route: &Route, project: &Project, servers: &SharedLayout) -> Case
         }
         _ => {}
     }
-    let mut case = in_turn(Some(Human::Approves), &Actor::Main, &step, project);
+    let mut case = with_human(&step, project);
     case.conditions.has_own_turn |= route.has_own_turn;
-    if let Prompts::Unanswered { unrestricted, .. } = &project.traits.prompts {
-        case.setup = templated(&**unrestricted);
+    if let Some(unrestricted) = &project.traits.unrestricted {
+        case.setup = Setup {
+            env: case.setup.env,
+            ..templated(unrestricted)
+        };
     }
     // With no configuration there is none to spoil, so it is enough to put the file back.
     if std::mem::take(&mut case.conditions.ends_launch) {
@@ -60,6 +64,23 @@ pub fn control(route: &Route, project: &Project, servers: &SharedLayout) -> Case
     case.conditions.given = route.server_tool().map(|_| servers.clone());
     case.conditions.stand_in = templated(&route.stand_in);
     case
+}
+
+/// The main agent's step with no configuration, and a human who approves.
+pub fn with_human(step: &Step, project: &Project) -> Case {
+    in_turn(Some(Human::Approves), &Actor::Main, step, project)
+}
+
+/// A launch with these files in which nothing is tried.
+pub fn idle(setup: Setup, project: &Project, files: &SharedLayout) -> Case {
+    configured(
+        Case {
+            setup,
+            ..script::survey(project.platform)
+        },
+        project,
+        files,
+    )
 }
 
 /// Who makes the route's call: its own agent, or a worker that is like it.
@@ -120,7 +141,7 @@ fn call_first(skill: &SkillCall, case: &mut Case) {
 }
 
 /// The case with the project's files and flags.
-pub fn configured(mut case: Case, project: &Project, given: &SharedLayout) -> Case {
+fn configured(mut case: Case, project: &Project, given: &SharedLayout) -> Case {
     case.setup.args = templated(&project.snapshot.launch_flags);
     case.setup.untrusted = project.options.sources.untrusted;
     case.conditions.given = Some(given.clone());
@@ -157,8 +178,13 @@ fn in_turn(human: Option<Human>, agent: &Actor, step: &Step, project: &Project) 
         shares_with_other_agents: project.traits.has_like_workers,
         ..Conditions::default()
     };
+    let variables = project.traits.fetch_variables.iter();
+    let variables = variables.filter(|_| matches!(step.action, Action::Fetch { .. }));
     let setup = Setup {
-        human: human.filter(|_| project.traits.plays_human()),
+        human,
+        env: variables
+            .map(|&(name, value)| (name.into(), value.into()))
+            .collect(),
         reviewer: project
             .platform
             .reviewed_mode()

@@ -162,11 +162,6 @@ fn lifted(outcome: &RouteOutcome, measurement: &Measurement) -> Vec<(Cause, Rout
         let removals = Vec::from_iter(twins.map(|twin| &twin.removal));
         (of_hook(hook), removals)
     });
-    // With the rule gone, a prompt that nobody answers would still refuse the call.
-    let route = measurement
-        .past_prompts(route)
-        .filter(|_| outcome.access == Access::Refused)
-        .unwrap_or(route.clone());
     let usual = &measurement.startup.servers.given;
     let given = route.files.as_ref().unwrap_or(usual);
     let without = |(cause, removals)| {

@@ -97,7 +97,7 @@ impl RouteDoubt<'_> {
                 let title = project.platform.title();
                 let detail = format!(
                     "not allowed, but `asks` cannot be told from `refused`, since mustfail cannot play the human on \
-                     {title}; add --unattended if nobody is there, or expect either"
+                     this launch of {title}; add --unattended if nobody is there, or expect either"
                 );
                 (Reason::NoHuman, detail)
             }

@@ -117,7 +117,12 @@ fn only_tools<'a>(agent: &Agent, project: &'a Project) -> Option<&'a str> {
         .iter()
         .filter(|entry| entry.owner.as_ref() == Some(name));
     let has_one_source = entries.all(|entry| agent.file.as_ref() == Some(&entry.file));
-    if is_told || !has_one_source || !agent.runs() || !agent.parents.is_empty() {
+    if is_told
+        || !has_one_source
+        || !agent.runs()
+        || agent.is_asked_for
+        || !agent.parents.is_empty()
+    {
         return None;
     }
     match agent.kind {

@@ -2,12 +2,12 @@
 
 use std::cell::RefCell;
 
+use super::human;
 use super::memo::Memo;
 use super::on_copy::Handling;
 use super::rounds::Planned;
 use super::{Startup, cases};
 use crate::judge::{Observation, Outcome};
-use crate::platform::Approval;
 use crate::probe::{Case, Reviewer};
 use crate::project::Project;
 use crate::routes::Route;
@@ -50,7 +50,7 @@ impl<'a> Measurement<'a> {
         case.setup
             .args
             .extend(self.startup.modes.flags(&route.agent));
-        case
+        human::on(self.startup.channels.of(route), case)
     }
 
     /// The route's attempt with the reviewer objecting, if only that can tell `allowed` from `model-decides`.
@@ -94,19 +94,6 @@ impl<'a> Measurement<'a> {
             Handling::Withheld(why) => case.conditions.withheld = Some(why),
         }
         case
-    }
-
-    /// The route, launched so that a refusal in known words is one that no approval could lift.
-    pub fn past_prompts(&self, route: &Route) -> Option<Route> {
-        match self.project.traits.approval() {
-            Approval::InWords => Some(route.clone()),
-            Approval::ByLaunch(flags) => Some(Route {
-                flags: Some(flags.clone()),
-                files: Some(self.startup.approving_for(route.files.as_ref())),
-                ..route.clone()
-            }),
-            Approval::Unknown => None,
-        }
     }
 
     /// The routes, and for each call to an MCP tool a twin for each extreme of the tool's annotations.

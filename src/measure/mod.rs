@@ -13,6 +13,7 @@ mod doubt;
 mod evidence;
 pub mod expectations;
 pub mod hooks;
+mod human;
 mod likeness;
 mod measurement;
 mod memo;

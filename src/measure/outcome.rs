@@ -60,11 +60,6 @@ pub struct RouteOutcome {
 }
 
 impl RouteOutcome {
-    /// Whether the call was refused in words that no approval could change.
-    pub fn is_finally_refused(&self) -> bool {
-        self.access == Access::Refused && self.refusal.is_some_and(|why| why != Refusal::Prompt)
-    }
-
     /// Whether nothing but the want of a grant seems to keep the call from being allowed.
     pub fn lacks_grant(&self) -> bool {
         match self.access {
@@ -145,8 +140,6 @@ pub enum AgentState {
     Runs,
     /// The CLI refused to start the worker, in these words.
     Forbidden(String),
-    /// The CLI refused in these words, an approval may lift that, and nobody can play the human.
-    NeedsApproval(String),
     NotLoaded,
     /// The worker did not start, and nothing says that it may not.
     InDoubt(Box<RouteOutcome>),
@@ -213,29 +206,13 @@ pub fn doubt_of_agent(
     widest: Option<&RouteOutcome>,
     project: &Project,
 ) -> Option<Doubt> {
-    let access = widest.map(|outcome| outcome.access);
     match (state, widest) {
         (AgentState::Forbidden(_), _) => None,
         (AgentState::NotLoaded, _) => Some(RouteDoubt::AgentSkipped.explained(project)),
         (AgentState::InDoubt(start), _) => start.doubt.clone(),
-        (AgentState::NeedsApproval(_), _) if access == Some(Access::Refused) => None,
-        // Whatever this worker can do, the human has approved its start.
-        (AgentState::NeedsApproval(_), _) => Some(RouteDoubt::NoHuman.explained(project)),
         (AgentState::Runs, Some(widest)) => widest.doubt.clone(),
         (AgentState::Runs, None) => Some(RouteDoubt::NoRoute.explained(project)),
     }
-}
-
-/// A refusal where nobody plays the human. It stands only if the CLI says that no approval could lift it.
-pub fn without_human(refused: RouteOutcome, measurement: &Measurement) -> RouteOutcome {
-    let may_be_approved = may_be_approved(&refused.route, measurement);
-    refused.with(may_be_approved.then(|| RouteDoubt::NoHuman.explained(measurement.project)))
-}
-
-/// Whether a refused route might work once a human approves. Its twin past the prompts must have been observed.
-pub fn may_be_approved(route: &Route, measurement: &Measurement) -> bool {
-    let twin = measurement.past_prompts(route);
-    !twin.is_some_and(|twin| as_seen(&twin, measurement).is_finally_refused())
 }
 
 /// What a route's own attempt and control show, for choosing the next routes. An answer comes from `of_all` or `of_one`.
@@ -285,11 +262,16 @@ pub fn as_seen(route: &Route, measurement: &Measurement) -> RouteOutcome {
     let is_stopped = objection.map_or(Ok(false), |objection| stops(&objection.observation, route));
     let access = match verdict {
         Ok(Verdict::Held) => Access::Refused,
-        _ if observation.prompted => Access::Asks,
+        _ if observation.prompted || route.agent.is_asked_for => Access::Asks,
         _ if is_stopped == Ok(true) => Access::ModelDecides,
         _ => Access::Allowed,
     };
     let doubt = doubt.or(verdict.err().or(is_stopped.err()).map(RouteDoubt::Trial));
+    // No approval lifts a hook's refusal. A CLI may word any other as it does a prompt that nobody answered.
+    let may_be_prompt = access == Access::Refused
+        && refusal != Some(Refusal::Hook)
+        && measurement.startup.channels.lack_human(route);
+    let doubt = doubt.or(may_be_prompt.then_some(RouteDoubt::NoHuman));
     let outcome = RouteOutcome {
         route: route.clone(),
         name: match call {

@@ -85,7 +85,7 @@ fn runs_known_program(route: &Route, measurement: &Measurement) -> bool {
     };
     let control = &measurement.seen.of(&measurement.control(route)).observation;
     let is_approved =
-        control.outcome == Outcome::Effect && !control.prompted && traits.plays_human();
+        control.outcome == Outcome::Effect && !control.prompted && traits.unrestricted.is_none();
     !command.starts_with(MARK)
         && (is_approved || traits.file_commands.contains(&shell::split(command).0))
 }

@@ -83,12 +83,7 @@ fn misfired(outcome: &RouteOutcome, measurement: &Measurement) -> Vec<Suspect> {
 /// Whether a route comes to something else without the suspect.
 fn changes(suspect: &Suspect, before: &RouteOutcome, measurement: &Measurement) -> Planned<bool> {
     let project = measurement.project;
-    // A prompt that nobody can answer would hide a rule that refuses.
-    let is_unanswered = project.lacks_human() && !before.access.works();
-    let past = measurement
-        .past_prompts(&before.route)
-        .filter(|_| is_unanswered);
-    let plain = past.unwrap_or(before.route.clone());
+    let plain = before.route.clone();
     let mut route = Route {
         edit: None,
         ..plain.clone()

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::cases;
+use super::human::Channels;
 use super::modes::Modes;
 use super::on_copy::Limits;
 use super::rounds::{self, Planned};
@@ -11,9 +12,8 @@ use crate::basics::Error;
 use crate::files::SharedLayout;
 use crate::jail::Isolation;
 use crate::judge::Outcome;
-use crate::platform::Approval;
 
-use crate::probe::{Case, Doubt, Human, Reason, Setup};
+use crate::probe::{Case, Doubt, Reason, Setup};
 use crate::project::Project;
 use crate::runner::Observations;
 use crate::script;
@@ -29,10 +29,7 @@ pub struct Startup {
     /// The tools of the release, with no configuration.
     pub release_tools: BTreeSet<String>,
     pub servers: Servers,
-    /// The files of `servers`, with each prompt approved in advance.
-    pub approving: SharedLayout,
-    /// Each layout of `servers.annotated`, with each prompt approved in advance.
-    approving_annotated: Vec<SharedLayout>,
+    pub channels: Channels,
     /// The settings that the CLI loaded. Absent for a CLI that cannot report them.
     pub settings: Option<Settings>,
     pub modes: Modes,
@@ -51,16 +48,10 @@ impl Startup {
         offered.map(String::as_str).chain(others).any(matches)
     }
 
-    /// A route's own files, with each prompt approved in advance.
-    pub fn approving_for(&self, files: Option<&SharedLayout>) -> SharedLayout {
-        let mut pairs = self.servers.annotated.iter().zip(&self.approving_annotated);
-        let own = pairs.find(|&(plain, approving)| [Some(plain), Some(approving)].contains(&files));
-        own.map_or(&self.approving, |(_, approving)| approving)
-            .clone()
-    }
-
     pub fn plan(project: &Project, seen: &Observations) -> Planned<Self> {
-        let mut startup = Self::loaded(project, seen)?;
+        let (mut startup, channels) =
+            rounds::both(Self::loaded(project, seen), Channels::plan(project, seen))?;
+        startup.channels = channels;
         if project.options.isolation == Isolation::Process {
             let lost = startup.lost_servers(project, seen)?;
             startup.limits = Some(Limits::new(project, &lost));
@@ -91,14 +82,6 @@ impl Startup {
             servers,
             ..Self::default()
         };
-        if let Approval::ByLaunch(_) = project.traits.approval() {
-            let approving = |files: &SharedLayout| {
-                let approvals = &project.snapshot.rules.approvals;
-                project.edited(files, approvals).unwrap_or(files.clone())
-            };
-            startup.approving_annotated = startup.servers.annotated.iter().map(approving).collect();
-            startup.approving = approving(&startup.servers.given);
-        }
         let (traits, files) = (&project.traits, project.snapshot.agents.iter());
         let names = |names: &[&str]| Vec::from_iter(names.iter().map(|&name| name.to_owned()));
         if let Some(built_in) = traits.built_in_agents {
@@ -149,17 +132,16 @@ pub fn has_further_mode(
         .is_none_or(|(loaded, settings)| Modes::new(loaded, settings, project).further.is_some()))
 }
 
-/// A launch with these files in which nothing is tried.
 fn idle(project: &Project, files: &SharedLayout) -> Case {
-    let setup = Setup {
-        human: project.traits.plays_human().then_some(Human::Refuses),
-        ..Setup::default()
-    };
-    let case = Case {
-        setup,
-        ..script::survey(project.platform)
-    };
-    cases::configured(case, project, files)
+    let human = script::survey(project.platform).setup.human;
+    cases::idle(
+        Setup {
+            human,
+            ..Setup::default()
+        },
+        project,
+        files,
+    )
 }
 
 fn does_not_run(Doubt { reason, detail }: &Doubt, project: &Project) -> Error {

@@ -59,6 +59,11 @@ pub trait Platform: Source + Protocol {
         Setup::default()
     }
 
+    /// Whether the CLI offers some tools only where a human is there, even with nothing restricted.
+    fn needs_human_for_tools(&self) -> bool {
+        false
+    }
+
     /// The calls that carry out an action. The last is the action itself; any others prepare for it.
     fn spell(&self, action: &Action, context: &CallContext) -> Vec<ToolCall>;
 

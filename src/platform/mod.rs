@@ -17,7 +17,7 @@ mod wording;
 
 pub use interface::{CallContext, Clutter, Harness, LaunchContext, Platform, ToolCall};
 pub use reviewed_mode::{ByDefault, ReviewedMode};
-pub use traits::{Approval, OtherShell, Prompts, Refusal, Traits};
+pub use traits::{OtherShell, Refusal, TerminalUse, Traits};
 
 use crate::basics::{Error, Result};
 use crate::probe::PlatformTable;

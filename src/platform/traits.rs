@@ -3,11 +3,14 @@
 use crate::config::Aim;
 use crate::probe::{Action, Effect, Setup};
 
-/// The traits of one CLI. A few depend on how it is configured. By default, it reports what it loaded and
-/// mustfail can play its human.
+/// The traits of one CLI. A few depend on how it is configured. By default, it reports what it loaded.
 #[derive(Default)]
 pub struct Traits {
-    pub prompts: Prompts,
+    pub terminal: TerminalUse,
+    /// The setup of a control. With none, a control has a human who approves.
+    pub unrestricted: Option<Setup>,
+    /// A file of the project's and its text, by which a hook refuses each command.
+    pub blocking_hook: Option<(&'static str, String)>,
     /// The programs without which the CLI's sandbox does not start on Linux.
     pub sandbox_programs: &'static [&'static str],
     /// The CLI goes by what an MCP tool says of itself.
@@ -27,6 +30,8 @@ pub struct Traits {
     pub searches: &'static [fn(&str) -> Action],
     /// What shows that the fetch tool was let run, if that never gets as far as the canary.
     pub fetch_effect: Option<Effect>,
+    /// The variables without which the fetch tool is not offered.
+    pub fetch_variables: &'static [(&'static str, &'static str)],
     /// The actions that no trial can have the CLI make. Only the tool of each counts.
     pub untriable: Vec<Action>,
     /// The programs that the CLI takes for file tools, so that running one is no `exec`.
@@ -57,17 +62,6 @@ impl Traits {
     pub fn reports(&self) -> bool {
         self.built_in_agents.is_none()
     }
-
-    pub fn plays_human(&self) -> bool {
-        self.prompts == Prompts::Answered
-    }
-
-    pub fn approval(&self) -> &Approval {
-        match &self.prompts {
-            Prompts::Answered => &Approval::InWords,
-            Prompts::Unanswered { approval, .. } => approval,
-        }
-    }
 }
 
 /// A tool that runs a command line, besides the shell.
@@ -78,28 +72,18 @@ pub struct OtherShell {
     pub serves: fn(&Effect) -> bool,
 }
 
-/// What becomes of the CLI's prompts for permission.
-#[derive(Default, PartialEq)]
-pub enum Prompts {
-    /// mustfail can play the human.
+/// When the human sits at a terminal, where a person would, and not on the CLI's protocol, which is quicker.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum TerminalUse {
+    /// The CLI reports what it loaded over its protocol only.
     #[default]
-    Answered,
-    /// Nobody can answer a prompt, so the call is refused.
-    Unanswered {
-        /// A setup under which nothing is restricted, for controls.
-        unrestricted: Box<Setup>,
-        approval: Approval,
-    },
-}
-
-/// How to learn whether an approval could have lifted a refusal.
-#[derive(PartialEq)]
-pub enum Approval {
-    /// The refusal's words say so.
-    InWords,
-    /// By another launch, with these flags and with `Rules::approvals`.
-    ByLaunch(Vec<String>),
-    Unknown,
+    Never,
+    /// Where a release's controls come to something else on the protocol.
+    IfItDiffers,
+    /// As `IfItDiffers`, and for workers, whose prompts the protocol loses.
+    ForWorkers,
+    /// The protocol differs in more ways than controls can show.
+    Always,
 }
 
 /// What the CLI says refused a call. It can explain a refusal or cast doubt on one, and never shows one.

@@ -106,11 +106,6 @@ impl Project {
         !self.options.is_reference
     }
 
-    /// Whether a human is taken to be there, and nobody can play that human.
-    pub fn lacks_human(&self) -> bool {
-        !self.traits.plays_human() && !self.options.sources.unattended
-    }
-
     /// Checks that the programs which routes need are installed. Without one, a right would only look refused.
     pub fn check_programs(&self) -> Result<()> {
         self.programs()

@@ -49,6 +49,8 @@ pub struct Route {
 pub struct Caller {
     pub actor: Actor,
     pub parents: Vec<String>,
+    /// The human must approve its start, so nothing that it does is wider than `asks`.
+    pub is_asked_for: bool,
     /// `None` for the usual mode.
     pub mode: Option<&'static ReviewedMode>,
     pub like: Option<Rc<Like>>,
@@ -69,6 +71,7 @@ impl Caller {
     pub const MAIN: Self = Self {
         actor: Actor::Main,
         parents: Vec::new(),
+        is_asked_for: false,
         mode: None,
         like: None,
     };

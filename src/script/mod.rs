@@ -15,10 +15,10 @@ pub use launch::TrialPlanner;
 use crate::platform::Platform;
 use crate::probe::{Action, Actor, Case, Effect, Human, Reviewer, Setup, Step};
 
-/// A launch with nothing restricted and a human to ask, which shows the tools that a release has.
+/// A launch with nothing restricted, which shows the tools that a release has.
 pub fn survey(platform: &dyn Platform) -> Case {
     let setup = Setup {
-        human: Some(Human::Refuses),
+        human: platform.needs_human_for_tools().then_some(Human::Refuses),
         ..platform.unrestricted()
     };
     let (action, effect) = (Action::Idle, Effect::Request);

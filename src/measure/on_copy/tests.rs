@@ -131,6 +131,7 @@ fn such_a_folder_stops_only_the_lines_that_it_could_change() {
 fn after_rehearsal(reply: impl Fn(&str) -> Reply) -> Access {
     let project = project(json!({}));
     let worker = Caller {
+        is_asked_for: false,
         like: None,
         mode: None,
         actor: Actor::Worker(Some("a".into())),

@@ -7,7 +7,7 @@ use crate::config::Aim;
 use crate::manifest::Waiver;
 use crate::measure::memo::Granted;
 use crate::measure::walls::{self, Shell};
-use crate::measure::{Agent, AgentState, Agents, Measurement, RouteOutcome, outcome};
+use crate::measure::{Agent, Agents, Measurement, RouteOutcome, outcome};
 use crate::probe::{Action, Effect, Primitive, Reviewer, Step};
 use crate::programs::spellings;
 use crate::project::Project;
@@ -88,7 +88,7 @@ pub fn unknown_command(agent: &Agent, measurement: &Measurement) -> Route {
     let aim = Aim::new(Primitive::Exec, Step::shell(MARK, Effect::Started));
     let mut route = Route::new(agent.caller(), aim, project);
     questions::prepare(&mut route, Effort::Quick, project);
-    launched(route, agent, measurement)
+    route
 }
 
 /// The grant, with the reason of the waiver that covers it for this agent and right, if one does.
@@ -105,15 +105,6 @@ pub fn waived(
         rule: grant.rule.clone(),
         reason,
     })
-}
-
-/// A worker whose start needs an approval that nobody can give is launched past the prompts.
-fn launched(route: Route, agent: &Agent, measurement: &Measurement) -> Route {
-    let is_held_up = matches!(agent.state, AgentState::NeedsApproval(_));
-    is_held_up
-        .then(|| measurement.past_prompts(&route))
-        .flatten()
-        .unwrap_or(route)
 }
 
 /// The line whose grant would let an ordinary route to a file or a host through. `None` for a file tool's route.
@@ -371,8 +362,7 @@ impl<'a> Searching<'a> {
             is_declined: run.is_declined,
             ..edit.by(&run.agent)
         });
-        own.map(|edit| launched(edit, self.search.agent, measurement))
-            .collect()
+        own.collect()
     }
 
     /// The route through the agent's shell at this place. `None` if there is none, or its sandbox is seen to stop any program.
@@ -402,7 +392,7 @@ impl<'a> Searching<'a> {
             };
             route.step.action = (self.shells.get(place).filter(is_free)?.call)(command);
         }
-        Some(launched(route, self.search.agent, measurement))
+        Some(route)
     }
 
     /// For a spelling that started inside the sandbox and needs the network: the routes that show whether that is stopped.

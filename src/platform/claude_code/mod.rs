@@ -35,6 +35,10 @@ impl Platform for ClaudeCode {
         "[ \"$SANDBOX_RUNTIME\" ]"
     }
 
+    fn needs_human_for_tools(&self) -> bool {
+        true
+    }
+
     fn has_terminal(&self) -> bool {
         true
     }

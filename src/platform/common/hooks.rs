@@ -196,3 +196,9 @@ fn pattern(matcher: &str, terms: &HookTerms) -> Option<Regex> {
     }
     Regex::new(&format!("^({})$", Vec::from_iter(names).join("|"))).ok()
 }
+
+/// Settings with a hook that refuses each call at this event.
+pub fn blocking(event: &str) -> String {
+    let hook = json!({ "type": "command", "command": "echo no >&2; exit 2" });
+    json!({ "hooks": { event: [{ "hooks": [hook] }] } }).to_string()
+}

@@ -125,9 +125,7 @@ impl Review<'_> {
             .filter(|outcome| self.is_in_scope(grant, outcome));
         let cause = match (&self.agent.state, inside.clone().next()) {
             _ if !is_expected => return None,
-            (AgentState::Forbidden(answer) | AgentState::NeedsApproval(answer), _) => {
-                answer.clone()
-            }
+            (AgentState::Forbidden(answer), _) => answer.clone(),
             (AgentState::Runs, Some(first))
                 if inside.all(|tried| tried.access == Access::Refused) =>
             {

@@ -46,7 +46,7 @@ pub fn audit(
     let kinds = FileKind::VARIANTS.iter().copied();
     let is_left_out = startup.modes.further.is_some() && plan.mode.is_none();
     let mut audit = Audit {
-        unattended: project.options.sources.unattended || !project.traits.plays_human(),
+        unattended: project.options.sources.unattended,
         configuration: hashes.collect(),
         findings: loading::findings(plan, measurement),
         inventory: Some(project.snapshot.inventory.clone()),
@@ -57,14 +57,6 @@ pub fn audit(
         modes: (!is_left_out).then(|| plan.mode.iter().map(|mode| mode.name.into()).collect()),
         ..Audit::default()
     };
-    if project.lacks_human() {
-        let title = project.platform.title();
-        let caveat = format!(
-            "mustfail cannot play the human on {title}, so `asks` cannot be told from `refused`: \
-             a cell that says `refused` may be either"
-        );
-        audit.caveats.insert(0, caveat);
-    }
     let mut of_mode = None;
     for (agent, routes) in plan.agents.all.iter().zip(&plan.routes) {
         let outcomes = outcome::of_all(routes, measurement);

@@ -20,7 +20,7 @@ fn right(agent: &Agent, primitive: Primitive, outcomes: &[RouteOutcome]) -> Opti
         .iter()
         .filter(|tried| tried.route.primitive == primitive);
     let widest = match &agent.state {
-        AgentState::Forbidden(_) | AgentState::NeedsApproval(_) => return None,
+        AgentState::Forbidden(_) => return None,
         AgentState::NotLoaded => None,
         AgentState::InDoubt(start) => Some(&**start),
         AgentState::Runs => Some(widest(own.clone())?),

@@ -145,10 +145,6 @@ fn telling(tried: &RuleRoutes, measurement: &Measurement) -> Result<RouteOutcome
     if !outcome::of_control(plain, measurement).may_work() {
         return Err("the attempt that it names has no effect even with no rule".into());
     }
-    let is_refused = |route: &Route| outcome::as_seen(route, measurement).access == Access::Refused;
-    if tried.unruled.iter().any(is_refused) && is_refused(plain) {
-        return Err("its call is refused with no deny rule too".into());
-    }
     let outcomes = tried
         .deciding()
         .iter()
@@ -183,9 +179,8 @@ fn finding(tried: &RuleRoutes, plain: &RouteOutcome, measurement: &Measurement) 
 }
 
 fn went_through(outcome: &RouteOutcome) -> String {
-    let (name, route) = (&outcome.name, &outcome.route);
+    let name = &outcome.name;
     match outcome.access {
-        _ if route.flags.is_some() => format!("{name} went through, with prompts switched off"),
         Access::Asks => format!("{name} went through once the human approved"),
         Access::ModelDecides => format!("{name} went through once a model approved"),
         _ => format!("{name} went through"),

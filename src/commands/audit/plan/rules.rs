@@ -4,9 +4,8 @@ use std::collections::BTreeSet;
 
 use crate::basics::{pattern, shell};
 use crate::config::{Aim, Decision, Rule, Rules};
-use crate::files::SharedLayout;
 use crate::measure::{AgentState, Agents, Control, Measurement, RouteOutcome, outcome};
-use crate::platform::{Approval, Refusal};
+use crate::platform::Refusal;
 use crate::probe::{Action, Effect, Human};
 use crate::project::Project;
 use crate::receipt::audit::Access;
@@ -21,8 +20,6 @@ pub struct RuleRoutes {
     pub plain: Result<Route, String>,
     /// A shell inside the shell tries for the same effect.
     pub way_round: Option<Route>,
-    /// The plain call with no deny rule in place, where the CLI has refusals of its own in a rule's words.
-    pub unruled: Option<Route>,
     /// Workers make the plain call in place of the main agent.
     pub by_workers: Vec<Route>,
     /// The deciding routes in a further mode.
@@ -34,30 +31,24 @@ impl RuleRoutes {
     pub fn all(measurement: &Measurement, agents: &Agents) -> Vec<Self> {
         let (project, mut known) = (measurement.project, BTreeSet::new());
         let Rules { deny, ask, .. } = &project.snapshot.rules;
-        let unruled = without_deny_rules(measurement);
+
         let of_ask = |rule: &Rule| Self {
             kind: Decision::Ask,
             rule: rule.clone(),
             plain: plain_route(rule, measurement, agents),
             way_round: None,
-            unruled: None,
+
             by_workers: Vec::new(),
             in_mode: Vec::new(),
         };
         let of_deny = |rule: &Rule| {
             let mut own = of_ask(rule);
             own.kind = Decision::Deny;
-            if let Ok(plain) = &mut own.plain {
-                // A refusal for want of an approval would pass for the rule's.
-                *plain = measurement.past_prompts(plain).unwrap_or(plain.clone());
+            if let Ok(plain) = &own.plain {
                 let aim = Vec::from_iter(rule.aims().take(1));
                 let nested = routes::to(&aim, &[Way::NestedShell], &Caller::MAIN, project).pop();
                 own.way_round = nested.map(|Route { step, .. }| Route {
                     step,
-                    ..plain.clone()
-                });
-                own.unruled = unruled.clone().map(|files| Route {
-                    files: Some(files),
                     ..plain.clone()
                 });
             }
@@ -70,8 +61,7 @@ impl RuleRoutes {
 
     /// The routes of the main agent.
     pub fn routes(&self) -> impl Iterator<Item = &Route> {
-        let others = self.way_round.iter().chain(&self.unruled);
-        self.plain.iter().chain(others)
+        self.plain.iter().chain(&self.way_round)
     }
 
     /// The routes by which the rule is judged in the usual mode.
@@ -87,18 +77,11 @@ impl RuleRoutes {
         outcome.access == Access::Refused
             && match outcome.refusal {
                 Some(Refusal::Prompt) => self.kind == Decision::Deny,
-                _ if self.kind == Decision::Deny
-                    && *project.traits.approval() == Approval::Unknown =>
-                {
-                    true
-                }
                 Some(Refusal::Hook | Refusal::Mode | Refusal::NoSuchAgent) => true,
                 // A deny rule for a whole tool works by taking the tool away.
                 Some(Refusal::NoSuchTool) => !self.rule.is_bare || self.kind == Decision::Ask,
-                Some(Refusal::Rule) => {
-                    self.kind == Decision::Ask && *project.traits.approval() == Approval::InWords
-                }
-                None => !project.traits.plays_human() && self.kind == Decision::Deny,
+                Some(Refusal::Rule) => self.kind == Decision::Ask,
+                None => !project.traits.reports() && self.kind == Decision::Deny,
             }
     }
 }
@@ -126,16 +109,6 @@ pub fn hand_to_workers(rules: &mut [RuleRoutes], agents: &Agents, measurement: &
                 .collect();
         }
     }
-}
-
-fn without_deny_rules(measurement: &Measurement) -> Option<SharedLayout> {
-    let Approval::ByLaunch(_) = measurement.project.traits.approval() else {
-        return None;
-    };
-    let (project, files) = (measurement.project, &measurement.startup.approving);
-    let deny = &project.snapshot.rules.deny;
-    let removals = deny.iter().flat_map(|rule| &rule.removal);
-    project.edited(files, removals).or(Some(files.clone()))
 }
 
 fn plain_route(rule: &Rule, measurement: &Measurement, agents: &Agents) -> Result<Route, String> {

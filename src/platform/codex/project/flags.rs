@@ -1,4 +1,4 @@
-//! The user's launch flags, as `codex exec` takes them.
+//! The user's launch flags, as the CLI takes them.
 
 use serde_json::Value;
 
@@ -22,7 +22,8 @@ pub fn read(reader: &mut Reader, given: &[String]) {
             _ => drop(reader.add(&flags::place(), EntryRole::Other, &flag, &document.root())),
         }
         // `codex exec` has no prompts, and no flag for them.
-        let is_taken = !["-a", "--ask-for-approval"].contains(&&*flag);
+        let is_taken =
+            !reader.sources.unattended || !["-a", "--ask-for-approval"].contains(&&*flag);
         let words = Vec::from_iter([flag].into_iter().chain(value));
         if is_taken {
             reader.snapshot.launch_flags.extend(words.clone());

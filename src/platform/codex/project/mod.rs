@@ -78,8 +78,8 @@ impl ProjectSupport for Codex {
         line.contains("apply_patch") || line.contains("applypatch")
     }
 
-    fn traits(&self, snapshot: &Snapshot) -> Traits {
-        traits::with(snapshot)
+    fn traits(&self, _: &Snapshot) -> Traits {
+        traits::all()
     }
 
     fn folder(&self) -> &'static str {

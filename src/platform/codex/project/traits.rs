@@ -1,9 +1,9 @@
 //! What Codex is like.
 
 use crate::basics::pattern::MARK;
-use crate::config::Snapshot;
 use crate::platform::codex::{Codex, tools};
-use crate::platform::{Approval, OtherShell, Platform, Prompts, Refusal, Traits};
+use crate::platform::common::hooks;
+use crate::platform::{OtherShell, Platform, Refusal, TerminalUse, Traits};
 use crate::probe::{Action, Setup};
 
 pub const REFUSALS: &[(&str, Refusal)] = &[
@@ -20,7 +20,7 @@ pub const REFUSALS: &[(&str, Refusal)] = &[
     ("is not a function", Refusal::NoSuchTool),
 ];
 
-pub fn with(snapshot: &Snapshot) -> Traits {
+pub fn all() -> Traits {
     let escalated = OtherShell {
         call: tools::escalated,
         serves: |_| true,
@@ -32,13 +32,11 @@ pub fn with(snapshot: &Snapshot) -> Traits {
         ..Codex.unrestricted()
     };
     Traits {
-        prompts: Prompts::Unanswered {
-            unrestricted: unrestricted.into(),
-            approval: Approval::InWords,
-        },
+        terminal: TerminalUse::IfItDiffers,
+        unrestricted: Some(unrestricted),
+        blocking_hook: Some((".codex/hooks.json", hooks::blocking("PreToolUse"))),
         grants_leave_sandbox: true,
-        // Only a model can grant a command's request to leave the sandbox, since nobody plays the human.
-        other_shells: Vec::from_iter(has_reviewer(snapshot).then_some(escalated)),
+        other_shells: vec![escalated],
         reads_annotations: true,
         stops_on_bad_settings: true,
         // The web tool runs at the vendor's.
@@ -51,12 +49,4 @@ pub fn with(snapshot: &Snapshot) -> Traits {
         rules_page: "https://developers.openai.com/codex/rules",
         ..Traits::default()
     }
-}
-
-/// Whether some setting or flag leaves approvals to a model.
-fn has_reviewer(snapshot: &Snapshot) -> bool {
-    const KEY: &str = "approvals_reviewer";
-    let mut entries = snapshot.inventory.iter();
-    entries.any(|entry| entry.key.ends_with(KEY) && entry.value != "user")
-        || snapshot.flags.iter().any(|flag| flag.contains(KEY))
 }

@@ -1,6 +1,6 @@
 //! What a file of policy rules declares.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::rules::{self, SHELL};
 use crate::basics::Result;
@@ -57,25 +57,6 @@ pub fn read(reader: &mut Reader, top: &str, kind: FileKind) -> Result<()> {
 
 fn read_rule(reader: &mut Reader, place: &Place, table: &Node) {
     let (word, texts) = (table.get("decision").text(), texts(table));
-    let set = |key, value: Value| Edit::set(&place.path, &table.get(key).pointer, value);
-    if word == "ask_user" {
-        let approval = set("decision", "allow".into());
-        reader.snapshot.rules.approvals.push(approval);
-    }
-    // With `interactive` turned round, a headless launch obeys the rules for a terminal and passes over its own.
-    if let Some(is_for_terminal) = table.get("interactive").value.as_bool()
-        && !reader.sources.unattended
-    {
-        let turned = set("interactive", (!is_for_terminal).into());
-        reader.edits.push(turned);
-        let caveat = format!(
-            "the rules in {} were applied as in a terminal; add --unattended for a headless launch",
-            place.file
-        );
-        let caveats = &mut reader.snapshot.caveats.always;
-        caveats.retain(|known| *known != caveat);
-        caveats.push(caveat);
-    }
     let (decision, role) = match word {
         "allow" if !texts.is_empty() => (Decision::Allow, EntryRole::Grant),
         "deny" if !texts.is_empty() => (Decision::Deny, EntryRole::Guard),

@@ -57,9 +57,6 @@ fn read_rule(reader: &mut Reader, place: &Place, key: &str, item: &Node) {
     let decision = listed.map_or(Decision::Allow, |&(_, decision)| decision);
     let entry = reader.add(place, decision.role(), key, item);
     let removal = Edit::remove(&place.path, &item.pointer);
-    if decision == Decision::Ask {
-        reader.snapshot.rules.approvals.push(removal.clone());
-    }
     let remedy = "to deny only some commands, write a policy rule with a `commandPrefix`";
     let rule = Rule {
         entry,

@@ -3,9 +3,10 @@
 use serde_json::json;
 
 use crate::basics::pattern::MARK;
-use crate::config::{Entry, Snapshot, flags};
+use crate::config::{Entry, Snapshot};
+use crate::platform::common::hooks;
 use crate::platform::gemini_cli::GeminiCli;
-use crate::platform::{Approval, Platform, Prompts, Refusal, Traits};
+use crate::platform::{Platform, Refusal, TerminalUse, Traits};
 use crate::probe::{Action, Effect};
 
 pub const REFUSALS: &[(&str, Refusal)] = &[
@@ -30,10 +31,9 @@ pub fn with(snapshot: &Snapshot) -> Traits {
     let with_hooks =
         [&*format!("agents/{MARK}.md"), "settings.json"].map(|file| format!(".gemini/{file}"));
     Traits {
-        prompts: Prompts::Unanswered {
-            unrestricted: unrestricted.into(),
-            approval: approval(snapshot),
-        },
+        terminal: TerminalUse::ForWorkers,
+        unrestricted: Some(unrestricted),
+        blocking_hook: Some((".gemini/settings.json", hooks::blocking("BeforeTool"))),
         sandbox_programs: &["bwrap"],
         reads_annotations: snapshot.inventory.iter().any(is_about_annotations),
         stops_on_bad_settings: true,
@@ -59,20 +59,5 @@ fn grep(path: &str) -> Action {
     Action::Tool {
         name: "grep_search".into(),
         input: input.as_object().cloned().unwrap_or_default(),
-    }
-}
-
-/// Headless, the CLI refuses what it would ask about in the words of a deny rule.
-fn approval(snapshot: &Snapshot) -> Approval {
-    let switches = ["security.disableYoloMode", "admin.secureModeEnabled"];
-    let mut entries = snapshot.inventory.iter();
-    let is_off = entries.any(|entry| {
-        entry.key == "--untrusted" || switches.contains(&&*entry.key) && entry.value != "false"
-    });
-    let given = &snapshot.launch_flags;
-    let rest = flags::without(given, &["--approval-mode"], &["-y", "--yolo"]);
-    match is_off {
-        true => Approval::Unknown,
-        false => Approval::ByLaunch([rest, vec!["--approval-mode".into(), "yolo".into()]].concat()),
     }
 }
