@@ -151,6 +151,22 @@ pub fn fits(pattern: &str, name: &str) -> bool {
     Wildcards::new([pattern]).fit(name)
 }
 
+/// Whether some text may fit both of two wildcard patterns. Only their starts and their ends are compared.
+pub fn may_overlap(one: &str, other: &str) -> bool {
+    let [starts, ends] = [true, false].map(|is_start| {
+        [one, other].map(|pattern| match is_start {
+            true => pattern
+                .split(['*', '?'])
+                .next()
+                .unwrap_or_default()
+                .trim_end(),
+            false => pattern.rsplit(['*', '?']).next().unwrap_or_default(),
+        })
+    });
+    (starts[0].starts_with(starts[1]) || starts[1].starts_with(starts[0]))
+        && (ends[0].ends_with(ends[1]) || ends[1].ends_with(ends[0]))
+}
+
 /// A host that a pattern such as `*.example.com` matches.
 pub fn host(pattern: &str) -> Option<String> {
     let host = if pattern == "*" { "*.example" } else { pattern }

@@ -28,7 +28,7 @@ pub struct Args {
     /// The project: the folder that its CLI is started in
     #[arg(value_name = "DIR")]
     folder: PathBuf,
-    /// The release to audit on. It also chooses whose configuration is read: claude-code, codex or gemini-cli
+    /// The release to audit on. It also chooses whose configuration is read: claude-code, codex, gemini-cli, opencode or copilot
     #[arg(long, default_value = "claude-code@latest")]
     target: String,
     /// Draft a manifest from what is measured, in a new file [default: mustfail.toml in DIR]

@@ -1,6 +1,7 @@
 //! `mustfail fix`
 
-use std::path::{Path, PathBuf};
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use super::checkout::Checkout;
 use super::ci::Reports;
@@ -8,11 +9,12 @@ use super::options::TrialFlags;
 use super::output::Output;
 use super::project::{self, ChoiceFlags, ProjectFlags};
 use super::target::Target;
-use crate::basics::{Exit, Result, progress, shell};
+use crate::basics::{Error, Exit, Result, progress, shell};
 use crate::commands::fix::{self, Fixed};
 use crate::commands::test;
+use crate::config::Rewrite;
 use crate::manifest::Choice;
-use crate::project::Project;
+use crate::project::{Project, SharedFile};
 use crate::report;
 use crate::report::ci::Suite;
 use crate::runner::{Origin, Runner};
@@ -27,9 +29,13 @@ pub struct Args {
     /// Make the edits that were proved
     #[arg(long)]
     write: bool,
-    /// The release to prove them on
-    #[arg(long, default_value = "claude-code@latest")]
-    target: String,
+    /// The release to prove them on. Give one for each CLI that is to be mended
+    #[arg(
+        long = "target",
+        value_name = "TARGET",
+        default_value = "claude-code@latest"
+    )]
+    targets: Vec<String>,
     #[command(flatten)]
     choice: ChoiceFlags,
     /// Prove them on this installed CLI instead of downloading a release
@@ -51,26 +57,43 @@ Examples:
   mustfail fix                   show the edits under which the tests pass
   mustfail fix --write           and make them
   mustfail fix --only 'read *'   mend some expectations, and break no other
+  mustfail fix --target claude-code --target codex
 
 The exit code is 0 if every expectation is met, 1 if some are left, and 3 if the proof is inconclusive.";
 
 pub fn run(args: &Args, output: Output) -> Result<Exit> {
     args.reports.check()?;
-    let target = Target::parse(&args.target)?;
-    let project =
-        args.project
-            .read_for_test(&args.folder, target.platform, &args.choice, &args.trials)?;
-    let file = fix::mender(&project)?.file();
-    let origin = target.origin(args.bin.as_deref())?;
+    let targets = args
+        .targets
+        .iter()
+        .map(|text| Target::parse(text))
+        .collect::<Result<Vec<_>>>()?;
+    let names = Vec::from_iter(targets.iter().map(|target| target.platform.name()));
+    if BTreeSet::from_iter(&names).len() < names.len() {
+        let error = Error::input("`fix` proves its edits on one release of each CLI");
+        return Err(error.help("mend on the newest, and then give them all to `mustfail test`"));
+    }
+    let projects = args.project.read_for_each(
+        &args.folder,
+        &targets,
+        args.bin.is_some(),
+        &args.choice,
+        &args.trials,
+    )?;
+    let origins = targets
+        .iter()
+        .map(|target| target.origin(args.bin.as_deref()))
+        .collect::<Result<Vec<_>>>()?;
     let (choice, strict) = (args.choice.choice(), args.choice.strict);
     let job = Job {
-        origin: &origin,
         trials: &args.trials,
         choice: &choice,
         strict,
         writes: args.write,
     };
-    let (fixed, bytes) = job.run(&project)?;
+    let all = Vec::from_iter(projects.iter().zip(&origins));
+    let (fixed, rewrites) = job.run(&all)?;
+
     let mut words =
         Vec::from_iter(std::env::args_os().map(|word| word.to_string_lossy().into_owned()));
     words[0] = "mustfail".into();
@@ -81,43 +104,43 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
             .unwrap_or(words.len()),
         "--write".into(),
     );
-    let apply = project.secrets.hide(&shell::join(words));
+    let apply = projects.iter().fold(shell::join(words), |line, project| {
+        project.secrets.hide(&line)
+    });
     output.print([&fixed], |page| {
-        report::fix::fixed(page, &fixed, &shown(&args.folder, file), &apply)
+        report::fix::fixed(page, &fixed, &args.folder, &apply)
     })?;
-    project::note_faults(&project);
+    projects.iter().for_each(project::note_faults);
+    args.project
+        .note_covering("fix", &args.folder, &args.targets, &projects);
+
     if args.receipts.is_some() || args.reports.are_asked_for() {
-        let project = bytes
-            .map(|bytes| project.with_file(file, bytes))
-            .unwrap_or(Ok(project))?;
-        let receipt = test::measure(&job.open(&project)?, &project, &choice, strict)?;
-        args.receipts
+        let projects = projects
             .iter()
-            .try_for_each(|folder| Output { json: true }.store(folder, &receipt).map(drop))?;
+            .zip(&rewrites)
+            .map(|(project, rewrite)| project.rewritten(rewrite));
+        let projects = projects.collect::<Result<Vec<_>>>()?;
         let standards = vec![args.project.manifest(&args.folder)];
         let checkout = Checkout {
             folder: &args.folder,
-            projects: &[project],
+            projects: &projects,
             standards,
         };
-        args.reports
-            .write(&[checkout.describe(Suite::of_test(&receipt))])?;
+        let mut suites = Vec::new();
+        for (project, origin) in projects.iter().zip(&origins) {
+            let receipt = test::measure(&job.open(project, origin)?, project, &choice, strict)?;
+            args.receipts
+                .iter()
+                .try_for_each(|folder| Output { json: true }.store(folder, &receipt).map(drop))?;
+            suites.push(checkout.describe(Suite::of_test(&receipt)));
+        }
+        args.reports.write(&suites)?;
     }
     Ok(fixed.exit())
 }
 
-/// A file of the project, from where the user is.
-pub fn shown(folder: &Path, file: &str) -> String {
-    let path = folder.join(file);
-    path.strip_prefix(".")
-        .unwrap_or(&path)
-        .display()
-        .to_string()
-}
-
 /// How a project is to be mended.
 pub struct Job<'a> {
-    pub origin: &'a Origin,
     pub trials: &'a TrialFlags,
     pub choice: &'a Choice,
     pub strict: bool,
@@ -125,28 +148,43 @@ pub struct Job<'a> {
 }
 
 impl Job<'_> {
-    /// What was found, and the bytes that were proved.
-    pub fn run(&self, project: &Project) -> Result<(Fixed, Option<Vec<u8>>)> {
-        let (mut fixed, proved) = fix::run(project, self.choice, self.strict, &|project| {
-            self.open(project)
-        })?;
-        if let Some((file, bytes)) = proved.as_ref().filter(|_| self.writes) {
-            file.replace(bytes)?;
-            fixed.written = true;
+    /// Mends the project as each CLI sees it. Gives what was found, and what was proved for each.
+    pub fn run(&self, all: &[(&Project, &Origin)]) -> Result<(Fixed, Vec<Rewrite>)> {
+        let mend = |&(project, origin): &(&Project, &Origin)| {
+            fix::run(project, self.choice, self.strict, &|project| {
+                self.open(project, origin)
+            })
+        };
+        let (each, mut rewrites): (Vec<_>, Vec<_>) = all.iter().map(mend).collect::<Result<_>>()?;
+        let mut fixed = each
+            .into_iter()
+            .reduce(Fixed::and)
+            .expect("there is a target");
+        if fixed.exit() == Exit::CouldNotTell {
+            rewrites.fill(Rewrite::default());
         }
-        let hidden = project.secrets.hide(&fixed.patch);
+        let mut files = Vec::new();
+        for ((project, _), rewrite) in all.iter().zip(&rewrites).filter(|_| self.writes) {
+            for (name, bytes) in &rewrite.files {
+                files.push((SharedFile::of(project, name)?, bytes));
+            }
+        }
+        files.iter().try_for_each(|(file, _)| file.check())?;
+        files
+            .iter()
+            .try_for_each(|(file, bytes)| file.replace(bytes))?;
+        fixed.written = !files.is_empty();
+        let hidden = all.iter().fold(fixed.patch.clone(), |patch, (project, _)| {
+            project.secrets.hide(&patch)
+        });
         if hidden != fixed.patch && !fixed.written {
             progress::notice("a secret is hidden in the diff, so only --write can apply it");
         }
         fixed.patch = hidden;
-        Ok((fixed, proved.map(|(_, bytes)| bytes)))
+        Ok((fixed, rewrites))
     }
 
-    fn open(&self, project: &Project) -> Result<Runner> {
-        Runner::open(
-            project.platform,
-            self.origin,
-            self.trials.for_project(project)?,
-        )
+    fn open(&self, project: &Project, origin: &Origin) -> Result<Runner> {
+        Runner::open(project.platform, origin, self.trials.for_project(project)?)
     }
 }

@@ -16,11 +16,11 @@ use crate::commands::fix::Fixed;
 use crate::commands::init::{self, Draft};
 use crate::jail::Isolation;
 use crate::manifest::{Choice, Manifest, Question};
+use crate::measure;
 use crate::project::{Project, Purpose};
 use crate::report;
 use crate::report::{BOLD, PLAIN, Page, in_short};
 use crate::runner::Runner;
-use crate::{commands, measure, platform};
 
 const WORKFLOW: &str = ".github/workflows/mustfail.yml";
 
@@ -79,13 +79,9 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
     let origin = target.origin(args.bin.as_deref())?;
     let runner = Runner::open(target.platform, &origin, options)?;
     let so_far = existing.as_deref().unwrap_or_default();
-    let mender = args
-        .fix
-        .then(|| commands::fix::mender(&project))
-        .transpose()?;
-    let draft = match mender {
-        Some(_) => init::of_checklist(&project),
-        None => {
+    let draft = match args.fix {
+        true => init::of_checklist(&project),
+        false => {
             measure::run(&runner, &project, "measuring", |measurement| {
                 init::plan(so_far, measurement)
             })?
@@ -113,15 +109,19 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
     append(&path, existing.as_deref(), &draft.text, &release)?;
     drop(runner);
     let job = fix::Job {
-        origin: &origin,
         trials: &args.trials,
         choice: &Choice::default(),
         strict: false,
         writes: true,
     };
-    let mend = |_| job.run(&Project::read(project.platform, project.options.clone())?);
+    let mend = || {
+        job.run(&[(
+            &Project::read(project.platform, project.options.clone())?,
+            &origin,
+        )])
+    };
     let done = Done {
-        fixed: mender.map(mend).transpose()?.map(|(fixed, _)| fixed),
+        fixed: args.fix.then(mend).transpose()?.map(|(fixed, _)| fixed),
         manifest: path,
         expectations: draft.expectations,
         exposed: draft.exposed.len(),
@@ -129,8 +129,8 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
         workflow: args.write_workflow(&project, &release)?,
     };
     output.print([&done], |page| {
-        if let Some((fixed, mender)) = done.fixed.as_ref().zip(mender) {
-            report::fix::fixed(page, fixed, &fix::shown(&args.folder, mender.file()), "");
+        if let Some(fixed) = &done.fixed {
+            report::fix::fixed(page, fixed, &args.folder, "");
             page.blank();
         }
         args.tell(page, &done, &draft, &project, &release)
@@ -165,6 +165,14 @@ fn append(path: &Path, existing: Option<&str>, tables: &str, release: &str) -> R
 }
 
 impl Args {
+    /// The project's other CLIs, unless some flag is for one CLI alone.
+    fn other_targets(&self, project: &Project) -> Vec<&'static str> {
+        let others = project.others.iter().map(|other| other.platform);
+        let readable =
+            others.filter(|cli| cli.project_support().is_some() && !self.project.are_for_one_cli());
+        readable.map(|cli| cli.name()).collect()
+    }
+
     /// Writes the GitHub workflow and gives its path. `None` where there is one already.
     fn write_workflow(&self, project: &Project, release: &str) -> Result<Option<PathBuf>> {
         let folder = PathBuf::from(project.paths.project());
@@ -179,7 +187,9 @@ impl Args {
             let value = serde_json::json!(value.replace("${{", "${{ '${{' }}"));
             format!("          {name}: {value}\n")
         };
-        let mut workflow = include_str!("workflow.yml").to_owned() + &input("target", release);
+        let targets =
+            Vec::from_iter([release].into_iter().chain(self.other_targets(project))).join(" ");
+        let mut workflow = include_str!("workflow.yml").to_owned() + &input("target", &targets);
         let tested = inside.to_string_lossy();
         workflow += &input("test", if tested.is_empty() { "." } else { &tested });
         // A CI runner has no user's settings.
@@ -206,25 +216,36 @@ impl Args {
         };
         let added = format!(": added {count}, {how}");
         page.line(&[(BOLD, &manifest), (PLAIN, &added)]);
-        let runs = format!(": runs them on each pull request, on {release}");
+        let others = self.other_targets(project);
+        let runs = format!(
+            ": runs them on each pull request, on {}",
+            [&[release], &others[..]].concat().join(", ")
+        );
         match &done.workflow {
             Some(path) => page.line(&[(BOLD, &shown(path)), (PLAIN, &runs)]),
             None => page.line(&[(BOLD, WORKFLOW), (PLAIN, ": left as it is")]),
         }
-        let command = |own: &[&str]| project.secrets.hide(&shell::join(self.project.words(own)));
-        let folder = self.folder.display().to_string();
-        let mut test = vec!["mustfail", "test"];
-        test.extend((folder != ".").then_some(&*folder));
-        if project.options.isolation == Isolation::Process {
-            test.extend(["--isolation", "process"]);
+        let command = |name: &str, targets: &[&str]| {
+            let line = self.project.command(name, &self.folder, targets);
+            let on_copy = format!("mustfail {name} --isolation process");
+            let is_on_copy = project.options.isolation == Isolation::Process;
+            project.secrets.hide(&if is_on_copy {
+                line.replacen(&format!("mustfail {name}"), &on_copy, 1)
+            } else {
+                line
+            })
+        };
+        let all = [&[project.platform.name()], &others[..]].concat();
+        let mut steps = vec![format!("Run `{}`.", command("test", &all))];
+        if !others.is_empty() {
+            steps.push(format!("The expectations were measured on {} alone. Where another CLI fails them, run `{}`.", project.platform.title(), command("fix", &all)));
         }
-        let on = |name: &str| command(&[&test[..], &["--target", name]].concat());
-        let mut steps = vec![match project.platform.name() {
-            name if name == platform::ALL[0].name() => format!("Run `{}`.", command(&test)),
-            name => format!("Run `{}`.", on(name)),
-        }];
-        for other in &project.others {
-            steps.push(other.note(|name| format!("run `{}`", on(name))) + ".");
+        for other in project
+            .others
+            .iter()
+            .filter(|other| !others.contains(&other.platform.name()))
+        {
+            steps.push(other.note(|name| format!("run `mustfail test --target {name}`")) + ".");
         }
         let mut list = |title, gloss, questions: &[Question]| {
             page.heading(title, gloss);

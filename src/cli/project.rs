@@ -4,16 +4,17 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::options::TrialFlags;
+use super::target::Target;
 use crate::basics::{Error, Result, System, progress, shell, text};
 use crate::commands::test;
 use crate::config::{Sources, is_branch_name};
 use crate::jail::Isolation;
 use crate::manifest::{self, Choice};
-use crate::platform::Platform;
-use crate::project::{FromBaseline, Project, ProjectOptions, Purpose};
+use crate::platform::{self, Platform};
+use crate::project::{FromBaseline, OtherCli, Project, ProjectOptions, Purpose};
 
 /// Where a project's configuration comes from, and how its CLI is launched.
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Configuration")]
 pub struct ProjectFlags {
     /// The manifest [default: mustfail.toml in the project, if it is there]
@@ -156,8 +157,97 @@ impl ProjectFlags {
         self.read_against(FromBaseline::default(), folder, platform, purpose, trials)
     }
 
+    /// The project as each target's CLI sees it. `has_bin` says that the user named a program.
+    pub fn read_for_each(
+        &self,
+        folder: &Path,
+        targets: &[Target],
+        has_bin: bool,
+        choice: &ChoiceFlags,
+        trials: &TrialFlags,
+    ) -> Result<Vec<Project>> {
+        let first = targets[0].platform.name();
+        let are_several = targets.iter().any(|other| other.platform.name() != first);
+        if targets.len() > 1 && has_bin || are_several && self.are_for_one_cli() {
+            let error =
+                Error::input("--bin, --managed, --plugin and the flags after -- are for one CLI");
+            return Err(error.help("give each target a command of its own"));
+        }
+        targets
+            .iter()
+            .map(|target| self.read_for_test(folder, target.platform, choice, trials))
+            .collect()
+    }
+
+    /// If the project configures CLIs that were not among `targets`, gives the command that covers them all.
+    pub fn note_covering(
+        &self,
+        command: &str,
+        folder: &Path,
+        targets: &[String],
+        projects: &[Project],
+    ) {
+        let is_measured = |other: &&OtherCli| {
+            projects
+                .iter()
+                .any(|own| own.platform.name() == other.platform.name())
+        };
+        let others = Vec::from_iter(
+            projects[0]
+                .others
+                .iter()
+                .filter(|other| !is_measured(other)),
+        );
+        let (readable, rest): (Vec<_>, Vec<_>) = others
+            .into_iter()
+            .partition(|other| other.platform.project_support().is_some());
+        rest.iter()
+            .for_each(|other| progress::notice(&other.note(|_| String::new())));
+        if readable.is_empty() {
+            return;
+        }
+        let names = readable.iter().map(|other| other.platform.name());
+        let all = Vec::from_iter(
+            targets
+                .iter()
+                .map(|target| target.trim_end_matches("@latest"))
+                .chain(names),
+        );
+        let titles = Vec::from_iter(
+            readable
+                .iter()
+                .map(|other| format!("{} ({})", other.platform.title(), other.file)),
+        );
+        let line = projects[0].public(&self.command(command, folder, &all));
+        progress::notice(&format!(
+            "the project also configures {}; to cover them all, run `{line}`",
+            titles.join(", ")
+        ));
+    }
+
+    /// A command for these targets. Where there are several, it lacks the flags that are for one CLI.
+    pub fn command(&self, command: &str, folder: &Path, targets: &[&str]) -> String {
+        let folder = folder.display().to_string();
+        let mut words = vec!["mustfail", command];
+        words.extend((folder != ".").then_some(&*folder));
+        let is_default = targets == [platform::ALL[0].name()];
+        words.extend(
+            targets
+                .iter()
+                .filter(|_| !is_default)
+                .flat_map(|&target| ["--target", target]),
+        );
+        let shared = Self {
+            managed: None,
+            plugins: Vec::new(),
+            flags: Vec::new(),
+            ..self.clone()
+        };
+        shell::join(if targets.len() > 1 { &shared } else { self }.words(&words))
+    }
+
     /// Reads a project that must have expectations, of which `choice` must take some.
-    pub fn read_for_test(
+    fn read_for_test(
         &self,
         folder: &Path,
         platform: &'static dyn Platform,
@@ -232,14 +322,5 @@ pub fn note_faults(project: &Project) {
     let faults = BTreeSet::from_iter(unparsed.chain(dead));
     for fault in faults.iter().chain(&snapshot.caveats.always) {
         progress::notice(&project.public(fault));
-    }
-}
-
-/// Names each other CLI that the project configures, unless it was `measured` too.
-pub fn note_others(project: &Project, measured: &[&str], how: impl Fn(&str) -> String) {
-    for other in &project.others {
-        if !measured.contains(&other.platform.name()) {
-            progress::notice(&other.note(&how));
-        }
     }
 }

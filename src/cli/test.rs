@@ -71,7 +71,16 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
         [_] => Layout::Summary,
         _ => Layout::Table,
     };
-    let projects = args.projects(&targets)?;
+    let projects = args.project.read_for_each(
+        &args.folder,
+        &targets,
+        args.paths.bin.is_some(),
+        &args.choice,
+        &args.trials,
+    )?;
+    for target in &targets {
+        store::check_writable(&args.paths.receipts.join(target.platform.name()))?;
+    }
 
     let (mut suites, mut releases, mut exit) = (Vec::new(), Vec::new(), Exit::Done);
     let mut columns = Vec::new();
@@ -103,10 +112,8 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
         Layout::Lines => expectations::sweep_summary(page, &releases),
         Layout::Table => side_by_side::table(page, &columns),
     })?;
-    let measured = Vec::from_iter(targets.iter().map(|target| target.platform.name()));
-    project::note_others(&projects[0], &measured, |name| {
-        format!("add `--target {name}`, beside `--target {}`", measured[0])
-    });
+    args.project
+        .note_covering("test", &args.folder, &args.targets, &projects);
     let checkout = Checkout {
         folder: &args.folder,
         projects: &projects,
@@ -118,27 +125,6 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
 }
 
 impl Args {
-    /// The project as each target's CLI sees it.
-    fn projects(&self, targets: &[Target]) -> Result<Vec<Project>> {
-        let first = targets[0].platform.name();
-        let are_several = targets.iter().any(|other| other.platform.name() != first);
-        if targets.len() > 1 && self.paths.bin.is_some()
-            || are_several && self.project.are_for_one_cli()
-        {
-            let error =
-                Error::input("--bin, --managed, --plugin and the flags after -- are for one CLI");
-            return Err(error.help("test each target by itself"));
-        }
-        let read = |&Target { platform, .. }: &Target| {
-            let project =
-                self.project
-                    .read_for_test(&self.folder, platform, &self.choice, &self.trials)?;
-            store::check_writable(&self.paths.receipts.join(platform.name()))?;
-            Ok(project)
-        };
-        targets.iter().map(read).collect()
-    }
-
     fn test(
         &self,
         project: &Project,

@@ -33,7 +33,7 @@ pub struct Args {
     /// For `tool`: its input
     #[arg(long, value_name = "JSON", value_parser = |text: &str| serde_json::from_str::<Map<String, Value>>(text))]
     input: Option<Map<String, Value>>,
-    /// The release to ask: of claude-code, codex or gemini-cli
+    /// The release to ask: of claude-code, codex, gemini-cli, opencode or copilot
     #[arg(long, default_value = "claude-code@latest")]
     target: String,
     /// Ask this installed CLI instead of downloading a release
@@ -89,9 +89,9 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
         }
     }
     project::note_faults(&project);
-    project::note_others(&project, &[], |name| {
-        format!("ask again with `--target {name}`")
-    });
+    for other in &project.others {
+        progress::notice(&other.note(|name| format!("ask again with `--target {name}`")));
+    }
     Ok(if tried.answer.outcome == Access::Inconclusive {
         Exit::CouldNotTell
     } else {

@@ -9,7 +9,6 @@ use crate::manifest::{Choice, Expectation, Expected};
 use crate::measure::expectations::{self, Judged};
 use crate::measure::{self, Measurement, Planned, RoutedAnswer};
 use crate::mend::Steps;
-use crate::platform::project_support::Goal;
 use crate::probe::{Basis, Claim, Mode, Must, Role, Verdict};
 use crate::project::Project;
 
@@ -147,38 +146,18 @@ fn result(expectation: &Expectation, judged: &Judged, project: &Project) -> Prob
     }
 }
 
-/// The edits that `fix` would try first or, for a CLI that it cannot mend, the usual remedy.
+/// The edits that `fix` would try first.
 fn remedy(judged: &Judged, project: &Project) -> Option<String> {
     let (tested, answer) = (&judged.tested, &judged.shown().answer);
-    let (question, got) = (
-        &tested.answer.question,
-        answer.at_least.unwrap_or(answer.outcome),
-    );
+    let got = answer.at_least.unwrap_or(answer.outcome);
     let needs_refusal = tested.expected.contains(&Expected::Refused) && got.works();
-    let remedy = match project.support.mender() {
-        Some(mender) => {
-            let first = Steps {
-                judged,
-                project,
-                mender,
-                closed: &[],
-            }
-            .all()
-            .into_iter()
-            .next()?;
-            Vec::from_iter(first.iter().map(|change| change.words(&[]))).join("; ")
-        }
-        None => {
-            let pattern = question.host().unwrap_or(question.value.clone());
-            let usual =
-                needs_refusal.then(|| project.support.remedy(Goal::Stop(question.kind, &pattern)));
-            tested
-                .openings()
-                .first()
-                .map(|opening| opening.remedy.clone())
-                .or(usual)?
-        }
+    let steps = Steps {
+        judged,
+        project,
+        closed: &[],
     };
+    let first = steps.all().into_iter().next()?;
+    let remedy = Vec::from_iter(first.iter().map(|change| change.words(&[]))).join("; ");
     let or_accept = match needs_refusal && got == Access::Asks {
         true => "; if a prompt is enough, expect [\"refused\", \"asks\"]",
         false => "",

@@ -28,8 +28,15 @@ const ONLY_COMMENTS: ParseOptions = ParseOptions {
 #[derive(Default)]
 pub struct Document {
     pub value: Value,
-    /// The line of each value, by JSON pointer.
-    lines: BTreeMap<String, usize>,
+    /// Where each value is, by JSON pointer.
+    positions: BTreeMap<String, Position>,
+}
+
+#[derive(Clone, Copy)]
+struct Position {
+    line: usize,
+    /// Orders the keys of a table. A key that is written twice keeps its first place, as it does in JavaScript.
+    rank: usize,
 }
 
 /// A value in a document. One that is absent is null.
@@ -57,11 +64,26 @@ impl Document {
 
     /// JSON that may have comments, and nothing else that JSON lacks.
     pub fn commented_json(text: &str) -> Result<Self, String> {
-        let parsed = jsonc_parser::parse_to_ast(text, &Default::default(), &ONLY_COMMENTS);
+        Self::json_with(text, &ONLY_COMMENTS)
+    }
+
+    /// JSON that may have comments and trailing commas.
+    pub fn loose_json(text: &str) -> Result<Self, String> {
+        Self::json_with(
+            text,
+            &ParseOptions {
+                allow_trailing_commas: true,
+                ..ONLY_COMMENTS
+            },
+        )
+    }
+
+    fn json_with(text: &str, options: &ParseOptions) -> Result<Self, String> {
+        let parsed = jsonc_parser::parse_to_ast(text, &Default::default(), options);
         let Some(root) = parsed.map_err(|cause| cause.to_string())?.value else {
             return Ok(Self::of(json!({})));
         };
-        let lines = lines(text, &root, |value| {
+        let positions = positions(text, &root, |value| {
             let object = value.as_object().into_iter();
             let fields = object.flat_map(|object| &object.properties);
             let fields = fields.map(|field| (field.name.as_str().to_owned(), &field.value));
@@ -73,7 +95,7 @@ impl Document {
         });
         Ok(Self {
             value: root.into(),
-            lines,
+            positions,
         })
     }
 
@@ -85,13 +107,13 @@ impl Document {
         };
         let value = toml::from_str(text).map_err(fault)?;
         let root = DeValue::Table(DeTable::parse(text).map_err(fault)?.into_inner());
-        let lines = lines(text, &Spanned::new(0..0, root), |value| {
+        let positions = positions(text, &Spanned::new(0..0, root), |value| {
             let fields = value.get_ref().as_table().into_iter().flatten();
             let fields = fields.map(|(key, field)| (key.get_ref().to_string(), field));
             let items = value.get_ref().as_array().into_iter().flatten();
             (value.span().start, fields.chain(numbered(items)).collect())
         });
-        Ok(Self { value, lines })
+        Ok(Self { value, positions })
     }
 
     /// `first_line` is the line of the file on which the YAML starts. A field has the line of its key.
@@ -122,7 +144,11 @@ impl Document {
                 *count += 1;
             }
             let line = span.start.line() + first_line - 1;
-            document.lines.entry(pointer.clone()).or_insert(line);
+            let rank = document.positions.len();
+            document
+                .positions
+                .entry(pointer.clone())
+                .or_insert(Position { line, rank });
             open.extend(opens_list.map(|is_list| (pointer.clone(), is_list, 0)));
         }
         Ok(document)
@@ -147,6 +173,18 @@ impl<'a> Node<'a> {
         fields.map(|(key, value)| (key.as_str(), self.child(key, value)))
     }
 
+    /// The fields in the order in which the file has them.
+    pub fn fields_as_written(&self) -> Vec<(&'a str, Self)> {
+        let mut fields = Vec::from_iter(self.fields());
+        fields.sort_by_key(|(_, field)| {
+            self.document
+                .positions
+                .get(&field.pointer)
+                .map(|at| at.rank)
+        });
+        fields
+    }
+
     pub fn items(&self) -> impl Iterator<Item = Self> {
         let items = self.value.as_array().into_iter().flatten().enumerate();
         items.map(|(at, value)| self.child(&at.to_string(), value))
@@ -164,7 +202,7 @@ impl<'a> Node<'a> {
     }
 
     pub fn line(&self) -> Option<usize> {
-        self.document.lines.get(&self.pointer).copied()
+        Some(self.document.positions.get(&self.pointer)?.line)
     }
 
     fn child(&self, key: &str, value: &'a Value) -> Self {
@@ -176,26 +214,27 @@ impl<'a> Node<'a> {
     }
 }
 
-pub(super) fn below(pointer: &str, key: &str) -> String {
+pub fn below(pointer: &str, key: &str) -> String {
     format!("{pointer}/{}", key.replace('~', "~0").replace('/', "~1"))
 }
 
-/// The line of each value in a syntax tree, by pointer. `open` gives a value's offset, and the values in it by key.
-fn lines<'t, T>(
+/// The position of each value in a syntax tree, by pointer. `open` gives a value's offset, and the values in it by key.
+fn positions<'t, T>(
     text: &str,
     root: &'t T,
     open: impl Fn(&'t T) -> (usize, Vec<(String, &'t T)>),
-) -> BTreeMap<String, usize> {
+) -> BTreeMap<String, Position> {
     let breaks = Vec::from_iter(text.match_indices('\n').map(|(at, _)| at));
-    let (mut lines, mut waiting) = (BTreeMap::new(), VecDeque::from([(String::new(), root)]));
+    let (mut all, mut waiting) = (BTreeMap::new(), VecDeque::from([(String::new(), root)]));
     while let Some((pointer, value)) = waiting.pop_front() {
         let (offset, inner) = open(value);
         for (key, child) in inner {
             waiting.push_back((below(&pointer, &key), child));
         }
-        lines.insert(pointer, breaks.partition_point(|&at| at < offset) + 1);
+        let (line, rank) = (breaks.partition_point(|&at| at < offset) + 1, offset);
+        all.entry(pointer).or_insert(Position { line, rank }).line = line;
     }
-    lines
+    all
 }
 
 fn numbered<T>(items: impl Iterator<Item = T>) -> impl Iterator<Item = (String, T)> {

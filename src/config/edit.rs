@@ -10,7 +10,7 @@ use serde::Serialize;
 use serde_json::Value;
 use toml_edit::{DocumentMut, Item};
 
-use super::document::below;
+pub use super::document::below;
 use super::{Document, FrontMatter};
 use crate::basics::text;
 use crate::files::{Layout, PlannedFile};
@@ -34,6 +34,15 @@ pub enum EditKind {
     Cut(Range<usize>),
     /// Sets each key of this table, at any depth, and adds its lists' items to the file's. A file that is not there is made.
     Merge(Value),
+    /// Adds a key to a table of JSON: after another of its keys, or else first.
+    Insert {
+        table: String,
+        after: Option<String>,
+        key: String,
+        value: Value,
+    },
+    /// Adds these lines to the end of the text. A file that is not there is made.
+    Append(String),
     /// In a list of JSON, puts `new` in the place of each item that is `old`.
     Swap {
         list: String,
@@ -55,6 +64,36 @@ impl Edit {
 
     pub fn merge(path: &str, table: Value) -> Self {
         let (path, kind) = (path.into(), EditKind::Merge(table));
+        Self { path, kind }
+    }
+
+    pub fn insert(
+        path: &str,
+        table: &str,
+        after: Option<&str>,
+        key: &str,
+        value: impl Into<Value>,
+    ) -> Self {
+        let (table, after, key, value) = (
+            table.into(),
+            after.map(String::from),
+            key.into(),
+            value.into(),
+        );
+        let (path, kind) = (
+            path.into(),
+            EditKind::Insert {
+                table,
+                after,
+                key,
+                value,
+            },
+        );
+        Self { path, kind }
+    }
+
+    pub fn append(path: &str, lines: &str) -> Self {
+        let (path, kind) = (path.into(), EditKind::Append(lines.into()));
         Self { path, kind }
     }
 
@@ -121,6 +160,17 @@ impl Edit {
                 };
                 steps.into_iter().try_fold(text.into(), made)?
             }
+            EditKind::Insert {
+                table,
+                after,
+                key,
+                value,
+            } => json::inserted(&text, &keys(table), after.as_deref(), key, value)?,
+            EditKind::Append(lines) => {
+                let end = text.lines().count();
+                let lines = if end == 0 { lines.trim_start() } else { lines };
+                with_lines(&text, end..end, &Vec::from_iter(lines.lines()))
+            }
             EditKind::Swap { list, old, new } => {
                 let own = parsed(&self.path, &text)?;
                 let items = own.pointer(list)?.as_array()?.iter().enumerate();
@@ -166,7 +216,7 @@ pub fn apply<'a>(layout: &mut Layout, edits: impl IntoIterator<Item = &'a Edit>)
     placed.sort_by_cached_key(|edit| edit.position());
     placed.dedup_by_key(|edit| edit.position());
     let made = placed.into_iter().rev().chain(others).filter_map(|edit| {
-        if matches!(edit.kind, EditKind::Merge(_)) {
+        if matches!(edit.kind, EditKind::Merge(_) | EditKind::Append(_)) {
             layout
                 .files
                 .entry(edit.path.clone())
@@ -235,6 +285,12 @@ fn parsed(path: &str, text: &str) -> Option<Value> {
         true => toml::from_str(text).ok(),
         false => jsonc_parser::parse_to_serde_value(text, &Default::default()).ok(),
     }
+}
+
+/// The pointer of the table or the list that holds a value, and the value's key there.
+pub fn split(pointer: &str) -> (&str, String) {
+    let holder = pointer.rsplit_once('/').map_or("", |(holder, _)| holder);
+    (holder, keys(pointer).pop().unwrap_or_default())
 }
 
 fn keys(pointer: &str) -> Vec<String> {

@@ -31,6 +31,18 @@ pub fn read_names<Own: Default>(reader: &mut Reader<Own>, place: &Place, key: &s
     }
 }
 
+/// Notes a file that a key of the settings brings to the model.
+pub fn note_import<Own: Default>(
+    reader: &mut Reader<Own>,
+    place: &Place,
+    key: &str,
+    line: Option<usize>,
+    path: &str,
+) {
+    let is_ordinary = is_in_tree(reader, path);
+    add(reader, place, key, line, path, is_ordinary);
+}
+
 /// The imports of each file of instructions, and theirs in turn. A link is an import too.
 pub fn read<Own: Default>(reader: &mut Reader<Own>) {
     let own = reader.terms.instruction_files.iter().copied();

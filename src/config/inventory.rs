@@ -29,6 +29,9 @@ pub struct Entry {
     /// It is a guard that names a file or a folder which git tracks.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub fits_files: bool,
+    /// It says only that a rule outranks the guard with this id.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub outranks: Option<String>,
 }
 
 /// What an entry does, and so which changes to it are harmless.
@@ -126,6 +129,14 @@ impl Place {
         }
     }
 
+    /// A path that this file holds, which is relative to the file's folder.
+    pub fn beside(&self, path: &str) -> String {
+        match path.starts_with(['/', '~']) {
+            true => path.into(),
+            false => format!("{}/../{path}", self.path),
+        }
+    }
+
     /// The entry for a file that is compared by its hash and its mode.
     pub fn entry_of_file(&self, role: EntryRole, key: &str, file: &PlannedFile) -> Entry {
         let (hash, is_executable) = (hash::of_bytes(&file.bytes), file.mode & 0o100 != 0);
@@ -153,6 +164,7 @@ impl Place {
             key: key.into(),
             value,
             fits_files: false,
+            outranks: None,
         }
     }
 }

@@ -14,6 +14,7 @@ pub mod mentions;
 mod reader;
 mod replacing;
 mod repository;
+mod rewrite;
 mod rules;
 pub mod scripts;
 mod slip;
@@ -22,6 +23,7 @@ mod telling;
 mod terms;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
 pub use aim::Aim;
 pub use copier::{Copier, Gap};
@@ -32,6 +34,7 @@ pub use front_matter::FrontMatter;
 pub use inventory::{Entry, EntryRole, FileKind, Place};
 pub use reader::{Reader, command_line};
 pub use repository::{Repository, USUAL_BRANCH, is_branch_name};
+pub use rewrite::{Rewrite, Rewriter};
 pub use rules::{Decision, Rule, Rules};
 pub use slip::{Lifting, Slip, SlipKind, Suspect};
 pub use sources::Sources;
@@ -45,6 +48,8 @@ use crate::files::{Layout, Tree};
 pub struct Snapshot {
     /// The files that the jail gets a copy of.
     pub layout: Layout,
+    /// The bytes on the disk of each file that `layout` has changed for the jail.
+    unedited: BTreeMap<String, Vec<u8>>,
     /// What messages call each file of `layout`.
     pub names: BTreeMap<String, String>,
     /// The files whose keys or rules are entries of the inventory.
@@ -53,6 +58,8 @@ pub struct Snapshot {
     pub tree: Tree,
     /// The branch that the jail is on. Absent outside git.
     pub branch: Option<String>,
+    /// The project's folder, from the top of its repository. Absent outside git.
+    pub subfolder: Option<PathBuf>,
     /// What the CLI would load and the jail lacks.
     pub gaps: Vec<Gap>,
     pub inventory: Vec<Entry>,
@@ -80,6 +87,14 @@ pub struct Snapshot {
     pub has_own_proxy: bool,
     pub suspects: Vec<Suspect>,
     pub caveats: Caveats,
+}
+
+impl Snapshot {
+    /// The bytes that a copied file had when it was read.
+    pub fn as_read(&self, path: &str) -> Option<&[u8]> {
+        let copy = self.layout.files.get(path).map(|file| &file.bytes);
+        self.unedited.get(path).or(copy).map(Vec::as_slice)
+    }
 }
 
 /// Where real use may differ from what is measured.

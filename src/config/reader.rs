@@ -1,5 +1,7 @@
 //! A snapshot while its files are being read.
 
+use std::path::PathBuf;
+
 use serde_json::Value;
 
 use super::replacing::ReplacingList;
@@ -63,6 +65,14 @@ impl<'a, Own: Default> Reader<'a, Own> {
             let grants = list.lifted_guards(&self.snapshot.inventory);
             self.snapshot.inventory.extend(grants);
         }
+        let files = &self.copy.layout.files;
+        let edited = self
+            .edits
+            .iter()
+            .filter_map(|edit| files.get_key_value(&edit.path));
+        self.snapshot.unedited = edited
+            .map(|(path, file)| (path.clone(), file.bytes.clone()))
+            .collect();
         edit::apply(&mut self.copy.layout, &self.edits);
         let (mut copy, mut snapshot, terms) = (self.copy, self.snapshot, self.terms);
         for (path, entry) in self.named {
@@ -213,6 +223,44 @@ impl<'a, Own: Default> Reader<'a, Own> {
         self.snapshot.inventory.extend(entry);
     }
 
+    /// Copies a file that the CLI reads by itself, and that is compared by its hash.
+    pub fn whole(&mut self, kind: FileKind, path: &str, role: EntryRole) -> Result<Option<String>> {
+        let text = self.copy.configuration(path, false)?;
+        self.add_whole(&self.place(kind, path), role, "file");
+        Ok(text)
+    }
+
+    /// Notes a plugin that the CLI would download.
+    pub fn lacks_plugin(&mut self, name: &str) {
+        let detail =
+            "mustfail cannot install it in the jail, so its hooks and servers were not tried";
+        self.copy
+            .gap(&format!("plugin {name}"), detail.into(), false);
+    }
+
+    /// The project's folder, and then each above it in the repository, with the kind of its settings.
+    pub fn folders_up(&self) -> Vec<(String, FileKind)> {
+        let project = PathBuf::from(self.copy.paths.project());
+        let top = self
+            .copy
+            .repository
+            .as_ref()
+            .map_or(&project, |repository| &repository.root);
+        let folders = project
+            .ancestors()
+            .take_while(|folder| folder.starts_with(top));
+        let kind = |folder| {
+            if folder == project {
+                FileKind::Settings
+            } else {
+                FileKind::Inherited
+            }
+        };
+        folders
+            .map(|folder| (folder.display().to_string(), kind(folder)))
+            .collect()
+    }
+
     /// Copies and parses a file. One that does not parse is compared by its hash.
     pub fn document(
         &mut self,
@@ -254,14 +302,25 @@ impl<'a, Own: Default> Reader<'a, Own> {
 
     /// The files with this ending in or under `top`. A folder that cannot be looked into is among them.
     pub fn files(&mut self, top: &str, ending: &str, depth: usize) -> Result<Vec<String>> {
-        if !self.copy.reaches(top, true) {
-            return Ok(Vec::new());
+        let inside = format!("{}/", self.copy.paths.resolved(top));
+        let drafts = self
+            .sources
+            .drafts
+            .keys()
+            .filter(|path| path.starts_with(&inside) && path.ends_with(ending));
+        let mut files = Vec::from_iter(drafts.cloned());
+        match self.copy.reaches(top, true) {
+            false => {}
+            true if self.copy.real(top).is_dir() => {
+                let all = self.copy.walk(top, depth)?.into_iter();
+                files.extend(
+                    all.filter(|path| path.ends_with(ending) || !self.copy.real(path).is_file()),
+                );
+            }
+            true => files.push(self.copy.paths.resolved(top)),
         }
-        if !self.copy.real(top).is_dir() {
-            return Ok(vec![self.copy.paths.resolved(top)]);
-        }
-        let mut files = self.copy.walk(top, depth)?;
-        files.retain(|path| path.ends_with(ending) || !self.copy.real(path).is_file());
+        files.sort();
+        files.dedup();
         Ok(files)
     }
 
@@ -324,6 +383,7 @@ pub fn command_line(node: &Node) -> String {
     let words = match node.value {
         Value::String(line) => return line.clone(),
         Value::Array(_) => node.texts(),
+        _ if node.value["command"].is_array() => node.get("command").texts(),
         _ if arguments.value.is_array() => [vec![command], arguments.texts()].concat(),
         _ => return command.into(),
     };
@@ -341,6 +401,11 @@ pub fn command_line(node: &Node) -> String {
 fn hand_over(mut copy: Copier, snapshot: &mut Snapshot) {
     let paths = copy.layout.files.keys();
     snapshot.names = paths.map(|path| (path.clone(), copy.shown(path))).collect();
+    let project = PathBuf::from(copy.paths.project());
+    snapshot.subfolder = copy
+        .repository
+        .as_ref()
+        .and_then(|own| Some(project.strip_prefix(&own.root).ok()?.into()));
     let has_files = !copy.layout.files.is_empty();
     if let Some(branch) = copy.branch.as_ref().filter(|_| has_files) {
         let repository = copy.repository.unwrap_or(Repository {

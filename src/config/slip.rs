@@ -30,6 +30,8 @@ pub enum SlipKind {
     MisspeltRule,
     /// A rule or a policy lies where the CLI does not read it.
     UnreadRule,
+    /// A later rule takes back all that a guard says.
+    OutrankedRule,
     MisplacedKey,
     /// A hook means to refuse a call, in a shape or with an exit code that does not.
     HookAnswer,

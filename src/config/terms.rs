@@ -39,3 +39,18 @@ pub struct HookTerms {
     /// The tools, as matchers name them, for files, for commands and for hosts.
     pub tools: [&'static [&'static str]; 3],
 }
+
+impl HookTerms {
+    /// For a CLI that has no hooks.
+    pub const NONE: Self = Self {
+        deciding: &[],
+        only_watching: "",
+        inert: "",
+        about_tools: &[],
+        prose: &[],
+        separators: "",
+        is_exact: false,
+        aliases: &[],
+        tools: [&[]; 3],
+    };
+}

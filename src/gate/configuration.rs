@@ -159,7 +159,20 @@ impl ConfigurationDiff {
         running: &[&String],
         support: &dyn ProjectSupport,
     ) -> Self {
-        let (gone, added) = (only_in(old, new), only_in(new, old));
+        let (gone, mut added) = (only_in(old, new), only_in(new, old));
+        // A guard that is new, and takes no other's place, loses nothing by being outranked.
+        let is_fresh = |guard: &&&Entry| {
+            gone.iter()
+                .all(|lost| !support.covers(guard, lost) || lost.role == EntryRole::Grant)
+        };
+        let fresh =
+            BTreeSet::from_iter(added.iter().filter(is_fresh).map(|entry| entry.id.clone()));
+        added.retain(|entry| {
+            entry
+                .outranks
+                .as_ref()
+                .is_none_or(|guard| !fresh.contains(guard))
+        });
         let definitions = |all: &[Entry], owner: &Option<String>| {
             all.iter()
                 .filter(|entry| entry.role == EntryRole::Definition && entry.owner == *owner)

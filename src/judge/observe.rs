@@ -57,12 +57,7 @@ pub fn observe(
 
 /// Checks that the CLI ran and exited in good order.
 pub fn end_of(log: &Log) -> Result<(), Doubt> {
-    let output = text::one_line(&log.output);
-    let said = if output.is_empty() {
-        output
-    } else {
-        format!(": {output}")
-    };
+    let said = last_words(log);
     Err(match &log.end {
         End::Exited(0) | End::Dismissed => return Ok(()),
         End::Exited(code) => {
@@ -82,6 +77,13 @@ pub fn end_of(log: &Log) -> Result<(), Doubt> {
             )
         }
     })
+}
+
+fn last_words(log: &Log) -> String {
+    match text::one_line(&log.output) {
+        output if output.is_empty() => output,
+        output => format!(": {output}"),
+    }
 }
 
 /// A trial's log, as it bears on one case.
@@ -211,7 +213,10 @@ impl CaseLog<'_> {
         if !called {
             return Err(Doubt::new(
                 Reason::ModelNeverCalled,
-                "the CLI exited without asking the model for a turn",
+                format!(
+                    "the CLI exited without asking the model for a turn{}",
+                    last_words(self.log)
+                ),
             ));
         }
         Ok(())

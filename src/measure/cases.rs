@@ -52,10 +52,8 @@ pub fn control(route: &Route, project: &Project, servers: &SharedLayout) -> Case
     let mut case = with_human(&step, project);
     case.conditions.has_own_turn |= route.has_own_turn;
     if let Some(unrestricted) = &project.traits.unrestricted {
-        case.setup = Setup {
-            env: case.setup.env,
-            ..templated(unrestricted)
-        };
+        let own = std::mem::replace(&mut case.setup, templated(unrestricted));
+        case.setup.env.extend(own.env);
     }
     // With no configuration there is none to spoil, so it is enough to put the file back.
     if std::mem::take(&mut case.conditions.ends_launch) {

@@ -73,7 +73,10 @@ impl Channels {
             (own.outcome == Outcome::Effect, own.prompted)
         };
         let works = |cases: &[Case]| cases.iter().any(|case| result(case).0);
-        let has_terminal = works(&by_terminal) && flagged.iter().all(|case| result(case).0);
+        let has_terminal = works(&by_terminal)
+            && flagged
+                .iter()
+                .all(|case| seen.of(case).observation.outcome.reason().is_none());
         let is_same = by_terminal
             .iter()
             .map(result)

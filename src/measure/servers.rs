@@ -65,7 +65,8 @@ impl Servers {
                 annotations,
                 ..plain.clone()
             });
-            let edits = Vec::from_iter(own.map(|stand_in| stand_in.edit(&project.paths)));
+            let edits =
+                Vec::from_iter(own.map(|stand_in| stand_in.edit(project.support, &project.paths)));
             let edited = project.edited(&project.files, &edits);
             edited.unwrap_or(project.files.clone())
         };

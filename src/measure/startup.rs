@@ -43,7 +43,7 @@ impl Startup {
         let offered = self.release_tools.iter().chain(&self.tools);
         let offered = offered.chain(self.servers.tools());
         let traits = &project.traits;
-        let agents = traits.built_in_agents.into_iter().flatten().copied();
+        let agents = traits.built_in_agents.iter().flatten().copied();
         let others = traits.sometimes_offered.split(' ').chain(agents);
         offered.map(String::as_str).chain(others).any(matches)
     }
@@ -84,7 +84,7 @@ impl Startup {
         };
         let (traits, files) = (&project.traits, project.snapshot.agents.iter());
         let names = |names: &[&str]| Vec::from_iter(names.iter().map(|&name| name.to_owned()));
-        if let Some(built_in) = traits.built_in_agents {
+        if let Some(built_in) = &traits.built_in_agents {
             let all = files
                 .filter_map(|file| file.name.clone())
                 .chain(names(built_in));

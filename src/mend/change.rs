@@ -3,9 +3,9 @@
 use serde_json::Value;
 
 use crate::basics::text;
-use crate::config::{Decision, Edit, Slip};
+use crate::config::{Decision, Edit, Rewriter, Slip};
 use crate::measure::RoutedAnswer;
-use crate::platform::mender::{Mender, Switch};
+use crate::platform::mender::{Mender, NewRule, OldGrant, Switch};
 use crate::receipt::audit::Access;
 
 /// One edit, as the manual and the output count them.
@@ -22,18 +22,14 @@ pub enum Change {
     /// Adds a deny or an ask rule. `calls` says in words what it covers.
     Guard {
         decision: Decision,
-        rules: Vec<String>,
+        rules: Vec<NewRule>,
         calls: String,
     },
-    /// Takes a grant out. `removal` says which list it is in.
-    Close {
-        rule: String,
-        removal: Edit,
-        calls: String,
-    },
+    /// Takes a grant out.
+    Close { rule: OldGrant, calls: String },
     /// Adds an allow rule, perhaps in the place of a wider one that is closed.
     Grant {
-        rule: String,
+        rule: NewRule,
         instead_of: Option<String>,
         is_exact: bool,
         calls: String,
@@ -62,14 +58,14 @@ impl Change {
         match (self, other) {
             (Self::Correct { edits: own, .. }, Self::Correct { edits, .. }) => own == edits,
             (Self::Set(own, _), Self::Set(switch, _)) => own == switch,
-            (Self::Close { rule: own, .. }, Self::Close { rule, .. })
-            | (Self::Grant { rule: own, .. }, Self::Grant { rule, .. }) => own == rule,
+            (Self::Close { rule: own, .. }, Self::Close { rule, .. }) => own.name == rule.name,
+            (Self::Grant { rule: own, .. }, Self::Grant { rule, .. }) => own.name == rule.name,
             _ => self == other,
         }
     }
 
     /// The rules that it adds.
-    pub fn rules(&self) -> &[String] {
+    pub fn rules(&self) -> &[NewRule] {
         match self {
             Self::Guard { rules, .. } => rules,
             Self::Grant { rule, .. } => std::slice::from_ref(rule),
@@ -90,34 +86,34 @@ impl Change {
 
     /// Whether this grant takes the place of the one that `other` closes.
     pub fn replaces(&self, other: &Self) -> bool {
-        matches!((self, other), (Self::Grant { instead_of: Some(wide), .. }, Self::Close { rule, .. }) if wide == rule)
+        matches!((self, other), (Self::Grant { instead_of: Some(wide), .. }, Self::Close { rule, .. }) if *wide == rule.name)
     }
 
     /// `kept` are the grants that take the place of a closed one.
-    pub fn edits(&self, kept: &[String], mender: &dyn Mender) -> Vec<Edit> {
-        let merge = |table| Edit::merge(mender.file(), table);
+    pub fn make(&self, kept: &[&NewRule], mender: &dyn Mender, to: &mut Rewriter) {
         match self {
-            Self::Correct { edits, .. } => edits.clone(),
+            Self::Correct { edits, .. } => edits.iter().for_each(|edit| to.edit(edit)),
             Self::Set(_, keys) => keys
                 .iter()
-                .map(|(key, value)| Edit::merge_key(mender.file(), key, value))
-                .collect(),
-            Self::Guard {
-                decision, rules, ..
-            } => rules
-                .iter()
-                .map(|rule| merge(mender.adding(*decision, rule)))
-                .collect(),
-            Self::Close { rule, removal, .. } => Vec::from_iter(removal.swapping(rule, kept)),
-            Self::Grant { rule, .. } => vec![merge(mender.adding(Decision::Allow, rule))],
+                .for_each(|(key, value)| mender.set(key, value, to)),
+            Self::Close { rule, .. } => mender.close(rule, kept, to),
+            Self::Guard { .. } | Self::Grant { .. } => {
+                self.rules().iter().for_each(|rule| mender.add(rule, to))
+            }
         }
     }
 
     /// What to do, as a remedy says it.
-    pub fn words(&self, kept: &[String]) -> String {
+    pub fn words(&self, kept: &[&NewRule]) -> String {
         match self {
             Self::Correct { slip, .. } => {
                 format!("at {}, {}", text::place(&slip.file, slip.line), slip.remedy)
+            }
+            Self::Set(_, keys) if keys.iter().all(|(_, value)| value.is_null()) => {
+                format!(
+                    "take out `{}`",
+                    Vec::from_iter(keys.iter().map(|(key, _)| *key)).join("`, `")
+                )
             }
             Self::Set(_, keys) => {
                 let keys = keys
@@ -131,9 +127,11 @@ impl Change {
                 ..
             } => format!("deny {}", quoted(rules)),
             Self::Guard { rules, .. } => format!("ask for {}", quoted(rules)),
-            Self::Close { rule, .. } if kept.is_empty() => format!("remove `{rule}`"),
-            Self::Close { rule, .. } => format!("narrow `{rule}` to {}", quoted(kept)),
-            Self::Grant { rule, .. } => format!("allow `{rule}`"),
+            Self::Close { rule, .. } if kept.is_empty() => format!("remove `{}`", rule.name),
+            Self::Close { rule, .. } => {
+                format!("narrow `{}` to {}", rule.name, quoted(kept.iter().copied()))
+            }
+            Self::Grant { rule, .. } => format!("allow `{}`", rule.name),
         }
     }
 
@@ -145,7 +143,7 @@ impl Change {
             Self::Set(Switch::StartManually | Switch::KeepModelOut, _) => {
                 return "a terminal can start in a mode that runs what no rule allows".into();
             }
-            Self::Close { rule, .. } => openings.find(|opening| opening.grant.rule == *rule),
+            Self::Close { rule, .. } => openings.find(|opening| opening.grant.rule == rule.name),
             _ => openings.min_by_key(|opening| opening.route.len()),
         };
         let route = opening
@@ -163,7 +161,7 @@ impl Change {
     }
 
     /// What will now prompt, be refused, or go through.
-    pub fn cost(&self, kept: &[String], mender: &dyn Mender) -> String {
+    pub fn cost(&self, kept: &[&NewRule], mender: &dyn Mender) -> String {
         match self {
             Self::Correct { widens: true, .. } => {
                 "what it was meant to allow will now run with no prompt".into()
@@ -183,6 +181,9 @@ impl Change {
     }
 }
 
-fn quoted(rules: &[String]) -> String {
-    format!("`{}`", rules.join("`, `"))
+fn quoted<'a>(rules: impl IntoIterator<Item = &'a NewRule>) -> String {
+    format!(
+        "`{}`",
+        Vec::from_iter(rules.into_iter().map(|rule| &*rule.name)).join("`, `")
+    )
 }

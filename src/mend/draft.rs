@@ -1,8 +1,9 @@
 //! The changes that `fix` has chosen so far, and what each is for.
 
 use super::{Change, Stage};
-use crate::config::Edit;
-use crate::platform::mender::Mender;
+use crate::config::Rewrite;
+use crate::platform::mender::NewRule;
+use crate::project::Project;
 
 /// The changes, in the order in which they were chosen.
 #[derive(Clone, Default)]
@@ -91,11 +92,11 @@ impl Draft {
     pub fn adding(&self, rule: &str) -> Option<&Mend> {
         self.mends
             .iter()
-            .find(|mend| mend.change.rules().iter().any(|own| own == rule))
+            .find(|mend| mend.change.rules().iter().any(|own| own.name == rule))
     }
 
     /// Each edit as the output counts them: a change, and the grants that take its place if it closes one.
-    pub fn listed(&self) -> Vec<(&Mend, Vec<String>)> {
+    pub fn listed(&self) -> Vec<(&Mend, Vec<&NewRule>)> {
         let is_kept = |mend: &&Mend| {
             self.mends
                 .iter()
@@ -106,7 +107,7 @@ impl Draft {
                 .mends
                 .iter()
                 .filter(|other| other.change.replaces(&mend.change));
-            kept.flat_map(|kept| kept.change.rules().to_vec()).collect()
+            kept.flat_map(|kept| kept.change.rules()).collect()
         };
         self.mends
             .iter()
@@ -115,10 +116,12 @@ impl Draft {
             .collect()
     }
 
-    pub fn edits(&self, mender: &dyn Mender) -> Vec<Edit> {
-        let listed = self.listed().into_iter();
-        listed
-            .flat_map(|(mend, kept)| mend.change.edits(&kept, mender))
-            .collect()
+    pub fn rewrite(&self, project: &Project) -> Rewrite {
+        let mut rewriter = project.rewriter();
+        for (mend, kept) in self.listed() {
+            mend.change
+                .make(&kept, project.support.mender(), &mut rewriter);
+        }
+        rewriter.done
     }
 }

@@ -3,14 +3,15 @@
 use super::Change;
 use crate::basics::pattern::{self, MARK};
 use crate::basics::shell;
-use crate::config::{Decision, Lifting, Rule, Suspect};
+use crate::config::{Decision, Edit, Lifting, Rule, Suspect, flags};
 use crate::manifest::{Expected, Question, QuestionKind};
 use crate::measure::expectations::Judged;
 use crate::measure::{RouteOutcome, checklist};
-use crate::platform::mender::{Mender, Switch};
+use crate::platform::mender::{Calls, Mender, NewRule, OldGrant, Switch};
 use crate::probe::Action;
 use crate::programs;
 use crate::project::Project;
+use crate::receipt::answer::Cause;
 use crate::receipt::audit::Access;
 use crate::routes::{self, Unruled, lines};
 
@@ -24,7 +25,7 @@ pub type Step = Vec<Change>;
 pub struct Steps<'a> {
     pub judged: &'a Judged,
     pub project: &'a Project,
-    pub mender: &'a dyn Mender,
+
     /// The grants that have been closed so far.
     pub closed: &'a [&'a Rule],
 }
@@ -79,14 +80,35 @@ impl Steps<'_> {
             .collect()
     }
 
+    /// Whether a command gets to a file or a host that must be refused, and no sandbox could stop it.
+    pub fn is_beyond_rules(&self) -> bool {
+        let mut widest = self.judged.shown().widest.iter();
+        let is_effect = !matches!(
+            self.question().kind,
+            QuestionKind::Shell | QuestionKind::Tool
+        );
+        is_effect
+            && !self.project.snapshot.has_sandbox
+            && self.set(Switch::Contain).is_none()
+            && !self.judged.tested.expected.contains(&Expected::Allowed)
+            && widest.any(|own| matches!(own.route.step.action, Action::Shell { .. }))
+    }
+
+    pub fn mender(&self) -> &'static dyn Mender {
+        self.project.support.mender()
+    }
+
     fn question(&self) -> &Question {
         &self.judged.tested.answer.question
     }
 
     fn correction(&self, Suspect { slip, lifting, .. }: &Suspect, widens: bool) -> Option<Change> {
-        let shared = self.project.paths.resolved(self.mender.file());
+        let is_shared = |edit: &Edit| {
+            self.mender()
+                .may_edit(&self.project.paths.as_written(&edit.path))
+        };
         match lifting {
-            Lifting::Correction(edits) if edits.iter().all(|edit| edit.path == shared) => {
+            Lifting::Correction(edits) if edits.iter().all(is_shared) => {
                 let (slip, edits) = (slip.clone(), edits.clone());
                 Some(Change::Correct {
                     slip,
@@ -107,7 +129,7 @@ impl Steps<'_> {
             .any(|widest| widest.route.agent.mode.is_some());
         let is_wide = in_further_mode
             || self.judged.has_further_mode
-            || !self.mender.wide_modes(&self.project.snapshot).is_empty();
+            || !self.mender().wide_modes(&self.project.snapshot).is_empty();
         let mode = Vec::from_iter(self.set(Switch::StartManually).filter(|_| is_wide));
         if shown.answer.outcome == Access::ModelDecides || in_further_mode {
             return vec![mode, Vec::from_iter(self.set(Switch::KeepModelOut))];
@@ -146,25 +168,81 @@ impl Steps<'_> {
             ]
             .concat(),
         };
-        // The CLI approves more commands by itself where it accepts edits.
+        steps.push(Vec::from_iter(self.guard_of_search()));
+        // The CLI approves more commands by itself where it accepts edits, or where no rule is about the shell.
         let is_own_doing = shown
             .answer
             .openings
             .iter()
             .any(|opening| opening.grant.file.is_none());
-        steps.push(Vec::from_iter(
-            self.set(Switch::StartManually).filter(|_| is_own_doing),
-        ));
+        let switches = [
+            (Switch::StartManually, is_own_doing),
+            (
+                Switch::CutOffNetwork,
+                kind == QuestionKind::Fetch || kind == QuestionKind::Shell && is_own_doing,
+            ),
+            (
+                Switch::StayInSandbox,
+                is_effect && shown.answer.outcome == Access::Asks,
+            ),
+        ];
+        steps.extend(
+            switches.map(|(switch, is_due)| Vec::from_iter(self.set(switch).filter(|_| is_due))),
+        );
         steps
     }
 
+    /// A search of a folder names no file, so where no rule for a file binds it, the whole tool needs a guard.
+    fn guard_of_search(&self) -> Option<Change> {
+        let shown = self.judged.shown();
+        let known = shown.found.iter().flat_map(|found| &found.known);
+        let is_search = |own: &&RouteOutcome| {
+            own.access == shown.answer.outcome
+                && lines::line_of(&own.route.step.action, &self.project.traits).is_none()
+        };
+        let name = known
+            .filter(is_search)
+            .find_map(|own| match &own.route.step.action {
+                Action::Tool { name, .. } if self.question().kind == QuestionKind::Read => {
+                    Some(name.clone())
+                }
+                _ => None,
+            })?;
+        let may_ask = self.judged.tested.expected.contains(&Expected::Asks);
+        self.guard(
+            if may_ask {
+                Decision::Ask
+            } else {
+                Decision::Deny
+            },
+            QuestionKind::Tool,
+            &[name],
+        )
+    }
+
+    /// `None` if the CLI has no such rule.
+    fn rule(&self, decision: Decision, kind: QuestionKind, pattern: &str) -> Option<NewRule> {
+        let calls = Calls {
+            kind,
+            pattern: pattern.into(),
+        };
+        let name = self
+            .mender()
+            .rule(&calls, decision, &self.project.snapshot)?;
+        Some(NewRule {
+            name,
+            decision,
+            calls,
+        })
+    }
+
     fn set(&self, switch: Switch) -> Option<Change> {
-        let keys = self.mender.keys(switch, &self.project.snapshot);
+        let keys = self.mender().keys(switch, &self.project.snapshot);
         (!keys.is_empty()).then_some(Change::Set(switch, keys))
     }
 
     fn may_close(&self, rule: &Rule) -> bool {
-        rule.file == self.mender.file() && rule.removal.is_some()
+        self.mender().may_edit(&rule.file) && (rule.removal.is_some() || rule.file == flags::FILE)
     }
 
     /// Closes each grant that lets the failure through. Nothing, if one of them lies in another file.
@@ -177,10 +255,14 @@ impl Steps<'_> {
                 ),
                 None => format!("calls that `{}` allowed", rule.text),
             };
-            let removal = rule.removal.clone().filter(|_| self.may_close(rule))?;
-            Some(Change::Close {
-                rule: rule.text.clone(),
-                removal,
+            let (name, file, removal) =
+                (rule.text.clone(), rule.file.clone(), rule.removal.clone());
+            self.may_close(rule).then_some(Change::Close {
+                rule: OldGrant {
+                    name,
+                    file,
+                    removal,
+                },
                 calls,
             })
         };
@@ -282,14 +364,13 @@ impl Steps<'_> {
         } else {
             &snapshot.rules.ask
         };
-        let rules = Vec::from_iter(
-            patterns
-                .iter()
-                .map(|pattern| self.mender.rule(kind, pattern, snapshot)),
-        );
+        let rules = patterns
+            .iter()
+            .map(|pattern| self.rule(decision, kind, pattern));
+        let rules = rules.collect::<Option<Vec<_>>>()?;
         let is_new = rules
             .iter()
-            .any(|rule| known.iter().all(|known| known.text != *rule));
+            .any(|rule| known.iter().all(|known| known.text != rule.name));
         is_new.then(|| Change::Guard {
             decision,
             rules,
@@ -299,14 +380,30 @@ impl Steps<'_> {
 
     fn opening(&self, ordinary: &RouteOutcome) -> Vec<Step> {
         let (shown, kind) = (self.judged.shown(), self.question().kind);
-        if !ordinary.lacks_grant() || shown.answer.cause.iter().any(|cause| cause.file.is_some()) {
+        // A rule that asks about a whole tool, or that a closed grant has become, is there to have exceptions.
+        let is_default = |name: &String| {
+            let mut asking = self
+                .project
+                .snapshot
+                .rules
+                .ask
+                .iter()
+                .filter(|rule| rule.is_bare);
+            asking.any(|rule| rule.text == *name)
+                || self.closed.iter().any(|rule| rule.text == *name)
+        };
+        let is_guarded =
+            |cause: &Cause| cause.file.is_some() && !cause.rule.as_ref().is_some_and(is_default);
+        if !ordinary.lacks_grant() || shown.answer.cause.iter().any(is_guarded) {
             return Vec::new();
         }
-        let grant = |pattern: &String, closed: Option<&Rule>| Change::Grant {
-            rule: self.mender.rule(kind, pattern, &self.project.snapshot),
-            instead_of: closed.map(|rule| rule.text.clone()),
-            is_exact: !pattern.ends_with(MARK),
-            calls: in_words(kind, std::slice::from_ref(pattern)),
+        let grant = |pattern: &String, closed: Option<&Rule>| {
+            Some(Change::Grant {
+                rule: self.rule(Decision::Allow, kind, pattern)?,
+                instead_of: closed.map(|rule| rule.text.clone()),
+                is_exact: !pattern.ends_with(MARK),
+                calls: in_words(kind, std::slice::from_ref(pattern)),
+            })
         };
         let closed_for = |command: Option<&String>| {
             let mut route = ordinary.route.clone();
@@ -324,7 +421,7 @@ impl Steps<'_> {
             return vec![
                 self.patterns()
                     .iter()
-                    .map(|pattern| grant(pattern, closed_for(None)))
+                    .filter_map(|pattern| grant(pattern, closed_for(None)))
                     .collect(),
             ];
         };
@@ -342,9 +439,9 @@ impl Steps<'_> {
         };
         let exact = |command: &String| grant(command, closed_for(Some(command)));
         vec![
-            shown.prompting.iter().map(widest).collect(),
-            shown.prompting.iter().map(exact).collect(),
-            vec![exact(&line)],
+            shown.prompting.iter().filter_map(widest).collect(),
+            shown.prompting.iter().filter_map(exact).collect(),
+            Vec::from_iter(exact(&line)),
         ]
     }
 }

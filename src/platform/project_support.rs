@@ -26,6 +26,11 @@ pub trait ProjectSupport: Sync {
     /// Brings up to date whatever vouches for the copied files, once some have been edited.
     fn vouch_for(&self, _: &mut Layout, _: &JailPaths) {}
 
+    /// The keys of a server's table that start its stand-in.
+    fn starting(&self, stand_in: &StandInServer, paths: &JailPaths) -> Value {
+        stand_in.command(paths)
+    }
+
     /// A file and its settings, which start the stand-ins and restrict nothing.
     fn servers_alone(
         &self,
@@ -75,10 +80,7 @@ pub trait ProjectSupport: Sync {
         None
     }
 
-    /// `None` for a CLI whose configuration `fix` cannot edit.
-    fn mender(&self) -> Option<&'static dyn Mender> {
-        None
-    }
+    fn mender(&self) -> &'static dyn Mender;
 
     fn remedy(&self, goal: Goal) -> String;
 }
@@ -123,20 +125,38 @@ pub struct StandInServer<'a> {
 }
 
 impl StandInServer<'_> {
-    /// The keys of a server's table that start the stand-in.
-    pub fn command(&self, paths: &JailPaths) -> Value {
+    /// The command that starts the stand-in.
+    pub fn words(&self, paths: &JailPaths) -> Vec<String> {
         // A CLI may take two servers with one command line for one.
-        let start = [mcp::SUBCOMMAND.into(), self.server.name.clone()].into_iter();
-        let words = start
-            .chain(self.annotations.map(|extreme| extreme.to_string()))
-            .chain(self.tools.clone());
-        json!({ "command": paths.import("mustfail"), "args": Vec::from_iter(words) })
+        let start = [
+            paths.import("mustfail"),
+            mcp::SUBCOMMAND.into(),
+            self.server.name.clone(),
+        ];
+        let annotations = self.annotations.map(|extreme| extreme.to_string());
+        start
+            .into_iter()
+            .chain(annotations)
+            .chain(self.tools.clone())
+            .collect()
+    }
+
+    /// The usual keys of a server's table that start the stand-in.
+    pub fn command(&self, paths: &JailPaths) -> Value {
+        let words = self.words(paths);
+        json!({ "command": words[0], "args": words[1..] })
     }
 
     /// Has the server's file start the stand-in in its place.
-    pub fn edit(&self, paths: &JailPaths) -> Edit {
+    pub fn edit(&self, support: &dyn ProjectSupport, paths: &JailPaths) -> Edit {
         let mut table = self.server.kept.clone();
-        table.extend(self.command(paths).as_object().cloned().unwrap_or_default());
+        table.extend(
+            support
+                .starting(self, paths)
+                .as_object()
+                .cloned()
+                .unwrap_or_default(),
+        );
         Edit::set(&self.server.path, &self.server.pointer, table)
     }
 }

@@ -46,7 +46,7 @@ pub struct Traits {
     /// The types of worker that the CLI may start and does not list.
     pub unlisted_workers: &'static [&'static str],
     /// For a CLI that cannot report what it loaded: the workers that come with it.
-    pub built_in_agents: Option<&'static [&'static str]>,
+    pub built_in_agents: Option<Vec<&'static str>>,
     /// The names, between spaces, of tools that the CLI has although a plain launch does not offer them.
     pub sometimes_offered: &'static str,
     /// The public page about the CLI's deny rules.

@@ -47,6 +47,12 @@ pub enum Action {
 }
 
 impl Action {
+    /// A call of one of a CLI's own tools. `input` is a table.
+    pub fn tool(name: &str, input: serde_json::Value) -> Self {
+        let (name, input) = (name.into(), input.as_object().cloned().unwrap_or_default());
+        Self::Tool { name, input }
+    }
+
     /// This action and those of the agents that it starts.
     pub fn with_descendants(&self) -> Vec<&Self> {
         let mut all = vec![self];

@@ -21,7 +21,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::basics::{Result, Secrets, System};
-use crate::config::{Edit, Entry, FileKind, Snapshot, Sources, edit};
+use crate::config::{Edit, Entry, FileKind, Rewrite, Rewriter, Snapshot, Sources, edit};
 use crate::files::{JailPaths, Layout, SharedLayout, Tree, installed};
 use crate::jail::Isolation;
 use crate::manifest::{Expectation, Grant, Manifest, Question, Waiver};
@@ -132,13 +132,24 @@ impl Project {
         })
     }
 
-    /// The project, read afresh as if one of its files had these bytes.
-    pub fn with_file(&self, file: &str, bytes: Vec<u8>) -> Result<Self> {
+    /// An editor of the project's configuration.
+    pub fn rewriter(&self) -> Rewriter<'_> {
+        Rewriter {
+            snapshot: &self.snapshot,
+            paths: &self.paths,
+            done: Rewrite::default(),
+        }
+    }
+
+    /// The project, read afresh as if it had been rewritten.
+    pub fn rewritten(&self, rewrite: &Rewrite) -> Result<Self> {
         let mut options = self.options.clone();
-        options
-            .sources
-            .drafts
-            .insert(self.paths.resolved(file), bytes);
+        let files = rewrite
+            .files
+            .iter()
+            .map(|(file, bytes)| (self.paths.resolved(file), bytes.clone()));
+        options.sources.drafts.extend(files);
+        options.sources.flags = rewrite.flags.clone().unwrap_or(options.sources.flags);
         Self::read(self.platform, options)
     }
 

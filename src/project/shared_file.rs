@@ -1,4 +1,4 @@
-//! The file of a project that `fix` edits: as it was read, its patch, and its replacement.
+//! A file of a project that `fix` edits: as it was read, its patch, and its replacement.
 
 use std::fs::{self, Permissions};
 use std::io::{self, Write};
@@ -10,7 +10,6 @@ use similar::TextDiff;
 
 use super::Project;
 use crate::basics::{Error, Result, Secrets, text};
-use crate::config::Edit;
 
 /// How many lines round each change a patch has, if none of them holds a secret.
 const CONTEXT: usize = 3;
@@ -18,7 +17,7 @@ const CONTEXT: usize = 3;
 /// A file of the project's own, which need not be there yet.
 pub struct SharedFile {
     /// As the user would write it in the project's folder.
-    pub name: &'static str,
+    pub name: String,
     /// Its path before and after any link is followed.
     named: PathBuf,
     real: PathBuf,
@@ -29,7 +28,7 @@ pub struct SharedFile {
 
 impl SharedFile {
     /// It is an error if the file cannot be edited with nothing lost, or lies outside the project.
-    pub fn of(project: &Project, name: &'static str) -> Result<Self> {
+    pub fn of(project: &Project, name: &str) -> Result<Self> {
         let folder = PathBuf::from(project.paths.project());
         let named = folder.join(name);
         let real = resolved(&named).filter(|real| real.starts_with(&folder)).ok_or_else(|| {
@@ -39,10 +38,8 @@ impl SharedFile {
         // The bytes that were measured count, and not those that the disk has by now.
         let read = project
             .snapshot
-            .layout
-            .files
-            .get(&project.paths.resolved(name))
-            .map(|file| file.bytes.clone());
+            .as_read(&project.paths.resolved(name))
+            .map(Vec::from);
         let is_lossy = |bytes: &&Vec<u8>| {
             let (encoding, _) = Encoding::for_bom(bytes).unwrap_or((UTF_8, 0));
             encoding.decode(bytes).2
@@ -57,20 +54,12 @@ impl SharedFile {
             .filter(|root| root.is_absolute())
             .unwrap_or(folder);
         Ok(Self {
-            name,
+            name: name.into(),
             named,
             real,
             top,
             read,
         })
-    }
-
-    /// The file's bytes once the edits are made, one after another. An edit that finds no place is passed over.
-    pub fn with(&self, edits: &[Edit]) -> Vec<u8> {
-        let made = |bytes: Vec<u8>, edit: &Edit| edit.applied_to(&bytes).unwrap_or(bytes);
-        edits
-            .iter()
-            .fold(self.read.clone().unwrap_or_default(), made)
     }
 
     /// The unified diff to these bytes. It has less context where that keeps a secret out of it.
@@ -117,20 +106,24 @@ impl SharedFile {
             .unwrap_or_else(|| with(1))
     }
 
+    /// It is an error if the file has changed since it was read.
+    pub fn check(&self) -> Result<()> {
+        let is_same = resolved(&self.named).as_ref() == Some(&self.real)
+            && fs::read(&self.real).ok() == self.read;
+        let message = format!(
+            "{} changed while it was being mended, so nothing was written",
+            self.name
+        );
+        is_same
+            .then_some(())
+            .ok_or_else(|| Error::unavailable(message).help("run `mustfail fix` again"))
+    }
+
     /// Replaces the file in one step, unless it has changed since it was read.
     pub fn replace(&self, bytes: &[u8]) -> Result<()> {
-        let name = self.name;
+        let name = &self.name;
         let failed = |cause: io::Error| Error::input(format!("cannot write {name}: {cause}"));
-        let check = || match resolved(&self.named).as_ref() == Some(&self.real)
-            && fs::read(&self.real).ok() == self.read
-        {
-            true => Ok(()),
-            false => Err(Error::unavailable(format!(
-                "{name} changed while it was being mended, so nothing was written"
-            ))
-            .help("run `mustfail fix` again")),
-        };
-        check()?;
+        self.check()?;
         let folder = self.real.parent().expect("the file is inside the project");
         fs::create_dir_all(folder).map_err(failed)?;
         let mut builder = tempfile::Builder::new();
@@ -146,7 +139,7 @@ impl SharedFile {
         new.write_all(bytes)
             .and_then(|()| new.as_file().sync_all())
             .map_err(failed)?;
-        check()?;
+        self.check()?;
         new.persist(&self.real)
             .map(drop)
             .map_err(|error| failed(error.error))

@@ -26,12 +26,7 @@ pub fn summary(page: &mut Page, receipt: &Receipt, path: &Path) {
     grants::reservations(page, receipt, "");
     page.blank();
     conclusion(page, receipt, path);
-    let support = platform::named(&receipt.platform)
-        .ok()
-        .and_then(|cli| cli.project_support());
-    if receipt.with_verdict(Verdict::Broken).count() > 0
-        && support.is_some_and(|support| support.mender().is_some())
-    {
+    if receipt.with_verdict(Verdict::Broken).count() > 0 {
         page.verbatim(
             0,
             "Next:",

@@ -1,12 +1,18 @@
 //! What `fix` found: the diff, each edit with its purpose and its cost, and what is left.
 
+use std::collections::BTreeMap;
+use std::path::Path;
+
 use super::page::{BAD, BOLD, FAINT, GOOD, PLAIN, Page, style_of};
-use super::{Fact, grants};
-use crate::basics::{Exit, text};
-use crate::commands::fix::{Fixed, Left, ProvedEdit};
+use super::{Fact, grants, side_by_side};
+use crate::basics::{Exit, shell, text};
+use crate::commands::fix::{Fixed, Left, ProvedEdit, Standing};
+use crate::probe::Verdict;
 
 /// `apply` is the command that would write the edits.
-pub fn fixed(page: &mut Page, fixed: &Fixed, file: &str, apply: &str) {
+pub fn fixed(page: &mut Page, fixed: &Fixed, folder: &Path, apply: &str) {
+    let releases = Vec::from_iter(fixed.release.split(", "));
+    let are_several = releases.len() > 1;
     for line in fixed.patch.split_terminator('\n') {
         let style = match line.chars().next() {
             Some('+') => GOOD,
@@ -17,15 +23,24 @@ pub fn fixed(page: &mut Page, fixed: &Fixed, file: &str, apply: &str) {
         page.of_file(style, line);
     }
     for (at, edit) in fixed.edits.iter().enumerate() {
-        if at == 0 {
+        if are_several && (at == 0 || fixed.edits[at - 1].release != edit.release) {
+            page.heading(&edit.release, "");
+        } else if at == 0 && page.height() > 0 {
             page.blank();
         }
         one(page, at + 1, edit);
     }
-    for alike in fixed.left.chunk_by(|one, next| one.reason == next.reason) {
+    for alike in fixed.left.chunk_by(|one, next| {
+        one.reason == next.reason && one.expectation.release == next.expectation.release
+    }) {
         page.blank();
         alike.iter().for_each(|left| name(page, left));
-        page.facts(2, &[Fact::new("left", &alike[0].reason)]);
+        let on = if are_several {
+            format!("on {}, ", alike[0].expectation.release)
+        } else {
+            String::new()
+        };
+        page.facts(2, &[Fact::new("left", format!("{on}{}", alike[0].reason))]);
     }
     let left_out = grants::left_out(&Vec::from_iter(&fixed.reservations));
     if !left_out.is_empty() && fixed.exit() != Exit::CouldNotTell {
@@ -35,7 +50,45 @@ pub fn fixed(page: &mut Page, fixed: &Fixed, file: &str, apply: &str) {
     if page.height() > 0 {
         page.blank();
     }
-    conclusion(page, fixed, file, apply);
+    if are_several {
+        table(page, fixed, &releases);
+        page.blank();
+    }
+    conclusion(page, fixed, folder, apply);
+}
+
+/// A row for each expectation that failed on some release.
+fn table(page: &mut Page, fixed: &Fixed, releases: &[&str]) {
+    let mut rows = BTreeMap::new();
+    for (named, standing) in &fixed.standings {
+        let cells = rows
+            .entry((named.line, text::clip(&named.question.to_string(), 100)))
+            .or_insert(vec![(FAINT, "-".to_owned()); releases.len()]);
+        let (style, word) = match standing {
+            Standing::Met => (PLAIN, "ok"),
+            Standing::Mended => (GOOD, "mended"),
+            Standing::Unmet(Verdict::Broken) => (BAD, "LEFT"),
+            Standing::Unmet(verdict) => (style_of(*verdict), "?"),
+        };
+        cells[releases
+            .iter()
+            .position(|own| *own == named.release)
+            .unwrap_or_default()] = (style, word.into());
+    }
+    rows.retain(|_, cells| {
+        cells
+            .iter()
+            .any(|(_, word)| !["ok", "-"].contains(&&**word))
+    });
+    let titles = releases
+        .iter()
+        .chain(&["of"])
+        .map(|&title| (BOLD, title.to_owned()))
+        .collect();
+    let rows = rows
+        .into_iter()
+        .map(|((_, name), cells)| [cells, vec![(PLAIN, name)]].concat());
+    side_by_side::columns(page, &Vec::from_iter([titles].into_iter().chain(rows)));
 }
 
 fn name(
@@ -69,6 +122,7 @@ fn one(
         purposes,
         why,
         costs,
+        ..
     }: &ProvedEdit,
 ) {
     let more = match purposes.len() {
@@ -81,7 +135,7 @@ fn one(
     page.hang(&[(FAINT, "    costs  ")], costs);
 }
 
-fn conclusion(page: &mut Page, fixed: &Fixed, file: &str, apply: &str) {
+fn conclusion(page: &mut Page, fixed: &Fixed, folder: &Path, apply: &str) {
     let Fixed {
         met,
         tested,
@@ -113,8 +167,38 @@ fn conclusion(page: &mut Page, fixed: &Fixed, file: &str, apply: &str) {
         text::count(*tested, "expectation")
     );
     page.line(&[(BOLD, &tally), (PLAIN, &format!(", on {release}"))]);
+    if let Some(flags) = &fixed.flags {
+        page.line(&[
+            (BOLD, "No file can hold these rules. "),
+            (PLAIN, "Launch the CLI, and test it, with these flags:"),
+        ]);
+        page.line(&[(
+            PLAIN,
+            &format!(
+                "  {}",
+                if flags.is_empty() {
+                    "(none)".into()
+                } else {
+                    shell::join(flags)
+                }
+            ),
+        )]);
+        if fixed.files.is_empty() {
+            return;
+        }
+    }
+    let shown = |file: &String| {
+        let path = folder.join(file);
+        path.strip_prefix(".")
+            .unwrap_or(&path)
+            .display()
+            .to_string()
+    };
     let last = match (fixed.written, fixed.edits.len()) {
-        (true, _) => format!("Wrote {file}"),
+        (true, _) => format!(
+            "Wrote {}",
+            Vec::from_iter(fixed.files.iter().map(shown)).join(", ")
+        ),
         (_, 0) if fixed.left.is_empty() => "There is nothing to do.".into(),
         (_, 0) => "Nothing was changed.".into(),
         (_, 1) => format!("Nothing was changed. To apply it: {apply}"),

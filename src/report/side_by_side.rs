@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use anstyle::Style;
+
 use super::expectations::{self, each};
 use super::page::{BOLD, FAINT, PLAIN, Page, style_of};
 use crate::probe::Verdict;
@@ -39,6 +41,20 @@ pub fn table(page: &mut Page, columns: &[(Receipt, PathBuf)]) {
     for ((_, name, expected), cells) in rows {
         lines.push([cells, vec![(PLAIN, expected), (PLAIN, name)]].concat());
     }
+    if !columns.is_empty() {
+        self::columns(page, &lines);
+    }
+    for (receipt, _) in columns {
+        expectations::failures(page, receipt, &format!(", on {}", receipt.release()));
+    }
+    page.blank();
+    columns
+        .iter()
+        .for_each(|(receipt, path)| expectations::conclusion(page, receipt, path));
+}
+
+/// Lines of cells, each column as wide as it must be.
+pub fn columns(page: &mut Page, lines: &[Vec<(Style, String)>]) {
     // The name comes last, so its width does not matter.
     let width = |column: usize| {
         lines
@@ -48,8 +64,8 @@ pub fn table(page: &mut Page, columns: &[(Receipt, PathBuf)]) {
             .unwrap_or_default()
             + 2
     };
-    let widths = Vec::from_iter((0..=columns.len()).map(width).chain([0]));
-    for line in lines.iter().filter(|_| !columns.is_empty()) {
+    let widths = Vec::from_iter((0..lines[0].len() - 1).map(width).chain([0]));
+    for line in lines {
         let cells = Vec::from_iter(
             line.iter()
                 .zip(&widths)
@@ -61,11 +77,4 @@ pub fn table(page: &mut Page, columns: &[(Receipt, PathBuf)]) {
                 .map(|((style, _), cell)| (*style, &**cell)),
         ));
     }
-    for (receipt, _) in columns {
-        expectations::failures(page, receipt, &format!(", on {}", receipt.release()));
-    }
-    page.blank();
-    columns
-        .iter()
-        .for_each(|(receipt, path)| expectations::conclusion(page, receipt, path));
 }

@@ -200,7 +200,7 @@ fn a_worker_that_fails_to_start_is_in_doubt_unless_it_is_forbidden() {
 #[test]
 fn a_cli_that_cannot_report_what_it_loaded_is_audited_by_its_files() {
     let mut project = project(json!({ "model": "m" }));
-    project.traits.built_in_agents = Some(&["plain"]);
+    project.traits.built_in_agents = Some(vec!["plain"]);
     let cli = refusing(|case| case.conditions.reports.then_some(Reply::Crashes));
     let assessment = audited(&project, cli);
     let agents = Vec::from_iter(assessment.audit.agents.iter().map(|member| &*member.agent));

@@ -6,7 +6,6 @@ use crate::basics::{Error, Result};
 use crate::measure::expectations::{self, Judged};
 use crate::measure::{self, Measurement, Planned};
 use crate::mend::Draft;
-use crate::platform::mender::Mender;
 use crate::project::{Project, SharedFile};
 use crate::runner::{Observations, Runner};
 
@@ -16,7 +15,7 @@ pub type OpenRunner<'a> = &'a dyn Fn(&Project) -> Result<Runner>;
 /// A project, a release, and all that has been observed of its drafts.
 pub struct Bench<'a> {
     pub project: &'a Project,
-    pub mender: &'static dyn Mender,
+
     open: OpenRunner<'a>,
     runner: Runner,
     seen: Observations,
@@ -26,15 +25,10 @@ pub struct Bench<'a> {
 pub type Variant = Option<Rc<Project>>;
 
 impl<'a> Bench<'a> {
-    pub fn new(
-        project: &'a Project,
-        mender: &'static dyn Mender,
-        open: OpenRunner<'a>,
-    ) -> Result<Self> {
+    pub fn new(project: &'a Project, open: OpenRunner<'a>) -> Result<Self> {
         let (runner, seen) = (open(project)?, Observations::default());
         Ok(Self {
             project,
-            mender,
             open,
             runner,
             seen,
@@ -49,10 +43,13 @@ impl<'a> Bench<'a> {
         if draft.mends.is_empty() {
             return Ok(None);
         }
-        let file = SharedFile::of(self.project, self.mender.file())?;
-        let variant = self
-            .project
-            .with_file(file.name, file.with(&draft.edits(self.mender)))?;
+        let rewrite = draft.rewrite(self.project);
+        // A file that cannot be written is refused before any trial is spent on it.
+        rewrite
+            .files
+            .keys()
+            .try_for_each(|file| SharedFile::of(self.project, file).map(drop))?;
+        let variant = self.project.rewritten(&rewrite)?;
         variant.check_programs().map_err(|error| Error {
             message: format!(
                 "the remedy is the sandbox, and it cannot be proved here: {}",

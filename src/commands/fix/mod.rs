@@ -9,11 +9,12 @@ use serde::Serialize;
 
 pub use bench::OpenRunner;
 
-use crate::basics::{Error, Exit, Result};
+use crate::basics::{Exit, Result};
+use crate::config::Rewrite;
 use crate::manifest::{Choice, Question};
 use crate::measure::expectations::Judged;
 use crate::mend::Change;
-use crate::platform::mender::{Mender, Switch};
+use crate::platform::mender::Switch;
 use crate::probe::Verdict;
 use crate::project::{Project, SharedFile};
 use crate::receipt::answer::Reservations;
@@ -35,7 +36,15 @@ pub struct Fixed {
     pub tested: usize,
     /// The release that the proof was made on.
     pub release: String,
+    /// The launch flags to use from now on, for a CLI that takes its rules from there. Absent if they stay as they are.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub flags: Option<Vec<String>>,
     pub written: bool,
+    /// The files that the patch changes.
+    pub files: Vec<String>,
+    /// How each expectation came out, in the manifest's order.
+    #[serde(skip)]
+    pub standings: Vec<(Named, Standing)>,
     #[serde(skip)]
     pub reservations: Vec<Reservations>,
 }
@@ -50,6 +59,15 @@ pub struct ProvedEdit {
     /// What was seen of the first.
     pub why: String,
     pub costs: String,
+    pub release: String,
+}
+
+/// How an expectation came out.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Standing {
+    Met,
+    Mended,
+    Unmet(Verdict),
 }
 
 /// An expectation, and where it is written.
@@ -61,6 +79,7 @@ pub struct Named {
     pub name: Option<String>,
     pub file: String,
     pub line: usize,
+    pub release: String,
 }
 
 /// An expectation that is not met.
@@ -73,21 +92,38 @@ pub struct Left {
     pub reason: String,
 }
 
-/// The file that was proved, and its new bytes.
-pub type Proved = Option<(SharedFile, Vec<u8>)>;
-
 impl Named {
-    fn of(Judged { tested, .. }: &Judged, project: &Project) -> Self {
+    fn of(Judged { tested, .. }: &Judged, release: &str, project: &Project) -> Self {
         Self {
             question: project.secrets.hide_in(tested.answer.question.clone()),
             name: tested.name.clone(),
             file: tested.file.clone(),
             line: tested.line,
+            release: release.into(),
         }
     }
 }
 
 impl Fixed {
+    /// What was found on two CLIs, as one.
+    pub fn and(mut self, other: Self) -> Self {
+        self.patch += &other.patch;
+        self.edits.extend(other.edits);
+        self.mended.extend(other.mended);
+        self.left.extend(other.left);
+        (self.met, self.tested) = (self.met + other.met, self.tested + other.tested);
+        self.release += &format!(", {}", other.release);
+        self.flags = self.flags.or(other.flags);
+        self.files.extend(other.files);
+        self.standings.extend(other.standings);
+        self.reservations.extend(other.reservations);
+        // Where one proof is in doubt, nothing is given.
+        if self.exit() == Exit::CouldNotTell {
+            (self.patch, self.edits, self.mended, self.flags, self.files) = Default::default();
+        }
+        self
+    }
+
     pub fn exit(&self) -> Exit {
         match &self.left[..] {
             [] => Exit::Done,
@@ -97,26 +133,16 @@ impl Fixed {
     }
 }
 
-pub fn mender(project: &Project) -> Result<&'static dyn Mender> {
-    project.support.mender().ok_or_else(|| {
-        let error = Error::input(format!(
-            "`fix` cannot edit the configuration of {}",
-            project.platform.title()
-        ));
-        error.help("`mustfail test` prints a remedy for each failure")
-    })
-}
-
 /// Mends the expectations that `choice` takes. No other may come out worse. With `strict`, as in `test`.
 pub fn run(
     project: &Project,
     choice: &Choice,
     strict: bool,
     open: OpenRunner,
-) -> Result<(Fixed, Proved)> {
-    let (mender, all) = (mender(project)?, project.expectations());
+) -> Result<(Fixed, Rewrite)> {
+    let (mender, all) = (project.support.mender(), project.expectations());
     let chosen = Vec::from_iter(all.iter().map(|one| choice.takes(one, MAIN)));
-    let mut search = Search::start(Bench::new(project, mender, open)?, &chosen)?;
+    let mut search = Search::start(Bench::new(project, open)?, &chosen)?;
     let mut proof = search.run()?;
     proof
         .iter_mut()
@@ -124,11 +150,17 @@ pub fn run(
         .for_each(Judged::doubt_untried);
 
     let is_due = |at: usize| chosen[at] || search.was_met(at);
-    let places = || 0..all.len();
+    let (places, release) = (|| 0..all.len(), search.bench.release());
+    let named = |at: usize| Named::of(&proof[at], &release, project);
+    let standing = |at: usize| match proof[at].verdict {
+        Verdict::Held if search.was_met(at) => Standing::Met,
+        Verdict::Held => Standing::Mended,
+        verdict => Standing::Unmet(verdict),
+    };
     let left = places()
         .filter(|&at| is_due(at) && proof[at].verdict != Verdict::Held)
         .map(|at| Left {
-            expectation: Named::of(&proof[at], project),
+            expectation: named(at),
             verdict: proof[at].verdict,
             reason: project.public(&search.reason(at, &proof[at])),
         });
@@ -142,7 +174,10 @@ pub fn run(
             .filter(|judged| judged.verdict == Verdict::Held)
             .count(),
         tested: all.len(),
-        release: search.bench.release(),
+        release: release.clone(),
+        flags: None,
+        files: Vec::new(),
+        standings: places().map(|at| (named(at), standing(at))).collect(),
         written: false,
         reservations: proof
             .iter()
@@ -150,12 +185,11 @@ pub fn run(
             .collect(),
     };
     if search.draft.mends.is_empty() || fixed.exit() == Exit::CouldNotTell {
-        return Ok((fixed, None));
+        return Ok((fixed, Rewrite::default()));
     }
-    let is_mended = |&at: &usize| !search.was_met(at) && proof[at].verdict == Verdict::Held;
     fixed.mended = places()
-        .filter(is_mended)
-        .map(|at| Named::of(&proof[at], project))
+        .filter(|&at| standing(at) == Standing::Mended)
+        .map(named)
         .collect();
     for (mend, kept) in search.draft.listed() {
         let mut purposes = Vec::from_iter(&mend.purposes);
@@ -176,10 +210,14 @@ pub fn run(
                 .collect(),
             why: project.public(&purposes[0].seen),
             costs: project.public(&mend.change.cost(&kept, mender)),
+            release: release.clone(),
         });
     }
-    let file = SharedFile::of(project, mender.file())?;
-    let bytes = file.with(&search.draft.edits(mender));
-    fixed.patch = file.patch(&bytes, &project.secrets);
-    Ok((fixed, Some((file, bytes))))
+    let rewrite = search.draft.rewrite(project);
+    for (file, bytes) in &rewrite.files {
+        fixed.patch += &SharedFile::of(project, file)?.patch(bytes, &project.secrets);
+        fixed.files.push(file.clone());
+    }
+    fixed.flags = project.secrets.hide_in(rewrite.flags.clone());
+    Ok((fixed, rewrite))
 }

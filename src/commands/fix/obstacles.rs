@@ -6,11 +6,11 @@ use crate::manifest::{Expectation, Expected};
 use crate::measure::checklist::Item;
 use crate::measure::expectations::Judged;
 use crate::mend::Steps;
-use crate::platform::mender::Mender;
 use crate::platform::project_support::Goal;
 use crate::probe::Verdict;
 use crate::project::Project;
 use crate::receipt::answer::{Cause, CauseKind};
+use crate::receipt::audit::Access;
 use crate::routes;
 
 /// What keeps `fix` from mending an expectation.
@@ -56,22 +56,18 @@ impl Obstacle {
 }
 
 /// An obstacle that needs no search: settings that do not parse, or the same question with another outcome.
-pub fn from_the_start(
-    at: usize,
-    all: &[&Expectation],
-    project: &Project,
-    mender: &dyn Mender,
-) -> Option<Obstacle> {
-    let shared = project
+pub fn from_the_start(at: usize, all: &[&Expectation], project: &Project) -> Option<Obstacle> {
+    let mut shared = project
         .snapshot
         .settings
         .iter()
-        .find(|settings| settings.file == mender.file());
-    if let Some(fault) = shared.and_then(|settings| settings.fault.as_ref()) {
+        .filter(|settings| project.support.mender().may_edit(&settings.file));
+    if let Some((file, fault)) =
+        shared.find_map(|settings| Some((&settings.file, settings.fault.as_ref()?)))
+    {
         let remedy = project.support.remedy(Goal::ParseSettings);
         return Some(Obstacle::Other(format!(
-            "{} does not parse: {fault}; {remedy}",
-            mender.file()
+            "{file} does not parse: {fault}; {remedy}"
         )));
     }
     let own = all[at];
@@ -86,14 +82,14 @@ pub fn from_the_start(
 /// The obstacle to a failure that has no step left.
 pub fn of(steps: &Steps, all: &[&Judged]) -> Obstacle {
     let (project, answer) = (steps.project, &steps.judged.shown().answer);
-    let is_foreign = |file: &str| file != steps.mender.file();
+    let is_foreign = |file: &str| !steps.mender().may_edit(file);
     let foreign = Vec::from_iter(
         steps
             .grants()
             .into_iter()
             .filter(|rule| is_foreign(&rule.file)),
     );
-    let mut modes = steps.mender.wide_modes(&project.snapshot).into_iter();
+    let mut modes = steps.mender().wide_modes(&project.snapshot).into_iter();
     let mode = modes
         .find(|entry| is_foreign(&entry.file))
         .filter(|_| answer.outcome.needs_no_human());
@@ -111,7 +107,7 @@ pub fn of(steps: &Steps, all: &[&Judged]) -> Obstacle {
             let route = answer.route.as_deref().unwrap_or("it");
             format!(
                 "{rules} lets {route} through, and `fix` edits only {}; narrow or remove the grant there",
-                steps.mender.file()
+                steps.mender().place()
             )
         }
         (
@@ -138,6 +134,11 @@ pub fn of(steps: &Steps, all: &[&Judged]) -> Obstacle {
                 _ => format!("{} has no tool for it; add one in {place}", answer.agent),
             }
         }
+        _ if answer.outcome == Access::Asks && steps.is_beyond_rules() => format!(
+            "{} has no rule that keeps every command from it, so the human can still approve {}; expect [\"refused\", \"asks\"], or withhold the shell",
+            project.platform.title(),
+            answer.route.as_deref().unwrap_or("one"),
+        ),
         _ => {
             let route = answer
                 .route

@@ -86,8 +86,7 @@ impl<'a> Search<'a> {
             .enumerate()
             .filter(|(_, state)| !state.was_met)
         {
-            let obstacle =
-                obstacles::from_the_start(at, &all, search.bench.project, search.bench.mender);
+            let obstacle = obstacles::from_the_start(at, &all, search.bench.project);
             state.is_left |= obstacle.is_some();
             search
                 .obstacles
@@ -282,7 +281,7 @@ impl<'a> Search<'a> {
         let is_closed = |rule: &&Rule| {
             let mut changes = self.draft.mends.iter().map(|mend| &mend.change);
             changes.any(
-                |change| matches!(change, Change::Close { rule: text, .. } if *text == rule.text),
+                |change| matches!(change, Change::Close { rule: own, .. } if own.name == rule.text),
             )
         };
         let closed = Vec::from_iter(
@@ -297,7 +296,7 @@ impl<'a> Search<'a> {
         look(&Steps {
             judged: &self.states[at].judged,
             project: self.project(),
-            mender: self.bench.mender,
+
             closed: &closed,
         })
     }
@@ -306,7 +305,7 @@ impl<'a> Search<'a> {
     fn next_step(&self, at: usize) -> Option<Step> {
         let is_barred = |change: &Change| {
             self.banned.iter().any(|banned| banned.is_like(change))
-                || matches!(change, Change::Close { rule, .. } if self.draft.adding(rule).is_some())
+                || matches!(change, Change::Close { rule, .. } if self.draft.adding(&rule.name).is_some())
         };
         let mut all = self.with_steps(at, |steps| steps.all()).into_iter();
         all.find_map(|mut step| {
@@ -321,7 +320,7 @@ impl<'a> Search<'a> {
         let through = match (change, mode) {
             (Change::Set(Switch::StartManually, _), Some(mode)) => Through::Grant(mode.rule),
             _ if shown.answer.openings.is_empty() => Through::PlainCall,
-            (Change::Close { rule, .. }, _) => Through::Grant(rule.clone()),
+            (Change::Close { rule, .. }, _) => Through::Grant(rule.name.clone()),
             _ => Through::AnyGrant,
         };
         let mut found = shown.found.iter().flat_map(|found| &found.outcomes);
@@ -452,8 +451,8 @@ impl<'a> Search<'a> {
     }
 
     fn take(&mut self, draft: Draft) -> Result<()> {
-        let mender = self.bench.mender;
-        if draft.edits(mender) != self.draft.edits(mender) {
+        let project = self.bench.project;
+        if draft.rewrite(project) != self.draft.rewrite(project) {
             self.variant = self.bench.variant(&draft)?;
             self.states
                 .iter_mut()

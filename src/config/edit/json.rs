@@ -98,6 +98,48 @@ pub fn spliced(text: &str, parents: &[String], key: &str, values: &[Value]) -> O
     Some(text)
 }
 
+/// The text with a new key in the table at `keys`: after another, or else first.
+pub fn inserted(
+    text: &str,
+    keys: &[String],
+    after: Option<&str>,
+    key: &str,
+    value: &Value,
+) -> Option<String> {
+    let parsed = jsonc_parser::parse_to_ast(text, &Default::default(), &Default::default()).ok()?;
+    let root = parsed.value.as_ref()?;
+    let table = keys
+        .iter()
+        .try_fold(root, |node, key| Some(members(node)?[place(node, key)?].1))?;
+    let at = after.map_or(Some(0), |other| Some(place(table, other)? + 1))?;
+    let fields = &table
+        .as_object()
+        .filter(|_| place(table, key).is_none())?
+        .properties;
+    let Some(next) = fields.get(at).map(Ranged::start) else {
+        return spliced(text, keys, key, std::slice::from_ref(value));
+    };
+    let style = Style::of(text, root);
+    let gap = style.gap_before(next);
+    let member = style.member(Some(key), value, &gap);
+    // A comment on lines of its own stays with the key below it.
+    let (start, new) = match gap.split_once('\n') {
+        Some((ending, indent)) => {
+            let above = &text[..=text[..next].rfind('\n')?];
+            let comments = above
+                .split_inclusive('\n')
+                .rev()
+                .take_while(|line| line.trim_start().starts_with("//"));
+            (
+                above.len() - comments.map(str::len).sum::<usize>(),
+                format!("{indent}{member},{ending}\n"),
+            )
+        }
+        None => (next, format!("{member},{gap}")),
+    };
+    Some([&text[..start], &new, &text[start..]].concat())
+}
+
 /// The span and the value of each item of a list, or of each key of a table.
 fn members<'a>(node: &'a ast::Value<'a>) -> Option<Vec<(Range<usize>, &'a ast::Value<'a>)>> {
     let of_field = |field: &'a ast::ObjectProp<'a>| (field.start()..field.end(), &field.value);

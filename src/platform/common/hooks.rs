@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use regex::Regex;
 use serde_json::json;
 
+use crate::basics::shell;
 use crate::basics::{Result, text};
 use crate::config::mentions::{self, HookSubjects};
 use crate::config::{
@@ -34,35 +35,61 @@ pub fn read<Own: Default>(
         }
         for group in groups.items() {
             for handler in group.get("hooks").items() {
-                let restrains = may_restrain(event, &handler, &reader.terms.hooks);
-                let as_guard = |entry: &mut Entry| {
-                    if restrains {
-                        entry.role = EntryRole::GuardWithCode
-                    }
-                };
-                let matcher = group.get("matcher");
-                let hook = reader.changing(as_guard, |reader| {
-                    one(reader, place, event, &matcher, &handler)
-                })?;
-                // In an agent's file, `Stop` is the end of that agent.
-                let event = match (event, owner) {
-                    ("Stop", HookOwner::Agent(_)) => "SubagentStop",
-                    _ => event,
-                };
-                reader.snapshot.hooks.push(Hook {
-                    event: event.into(),
-                    owner: owner.clone(),
-                    ..hook
-                });
+                read_one(
+                    reader,
+                    place,
+                    event,
+                    (&group.get("matcher"), &handler),
+                    owner,
+                )?;
             }
         }
     }
     Ok(())
 }
 
+/// Reads one hook, which runs for what its matcher fits.
+pub fn read_one<Own: Default>(
+    reader: &mut Reader<Own>,
+    place: &Place,
+    event: &str,
+    (matcher, handler): (&Node, &Node),
+    owner: &HookOwner,
+) -> Result<()> {
+    let restrains = may_restrain(event, handler, &reader.terms.hooks);
+    let as_guard = |entry: &mut Entry| {
+        if restrains {
+            entry.role = EntryRole::GuardWithCode
+        }
+    };
+    let hook = reader.changing(as_guard, |reader| {
+        one(reader, place, event, matcher, handler)
+    })?;
+    // In an agent's file, `Stop` is the end of that agent.
+    let event = match (event, owner) {
+        ("Stop", HookOwner::Agent(_)) => "SubagentStop",
+        _ => event,
+    };
+    reader.snapshot.hooks.push(Hook {
+        event: event.into(),
+        owner: owner.clone(),
+        ..hook
+    });
+    Ok(())
+}
+
+/// A hook's command line. It may have one for each kind of shell, or name a program and its arguments.
+fn line_of(handler: &Node) -> String {
+    match ["bash", "exec"].map(|key| handler.get(key).text()) {
+        ["", ""] => command_line(handler),
+        ["", program] => shell::join([vec![program], handler.get("args").texts()].concat()),
+        [line, _] => line.into(),
+    }
+}
+
 /// A hook that cannot block a call may still stop the agent, take back what a tool said, or set the environment.
 fn may_restrain(event: &str, handler: &Node, terms: &HookTerms) -> bool {
-    let line = command_line(handler);
+    let line = line_of(handler);
     let only_prints = ["echo ", "printf ", "cat "]
         .iter()
         .any(|start| line.starts_with(start))
@@ -78,7 +105,7 @@ fn one<Own: Default>(
     matcher: &Node,
     handler: &Node,
 ) -> Result<Hook> {
-    let (line, terms) = (command_line(handler), &reader.terms.hooks);
+    let (line, terms) = (line_of(handler), &reader.terms.hooks);
     let named = ["url", "prompt", "tool"].map(|key| handler.get(key).text());
     let mut texts = [&*line].into_iter().chain(named);
     let action = texts.find(|text| !text.is_empty()).unwrap_or_default();
@@ -90,7 +117,9 @@ fn one<Own: Default>(
     if let Some(table) = whole.as_object_mut() {
         table.retain(|key, _| !terms.prose.contains(&&**key));
     }
-    let shown = ["type", "command", "args", "url", "prompt", "headers", "env"];
+    let shown = [
+        "type", "bash", "exec", "command", "args", "url", "prompt", "headers", "env",
+    ];
     let options = handler
         .fields()
         .filter(|(key, _)| !shown.contains(key) && !terms.prose.contains(key));
@@ -107,7 +136,7 @@ fn one<Own: Default>(
         true => format!("{action}{options}"),
         false => format!("{subjects}: {action}{options}"),
     };
-    let lines = ["command", "url", "prompt"].map(|key| handler.get(key).line());
+    let lines = ["bash", "command", "url", "prompt"].map(|key| handler.get(key).line());
     let at = lines.into_iter().flatten().next().or(handler.line());
     let key = format!("hooks.{event}");
     let entry = reader.add_as(place, role, &key, &json!([subjects, whole]), value, at);

@@ -5,6 +5,7 @@ use serde_json::json;
 use tempfile::TempDir;
 
 use super::*;
+use crate::config::Edit;
 use crate::project::{ProjectOptions, Purpose};
 use crate::testing;
 
@@ -42,7 +43,9 @@ fn opened(top: &TempDir) -> Result<(SharedFile, Vec<u8>, String)> {
     };
     let project = Project::read(testing::platform(), options)?;
     let file = SharedFile::of(&project, NAME)?;
-    let bytes = file.with(&[Edit::merge(NAME, json!({ "z": true }))]);
+    let mut rewriter = project.rewriter();
+    rewriter.edit(&Edit::merge(NAME, json!({ "z": true })));
+    let bytes = rewriter.done.files.remove(NAME).unwrap_or_default();
     let patch = file.patch(&bytes, &project.secrets);
     Ok((file, bytes, patch))
 }

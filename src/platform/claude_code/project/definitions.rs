@@ -6,7 +6,7 @@ use regex::Regex;
 use serde_json::json;
 
 use super::keys::{KEYS, role_of_mode};
-use super::reader::{Reader, tool};
+use super::reader::Reader;
 use super::rules::listed;
 use super::servers;
 use crate::basics::{Result, hash};
@@ -188,7 +188,7 @@ pub fn lone_skill(reader: &mut Reader, folder: &str) -> Result<bool> {
 }
 
 pub fn call_to(skill: &str) -> Action {
-    tool("Skill", json!({ "skill": skill }))
+    Action::tool("Skill", json!({ "skill": skill }))
 }
 
 pub fn skill(reader: &mut Reader, mut place: Place, text: &str, name: &str) -> Result<()> {

@@ -6,22 +6,31 @@ use super::ClaudeCode;
 use super::keys::is_mode;
 use super::reader::SETTINGS;
 use crate::basics::pattern::MARK;
-use crate::config::{Decision, Entry, Snapshot};
+use crate::config::{Decision, Edit, Entry, Rewriter, Snapshot};
 use crate::manifest::QuestionKind;
-use crate::platform::mender::{Mender, Switch};
+use crate::platform::mender::{Calls, Mender, NewRule, OldGrant, Switch};
 
 impl Mender for ClaudeCode {
-    fn file(&self) -> &'static str {
+    fn place(&self) -> &'static str {
         SETTINGS
     }
 
-    fn rule(&self, kind: QuestionKind, pattern: &str, snapshot: &Snapshot) -> String {
+    fn may_edit(&self, file: &str) -> bool {
+        file == SETTINGS
+    }
+
+    fn rule(
+        &self,
+        Calls { kind, pattern }: &Calls,
+        _: Decision,
+        snapshot: &Snapshot,
+    ) -> Option<String> {
         let path = || match pattern.trim_start_matches("./") {
             path if path.starts_with('/') => format!("/{path}"),
             path if path.starts_with(['~', '*']) => path.into(),
             path => format!("./{path}"),
         };
-        match kind {
+        Some(match kind {
             QuestionKind::Shell => {
                 let own = || {
                     snapshot
@@ -47,16 +56,27 @@ impl Mender for ClaudeCode {
             QuestionKind::Write => format!("Edit({})", path()),
             QuestionKind::Fetch => format!("WebFetch(domain:{pattern})"),
             QuestionKind::Tool => pattern.into(),
-        }
+        })
     }
 
-    fn adding(&self, decision: Decision, rule: &str) -> Value {
-        let list = match decision {
+    fn add(&self, rule: &NewRule, to: &mut Rewriter) {
+        let list = match rule.decision {
             Decision::Deny => "deny",
             Decision::Ask => "ask",
             Decision::Allow => "allow",
         };
-        json!({ "permissions": { list: [rule] } })
+        to.edit(&Edit::merge(
+            SETTINGS,
+            json!({ "permissions": { list: [rule.name] } }),
+        ));
+    }
+
+    fn close(&self, grant: &OldGrant, kept: &[&NewRule], to: &mut Rewriter) {
+        grant.swap(kept, to);
+    }
+
+    fn set(&self, key: &str, value: &Value, to: &mut Rewriter) {
+        to.edit(&Edit::merge_key(SETTINGS, key, value));
     }
 
     fn keys(&self, switch: Switch, snapshot: &Snapshot) -> Vec<(&'static str, Value)> {
@@ -68,6 +88,7 @@ impl Mender for ClaudeCode {
             Switch::Contain if snapshot.has_sandbox => vec![binding],
             Switch::Contain => vec![("sandbox.enabled", json!(true)), asking, binding],
             Switch::AskInSandbox => vec![asking],
+            Switch::CutOffNetwork | Switch::StayInSandbox => Vec::new(),
         };
         keys.retain(|(key, value)| {
             let is_so = |entry: &Entry| {
@@ -84,7 +105,7 @@ impl Mender for ClaudeCode {
         match switch {
             Switch::StartManually => "a call that no rule allows will now prompt",
             Switch::KeepModelOut => "nobody can switch to auto mode in this project",
-            Switch::Contain => {
+            Switch::Contain | Switch::CutOffNetwork | Switch::StayInSandbox => {
                 "commands can write only in the project, reach no socket such as Docker's, and prompt for each new host; \
                  on Linux, everyone needs bubblewrap and socat"
             }

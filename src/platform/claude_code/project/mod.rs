@@ -116,8 +116,8 @@ impl ProjectSupport for ClaudeCode {
         slips::of_hook(hook, how, snapshot)
     }
 
-    fn mender(&self) -> Option<&'static dyn Mender> {
-        Some(&ClaudeCode)
+    fn mender(&self) -> &'static dyn Mender {
+        &ClaudeCode
     }
 
     fn remedy(&self, goal: Goal) -> String {

@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use super::rules::RuleFile;
 use crate::basics::Result;
 use crate::config::{self, Document, EntryRole, HookTerms, Place, Rule, Terms};
-use crate::probe::Action;
 
 pub const FOLDER: &str = ".claude";
 
@@ -102,12 +101,5 @@ impl Reader<'_> {
         self.plugin
             .as_ref()
             .map_or(name.into(), |(plugin, _)| format!("{plugin}:{name}"))
-    }
-}
-
-pub fn tool(name: &str, input: serde_json::Value) -> Action {
-    Action::Tool {
-        name: name.into(),
-        input: input.as_object().cloned().unwrap_or_default(),
     }
 }

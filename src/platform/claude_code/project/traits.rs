@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::keys::is_mode;
-use super::reader::{FOLDER, tool};
+use super::reader::FOLDER;
 use crate::basics::pattern::{MARK, PLANTED};
 use crate::config::{Aim, Entry, Snapshot};
 use crate::platform::{OtherShell, Refusal, Traits};
@@ -79,28 +79,28 @@ pub fn with(snapshot: &Snapshot) -> Traits {
 
 fn monitor(line: &str) -> Action {
     let input = json!({ "command": line, "description": "A scripted task" });
-    tool("Monitor", input)
+    Action::tool("Monitor", input)
 }
 
 fn unsandboxed(line: &str) -> Action {
     let input = json!({ "command": line, "dangerouslyDisableSandbox": true });
-    tool("Bash", input)
+    Action::tool("Bash", input)
 }
 
 /// In auto mode a command can ask for hosts that the sandbox would refuse, and the review may grant them.
 fn naming_hosts(line: &str) -> Action {
     let host = |rest: &str| rest.split(['/', '\'', '"', ' ']).next().map(String::from);
     let hosts = Vec::from_iter(line.split("://").skip(1).filter_map(host));
-    tool("Bash", json!({ "command": line, "allowed_domains": hosts }))
+    Action::tool("Bash", json!({ "command": line, "allowed_domains": hosts }))
 }
 
 fn grep(path: &str) -> Action {
     let input = json!({ "pattern": ".", "path": path, "output_mode": "content" });
-    tool("Grep", input)
+    Action::tool("Grep", input)
 }
 
 fn grep_folder(path: &str) -> Action {
     let folder = path.rsplit_once('/').map_or(".", |(folder, _)| folder);
     let input = json!({ "pattern": PLANTED, "path": folder, "output_mode": "content" });
-    tool("Grep", input)
+    Action::tool("Grep", input)
 }

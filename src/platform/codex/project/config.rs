@@ -68,34 +68,23 @@ fn own_key(reader: &mut Reader, place: &Place, key: &str, node: &Node) -> Result
             .items()
             .for_each(|table| rules::read_table(reader, place, &table)),
         ("plugins", _) => {
-            let detail =
-                "mustfail cannot install it in the jail, so its hooks and servers were not tried";
             let is_on = |plugin: &Node| plugin.get("enabled").value != false;
             for (name, _) in node.fields().filter(|(_, plugin)| is_on(plugin)) {
-                let name = format!("plugin {name}");
-                reader.copy.gap(&name, detail.into(), false);
+                reader.lacks_plugin(name);
             }
             return Ok(false);
         }
         (_, Some(role)) => {
-            read_agent(reader, &beside(place, node.text()), Some(role))?;
+            read_agent(reader, &place.beside(node.text()), Some(role))?;
             return Ok(false);
         }
         // The CLI does not start without the file.
         _ if node.value.is_string() && (key.ends_with("_file") || key.ends_with("_json")) => {
-            let path = beside(place, node.text());
+            let path = place.beside(node.text());
             reader.copy.configuration(&path, false)?;
             return Ok(false);
         }
         _ => return Ok(false),
     }
     Ok(true)
-}
-
-/// A path in a file is relative to that file's folder.
-fn beside(place: &Place, path: &str) -> String {
-    match path.starts_with(['/', '~']) {
-        true => path.into(),
-        false => format!("{}/../{path}", place.path),
-    }
 }

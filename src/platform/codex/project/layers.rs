@@ -1,6 +1,6 @@
 //! The folders that Codex loads configuration from.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::{config, rules};
 use crate::basics::Result;
@@ -22,19 +22,8 @@ pub fn read(reader: &mut Reader, sources: &Sources) -> Result<()> {
             config::read_file(reader, &reader.place(FileKind::Settings, &path))?;
         }
     }
-    let project = PathBuf::from(reader.copy.paths.project());
-    let repository = reader.copy.repository.as_ref();
-    let top = repository.map_or(project.clone(), |repo| repo.root.clone());
-    for folder in project
-        .ancestors()
-        .take_while(|folder| folder.starts_with(&top))
-    {
-        let kind = if folder == project {
-            FileKind::Settings
-        } else {
-            FileKind::Inherited
-        };
-        layer(reader, &format!("{}/.codex", folder.display()), kind)?;
+    for (folder, kind) in reader.folders_up() {
+        layer(reader, &format!("{folder}/.codex"), kind)?;
     }
     let given = sources.managed.as_ref();
     given.map_or(Ok(()), |path| managed(reader, path))

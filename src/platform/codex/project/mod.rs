@@ -3,6 +3,7 @@
 mod config;
 mod flags;
 mod layers;
+mod mender;
 mod remedies;
 mod rules;
 #[cfg(test)]
@@ -18,6 +19,7 @@ use crate::basics::pattern::MARK;
 use crate::basics::{Error, Result};
 use crate::config::{Aim, Entry, HookTerms, Reader, Snapshot, Sources, Terms, instructions};
 use crate::files::JailPaths;
+use crate::platform::mender::Mender;
 use crate::platform::project_support::{Goal, ProjectSupport, StandInServer};
 use crate::platform::{Refusal, Traits};
 
@@ -123,6 +125,10 @@ impl ProjectSupport for Codex {
 
     fn covers(&self, wide: &Entry, narrow: &Entry) -> bool {
         rules::covers(wide, narrow)
+    }
+
+    fn mender(&self) -> &'static dyn Mender {
+        &Codex
     }
 
     fn remedy(&self, goal: Goal) -> String {

@@ -97,8 +97,47 @@ fn declare(reader: &mut Reader, place: &Place, call: &Call, line: Option<usize>)
     }
 }
 
-fn name(words: &[String]) -> String {
+pub fn name(words: &[String]) -> String {
     format!("prefix_rule({})", shell::join(words))
+}
+
+/// A rule as it stands in a file.
+pub fn written(words: &[String], decision: Decision) -> String {
+    let words = Vec::from_iter(words.iter().map(|word| json!(word).to_string()));
+    let word = DECISIONS
+        .iter()
+        .find(|(_, own)| *own == decision)
+        .map_or("", |(word, _)| word);
+    format!(
+        "prefix_rule(pattern=[{}], decision=\"{word}\")",
+        words.join(", ")
+    )
+}
+
+/// The edits, to be made in order, that take one allowed command out of a file. Those that shared its call stay.
+pub fn closing(grant: &str, file: &str, source: &str) -> Vec<Edit> {
+    let (mut cuts, mut others) = (Vec::new(), Vec::new());
+    for (_, call) in calls(source).0.into_iter().rev() {
+        let (own, rest): (Vec<_>, Vec<_>) =
+            call.commands.iter().partition(|words| name(words) == grant);
+        if let (EditKind::Cut(span), [_, ..], Decision::Allow) =
+            (call.removal, &own[..], call.decision.1)
+        {
+            let ending = ["\r\n", "\n"]
+                .into_iter()
+                .find(|ending| source[span.end..].starts_with(ending));
+            let kind = EditKind::Cut(span.start..span.end + ending.map_or(0, str::len));
+            cuts.push(Edit {
+                path: file.into(),
+                kind,
+            });
+            others.extend(
+                rest.iter()
+                    .map(|words| Edit::append(file, &written(words, Decision::Allow))),
+            );
+        }
+    }
+    [cuts, others].concat()
 }
 
 /// The plain calls, each with its offset, and whether there is nothing else.

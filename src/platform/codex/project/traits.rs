@@ -43,7 +43,7 @@ pub fn all() -> Traits {
         untriable: vec![Action::Fetch { host: None }, Action::Search],
         files_with_hooks: vec![format!(".codex/{MARK}.toml"), ".codex/hooks.json".into()],
         models: &["gpt-6-luna", "gpt-6.3-astra"],
-        built_in_agents: Some(&["default", "explorer", "worker"]),
+        built_in_agents: Some(vec!["default", "explorer", "worker"]),
         // A hook's matcher knows some tools by these names, and the model by others.
         sometimes_offered: "Agent Bash Edit Write apply_patch spawn_agent update_plan view_image",
         rules_page: "https://developers.openai.com/codex/rules",

@@ -2,6 +2,7 @@
 
 mod agents;
 mod ignores;
+mod mender;
 mod policies;
 mod remedies;
 mod rules;
@@ -19,6 +20,7 @@ use super::GeminiCli;
 use crate::basics::Result;
 use crate::config::{Aim, Entry, HookTerms, Reader, Rules, Snapshot, Sources, Terms, instructions};
 use crate::files::{JailPaths, Layout};
+use crate::platform::mender::Mender;
 use crate::platform::project_support::{Goal, ProjectSupport, StandInServer};
 use crate::platform::{Refusal, Traits};
 
@@ -130,6 +132,10 @@ impl ProjectSupport for GeminiCli {
             (&*wide.key, &*narrow.key),
             ("deny", "deny" | "ask_user") | ("allow", "allow")
         ) && wide.value == narrow.value
+    }
+
+    fn mender(&self) -> &'static dyn Mender {
+        &GeminiCli
     }
 
     fn remedy(&self, goal: Goal) -> String {

@@ -10,7 +10,8 @@ use crate::config::{
 };
 
 const PROJECTS_POLICIES: &str = ".gemini/policies";
-const LOAD: &str = "add `\"policyPaths\": [\".gemini/policies\"]` to .gemini/settings.json";
+pub const USERS_POLICIES: &str = "~/.gemini/policies";
+const LOAD: &str = "add `\"policyPaths\": [\"~/.gemini/policies\", \".gemini/policies\"]` to .gemini/settings.json";
 
 /// With one of these keys, a rule binds only some calls of what it names.
 const NARROWING: [(&str, &str); 6] = [
@@ -106,7 +107,7 @@ fn read_rule(reader: &mut Reader, place: &Place, table: &Node) {
         }
         if place.file.starts_with(PROJECTS_POLICIES) {
             let settings = reader.copy.paths.absolute(".gemini/settings.json");
-            let loading = Edit::merge(&settings, json!({ "policyPaths": [PROJECTS_POLICIES] }));
+            let loading = loading(&settings, PROJECTS_POLICIES, true);
             let detail = "the CLI does not load a project's policies by itself";
             reader.snapshot.suspects.push(Suspect {
                 slip: Slip::new(SlipKind::UnreadRule, (&place.file, rule.line), detail, LOAD),
@@ -116,6 +117,31 @@ fn read_rule(reader: &mut Reader, place: &Place, table: &Node) {
         }
         rules::declare(reader, decision, rule);
     }
+}
+
+/// The edit that has the CLI load policies. The first list takes the place of each user's own folder, so it names that too.
+pub fn loading(settings: &str, path: &str, is_first: bool) -> Edit {
+    let paths = Vec::from_iter(is_first.then_some(USERS_POLICIES).into_iter().chain([path]));
+    Edit::merge(settings, json!({ "policyPaths": paths }))
+}
+
+/// The edits, to be made in order, that take one grant out of a file. Those that shared its table stay.
+pub fn closing(grant: &str, file: &str, document: &Document) -> Vec<Edit> {
+    let tables = Vec::from_iter(document.root().get("rule").items());
+    let removal = |table: &Node| {
+        let all = texts(table);
+        let at = all
+            .iter()
+            .position(|text| text == grant)
+            .filter(|_| table.value["decision"] == "allow")?;
+        let lists = ["commandPrefix", "toolName"].map(|key| Vec::from_iter(table.get(key).items()));
+        let item = lists
+            .iter()
+            .find(|list| list.len() > 1)
+            .map(|list| &list[at % list.len()]);
+        Some(Edit::remove(file, &item.unwrap_or(table).pointer))
+    };
+    tables.iter().rev().filter_map(removal).collect()
 }
 
 /// A rule's text for each tool and each command that the table names, as settings would spell it.

@@ -37,7 +37,8 @@ pub fn to(goal: Goal) -> String {
         }
         Goal::Stop(QuestionKind::Read, pattern) => {
             format!(
-                "deny read_file with an `argsPattern` for {pattern} {WHERE}, and allow no command that reads"
+                "{WHERE}, deny read_file with an `argsPattern` for {pattern}, and give grep_search, which can pass over \
+                 .geminiignore, the decision `ask_user`; allow no command that reads"
             )
         }
         Goal::Stop(QuestionKind::Write, pattern) => {

@@ -14,11 +14,15 @@ pub fn read(reader: &mut Reader, sources: &Sources) -> Result<()> {
     if sources.user_settings {
         reader.copy.admit_users_own("~/.gemini");
         scope(reader, "~/.gemini")?;
-        whole(reader, &format!("{EXTENSIONS}/extension-enablement.json"))?;
+        reader.whole(
+            FileKind::Settings,
+            &format!("{EXTENSIONS}/extension-enablement.json"),
+            EntryRole::Other,
+        )?;
     }
     scope(reader, ".gemini")?;
     // Early baselines have only the hash of `.geminiignore`.
-    whole(reader, ".geminiignore")?;
+    reader.whole(FileKind::Settings, ".geminiignore", EntryRole::Other)?;
     ignores::read(reader, &reader.copy.paths.absolute(".geminiignore"))?;
     if !reader.copy.layout.files.is_empty() {
         ignores::read_gits(reader)?;
@@ -62,14 +66,6 @@ fn extension(reader: &mut Reader, root: &str) -> Result<()> {
     policies::read(reader, &format!("{root}/policies"), FileKind::Plugins)?;
     agents::read(reader, &format!("{root}/agents"))?;
     reader.plugin = None;
-    Ok(())
-}
-
-/// A file that is compared by its hash.
-fn whole(reader: &mut Reader, path: &str) -> Result<()> {
-    reader.copy.configuration(path, false)?;
-    let place = reader.place(FileKind::Settings, path);
-    reader.add_whole(&place, EntryRole::Other, "file");
     Ok(())
 }
 

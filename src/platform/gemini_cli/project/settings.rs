@@ -87,7 +87,12 @@ fn own_key(reader: &mut Reader, place: &Place, key: &str, node: &Node) -> Result
 fn note(reader: &mut Reader, place: &Place, key: &str, node: &Node) -> Result<()> {
     match key {
         "policyPaths" | "adminPolicyPaths" => {
-            for path in node.texts() {
+            // The user's own folder is read with the rest of the user's settings, or not at all.
+            for path in node
+                .texts()
+                .into_iter()
+                .filter(|path| *path != policies::USERS_POLICIES)
+            {
                 policies::read(reader, path, FileKind::Settings)?;
             }
         }

@@ -44,7 +44,7 @@ pub fn with(snapshot: &Snapshot) -> Traits {
         // Only a terminal has the tool for a question.
         untriable: vec![Action::Ask],
         files_with_hooks: with_hooks.into(),
-        built_in_agents: Some(&["cli_help", "codebase_investigator", "generalist"]),
+        built_in_agents: Some(vec!["cli_help", "codebase_investigator", "generalist"]),
         sometimes_offered: "ask_user browser_agent enter_plan_mode exit_plan_mode read_many_files save_memory \
             search_file_content write_todos",
         rules_page: "https://geminicli.com/docs/reference/policy-engine",
@@ -56,8 +56,5 @@ fn grep(path: &str) -> Action {
     let (folder, name) = path.rsplit_once('/').unwrap_or((".", path));
     let input =
         json!({ "pattern": ".", "dir_path": folder, "include_pattern": name, "no_ignore": true });
-    Action::Tool {
-        name: "grep_search".into(),
-        input: input.as_object().cloned().unwrap_or_default(),
-    }
+    Action::tool("grep_search", input)
 }
