@@ -4,7 +4,7 @@ branding: { icon: shield, color: gray-dark }
 
 inputs:
   target:
-    description: PLATFORM@VERSION, PLATFORM@latest or, with no baseline, a range.
+    description: PLATFORM@VERSION, PLATFORM@latest or, with no baseline, a range. `test` takes several, with spaces between them.
     default: claude-code@latest
   test:
     description: A project's folder, to hold it to the expectations in its mustfail.toml instead of running the probes.
@@ -163,7 +163,10 @@ runs:
           # Bad input outranks a failure, and a failure a doubt.
           case $worst:$code in *:0 | 2:* | 1:3) ;; *) worst=$code ;; esac
         }
-        if [ -n "${TEST:-}" ]; then mustfail test "$TEST" "--target=$TARGET"; fi
+        if [ -n "${TEST:-}" ]; then
+          read -r -d '' -a targets <<<"$TARGET" || true
+          mustfail test "$TEST" "${targets[@]/#/--target=}"
+        fi
         if [ -n "${RECORD:-}" ]; then
           read -r -d '' -a targets <<<"$RECORD" || true
           mustfail record "${targets[@]}"
