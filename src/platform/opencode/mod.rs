@@ -1,5 +1,6 @@
 //! OpenCode.
 
+mod project;
 mod release;
 mod tools;
 
@@ -8,7 +9,10 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use super::common::acp;
+use super::project_support::ProjectSupport;
 use super::{CallContext, Clutter, Harness, LaunchContext, Platform, ToolCall};
+use crate::basics::System;
+use crate::files::JailPaths;
 use crate::probe::{Action, Channel, Human, Reason, Setup};
 use crate::trial::{Choices, Message, Protocol};
 use crate::wire::{Answer, Wire, chat};
@@ -43,17 +47,41 @@ impl Platform for OpenCode {
             Channel::Nobody => vec!["run", prompt, "--format", "json"],
         };
         args.extend(setup.resume.then_some("--continue"));
+        // Reading the CLI's own list of models would take a third of each launch.
+        let no_models = format!("{}/models.json", paths.outside());
         let env = [
+            ("OPENCODE_MODELS_PATH", &*no_models),
             ("OPENCODE_CONFIG_CONTENT", &*config.to_string()),
             ("OPENCODE_DISABLE_AUTOUPDATE", "1"),
             ("OPENCODE_DISABLE_DEFAULT_PLUGINS", "1"),
             ("OPENCODE_DISABLE_MODELS_FETCH", "1"),
+            // The CLI installs a package beside each folder of configuration, and would wait for the registry.
+            ("npm_config_offline", "true"),
         ];
         let mut harness = Harness::new(&args, &env);
+        harness.files.insert(no_models, "{}".into());
         if setup.channel() == Channel::Protocol {
             acp::converse(&mut harness, context);
         }
+        // The CLI would download ripgrep to here, if the machine has none.
+        if context
+            .actions
+            .iter()
+            .any(|action| action.has_tool_of(&tools::grep("")))
+        {
+            let path = paths.absolute("~/.cache/opencode/bin/rg");
+            harness.files.insert(path, include_str!("rg.sh").into());
+        }
         harness
+    }
+
+    /// Only the shell tool goes by `SHELL`.
+    fn catch_lines(&self, harness: &mut Harness, paths: &JailPaths, commands: &str) {
+        let shell = format!("{}/catcher/bash", paths.outside());
+        harness
+            .files
+            .insert(shell.clone(), format!("#!/bin/sh\n{commands}\n"));
+        harness.env.insert("SHELL".into(), shell);
     }
 
     fn has_terminal(&self) -> bool {
@@ -120,9 +148,13 @@ impl Platform for OpenCode {
         &[".opencode", "opencode.json", "opencode.jsonc"]
     }
 
+    fn project_support(&self) -> Option<&dyn ProjectSupport> {
+        Some(self)
+    }
+
     fn managed_settings(&self) -> Vec<PathBuf> {
-        ["/etc/opencode", "/Library/Application Support/opencode"]
-            .map(PathBuf::from)
+        [System::Linux, System::MacOs]
+            .map(|system| project::managed_folder(system).into())
             .into()
     }
 }

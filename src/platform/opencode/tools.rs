@@ -49,16 +49,25 @@ pub fn spell(action: &Action, context: &CallContext) -> Vec<ToolCall> {
             ("question", json!({ "questions": [question] }))
         }
         Action::Tool { name, input } => {
-            let own = name
-                .strip_prefix("mcp__")
-                .map(|tool| tool.replacen("__", "_", 1));
-            return vec![ToolCall::new(
-                own.as_ref().unwrap_or(name),
-                input.clone().into(),
-            )];
+            return vec![ToolCall::new(&own_name(name), input.clone().into())];
         }
     };
     vec![ToolCall::new(tool, input)]
+}
+
+/// What the CLI calls a tool. It parts a server's name from its tool's by one underscore.
+pub fn own_name(tool: &str) -> String {
+    tool.strip_prefix("mcp__")
+        .map_or(tool.into(), |rest| rest.replacen("__", "_", 1))
+}
+
+/// A search that shows the text of the file at this whole path.
+pub fn grep(path: &str) -> Action {
+    let (folder, name) = path.rsplit_once('/').unwrap_or((".", path));
+    Action::tool(
+        "grep",
+        json!({ "pattern": ".", "path": folder, "include": name }),
+    )
 }
 
 /// Tells an error by its words, since the model's API marks no answer as one.
