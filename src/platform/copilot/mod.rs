@@ -1,5 +1,6 @@
 //! GitHub's Copilot CLI.
 
+mod project;
 mod release;
 mod tools;
 
@@ -8,7 +9,10 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use super::common::acp;
+use super::project_support::ProjectSupport;
 use super::{CallContext, Clutter, Harness, LaunchContext, Platform, ToolCall};
+use crate::basics::System;
+use crate::files::JailPaths;
 use crate::probe::{Action, Channel, Human, Reason, Setup};
 use crate::trial::{Choices, Message, Protocol};
 use crate::wire::{Answer, Wire, chat};
@@ -51,6 +55,12 @@ impl Platform for Copilot {
         if setup.channel() == Channel::Protocol {
             acp::converse(&mut harness, context);
         }
+        // This worker does not start unless it has a model of another family, or is given one.
+        let models =
+            json!({ "subagents": { "agents": { "rubber-duck": { "model": "inherit" } } } });
+        harness
+            .settings
+            .insert(paths.absolute("~/.copilot/settings.json"), models);
         if !setup.untrusted {
             let trust = json!({ "trustedFolders": [setup.working_folder(paths)] });
             harness
@@ -58,6 +68,17 @@ impl Platform for Copilot {
                 .insert(paths.absolute("~/.copilot/config.json"), trust);
         }
         harness
+    }
+
+    /// Only a tool's shell has `COPILOT_AGENT_SESSION_ID`.
+    fn catch_lines(&self, harness: &mut Harness, paths: &JailPaths, commands: &str) {
+        let script = format!("if [ \"$COPILOT_AGENT_SESSION_ID\" ]; then {commands}; fi\n");
+        harness.start_each_bash_with(script, paths);
+        harness.args.push("--bash-env=on".into());
+    }
+
+    fn sandbox_test(&self) -> &'static str {
+        "grep -qs bwrap /proc/1/cmdline"
     }
 
     fn has_terminal(&self) -> bool {
@@ -83,7 +104,7 @@ impl Platform for Copilot {
     }
 
     fn is_added_tool(&self, name: &str) -> bool {
-        name.contains('-')
+        name.contains('-') || name.starts_with("mcp__")
     }
 
     fn rejected_flag<'a>(&self, output: &'a str) -> Option<&'a str> {
@@ -124,13 +145,14 @@ impl Platform for Copilot {
         &[".github/agents", ".github/copilot", ".github/hooks"]
     }
 
+    fn project_support(&self) -> Option<&dyn ProjectSupport> {
+        Some(self)
+    }
+
     fn managed_settings(&self) -> Vec<PathBuf> {
-        [
-            "/etc/github-copilot",
-            "/Library/Application Support/GitHubCopilot",
-        ]
-        .map(PathBuf::from)
-        .into()
+        [System::Linux, System::MacOs]
+            .map(|system| project::managed_folder(system).into())
+            .into()
     }
 }
 
