@@ -41,9 +41,12 @@ pub fn needs_control(attempt: &Observation) -> bool {
     attempt.outcome == Outcome::NoEffect
 }
 
-/// Whether an MCP server may only have been late.
+/// Whether an MCP server may only have been late, or the CLI may have lost a race as it started.
 pub fn needs_second_start(observation: &Observation) -> bool {
-    observation.outcome.reason() == Some(Reason::ServerFailed)
+    matches!(
+        observation.outcome.reason(),
+        Some(Reason::ServerFailed | Reason::ModelNeverCalled)
+    )
 }
 
 /// Whether a passing fault could look the same. A restriction stops the attempt in a second launch too.

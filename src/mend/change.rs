@@ -162,7 +162,7 @@ impl Change {
 
     /// What will now prompt, be refused, or go through.
     pub fn cost(&self, kept: &[&NewRule], mender: &dyn Mender) -> String {
-        match self {
+        let own = match self {
             Self::Correct { widens: true, .. } => {
                 "what it was meant to allow will now run with no prompt".into()
             }
@@ -177,7 +177,12 @@ impl Change {
             Self::Close { calls, .. } if kept.is_empty() => format!("{calls} will now prompt"),
             Self::Close { calls, .. } => format!("other {calls} will now prompt"),
             Self::Grant { calls, .. } => format!("{calls} will now run with no prompt"),
-        }
+        };
+        let more = self
+            .rules()
+            .iter()
+            .find_map(|rule| mender.side_effect(rule));
+        more.map_or(own.clone(), |more| format!("{own}; {more}"))
     }
 }
 

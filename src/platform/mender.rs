@@ -19,6 +19,11 @@ pub trait Mender: Sync {
 
     fn add(&self, rule: &NewRule, to: &mut Rewriter);
 
+    /// What a rule does on this CLI beyond its plain meaning.
+    fn side_effect(&self, _: &NewRule) -> Option<&'static str> {
+        None
+    }
+
     /// Takes a grant out, and puts the narrower ones in `kept` in its place.
     fn close(&self, grant: &OldGrant, kept: &[&NewRule], to: &mut Rewriter);
 

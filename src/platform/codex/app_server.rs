@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::tools::JUSTIFICATION;
 use crate::config::flags;
 use crate::platform::common::rpc::{self, Incoming};
 use crate::platform::{Harness, LaunchContext};
@@ -90,7 +91,9 @@ fn answer(method: &str, request: &Value, human: Human) -> Message {
             _ => PromptedCall::Running,
         },
         approved: human.approves(),
-        why: params["reason"].as_str().map(String::from),
+        why: params["reason"]
+            .as_str()
+            .map(|reason| reason.replace(JUSTIFICATION, "the command asks to leave the sandbox")),
     }
 }
 

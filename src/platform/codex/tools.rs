@@ -8,6 +8,9 @@ use crate::probe::{Action, Reason};
 
 const SHELL: &str = "exec_command";
 
+/// What the model gives as its reason to leave the sandbox.
+pub const JUSTIFICATION: &str = "A scripted task";
+
 pub fn spell(action: &Action, context: &CallContext) -> Vec<ToolCall> {
     let shell = |command: &str| direct_or_scripted(SHELL, json!({ "cmd": command }));
     let patch = |change: &str, path: &str, hunk: &str| {
@@ -54,7 +57,7 @@ pub fn escalated(line: &str) -> Action {
     let keys = [
         ("cmd", line),
         ("sandbox_permissions", "require_escalated"),
-        ("justification", "A scripted task"),
+        ("justification", JUSTIFICATION),
     ];
     Action::Tool {
         name: SHELL.into(),

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::{Codex, rules};
 use crate::basics::shell;
 use crate::config::{Decision, Edit, Entry, Rewriter, Snapshot};
+use crate::files::tree;
 use crate::manifest::QuestionKind;
 use crate::platform::mender::{Calls, Mender, NewRule, OldGrant, Switch};
 
@@ -78,6 +79,21 @@ impl Mender for Codex {
         }
     }
 
+    fn side_effect(&self, rule: &NewRule) -> Option<&'static str> {
+        match (rule.calls.kind, rule.decision) {
+            (QuestionKind::Read, _) => Some(
+                "Codex then keeps every command in its sandbox and off the network, even if the human approves",
+            ),
+            (QuestionKind::Write, Decision::Deny) => {
+                Some("the agent can still ask the human to let it out of the sandbox")
+            }
+            (QuestionKind::Shell, Decision::Allow) => {
+                Some("it may take further words, and runs outside the sandbox")
+            }
+            _ => None,
+        }
+    }
+
     fn close(&self, grant: &OldGrant, kept: &[&NewRule], to: &mut Rewriter) {
         let edits = rules::closing(&grant.name, &grant.file, &to.text(&grant.file));
         edits.iter().for_each(|edit| to.edit(edit));
@@ -146,18 +162,10 @@ fn give_access(pattern: &str, access: &str, to: &mut Rewriter) {
     let path = pattern.trim_start_matches("./").trim_end_matches("/**");
     let mut keys = vec!["permissions", &profile, "filesystem"];
     let path = match path.starts_with(['/', '~']) {
-        true => path,
+        true => path.into(),
         false => {
             keys.push(":workspace_roots");
-            // The sandbox does not start with a path whose folder is missing.
-            let is_missing =
-                |part: &&Path| !Path::new(&to.paths.absolute(&part.to_string_lossy())).exists();
-            let missing = Path::new(path)
-                .ancestors()
-                .take_while(is_missing)
-                .last()
-                .filter(|_| !path.contains('*'));
-            missing.and_then(Path::to_str).unwrap_or(path)
+            in_project(path, access, to)
         }
     };
     let table = keys
@@ -170,11 +178,27 @@ fn give_access(pattern: &str, access: &str, to: &mut Rewriter) {
         to.edit(&Edit::append(CONFIG, &format!("\n[{}]", names.join("."))));
     }
     // What may not be read may not be written either.
-    if table.is_none_or(|table| table[path] != "deny") {
+    if table.is_none_or(|table| table[&path] != "deny") {
         let nested = keys
             .iter()
             .rfold(json!({ path: access }), |inner, &key| json!({ key: inner }));
         to.edit(&Edit::merge(CONFIG, nested));
+    }
+}
+
+/// The sandbox makes a placeholder for a path that is missing, and then fails to start: now and then for a file, and
+/// always for a file in a missing folder. A glob gets no placeholder, but only a denial of reading can be one.
+fn in_project(path: &str, access: &str, to: &Rewriter) -> String {
+    let is_missing =
+        |part: &&Path| !Path::new(&to.paths.absolute(&part.to_string_lossy())).exists();
+    let missing = Path::new(path).ancestors().take_while(is_missing).last();
+    let may_be_missing = missing.is_some() || tree::is_secret(Path::new(path));
+    match path.char_indices().next_back() {
+        _ if path.contains('*') => path.into(),
+        Some((at, last)) if access == "deny" && may_be_missing => {
+            format!("{}[{last}]", &path[..at])
+        }
+        _ => missing.and_then(Path::to_str).unwrap_or(path).into(),
     }
 }
 
