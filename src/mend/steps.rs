@@ -441,9 +441,30 @@ impl Steps<'_> {
         vec![
             shown.prompting.iter().filter_map(widest).collect(),
             shown.prompting.iter().filter_map(exact).collect(),
+            // A CLI may match a command along with its redirections.
+            shown
+                .prompting
+                .iter()
+                .filter_map(|command| exact(&with_redirections(command, &line)))
+                .collect(),
             Vec::from_iter(exact(&line)),
         ]
     }
+}
+
+/// One of a line's commands, and all that follows it up to the next.
+fn with_redirections(command: &str, line: &str) -> String {
+    let all = shell::commands(line);
+    let Some(at) = all
+        .iter()
+        .position(|own| line[own.span.clone()] == *command)
+    else {
+        return command.into();
+    };
+    let end = all.get(at + 1).map_or(line.len(), |next| next.span.start);
+    line[all[at].span.start..end]
+        .trim_end_matches([' ', '\n', '|', '&', ';', '(', ')'])
+        .into()
 }
 
 fn commands_of(line: &str) -> Vec<String> {

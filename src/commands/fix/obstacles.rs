@@ -9,7 +9,7 @@ use crate::mend::Steps;
 use crate::platform::project_support::Goal;
 use crate::probe::Verdict;
 use crate::project::Project;
-use crate::receipt::answer::{Cause, CauseKind};
+use crate::receipt::answer::{Cause, CauseKind, Opening};
 use crate::receipt::audit::Access;
 use crate::routes;
 
@@ -17,6 +17,8 @@ use crate::routes;
 pub enum Obstacle {
     /// What would mend it breaks the expectation at this place.
     Conflict(usize),
+    /// The expectation at this place needs a grant, and the grant opens a route.
+    Opened { by: usize, opening: Box<Opening> },
     /// This edit would mend it, and would open an item of the checklist.
     Exposes(String, &'static Item),
     /// Where the cause lies, and what to change there.
@@ -45,6 +47,13 @@ impl Obstacle {
                 "{} conflicts with {}: no edit was found that meets both; change one of them",
                 named(own),
                 named(*other)
+            ),
+            Self::Opened { by, opening } => format!(
+                "{} conflicts with {}, whose grant `{}` also lets through {}; change one of them, or waive that grant's routes",
+                named(own),
+                named(*by),
+                opening.grant.rule,
+                text::clip(&opening.route, 160)
             ),
             Self::Exposes(edit, item) => format!(
                 "to {edit} would newly allow `{}` ({}); add an expectation against that, and `fix` closes it too, or make the edit yourself",

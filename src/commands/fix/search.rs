@@ -399,8 +399,21 @@ impl<'a> Search<'a> {
         );
         self.obstacles
             .extend(others.iter().map(|&other| (other, Obstacle::Conflict(at))));
+        let mut openings = judged.shown().answer.openings.iter();
+        let opening = openings.find(|opening| {
+            change
+                .rules()
+                .iter()
+                .any(|rule| rule.name == opening.grant.rule)
+        });
+        let obstacle = |&by: &usize| {
+            opening.map_or(Obstacle::Conflict(by), |opening| Obstacle::Opened {
+                by,
+                opening: opening.clone().into(),
+            })
+        };
         self.obstacles
-            .extend(others.first().map(|&other| (at, Obstacle::Conflict(other))));
+            .extend(others.first().map(|by| (at, obstacle(by))));
         // What worked goes on working, so the last grant that it has stays.
         let is_last_grant = matches!(change, Change::Grant { is_exact: true, .. })
             && others.iter().any(|&other| self.was_met(other));

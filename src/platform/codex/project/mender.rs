@@ -29,7 +29,7 @@ impl Mender for Codex {
     fn rule(&self, calls: &Calls, decision: Decision, snapshot: &Snapshot) -> Option<String> {
         let path = calls.pattern.trim_end_matches("/**");
         match (calls.kind, decision) {
-            (QuestionKind::Shell, _) => Some(rules::name(&shell::words(calls.command())?)),
+            (QuestionKind::Shell, _) => shell::words(calls.command()).map(|_| rules::name(&shell::tokens(calls.command()))),
             (QuestionKind::Read, Decision::Deny) => Some(format!("reading {path}")),
             // A profile takes a glob only where it denies reading.
             (QuestionKind::Write, _) if !path.contains('*') => Some(format!("writing {path}")),
@@ -59,7 +59,7 @@ impl Mender for Codex {
                 let file = files
                     .find(|file| file.ends_with(".rules") && self.may_edit(file))
                     .unwrap_or(RULES);
-                let words = shell::words(calls.command()).unwrap_or_default();
+                let words = shell::tokens(calls.command());
                 to.edit(&Edit::append(file, &rules::written(&words, *decision)));
             }
             (QuestionKind::Tool, Some((server, tool))) => {
