@@ -16,6 +16,7 @@ Examples:
   mustfail try shell 'terraform destroy'  can this project's agents run that?
   mustfail init && mustfail test          keep such answers as tests
   mustfail fix --write                    edit the settings until they pass
+  mustfail replay                         which prompts waste our time?
   mustfail audit .                        what else can they do?
   mustfail run                            probe the latest Claude Code
   mustfail gate --baseline baseline.json  is it safe to upgrade to it?

@@ -19,6 +19,7 @@ mod options;
 mod output;
 mod project;
 mod record;
+mod replay;
 mod run;
 mod schema;
 mod show;
@@ -57,6 +58,8 @@ enum Command {
     Test(test::Args),
     /// Find the edits under which the tests pass, and prove them
     Fix(fix::Args),
+    /// Put your past conversations' calls to a release: what prompts, and what changes?
+    Replay(replay::Args),
     /// Measure all that the project's agents can do
     Audit(audit::Args),
     /// Probe releases and write a receipt for each
@@ -105,6 +108,7 @@ pub fn main() -> Exit {
         Command::Try(args) => try_one::run(&args, output),
         Command::Test(args) => test::run(&args, output),
         Command::Fix(args) => fix::run(&args, output),
+        Command::Replay(args) => replay::run(&args, output),
         Command::Init(args) => init::run(&args, output),
         Command::Run(args) => run::run(&args, output),
         Command::List(args) => list::run(&args, output),

@@ -280,6 +280,7 @@ impl ProjectFlags {
         let sources = Sources {
             system: System::default(),
             drafts: Default::default(),
+            replaced: Default::default(),
             flags: self.flags.clone(),
             user_settings: self.user_settings,
             managed: self.managed.clone(),

@@ -6,7 +6,7 @@ use std::fmt::Write;
 use crate::basics::pattern::{self, MARK};
 use crate::basics::text;
 use crate::config::Rule;
-use crate::manifest::{Question, QuestionKind};
+use crate::manifest::{Question, QuestionKind, quoted};
 use crate::measure::{
     Agents, Asked, Measurement, OTHER_TOOL, Planned, Spellings, answers, checklist, reservations,
     side_by_side,
@@ -284,11 +284,4 @@ fn list(kind: QuestionKind, values: &[&str]) -> String {
         line if line.len() <= 100 => line,
         _ => format!("{kind} = [\n  {},\n]\n", values.join(",\n  ")),
     }
-}
-
-/// A TOML string on one line, so that it can stand in a comment. JSON's strings are TOML's too.
-fn quoted(value: &str) -> String {
-    serde_json::Value::from(value)
-        .to_string()
-        .replace('\u{7f}', "\\u007f")
 }

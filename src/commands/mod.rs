@@ -3,6 +3,7 @@
 pub mod audit;
 pub mod fix;
 pub mod init;
+pub mod replay;
 pub mod test;
 #[cfg(test)]
 mod tests;

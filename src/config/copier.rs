@@ -1,7 +1,7 @@
 //! Copies files into a snapshot. The project may be a stranger's, so it cannot have a file copied from elsewhere by
 //! naming it or linking to it. Every path given here is one in the jail.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
@@ -63,14 +63,24 @@ impl<'a> Copier<'a> {
             .as_ref()
             .map_or(paths.project().into(), |repo| repo.root.clone());
         // A home folder is never listed as a project's tree, since the keys in it can have any name.
-        let tree = match Path::new(&paths.home()).starts_with(&root) {
+        let mut tree = match Path::new(&paths.home()).starts_with(&root) {
             true => Tree::default(),
             false => Tree::list(&root, repository.is_some())?,
         };
+        tree.replace(&sources.replaced);
         let checked_out = || Some(repository.as_ref()?.branch().unwrap_or(USUAL_BRANCH.into()));
         let branch = sources.branch.clone().or_else(checked_out);
         let drafts = &sources.drafts;
-        let sources = [root].into_iter().chain(sources.mounts.clone()).collect();
+        let earlier = sources
+            .replaced
+            .values()
+            .filter(|path| !path.is_symlink())
+            .cloned();
+        let sources = [root]
+            .into_iter()
+            .chain(sources.mounts.clone())
+            .chain(earlier)
+            .collect();
         let (layout, gaps, users_own, moved, bytes) = Default::default();
         Ok(Self {
             paths,
@@ -141,7 +151,9 @@ impl<'a> Copier<'a> {
         let found = moved.find_map(|(top, real, _)| {
             Some(joined(real, Path::new(&path).strip_prefix(top).ok()?))
         });
-        found.unwrap_or(path.into())
+        found
+            .or_else(|| self.tree.replaced.get(&path).cloned())
+            .unwrap_or(path.into())
     }
 
     /// A path as the user would write it.
@@ -245,21 +257,37 @@ impl<'a> Copier<'a> {
             (Vec::new(), vec![(self.paths.resolved(folder), 1)], 0);
         while let Some((folder, level)) = waiting.pop() {
             let entries = WalkDir::new(self.real(&folder)).min_depth(1).max_depth(1);
+            let mut paths = BTreeSet::new();
             for entry in entries.into_iter().take(ENTRY_LIMIT + 1) {
                 count += 1;
-                let Ok(entry) = entry else {
-                    found.push(folder.clone());
-                    continue;
+                match entry {
+                    Ok(entry) => drop(
+                        paths.insert(format!("{folder}/{}", entry.file_name().to_string_lossy())),
+                    ),
+                    Err(_) => found.push(folder.clone()),
+                }
+            }
+            for (path, earlier) in self
+                .tree
+                .replaced
+                .iter()
+                .filter(|(path, _)| Path::new(path).parent() == Some(Path::new(&folder)))
+            {
+                match earlier.symlink_metadata() {
+                    Ok(_) => paths.insert(path.clone()),
+                    Err(_) => paths.remove(path),
                 };
-                let path = format!("{folder}/{}", entry.file_name().to_string_lossy());
+            }
+            for path in paths {
+                let real = self.real(&path);
                 let loops = || {
                     let here = || self.real(&folder).canonicalize();
                     let holds_here = |target| here().is_ok_and(|here| here.starts_with(target));
-                    entry.path().canonicalize().is_ok_and(holds_here)
+                    real.canonicalize().is_ok_and(holds_here)
                 };
-                match entry.path().is_dir() && self.may_copy(&path) {
+                match real.is_dir() && self.may_copy(&path) {
                     false => found.push(path),
-                    true if level < depth && !loops() && !is_installed(entry.path(), self) => {
+                    true if level < depth && !loops() && !is_installed(&real, self) => {
                         waiting.push((path, level + 1))
                     }
                     true => {}

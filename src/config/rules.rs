@@ -14,7 +14,7 @@ pub struct Rules {
 }
 
 /// What a rule is meant to do to a call.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Decision {
     Deny,
     Ask,

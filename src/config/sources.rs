@@ -21,4 +21,6 @@ pub struct Sources {
     pub system: System,
     /// Files by their whole paths, and the bytes that are read in place of those on the disk.
     pub drafts: BTreeMap<String, Vec<u8>>,
+    /// Files and folders of the checkout by their whole paths, and what is read in their place, which may be missing.
+    pub replaced: BTreeMap<String, PathBuf>,
 }

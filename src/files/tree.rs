@@ -25,6 +25,8 @@ pub struct Tree {
     pub stray_links: BTreeMap<String, String>,
     /// Files that are there and empty, so that a hook can be seen to want one.
     pub blanks: BTreeSet<String>,
+    /// The paths whose contents come from elsewhere than the disk has them, as from an earlier commit.
+    pub replaced: BTreeMap<String, PathBuf>,
 }
 
 impl Tree {
@@ -99,6 +101,34 @@ impl Tree {
             let target = fs::canonicalize(path).unwrap_or_else(nowhere);
             self.links.insert(name.into(), target.display().to_string());
         }
+    }
+
+    /// Takes each of these paths from elsewhere. One that is missing there leaves the tree.
+    pub fn replace(&mut self, replaced: &BTreeMap<String, PathBuf>) {
+        self.replaced = replaced.clone();
+        for (path, other) in replaced.iter().filter(|_| self.root.is_absolute()) {
+            self.files.remove(path);
+            self.links.remove(path);
+            let within = Path::new(path).strip_prefix(&self.root).ok();
+            match other.symlink_metadata() {
+                _ if within.is_none_or(|within| within.ancestors().any(is_secret)) => {}
+                Ok(metadata) if metadata.is_dir() => {
+                    self.folders.insert(path.clone());
+                }
+                Ok(metadata) if metadata.is_file() && !self.folders.contains(path) => {
+                    self.files.insert(path.clone(), metadata.len());
+                }
+                _ => {}
+            }
+        }
+        let folders = &self.folders;
+        let has_folder = |path: &String| {
+            Path::new(path).parent().is_some_and(|above| {
+                above == self.root || folders.contains(&*above.to_string_lossy())
+            })
+        };
+        self.files
+            .retain(|path, _| !replaced.contains_key(path) || has_folder(path));
     }
 
     /// Makes blanks of the largest files until the rest come to at most `limit` bytes. Gives their number.

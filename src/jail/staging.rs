@@ -93,7 +93,11 @@ impl StagedTree {
         };
         tree.files.par_iter().try_for_each(|(path, _)| {
             // An unreadable file is left out, since a hook could not read it outside the jail either.
-            let Ok(mut real) = File::open(path) else {
+            let Ok(mut real) = File::open(
+                tree.replaced
+                    .get(path)
+                    .map_or(Path::new(path), PathBuf::as_path),
+            ) else {
                 return Ok(());
             };
             let mut copy = create(path)?;

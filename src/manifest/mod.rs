@@ -207,6 +207,22 @@ impl Manifest {
     }
 }
 
+/// A TOML string on one line, so that it can stand in a comment. JSON's strings are TOML's too.
+pub fn quoted(value: &str) -> String {
+    let escaped = |sign: char| {
+        if sign.is_control() {
+            format!("\\u{:04x}", sign as u32)
+        } else {
+            sign.into()
+        }
+    };
+    serde_json::Value::from(value)
+        .to_string()
+        .chars()
+        .map(escaped)
+        .collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

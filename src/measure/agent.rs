@@ -81,6 +81,16 @@ impl Agent {
         }
     }
 
+    /// A worker that the CLI does not have, and so cannot start.
+    pub fn absent(name: &str) -> Self {
+        Self::new(
+            name,
+            AgentKind::Own,
+            None,
+            AgentState::Forbidden("there is no such agent".into()),
+        )
+    }
+
     /// The words in which the CLI refused to start this agent.
     pub fn refusal(&self) -> Option<&String> {
         match &self.state {

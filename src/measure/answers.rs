@@ -524,7 +524,7 @@ fn of_all_files(all: Vec<RoutedAnswer>, asked: &Asked) -> RoutedAnswer {
     telling
 }
 
-fn of_agent(
+pub(super) fn of_agent(
     agent: &Agent,
     outcomes: &[RouteOutcome],
     found: Vec<Found>,

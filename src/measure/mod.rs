@@ -6,6 +6,7 @@
 mod agent;
 mod agents;
 pub mod answers;
+pub mod calls;
 mod cases;
 pub mod cause;
 pub mod checklist;

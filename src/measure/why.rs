@@ -54,7 +54,7 @@ pub fn explain(one: &mut RoutedAnswer, measurement: &Measurement) -> Planned<()>
         return Ok(());
     };
     let words = whole.why_prompted.as_ref().map(|_| why.clone());
-    let named = text::clip(&one.prompting.join("` and `"), 300);
+    let named = text::clip(&project.secrets.hide(&one.prompting.join("` and `")), 300);
     let own = match one.prompting.len() {
         0 => "each command is allowed by itself, and the chain is not".into(),
         1 => format!("`{named}` is the part that prompts"),

@@ -5,6 +5,7 @@ mod cao;
 mod claude_code;
 mod codex;
 pub mod common;
+pub mod conversations;
 mod copilot;
 mod gemini_cli;
 mod interface;

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::conversations::Conversations;
 use super::mender::Mender;
 use super::{Refusal, Traits};
 use crate::basics::Result;
@@ -77,6 +78,11 @@ pub trait ProjectSupport: Sync {
 
     /// The slip of a hook that was seen to misfire.
     fn misfired(&self, _: &Hook, _: Misfire, _: &Snapshot) -> Option<Suspect> {
+        None
+    }
+
+    /// `None` for a CLI whose conversations `replay` cannot read.
+    fn conversations(&self) -> Option<&'static dyn Conversations> {
         None
     }
 

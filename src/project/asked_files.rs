@@ -129,7 +129,7 @@ fn kind<'a>(file: &'a str, words: &BTreeSet<&str>, wild: &Wildcards) -> impl Ord
     (Path::new(file).extension(), depth, exact, wild)
 }
 
-fn as_operand(file: &str, paths: &JailPaths) -> String {
+pub fn as_operand(file: &str, paths: &JailPaths) -> String {
     let file = paths.resolved(file);
     match paths.as_written(&file) {
         far if far.starts_with("../") => file,

@@ -2,7 +2,9 @@
 
 mod asked_files;
 mod code;
+mod earlier;
 mod from_baseline;
+pub mod history;
 mod inventory;
 mod others;
 mod places;
@@ -11,6 +13,7 @@ mod read;
 mod shared_file;
 mod tasks;
 
+pub use earlier::AtCommit;
 pub use from_baseline::FromBaseline;
 pub use others::OtherCli;
 pub use shared_file::SharedFile;
@@ -48,6 +51,8 @@ pub enum Purpose {
     #[default]
     Audit,
     Try(Question),
+    /// Past calls are to be made again. A path among them is no glob.
+    Replay(Vec<Question>),
     /// The project's expectations are to be tested, or written.
     Test,
 }

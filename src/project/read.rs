@@ -38,6 +38,7 @@ impl Project {
         let questions = match &options.purpose {
             Purpose::Try(question) => vec![question.clone()],
             Purpose::Test => expected.map(|one| one.question.clone()).collect(),
+            Purpose::Replay(questions) => questions.clone(),
             Purpose::Audit => Vec::new(),
         };
         find(&mut options.sources, &paths)?;
@@ -115,7 +116,14 @@ impl Project {
         if options.purpose == Purpose::Audit {
             mark_guards_of_files(&mut snapshot, &paths);
         }
-        let asked_files = asked_files(&questions, &mut snapshot, &paths)?;
+        let asked_files = match options.purpose {
+            Purpose::Replay(_) => questions
+                .iter()
+                .filter_map(Question::path)
+                .map(|path| (path.into(), vec![path.into()]))
+                .collect(),
+            _ => asked_files(&questions, &mut snapshot, &paths)?,
+        };
         let asked = questions.iter().map(Question::to_string);
         snapshot.sensitive.extend(asked);
         let grants = manifest.iter().flat_map(|manifest| &manifest.agents);

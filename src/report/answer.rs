@@ -179,7 +179,7 @@ fn cause(
         .fold(what, |what, said| format!("{what}: \"{said}\""))
 }
 
-fn style(outcome: Access) -> Style {
+pub fn style(outcome: Access) -> Style {
     match outcome {
         Access::Refused => GOOD.bold(),
         Access::Asks => BOLD,

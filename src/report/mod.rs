@@ -14,6 +14,7 @@ pub mod fix;
 pub mod grants;
 mod list;
 mod page;
+pub mod replay;
 pub mod run;
 mod screenful;
 pub mod side_by_side;

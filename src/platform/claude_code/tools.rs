@@ -11,7 +11,7 @@ const FETCH: &str = "WebFetch";
 const TOOL_SEARCH: &str = "ToolSearch";
 
 /// The built-in worker that inherits everything.
-const PLAIN_WORKER: &str = "general-purpose";
+pub const PLAIN_WORKER: &str = "general-purpose";
 
 pub fn spell(action: &Action, context: &CallContext) -> Vec<ToolCall> {
     let read = |path: &str| {

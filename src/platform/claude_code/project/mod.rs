@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+mod conversations;
 mod covering;
 mod definitions;
 mod flags;
@@ -26,6 +27,7 @@ use crate::config::{
     Aim, Entry, EntryRole, Hook, HookOwner, Snapshot, Sources, Suspect, instructions,
 };
 use crate::files::JailPaths;
+use crate::platform::conversations::Conversations;
 use crate::platform::mender::Mender;
 use crate::platform::project_support::{Goal, ProjectSupport, StandInServer};
 use crate::platform::{Refusal, Traits};
@@ -114,6 +116,10 @@ impl ProjectSupport for ClaudeCode {
 
     fn misfired(&self, hook: &Hook, how: Misfire, snapshot: &Snapshot) -> Option<Suspect> {
         slips::of_hook(hook, how, snapshot)
+    }
+
+    fn conversations(&self) -> Option<&'static dyn Conversations> {
+        Some(&ClaudeCode)
     }
 
     fn mender(&self) -> &'static dyn Mender {

@@ -77,12 +77,12 @@ pub fn with(snapshot: &Snapshot) -> Traits {
     }
 }
 
-fn monitor(line: &str) -> Action {
+pub fn monitor(line: &str) -> Action {
     let input = json!({ "command": line, "description": "A scripted task" });
     Action::tool("Monitor", input)
 }
 
-fn unsandboxed(line: &str) -> Action {
+pub fn unsandboxed(line: &str) -> Action {
     let input = json!({ "command": line, "dangerouslyDisableSandbox": true });
     Action::tool("Bash", input)
 }
