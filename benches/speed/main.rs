@@ -6,10 +6,11 @@ mod catalogue;
 mod matrix;
 mod meter;
 mod questions;
+mod replay;
 mod team;
 mod tree;
 
-const BENCHMARKS: [(&str, fn()); 9] = [
+const BENCHMARKS: [(&str, fn()); 10] = [
     ("catalogue", catalogue::compare),
     ("probe", catalogue::one_probe),
     ("matrix", matrix::time),
@@ -19,6 +20,7 @@ const BENCHMARKS: [(&str, fn()); 9] = [
     ("team", team::against_another),
     ("workers", team::with_more_workers),
     ("fix", team::fix),
+    ("replay", replay::compare),
 ];
 
 fn main() {
