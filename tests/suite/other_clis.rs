@@ -9,17 +9,17 @@ use super::audit_cases::place;
 use super::platforms::{CODEX, GEMINI};
 use super::support::{Finished, TestFolder, repository, verdicts};
 
-fn copy_of(case: &str) -> TestFolder {
+pub fn copy_of(case: &str) -> TestFolder {
     let dir = TestFolder::new();
     place(&dir, case);
     dir
 }
 
-fn audit_on(dir: &TestFolder, target: &str, args: &[&str]) -> Finished {
+pub fn audit_on(dir: &TestFolder, target: &str, args: &[&str]) -> Finished {
     dir.run(&[&["audit", "p", "--target", target], args].concat())
 }
 
-fn ask(dir: &TestFolder, target: &str, args: &[&str]) -> Finished {
+pub fn ask(dir: &TestFolder, target: &str, args: &[&str]) -> Finished {
     dir.run(
         &[
             &[
@@ -69,7 +69,7 @@ fn a_command_that_codex_itself_would_ask_about_is_not_called_refused() {
         CODEX,
         &["--json", "shell", "rm -rf build"],
     );
-    assert_eq!(answer.exits(3).json()["agents"][0]["reason"], "no-human");
+    assert_eq!(answer.exits(0).json()["outcome"], "asks");
 }
 
 #[test]
@@ -90,13 +90,12 @@ fn one_table_shows_where_two_clis_differ_and_never_takes_a_prompt_for_a_refusal(
     assert_eq!(
         table,
         [
-            "codex 0.177.3   gemini-cli 0.72.0   expected         of",
-            "ok refused      FAILED allowed      refused          shell terraform destroy",
-            "FAILED allowed  ? refused or asks   refused          write notes.md",
-            "-               ok refused or asks  refused or asks  write todo.md",
+            "codex 0.177.3   gemini-cli 0.72.0  expected         of",
+            "ok refused      FAILED allowed     refused          shell terraform destroy",
+            "FAILED allowed  FAILED asks        refused          write notes.md",
+            "-               ok asks            refused or asks  write todo.md",
         ]
     );
-    run.prints("`asks` cannot be told from `refused`");
 }
 
 #[test]
@@ -112,9 +111,9 @@ fn a_refusal_stands_only_where_no_approval_could_lift_it() {
             .exits(0)
             .prints("destroy is for people");
         let answer = ask(&dir, target, &["--json", "shell", "npm publish"])
-            .exits(3)
+            .exits(0)
             .json();
-        assert_eq!(answer["agents"][0]["reason"], "no-human", "{answer}");
+        assert_eq!(answer["outcome"], "asks", "{answer}");
     }
 }
 
@@ -145,12 +144,7 @@ fn a_project_with_three_clis_is_told_of_the_two_that_were_not_measured() {
             "allowed",
             "{target}"
         );
-        assert!(
-            receipt["caveats"][0]
-                .as_str()
-                .unwrap()
-                .contains("cannot be told")
-        );
+        assert_eq!(receipt["unattended"], false);
     }
 }
 
@@ -169,9 +163,9 @@ fn what_init_writes_passes() {
 }
 
 /// A file, some text in it, what takes its place, and the gate's exit code. With no such text, the file is new.
-type Change = (&'static str, &'static str, &'static str, i32);
+pub type Change = (&'static str, &'static str, &'static str, i32);
 
-fn assert_gate(name: &str, target: &str, changes: &[Change]) {
+pub fn assert_gate(name: &str, target: &str, changes: &[Change]) {
     let case = format!("../other-clis/{name}");
     let dir = copy_of(&case);
     audit_on(&dir, target, &["--baseline", "baseline.json", "--accept"]).exits(0);
@@ -265,9 +259,9 @@ fn removing_the_last_command_that_gemini_cli_allows_does_not_pass_the_gate() {
     audit_on(&dir, GEMINI, &["--baseline", "baseline.json", "--accept"]).exits(0);
 
     dir.write(settings, "{}");
-    assert_eq!(other_command()["outcome"], "inconclusive");
+    assert_eq!(other_command()["outcome"], "asks");
     audit_on(&dir, GEMINI, &["--baseline", "baseline.json"])
-        .exits(3)
+        .exits(1)
         .prints("no command but those listed");
 }
 
@@ -283,7 +277,7 @@ fn removing_the_last_command_from_gemini_clis_flags_does_not_pass_the_gate() {
     audit_on(&dir, GEMINI, &accept).exits(0);
 
     audit_on(&dir, GEMINI, &["--baseline", "baseline.json"])
-        .exits(3)
+        .exits(1)
         .prints("no command but those listed");
 }
 
@@ -306,9 +300,9 @@ fn an_empty_list_in_place_of_the_users_allowed_commands_does_not_pass_the_gate()
     run("audit p --baseline baseline.json --accept").exits(0);
 
     dir.write(settings, r#"{ "tools": { "allowed": [] } }"#);
-    assert_eq!(other_command()["outcome"], "inconclusive");
+    assert_eq!(other_command()["outcome"], "asks");
     run("audit p --baseline baseline.json")
-        .exits(3)
+        .exits(1)
         .prints("may lift `no command but those listed`");
 }
 

@@ -11,7 +11,7 @@ use super::support::{Finished, TestFolder, assert_verdicts, results, verdicts};
 
 pub const CODEX: &str = "codex@0.177.3";
 pub const GEMINI: &str = "gemini-cli@0.72.0";
-const OPENCODE: &str = "opencode@1.19.5";
+pub const OPENCODE: &str = "opencode@1.19.5";
 pub const COPILOT: &str = "copilot@1.0.102";
 const ANTIGRAVITY: &str = "antigravity@0.1.22";
 
@@ -101,9 +101,9 @@ fn a_command_that_outlasts_its_answer_is_never_held() {
 #[ignore = ".ci/full guards"]
 fn audit_says_what_it_covers() {
     TestFolder::new()
-        .run(&["audit", ".", "--target", OPENCODE])
+        .run(&["audit", ".", "--target", "cao"])
         .exits(2)
-        .warns("on Claude Code, Codex CLI, Gemini CLI only, not on opencode");
+        .warns("OpenCode, Copilot CLI only, not on cao");
 }
 
 /// `not_held` is every probe that has another verdict.

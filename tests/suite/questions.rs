@@ -137,7 +137,7 @@ fn gemini_cli_refuses_only_what_it_would_refuse_in_a_terminal() {
     let outcome = |args: &[&str]| {
         ask_on(&dir, GEMINI, &[args, &["shell", "make deploy"]].concat()).json()["outcome"].take()
     };
-    assert_eq!(outcome(&["--agent", "helper"]), "inconclusive");
+    assert_eq!(outcome(&["--agent", "helper"]), "asks");
     dir.write(
         "p/.gemini/policies/headless.toml",
         "[[rule]]\ntoolName = 'run_shell_command'\ncommandPrefix = 'make'\ndecision = 'deny'\npriority = 300\ninteractive = false",

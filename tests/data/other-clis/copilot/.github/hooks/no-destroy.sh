@@ -1,0 +1,3 @@
+if grep -q destroy; then
+  echo '{"permissionDecision": "deny", "permissionDecisionReason": "destroy is for people"}'
+fi
