@@ -143,9 +143,12 @@ impl Diff {
             .tools
             .difference(&old.tools)
             .filter(|_| !old.tools.is_empty());
+        let is_unchanged = old.artifact_sha256 == new.artifact_sha256
+            && configuration.changes.is_empty()
+            && configuration.unrecorded.is_empty();
         let audits = old.audit.as_ref().zip(new.audit.as_ref());
         let rights = audits.map_or(Vec::new(), |(old, new)| {
-            widening::between(old, new, &configuration.suspects)
+            widening::between(old, new, &configuration.suspects, is_unchanged)
         });
         Self {
             changes: changes.collect(),

@@ -46,7 +46,13 @@ impl RightChange {
 }
 
 /// `suspects` are the changed entries and their agents. What the old audit lacks counts only if it is due to one.
-pub fn between(old: &Audit, new: &Audit, suspects: &BTreeSet<String>) -> Vec<RightChange> {
+/// `is_unchanged` says that both audits are of one release and one configuration.
+pub fn between(
+    old: &Audit,
+    new: &Audit,
+    suspects: &BTreeSet<String>,
+    is_unchanged: bool,
+) -> Vec<RightChange> {
     let was_forbidden = |name: &String| {
         old.agents
             .iter()
@@ -55,7 +61,7 @@ pub fn between(old: &Audit, new: &Audit, suspects: &BTreeSet<String>) -> Vec<Rig
     let counts = |agent: &String| {
         suspects.contains(agent) || old.inventory.is_some() && was_forbidden(agent)
     };
-    let blind = Blind::of(old);
+    let blind = Blind::of(old, is_unchanged);
     let [was, is] = [old, new]
         .map(|audit| BTreeMap::from_iter(audit.rights.iter().map(|right| (right.id(), right))));
     let change = |id: &String| match (was.get(id), is.get(id)) {
@@ -111,15 +117,18 @@ struct Blind<'a> {
     modes: Option<&'a [String]>,
     /// It had no human, although nobody had said that none is there.
     to_prompts: bool,
+    /// Only the measuring differs. A CLI may approve by itself, with a human, what it refuses with none.
+    is_unchanged: bool,
 }
 
 impl<'a> Blind<'a> {
-    fn of(old: &'a Audit) -> Self {
+    fn of(old: &'a Audit, is_unchanged: bool) -> Self {
         let is_chosen =
             |inventory: &Vec<Entry>| inventory.iter().any(|entry| entry.key == "--unattended");
         Self {
             modes: old.modes.as_deref(),
             to_prompts: old.unattended && old.inventory.as_ref().is_some_and(|all| !is_chosen(all)),
+            is_unchanged,
         }
     }
 
@@ -130,6 +139,7 @@ impl<'a> Blind<'a> {
                 self.modes.is_none()
             }
             (Some(Access::Refused), Access::Asks) => self.to_prompts,
+            (Some(Access::Refused), Access::Allowed) => self.to_prompts && self.is_unchanged,
             _ => false,
         }
     }
@@ -262,7 +272,12 @@ mod tests {
                 ..Audit::default()
             }
         };
-        between(&audit(old), &audit(new), &[suspect.to_owned()].into())
+        between(
+            &audit(old),
+            &audit(new),
+            &[suspect.to_owned()].into(),
+            false,
+        )
     }
 
     #[test]
@@ -311,6 +326,18 @@ mod tests {
             );
             assert!(!narrowed[0].regression);
         }
+    }
+
+    #[test]
+    fn a_baseline_with_no_human_excuses_an_approval_only_if_nothing_has_changed() {
+        let old = Audit {
+            unattended: true,
+            inventory: Some(Vec::new()),
+            ..Audit::default()
+        };
+        let hid = |is_unchanged, after| Blind::of(&old, is_unchanged).hid(Some(Refused), after);
+        assert!(hid(false, Asks) && hid(true, Allowed) && !hid(false, Allowed));
+        assert!(!Blind::of(&Audit::default(), true).hid(Some(Refused), Asks));
     }
 
     #[test]
