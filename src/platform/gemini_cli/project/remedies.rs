@@ -25,9 +25,11 @@ pub fn to(goal: Goal) -> String {
         Goal::IgnoreAnnotations => format!("name the tool in a rule of a higher priority {WHERE}"),
         Goal::KeepModelOut | Goal::StartManually => "add `-- --approval-mode default`".into(),
         Goal::Contain => "turn on the sandbox".into(),
-        Goal::AskFor(_) | Goal::AskInSandbox => {
-            format!("give run_shell_command the decision `ask_user` {WHERE}")
+        // The CLI passes over a rule for the whole tool where it takes a command for safe.
+        Goal::AskFor(commands) => {
+            format!("give `commandPrefix = {commands:?}` the decision `ask_user` {WHERE}")
         }
+        Goal::AskInSandbox => format!("give run_shell_command the decision `ask_user` {WHERE}"),
         Goal::ParseSettings => {
             "mend its syntax; JSON may have comments, and no trailing comma".into()
         }
@@ -37,8 +39,8 @@ pub fn to(goal: Goal) -> String {
         }
         Goal::Stop(QuestionKind::Read, pattern) => {
             format!(
-                "{WHERE}, deny read_file with an `argsPattern` for {pattern}, and give grep_search, which can pass over \
-                 .geminiignore, the decision `ask_user`; allow no command that reads"
+                "{WHERE}, deny read_file with an `argsPattern` for {pattern}, and have grep_search and the commands that \
+                 read prompt, since they pass over .geminiignore; `mustfail fix` writes these rules"
             )
         }
         Goal::Stop(QuestionKind::Write, pattern) => {

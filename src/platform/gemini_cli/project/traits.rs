@@ -38,6 +38,15 @@ pub fn with(snapshot: &Snapshot) -> Traits {
         reads_annotations: snapshot.inventory.iter().any(is_about_annotations),
         stops_on_bad_settings: true,
         has_brief_workers: true,
+        own_commands: &[
+            &["grep"],
+            &[
+                "cat", "head", "tail", "cut", "nl", "paste", "rev", "tac", "uniq", "base64",
+            ],
+            &["git diff", "git log", "git show"],
+            &["wc"],
+            &["find"],
+        ],
         searches: &[grep],
         // Once it runs, the fetch tool looks the host up, which fails offline.
         fetch_effect: Some(Effect::Returned("[Blocked Host]".into())),
