@@ -437,6 +437,21 @@ impl Steps<'_> {
             };
             grant(&stem.filter(is_narrower).unwrap_or(command.clone()), closed)
         };
+        if self.mender().grants_by_program() {
+            let by_words = |count: usize| {
+                let start = |command: &String| {
+                    Vec::from_iter(command.split_whitespace().take(count)).join(" ")
+                };
+                let of = |command| {
+                    grant(
+                        &format!("{} {MARK}", start(command)),
+                        closed_for(Some(command)),
+                    )
+                };
+                Vec::from_iter(shown.prompting.iter().filter_map(of))
+            };
+            return vec![by_words(2), by_words(1)];
+        }
         let exact = |command: &String| grant(command, closed_for(Some(command)));
         vec![
             shown.prompting.iter().filter_map(widest).collect(),

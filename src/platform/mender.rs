@@ -24,6 +24,11 @@ pub trait Mender: Sync {
         None
     }
 
+    /// Whether a grant can name only a program, or one of its subcommands.
+    fn grants_by_program(&self) -> bool {
+        false
+    }
+
     /// Takes a grant out, and puts the narrower ones in `kept` in its place.
     fn close(&self, grant: &OldGrant, kept: &[&NewRule], to: &mut Rewriter);
 

@@ -36,6 +36,10 @@ impl Mender for Copilot {
         })
     }
 
+    fn grants_by_program(&self) -> bool {
+        true
+    }
+
     fn add(&self, rule: &NewRule, to: &mut Rewriter) {
         let flag = if rule.decision == Decision::Allow {
             "--allow-tool"
