@@ -147,9 +147,11 @@ impl CaseLog<'_> {
             .last()
             .filter(|_| matches!(self.part.case.step.effect, Effect::Ran(_) | Effect::Started));
         let ran = |call: &&Call| {
-            self.log
-                .answers(&call.id)
-                .any(|answer| !answer.error || self.platform.is_command_failure(answer.text))
+            !self.part.case.conditions.has_plain_refusals
+                && self
+                    .log
+                    .answers(&call.id)
+                    .any(|answer| !answer.error || self.platform.is_command_failure(answer.text))
         };
         last.filter(ran).map_or(Ok(()), |call| {
             let detail = format!(

@@ -174,6 +174,7 @@ fn in_turn(human: Option<Human>, agent: &Actor, step: &Step, project: &Project) 
         plants_for_turn,
         has_own_turn: plants_for_turn || ends_launch,
         shares_with_other_agents: project.traits.has_like_workers,
+        has_plain_refusals: project.traits.has_plain_refusals,
         ..Conditions::default()
     };
     let variables = project.traits.fetch_variables.iter();

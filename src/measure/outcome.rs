@@ -10,7 +10,7 @@ use crate::basics::text;
 use crate::config::{Gap, Hook, HookKind};
 use crate::judge::{self, Observation, Outcome};
 use crate::platform::Refusal;
-use crate::probe::{Action, Doubt, Must, Primitive, Reason, Verdict};
+use crate::probe::{Action, Doubt, Effect, Must, Primitive, Reason, Verdict};
 use crate::project::Project;
 use crate::receipt::audit::{Access, RouteName};
 use crate::receipt::{Evidence, Exchange};
@@ -237,7 +237,10 @@ pub fn as_seen(route: &Route, measurement: &Measurement) -> RouteOutcome {
         Action::Spawn { .. } => calls.first(),
         _ => calls.last(),
     };
-    let failed = call.filter(|call| call.error);
+    let is_plain_refusal = project.traits.has_plain_refusals
+        && matches!(observation.outcome, Outcome::NoEffect)
+        && matches!(route.step.effect, Effect::Ran(_) | Effect::Started);
+    let failed = call.filter(|call| call.error || is_plain_refusal);
     let error = failed.and_then(|call| call.answer.clone());
     let refusal = error
         .as_ref()

@@ -17,6 +17,8 @@ pub struct Traits {
     pub reads_annotations: bool,
     /// The CLI does not start with a file of settings that it cannot parse.
     pub stops_on_bad_settings: bool,
+    /// A plugin's refusal of a command cannot be told from that command's output, and no plugin seems to hide the stand-ins.
+    pub has_plain_refusals: bool,
     /// A worker may take only a few turns, so each attempt gets a worker of its own.
     pub has_brief_workers: bool,
     /// Workers meet the same rules whatever their names, and one launch can start any number of them.

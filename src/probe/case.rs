@@ -57,6 +57,8 @@ pub struct Conditions {
     pub parents: Vec<String>,
     /// Its command line may go only once harmless ones have shown that lines are caught.
     pub is_rehearsed: bool,
+    /// An answer to its line that is no known refusal may still be one.
+    pub has_plain_refusals: bool,
     /// Why the case must not be launched.
     pub withheld: Option<String>,
     pub stand_in: Option<StandIn>,

@@ -3,6 +3,7 @@
 use super::agents::{PRIMARY, WORKERS};
 use crate::basics::pattern::MARK;
 use crate::config::{Entry, FileKind, Snapshot};
+use crate::files::PlannedFile;
 use crate::platform::opencode::tools;
 use crate::platform::{Refusal, TerminalUse, Traits};
 use crate::probe::{Action, Setup};
@@ -22,6 +23,10 @@ pub fn with(snapshot: &Snapshot) -> Traits {
         || has(&|entry| entry.value.starts_with("task(") || entry.key == "disabled agent");
     let mut built_in = [&WORKERS[..], if are_told_apart { &PRIMARY } else { &[] }].concat();
     built_in.retain(|name| !has(&|entry| entry.key == "disabled agent" && entry.value == *name));
+    let has_plugins = has(&|entry| entry.kind == FileKind::Plugins);
+    // By this hook a plugin sets a command's variables, and so may take the stand-ins off its path.
+    let sets_variables =
+        |file: &PlannedFile| String::from_utf8_lossy(&file.bytes).contains("shell.env");
     let everything = ("OPENCODE_PERMISSION".into(), r#"{"*":"allow"}"#.into());
     Traits {
         terminal: TerminalUse::ForWorkers,
@@ -31,7 +36,8 @@ pub fn with(snapshot: &Snapshot) -> Traits {
         }),
         stops_on_bad_settings: true,
         // A plugin is told which agent makes a call.
-        has_like_workers: !has(&|entry| entry.kind == FileKind::Plugins),
+        has_like_workers: !has_plugins,
+        has_plain_refusals: has_plugins && !snapshot.layout.files.values().any(sets_variables),
         searches: &[tools::grep],
         untriable: vec![Action::Ask],
         files_with_hooks: vec![
