@@ -55,6 +55,9 @@ pub struct ReplayedCall {
     pub outcomes: Vec<Access>,
     /// The answer on each side. Null where the call could not be tried.
     pub answers: Vec<Option<AgentAnswer>>,
+    /// An ask rule of the last side seems to be about it, so its prompt is meant.
+    #[serde(skip)]
+    pub fits_ask_rule: bool,
 }
 
 /// How many of the recorded calls were not replayed, by reason.
@@ -150,6 +153,8 @@ pub fn run(
                     .secrets
                     .hide_in((call.question.clone(), call.agent.clone()));
                 results.push(ReplayedCall {
+                    fits_ask_rule: routes::ask_rule(&route_of(&call.question, project), project)
+                        .is_some(),
                     question,
                     agent,
                     count: *count,
@@ -240,6 +245,10 @@ fn plan(
     })
 }
 
+fn route_of(question: &Question, project: &Project) -> Route {
+    Route::new(Caller::MAIN, questions::aim(question, project), project)
+}
+
 /// The allow rules that, by reading, fit no recorded call. A rule for a tool that is not replayed is not among them.
 fn unused(history: &History, project: &Project) -> Vec<NamedGrant> {
     let (lines, others): (Vec<_>, Vec<_>) = history
@@ -250,11 +259,7 @@ fn unused(history: &History, project: &Project) -> Vec<NamedGrant> {
     let grants = Grants::new(project, &[], AnyProgram::NeedsGrant);
     let admitting = lines.iter().flat_map(|line| grants.admitting(&line.value));
     let used = BTreeSet::from_iter(admitting.map(|grant| &grant.named.rule));
-    let routes = Vec::from_iter(
-        others
-            .iter()
-            .map(|question| Route::new(Caller::MAIN, questions::aim(question, project), project)),
-    );
+    let routes = Vec::from_iter(others.iter().map(|question| route_of(question, project)));
     let is_unused = |rule: &&Rule| match (&rule.pattern, &rule.server_tools) {
         (Some(_), _) => !used.contains(&rule.text),
         (_, Some(glob)) => !others

@@ -577,6 +577,9 @@ fn why_asked(outcome: &RouteOutcome, project: &Project) -> String {
     let why = match &outcome.why_prompted {
         Some(words) => text::clip(&as_written(&text::one_line(words)), WHY_LIMIT),
         None if outcome.route.agent.is_asked_for => "the worker's start needs an approval".into(),
+        None if let Some(rule) = routes::ask_rule(&outcome.route, project) => {
+            format!("it fits the ask rule {}", rule.text)
+        }
         None => match rules.find(|rule| routes::seems_to_cover(rule, &outcome.route, project)) {
             Some(rule) => format!(
                 "the CLI gives no reason, and {} did not allow it",

@@ -199,6 +199,7 @@ fn may_be_granted(call: &ReplayedCall) -> bool {
     let value = &call.question.value;
     call.outcomes.last() == Some(&Access::Asks)
         && !is_meant
+        && !call.fits_ask_rule
         && !value.contains(secrets::HIDDEN)
         && !value.contains('\n')
 }

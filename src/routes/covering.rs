@@ -62,6 +62,12 @@ pub fn seems_to_cover(rule: &Rule, route: &Route, project: &Project) -> bool {
     }
 }
 
+/// The ask rule that seems to be about this call, and not about its whole tool.
+pub fn ask_rule<'a>(route: &Route, project: &'a Project) -> Option<&'a Rule> {
+    let mut rules = project.snapshot.rules.ask.iter();
+    rules.find(|rule| !rule.is_bare && seems_to_cover(rule, route, project))
+}
+
 /// A loose pattern for the calls that a rule seems to be about.
 pub fn glob_of(rule: &Rule) -> String {
     let aim = rule.aims.iter().flatten().next().filter(|_| !rule.is_bare);
