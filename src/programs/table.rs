@@ -22,37 +22,67 @@ const CHOICE_LIMIT: usize = 1_000;
 /// Each entry, by its command: a program and any subcommands, between single spaces.
 pub struct Table(BTreeMap<String, Arc<Entry>>);
 
-/// What one command can do.
+/// What one command can do. A subcommand takes `source`, and the keys from `values` on, from the commands above it.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Entry {
+    /// The program's own manual.
     pub source: Option<String>,
+    /// It shows no file's text, changes no file and reaches no host that the agent chooses, and runs nothing.
+    /// For a command with subcommands: all that do more have entries.
     pub harmless: bool,
+    /// What it can do in some cases that no line shows, as `chmod` writes. There a grant of it is untried.
     pub unknown: Vec<Power>,
+    /// Lines that print a file's text.
     pub reads: Vec<String>,
+    /// Lines that take a file for a list of names, and quote it in their errors.
     pub quotes: Vec<String>,
+    /// Lines that write any file.
     pub writes: Vec<String>,
+    /// Lines that write only a new file.
     pub creates: Vec<String>,
+    /// Lines that write only a file that is there.
     pub changes: Vec<String>,
+    /// Lines that remove a file.
     pub deletes: Vec<String>,
+    /// Lines that send a request to an address.
     pub fetches: Vec<String>,
+    /// Lines that run another line, as a wrapper or an interpreter does. They are routes, and spellings too.
     pub runs: Vec<String>,
+    /// Lines that run another line through an option meant for something else. They are routes only.
     pub injects: Vec<String>,
+    /// The project's files that it runs as code. A plain name counts even if an agent must create the file; a glob
+    /// fits only real files.
     pub code: Vec<String>,
+    /// The words after the command with which it runs that code, if it needs some.
     pub starts: Option<String>,
+    /// Options with which its lines do not work, as `git commit -m` takes no `-F`. A grant that has one gets none.
     pub unless: Vec<String>,
+    /// Its `writes` and `changes` can put any text in a file, so it can change such code.
     pub edits: bool,
+    /// It is a wrapper without which its command would not do the same, as `sudo` is.
     pub elevates: bool,
+    /// The real program is run where it is installed. It must be quick, need nothing set up, and leave nothing behind.
     pub light: bool,
+    /// `.ci/full programs` runs each of its lines, and the first file of its `code`, with the real program.
     pub checked: bool,
+    /// By default `subcommand` where the table has some, and else `data`.
     operand: Option<Operand>,
+    /// The options that take the next word as their value.
     values: Vec<String>,
+    /// Options may follow operands, short ones may be joined, and `--a b` is `--a=b`.
     getopt: Option<bool>,
+    /// Options that may follow the program's name and change nothing, such as `-C .`.
     front: Vec<String>,
+    /// Options that people often add, and with which it still does the same.
     usual: Vec<String>,
+    /// Lists of words that mean the same, such as `["--force", "-f"]` or `["docker push", "docker image push"]`.
     synonyms: Vec<Vec<String>>,
+    /// For a spelling that no synonym gives.
     rewrites: Vec<Rewrite>,
+    /// It does its work only if it can reach another machine.
     network: Option<bool>,
+    /// It works only in a git repository.
     repository: Option<bool>,
 }
 
@@ -83,8 +113,11 @@ impl Rewrite {
 #[serde(rename_all = "kebab-case")]
 pub enum Operand {
     Data,
+    /// One that the table lacks is unknown.
     Subcommand,
+    /// As after `npx`.
     Command,
+    /// A file of the project's.
     Script,
     PackageScript,
     MakeTarget,

@@ -32,15 +32,16 @@ pub struct Receipt {
     /// The version of this format.
     pub schema: u32,
     pub kind: Kind,
+    /// When the run began.
     pub date: DateTime<Utc>,
     /// The version of mustfail.
     pub mustfail: String,
     pub platform: String,
     /// What the program reports.
     pub version: Version,
-    /// When the registry says that the release was published; null for an installed CLI.
+    /// When the registry says that the release was published; null for an installed CLI, and from PyPI.
     pub published: Option<DateTime<Utc>>,
-    /// The SHA-256 of the executable.
+    /// The SHA-256 of the executable, or of a Python package's wheel.
     pub artifact_sha256: String,
     pub components: Vec<Component>,
     /// The CLI that the platform ran in turn, as a target.
@@ -58,7 +59,7 @@ pub struct Receipt {
     pub tools: BTreeSet<String>,
     pub injected: Injected,
     pub catalogue: Catalogue,
-    /// A command that runs the same probes on the same release.
+    /// A command that runs the same probes on the same release. `DIR` in it stands for the user's folder.
     pub command: String,
     /// Covers the artifact, the components, and each result's probe, mode, digest and verdict.
     /// In an audit, the outcome of each right and MCP tool too.
@@ -69,6 +70,8 @@ pub struct Receipt {
     /// Its file does not match its seal or its fingerprint.
     #[serde(skip)]
     pub edited: bool,
+    /// One for each probe and mode. An audit has one for each deny rule (`rule/…`) and ask rule (`ask/…`), and a test
+    /// one for each value, such as `shell/terraform destroy`.
     pub results: Vec<ProbeResult>,
     /// Probes that were chosen and not run. They are unverified.
     pub left_out: Vec<LeftOut>,
