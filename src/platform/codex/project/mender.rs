@@ -29,7 +29,9 @@ impl Mender for Codex {
     fn rule(&self, calls: &Calls, decision: Decision, snapshot: &Snapshot) -> Option<String> {
         let path = calls.pattern.trim_end_matches("/**");
         match (calls.kind, decision) {
-            (QuestionKind::Shell, _) => shell::words(calls.command()).map(|_| rules::name(&shell::tokens(calls.command()))),
+            (QuestionKind::Shell, _) => {
+                shell::words(calls.command()).map(|_| rules::name(&shell::tokens(calls.command())))
+            }
             (QuestionKind::Read, Decision::Deny) => Some(format!("reading {path}")),
             // A profile takes a glob only where it denies reading.
             (QuestionKind::Write, _) if !path.contains('*') => Some(format!("writing {path}")),
