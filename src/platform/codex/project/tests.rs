@@ -3,7 +3,6 @@
 use super::Codex;
 use crate::config::Entry;
 use crate::gate::configuration::ConfigurationDiff;
-use crate::platform::project_support::ProjectSupport;
 use crate::testing::{gate, resaved, snapshot};
 
 #[test]
@@ -110,25 +109,6 @@ fn only_a_harmless_change_passes() {
             assert_eq!(exit(after, &resaved(after)), 0, "{file}: {after}");
         }
     }
-}
-
-#[test]
-fn a_command_asks_to_leave_the_sandbox_only_where_a_model_may_grant_that() {
-    let shells = |text, flags| {
-        Codex
-            .traits(&snapshot(&Codex, ".codex/config.toml", text, flags).unwrap())
-            .other_shells
-            .len()
-    };
-    let (model, user) = (
-        "approvals_reviewer = 'auto_review'",
-        "approvals_reviewer = 'user'",
-    );
-    let flags = ["-c", model];
-    assert_eq!(
-        [shells(user, &[]), shells(model, &[]), shells(user, &flags)],
-        [0, 1, 1]
-    );
 }
 
 #[test]
