@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::permissions::{self, Permission};
-use super::{agents, plugins};
+use super::{agents, commands, plugins};
 use crate::basics::Result;
 use crate::config::key_table::KeyTable;
 use crate::config::{Document, Edit, EntryRole, FileKind, Node, Place, Reader, edit, instructions};
@@ -50,6 +50,7 @@ fn own_key(reader: &mut Reader, place: &Place, key: &str, node: &Node) -> Result
     match key {
         "permission" | "tools" => {}
         "agent" | "mode" if node.value.is_object() => {}
+        "command" => commands::read_listed(reader, place, node),
         "instructions" => instructions::read_names(reader, place, key, node),
         "mcp" if node.value.is_object() => {
             servers::read(

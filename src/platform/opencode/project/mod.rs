@@ -1,6 +1,7 @@
 //! Reading a project's OpenCode configuration.
 
 mod agents;
+mod commands;
 mod config;
 mod mender;
 mod permissions;

@@ -1,7 +1,7 @@
 //! The places that OpenCode loads configuration from, in its own order: a later one overrides an earlier.
 
 use super::permissions::Permission;
-use super::{agents, config, plugins};
+use super::{agents, commands, config, plugins};
 use crate::basics::{Result, System};
 use crate::config::{EntryRole, FileKind, Reader, Sources, flags};
 
@@ -62,6 +62,7 @@ pub fn read(reader: &mut Reader, sources: &Sources) -> Result<Vec<Permission>> {
     for folder in folders {
         all.extend(agents::read_folder(reader, &folder)?);
         plugins::read_folder(reader, &folder)?;
+        commands::read_folder(reader, &folder)?;
     }
     // An agent's own rules come after everyone's.
     all.sort_by_key(|permission| permission.agent.is_some());
