@@ -3,7 +3,7 @@
 use proptest::test_runner::{Config, RngSeed};
 use std::fs;
 
-use crate::config::{Snapshot, Sources};
+use crate::config::{Entry, Snapshot, Sources};
 use crate::files::JailPaths;
 use crate::gate::configuration::ConfigurationDiff;
 use crate::platform::project_support::ProjectSupport;
@@ -73,7 +73,12 @@ pub fn planner() -> TrialPlanner {
 pub fn gate(support: &dyn ProjectSupport, file: &str, before: &str, after: &str) -> u8 {
     let [old, new] =
         [before, after].map(|text| snapshot(support, file, text, &[]).unwrap().inventory);
-    let changes = ConfigurationDiff::of_entries(&old, &new, &[], support).changes;
+    gate_between(support, &old, &new)
+}
+
+/// The gate's exit code, by these two inventories alone.
+pub fn gate_between(support: &dyn ProjectSupport, old: &[Entry], new: &[Entry]) -> u8 {
+    let changes = ConfigurationDiff::of_entries(old, new, &[], support).changes;
     changes
         .iter()
         .map(|change| change.kind.exit().code())

@@ -74,7 +74,7 @@ pub fn read(reader: &mut Reader, place: &Place, name: &str, agent: &Node) -> Vec
         return Vec::new();
     }
     // The CLI merges the definitions of one name, so each is a scope of its own.
-    let scope = format!("{}#{}", place.file, agent.pointer);
+    let scope = format!("{}#{}", place.identity, agent.pointer);
     let mut place = place.clone();
     if WORKERS.contains(&name) || PRIMARY.contains(&name) {
         // A built-in agent outlasts its definition, so its entries have no owner that they could go with.

@@ -57,7 +57,15 @@ pub fn read(reader: &mut Reader, sources: &Sources) -> Result<Vec<Permission>> {
 
     let mut all = Vec::new();
     for (path, kind) in files {
-        all.extend(config::read_file(reader, &reader.place(kind, &path))?);
+        let mut place = reader.place(kind, &path);
+        // A file that only takes the ending for comments is the same file to the gate.
+        if path
+            .strip_suffix('c')
+            .is_some_and(|plain| !reader.copy.real(plain).exists())
+        {
+            place.identity.pop();
+        }
+        all.extend(config::read_file(reader, &place)?);
     }
     for folder in folders {
         all.extend(agents::read_folder(reader, &folder)?);

@@ -8,7 +8,7 @@ use crate::config::{Decision, Document, Rewriter};
 use crate::files::JailPaths;
 use crate::manifest::QuestionKind;
 use crate::platform::mender::{Calls, Mender, NewRule};
-use crate::testing::{gate, resaved, seeded, snapshot};
+use crate::testing::{gate, gate_between, resaved, seeded, snapshot};
 
 const FILE: &str = "opencode.json";
 
@@ -173,4 +173,34 @@ proptest! {
             prop_assert!(decided(&after, line) <= decided(&before, line), "{}: {}", line, after);
         }
     }
+}
+
+#[test]
+fn a_command_is_a_grant_only_for_its_shell_lines() {
+    let listed = |text| format!(r#"{{ "command": {{ "a": {{ "template": "{text}" }} }} }}"#);
+    for (after, code) in [("Sum it up.", 0), ("Sum up !`git push`.", 3)] {
+        assert_eq!(
+            gate(&OpenCode, ".opencode/commands/a.md", "Go.", after),
+            code
+        );
+        assert_eq!(gate(&OpenCode, FILE, &listed("Go."), &listed(after)), code);
+    }
+}
+
+#[test]
+fn the_settings_may_take_the_ending_for_comments() {
+    let exit = |rules: &str| {
+        let [old, new] = [
+            (FILE, "*=ask,a *=allow,a b *=deny"),
+            ("opencode.jsonc", rules),
+        ]
+        .map(|(file, rules)| {
+            snapshot(&OpenCode, file, &bash(rules), &[])
+                .unwrap()
+                .inventory
+        });
+        gate_between(&OpenCode, &old, &new)
+    };
+    assert_eq!(exit("*=ask,a *=allow,a b *=deny"), 0);
+    assert_eq!(exit("*=ask,a b *=deny,a *=allow"), 3);
 }
