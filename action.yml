@@ -15,7 +15,7 @@ inputs:
   baseline:
     description: A receipt to gate against. Without one, a release is measured and not judged, and an audit fails on its findings.
   args:
-    description: More flags for mustfail. Quotes group words, and nothing is expanded.
+    description: More flags for each command, so give `test` and `audit` a step each if they write reports. Quotes group words, and nothing is expanded.
   binary:
     description: The path of a mustfail that is already built. Without one, the action takes its own release, or builds its source.
 
