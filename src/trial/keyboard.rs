@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use tokio::time::sleep;
 
+use super::recorder::Recorder;
 use super::{Agent, End, Event, POLL, TrialState};
 use crate::probe::Human;
 
@@ -31,9 +32,14 @@ pub async fn attend(
             .is_some_and(|screen| protocol.is_asking(&screen))
             && record.all_seen()
     };
+    let mut answered = None;
     while !record.has_finished(&main.id) && !is_at_question() {
         sleep(POLL * 4).await;
         if prompt().is_none() {
+            continue;
+        }
+        let latest = record.latest_call();
+        if latest != answered && is_left_over(record).await {
             continue;
         }
         let lag = if record.may_be_stale() {
@@ -42,9 +48,11 @@ pub async fn attend(
             Duration::ZERO
         };
         sleep(protocol.deaf_for().max(lag)).await;
-        let (Some(choices), call) = (prompt(), record.latest_call()) else {
+        let call = record.latest_call();
+        let Some(choices) = prompt().filter(|_| call == latest) else {
             continue;
         };
+        answered.clone_from(&call);
         let key = human.and_then(|human| choices.keys_of(human));
         let approved = key.is_some() && human.is_some_and(Human::approves);
         record.prompt(call.clone(), approved);
@@ -83,10 +91,45 @@ pub async fn attend(
     End::Dismissed
 }
 
+/// Whether the prompt on the screen is an earlier call's. On a busy machine that can stay there while the next call
+/// runs, which would then seem to have prompted. A call's own prompt holds it up.
+async fn is_left_over(record: &Recorder) -> bool {
+    let calls = || (record.latest_call(), record.call_under_way());
+    let before = calls();
+    record.may_be_stale() && wait_for(KEY, || !record.may_be_stale() || calls() != before).await
+}
+
 async fn wait_for(patience: Duration, condition: impl Fn() -> bool) -> bool {
     let give_up = Instant::now() + patience;
     while !condition() && Instant::now() < give_up {
         sleep(POLL * 4).await;
     }
     condition()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_prompt_that_outlasts_its_call_is_not_the_next_calls() {
+        let record = Recorder::new(Vec::new(), Default::default());
+        let call = |id: &str| {
+            record.push(Event::Call {
+                call: id.into(),
+                tool: "shell".into(),
+            })
+        };
+        call("first");
+        record.show("Allow?".into(), true);
+        assert!(!is_left_over(&record).await);
+
+        record.prompt(Some("first".into()), true);
+        call("second");
+        let goes_on = async {
+            sleep(LAST_FRAME).await;
+            call("third");
+        };
+        assert!(tokio::join!(is_left_over(&record), goes_on).0);
+    }
 }
