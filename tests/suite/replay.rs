@@ -129,9 +129,10 @@ fn record(dir: &TestFolder, release: &str) {
 #[ignore = ".ci/full replay"]
 fn conversations_of_the_newest_and_the_oldest_release_are_read() {
     for release in [PINNED, OLDEST] {
-        let dir = project(
-            json!({ "permissions": { "allow": ["Bash(touch:*)"] } }),
-            &[],
+        let dir = TestFolder::new();
+        dir.write(
+            SETTINGS,
+            r#"{ "permissions": { "allow": ["Bash(touch:*)"] } }"#,
         );
         // The release is fetched here, since the recording has no network.
         dir.run(&["run", release, "--probe", "read/main-granted"])

@@ -12,8 +12,10 @@ use crate::platform::conversations::{Conversations, RecordedCall, Row, Subject};
 use crate::probe::Action;
 
 /// The kinds of row that hold no call, between spaces.
-const WITHOUT_CALLS: &str = "agent-color agent-name agent-setting ai-title attachment custom-title file-history-delta \
-    file-history-snapshot last-prompt mode permission-mode pr-link progress queue-operation summary system tag user";
+const WITHOUT_CALLS: &str = "agent-color agent-name agent-setting ai-title api-request api-request-blob \
+    api-request-route api-request-shape atis-latch attachment call-started custom-title file-history-delta \
+    file-history-snapshot last-prompt mode permission-mode pr-link progress queue-operation summary system tag \
+    tools-used user";
 
 /// What stands for the tool of a command that asked to leave the sandbox.
 const UNSANDBOXED: &str = "Bash, outside the sandbox";
