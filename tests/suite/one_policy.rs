@@ -176,7 +176,7 @@ fn a_new_refusal_is_mended_on_three_clis_in_one_command() {
         &dir,
         &[
             ("refused", "shell", "cargo publish"),
-            ("allowed", "shell", "make lint"),
+            ("allowed", "shell", "docker ps"),
         ],
     );
     let all = ["--target", GEMINI, "--target", OPENCODE];
@@ -209,10 +209,10 @@ fn a_file_that_gemini_cli_is_told_to_ignore_is_kept_from_it() {
     dir.write("p/.geminiignore", "/poc\n");
     dir.write("p/poc/a.md", "Old.\n");
     expect(&dir, &[("refused asks", "read", "poc/a.md")]);
-    run_on(&dir, "test", GEMINI, &[])
-        .exits(1)
-        .prints("grep_search");
-    run_on(&dir, "fix", GEMINI, &["--write"]).exits(0);
+    run_on(&dir, "fix", GEMINI, &["--write"])
+        .exits(0)
+        .prints("ask for `grep_search`")
+        .prints("ask for `run_shell_command(cat)`");
     assert_eq!(
         read_json(&dir.path("p/.gemini/settings.json"))["policyPaths"][0],
         "~/.gemini/policies"
