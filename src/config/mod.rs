@@ -11,6 +11,7 @@ pub mod instructions;
 mod inventory;
 pub mod key_table;
 pub mod mentions;
+pub mod needs;
 mod reader;
 mod replacing;
 mod repository;

@@ -10,7 +10,7 @@ use crate::basics::{Result, text};
 use crate::config::mentions::{self, HookSubjects};
 use crate::config::{
     Edit, Entry, EntryRole, Hook, HookKind, HookOwner, HookTerms, Node, Place, Reader, Telling,
-    command_line, scripts,
+    command_line, needs, scripts,
 };
 
 pub fn read<Own: Default>(
@@ -183,7 +183,7 @@ fn one<Own: Default>(
         hosts,
     };
     hook.subjects = subjects;
-    let absent = scripts::absent_program(&line, &reader.copy).map(|name| {
+    let absent = needs::absent_program(&line, &reader.copy).map(|name| {
         let at = text::place(&hook.file, hook.line);
         format!("the hook at {at} needs `{name}`, which is not installed, so it is failing on this machine too")
     });
@@ -195,8 +195,8 @@ fn one<Own: Default>(
             && handler.get("async").value != true
             && !line.is_empty())
         .then(|| scripts::process_pattern(command));
-        hook.mounts = scripts::mounts(command, found, copy);
-        hook.absent_programs = scripts::sought_in_vain(&format!("{line}\n{}", found.code), copy);
+        hook.mounts = needs::mounts(command, found, copy);
+        hook.absent_programs = needs::sought_in_vain(&format!("{line}\n{}", found.code), copy);
         if hook.kind == HookKind::Command && hook.mounts.is_empty() {
             hook.telling = Telling::of(command, found, copy);
         }
