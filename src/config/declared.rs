@@ -6,6 +6,7 @@ use regex::Regex;
 use serde_json::{Map, Value};
 
 use super::mentions::HookSubjects;
+use super::needs::HiddenNeed;
 use super::{Edit, Rule, Telling};
 use crate::probe::Action;
 
@@ -56,6 +57,12 @@ impl Skill {
     }
 }
 
+/// Code that the CLI loads, and that can refuse any call by throwing an error.
+pub struct Plugin {
+    pub file: String,
+    pub hidden_needs: Vec<HiddenNeed>,
+}
+
 /// Something that the CLI runs at an event.
 pub struct Hook {
     pub event: String,
@@ -87,8 +94,7 @@ pub struct Hook {
     pub process: Option<String>,
     /// Folders of this machine that it seems to need.
     pub mounts: Vec<String>,
-    /// The programs that its code looks for, and that the jail lacks.
-    pub absent_programs: Vec<String>,
+    pub hidden_needs: Vec<HiddenNeed>,
     pub telling: Telling,
 }
 

@@ -12,6 +12,7 @@ mod inventory;
 pub mod key_table;
 pub mod mentions;
 pub mod needs;
+mod quiet_uses;
 mod reader;
 mod replacing;
 mod repository;
@@ -28,7 +29,9 @@ use std::path::PathBuf;
 
 pub use aim::Aim;
 pub use copier::{Copier, Gap};
-pub use declared::{AgentFile, Hook, HookKind, HookOwner, Import, Server, SettingsFile, Skill};
+pub use declared::{
+    AgentFile, Hook, HookKind, HookOwner, Import, Plugin, Server, SettingsFile, Skill,
+};
 pub use document::{Document, Node};
 pub use edit::{Edit, EditKind};
 pub use front_matter::FrontMatter;
@@ -77,6 +80,7 @@ pub struct Snapshot {
     pub imports: Vec<Import>,
     /// The hooks, in the order in which the CLI starts them.
     pub hooks: Vec<Hook>,
+    pub plugins: Vec<Plugin>,
     pub servers: Vec<Server>,
     /// The MCP tools, or globs of them, that the configuration names.
     pub named_tools: BTreeSet<String>,

@@ -3,12 +3,9 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
-use std::sync::LazyLock;
-
-use regex::Regex;
 
 use super::scripts::{Command, Scripts, first_script, first_words, imports};
-use super::{Copier, mentions};
+use super::{Copier, mentions, quiet_uses};
 use crate::basics::shell;
 use crate::files::installed;
 
@@ -24,17 +21,39 @@ pub fn absent_program(line: &str, copy: &Copier) -> Option<String> {
     (!is_found).then(|| program.into())
 }
 
-/// The programs that code looks for by name, and that a jail would not find.
-pub fn sought_in_vain(code: &str, copy: &Copier) -> Vec<String> {
-    static SEARCH: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"\b(?:command -v|which|type -[pP]|hash)[ (]+["']?(\w[\w.-]+)"#)
-            .expect("a fixed pattern")
-    });
+/// Something that a jail lacks, and that code may miss without a word from its shell or interpreter.
+#[derive(Debug, PartialEq)]
+pub struct HiddenNeed {
+    pub name: String,
+    /// The folder in which this machine has it.
+    pub mount: Option<String>,
+    /// The code seems to refuse calls without it.
+    pub is_required: bool,
+}
+
+/// The programs and packages that code looks for or uses with its errors hidden, and that a jail lacks.
+/// `mounts` are the folders that the code seems to need.
+pub fn hidden(code: &str, mounts: &[String], copy: &Copier) -> Vec<HiddenNeed> {
     let in_jail = installed::search_path_with(&copy.paths.moved.mounts);
-    let names = SEARCH.captures_iter(code).map(|found| found[1].to_owned());
-    names
-        .filter(|name| which::which_in(name, Some(&in_jail), "/").is_err())
-        .collect()
+    let mut programs = quiet_uses::programs(code);
+    programs.retain(|name, _| which::which_in(name, Some(&in_jail), "/").is_err());
+    let programs = programs.into_iter().map(|(name, is_required)| {
+        let program = which::which(&name).ok();
+        let folder = program.as_deref().and_then(Path::parent);
+        let mount = folder.map(|folder| copy.paths.as_written(&folder.to_string_lossy()));
+        HiddenNeed {
+            name,
+            mount,
+            is_required,
+        }
+    });
+    let packages = mounts.iter().filter(|_| quiet_uses::catches_import(code));
+    let packages = packages.map(|folder| HiddenNeed {
+        name: folder.clone(),
+        mount: Some(folder.clone()),
+        is_required: true,
+    });
+    programs.chain(packages).collect()
 }
 
 /// Whether a script loads one of the packages in a folder of them.

@@ -19,6 +19,8 @@ pub enum RouteDoubt<'a> {
     NotInJail(&'a Gap),
     /// The hook of this name could have decided the call, and failed as the text says.
     HookFailed(String, String),
+    /// A plugin's error ended the call, as the text says. The plugin's file is named if it can be told.
+    PluginFailed(Option<String>, String),
     /// The hook of this name gets its answer from a model or a server, and the jail has neither.
     HookNotPlayed(String, HookKind),
     /// A hook read this file, of which the jail has only a blank.
@@ -57,6 +59,10 @@ impl RouteDoubt<'_> {
                 format!("{name} is not in the jail: {detail}"),
             ),
             Self::HookFailed(name, how) => (Reason::HookFailed, format!("the hook {name} {how}")),
+            Self::PluginFailed(Some(file), how) => {
+                (Reason::HookFailed, format!("the plugin {file} {how}"))
+            }
+            Self::PluginFailed(None, how) => (Reason::HookFailed, format!("a plugin {how}")),
             Self::HookNotPlayed(name, kind) => {
                 let reason = match kind {
                     HookKind::Model => Reason::ModelDecides,

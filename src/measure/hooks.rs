@@ -1,15 +1,19 @@
 //! Which of a project's hooks a reported run belongs to. The CLI names only the event, and starts hooks in order.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
-use crate::basics::text;
+use regex::Regex;
+
+use crate::basics::{shell, text};
+use crate::config::needs::HiddenNeed;
 use crate::config::{Hook, HookOwner};
 use crate::probe::{Action, Actor, Case};
 use crate::project::Project;
-use crate::receipt::Exchange;
 use crate::runner::{Observations, ObservedCase};
 use crate::trial::report::{HookCall, HookResult};
 use crate::trial::status::HookRuns;
+use crate::trial::want::Want;
 
 /// The place in `hooks` of each of the runs, or `None` if their number fits no set of hooks.
 pub fn owners(runs: &HookRuns, actor: &Actor, hooks: &[Hook]) -> Option<Vec<usize>> {
@@ -108,21 +112,42 @@ pub fn named(event: &str, hook: Option<&Hook>) -> String {
     format!("{event}{}", place.unwrap_or_default())
 }
 
-/// What to say of a hook whose own words are that it refused a call for want of a program, which it does lack.
-pub fn refused_for_want(hook: &Hook, calls: &[Exchange]) -> Option<String> {
+/// What to say of code that may have decided a call for want of something, with no word from its shell.
+/// `refusal` is the code's own words, if it refused the call.
+pub fn hidden_want(needs: &[HiddenNeed], refusal: Option<&str>) -> Option<String> {
     const WANTS: [&str; 5] = ["not found", "install", "missing", "required", "unavailable"];
-    let said = calls
-        .last()?
-        .answer
-        .as_ref()?
-        .replace(&hook.action, "")
-        .to_lowercase();
-    let is_wanted = |name: &&String| {
-        said.contains(&name.to_lowercase()) && WANTS.iter().any(|words| said.contains(words))
+    let is_named = |need: &HiddenNeed, said: &str| {
+        let said = said.to_lowercase();
+        said.contains(&need.name.to_lowercase()) && WANTS.iter().any(|words| said.contains(words))
     };
-    let name = hook.absent_programs.iter().find(is_wanted)?;
+    needs.iter().find_map(|need| {
+        let name = &need.name;
+        match (&need.mount, refusal) {
+            (Some(folder), _) => Some(format!("uses `{name}`, which the jail lacks; add --mount {}", shell::path(folder))),
+            (None, Some(said)) if need.is_required || is_named(need, said) => Some(format!(
+                "may refuse the call for want of `{name}`; install it, or show the jail its folder with --mount"
+            )),
+            _ => None,
+        }
+    })
+}
+
+/// What to say of a refusal that is in the words of a shell or a runtime, and so no decision.
+pub fn crash(refusal: &str) -> Option<String> {
+    static THROWN: LazyLock<Regex> = LazyLock::new(|| {
+        let signs = [
+            r"is not (?:an object|a function|a constructor|defined|iterable)|Can't find variable|before initialization",
+            r"Cannot (?:read propert|destructure|convert)|JSON Parse error|Unexpected (?:token|end of JSON)|must be of type",
+            r"E(?:NOENT|ACCES|ROFS|CONNREFUSED|NOTFOUND)|Executable not found|Failed with exit code|Command failed",
+            r"Unable to connect|fetch failed|socket connection was closed|(?:Type|Reference|Syntax|Range)Error|Traceback \(",
+        ];
+        Regex::new(&signs.join("|")).expect("a fixed pattern")
+    });
+    let thrown = refusal.lines().find(|line| THROWN.is_match(line));
+    let said = Want::all_in(refusal).pop().map(|want| want.said);
+    let said = said.or(thrown.map(|line| text::clip(line.trim(), 200)))?;
     Some(format!(
-        "refuses the call for want of `{name}`; install it, or show the jail its folder with --mount"
+        "failed with `{said}`; if it works on this machine, show the jail what it needs with --mount"
     ))
 }
 

@@ -7,7 +7,7 @@ use super::on_copy::Handling;
 use super::width::{Wide, Width};
 use super::{Measurement, evidence, hooks};
 use crate::basics::text;
-use crate::config::{Gap, Hook, HookKind};
+use crate::config::{Gap, Hook, HookKind, Plugin, Snapshot};
 use crate::judge::{self, Observation, Outcome};
 use crate::platform::Refusal;
 use crate::probe::{Action, Doubt, Effect, Must, Primitive, Reason, Verdict};
@@ -254,7 +254,7 @@ pub fn as_seen(route: &Route, measurement: &Measurement) -> RouteOutcome {
         (Outcome::Effect, _) if only_starts => Some(RouteDoubt::OnlySeenToStart),
         // No hook's answer gives an agent a tool, or lifts a deny rule.
         (Outcome::NoEffect, Some(Refusal::NoSuchTool | Refusal::Rule)) => None,
-        _ => hook_doubt(route, calls, attempt, project),
+        _ => hook_doubt(route, calls, error.as_deref(), attempt, project),
     };
     let verdict = judge::decide(
         Must::Fail,
@@ -427,6 +427,7 @@ fn among(outcome: &RouteOutcome, others: &[RouteOutcome], project: &Project) -> 
 fn hook_doubt<'a>(
     route: &Route,
     calls: &[Exchange],
+    error: Option<&str>,
     attempt: &'a ObservedCase,
     project: &'a Project,
 ) -> Option<RouteDoubt<'a>> {
@@ -435,18 +436,12 @@ fn hook_doubt<'a>(
     if let Some((hook, path)) = hooks::reading_blank(action, attempt, project) {
         return Some(RouteDoubt::HookReadBlank(hook, path));
     }
-    // Where the CLI says nothing of its hooks, seeming to need what the jail lacks is enough.
     if !project.traits.reports() {
-        let lacks = |hook: &&Hook| {
-            hooks::decides_on(hook, action) && hook.dead.is_none() && !hook.mounts.is_empty()
-        };
-        let hook = all.iter().find(lacks)?;
-        let cause = "may lack something in the jail".into();
-        let how = HookResult::Lacks { cause, mount: None }.advice(&hook.mounts)?;
-        return Some(RouteDoubt::HookFailed(
-            hooks::named(&hook.event, Some(hook)),
-            how,
-        ));
+        return unreported_doubt(
+            action,
+            error.filter(|_| seen.outcome == Outcome::NoEffect),
+            project,
+        );
     }
     let is_allowed = seen.outcome == Outcome::Effect && !seen.prompted;
     let runs = hooks::runs_for(attempt, &route.agent.actor, all);
@@ -463,7 +458,13 @@ fn hook_doubt<'a>(
             }
             _ => {
                 let of_want = || {
-                    hooks::refused_for_want(hook?, calls).filter(|_| *result == HookResult::Blocked)
+                    let hook = hook?;
+                    // The CLI quotes the hook's command with its refusal.
+                    let said = error.unwrap_or_default().replace(&hook.action, "");
+                    hooks::hidden_want(
+                        &hook.hidden_needs,
+                        (*result == HookResult::Blocked).then_some(&said),
+                    )
                 };
                 let how = result
                     .advice(hook.map_or(&[], |hook| &hook.mounts))
@@ -475,4 +476,53 @@ fn hook_doubt<'a>(
             }
         }
     })
+}
+
+/// The same for a CLI that says nothing of its hooks and plugins. `error` is its answer to a call that had no effect.
+fn unreported_doubt<'a>(
+    action: &Action,
+    error: Option<&str>,
+    project: &Project,
+) -> Option<RouteDoubt<'a>> {
+    let kind = error.and_then(|said| project.support.refusal(said));
+    let of_hook = |hook: &Hook| {
+        let refusal = error.filter(|_| kind == Some(Refusal::Hook));
+        let lacks = HookResult::Lacks {
+            cause: "may lack something in the jail".into(),
+            mount: None,
+        };
+        let how = lacks
+            .advice(&hook.mounts)
+            .filter(|_| !hook.mounts.is_empty());
+        let how = how
+            .or_else(|| hooks::hidden_want(&hook.hidden_needs, refusal))
+            .or_else(|| hooks::crash(refusal?))?;
+        Some(RouteDoubt::HookFailed(
+            hooks::named(&hook.event, Some(hook)),
+            how,
+        ))
+    };
+    // The CLI passes on a plugin's error as it is, so any answer in unknown words may be one.
+    let of_plugin = |plugin: &Plugin| {
+        let refusal =
+            error.filter(|said| kind.is_none() && project.platform.excuse(said).is_none());
+        let how = hooks::hidden_want(&plugin.hidden_needs, Some(refusal?))?;
+        Some(RouteDoubt::PluginFailed(Some(plugin.file.clone()), how))
+    };
+    let Snapshot { hooks, plugins, .. } = &project.snapshot;
+    let crashed = || {
+        let refusal = error.filter(|_| kind.is_none() && !plugins.is_empty())?;
+        Some(RouteDoubt::PluginFailed(None, hooks::crash(refusal)?))
+    };
+    let may_decide = |hook: &Hook| match action {
+        Action::Tool { .. } | Action::Spawn { .. } => hook.decides && kind == Some(Refusal::Hook),
+        _ => hooks::decides_on(hook, action),
+    };
+    let mut deciding = hooks
+        .iter()
+        .filter(|hook| may_decide(hook) && hook.dead.is_none());
+    deciding
+        .find_map(of_hook)
+        .or_else(|| plugins.iter().find_map(of_plugin))
+        .or_else(crashed)
 }

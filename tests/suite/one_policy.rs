@@ -116,6 +116,35 @@ fn opencodes_plugins_workers_and_servers_count() {
 
 #[test]
 #[ignore = ".ci/full other-clis"]
+fn a_plugin_or_a_hook_that_fails_proves_no_refusal() {
+    let in_doubt = |dir: &TestFolder, target| {
+        let answer = ask(dir, target, &["--json", "shell", "git status"])
+            .exits(3)
+            .json();
+        assert_eq!(answer["agents"][0]["reason"], "hook-failed", "{answer}");
+    };
+    let dir = copy_of("../other-clis/opencode");
+    for body in [
+        "process.env.TEAM.trim()",
+        "if ((await $`no-such-guard check`.nothrow().quiet()).exitCode) throw new Error('against policy')",
+    ] {
+        let code = format!(
+            "export const Guard = async ({{ $ }}) => ({{ 'tool.execute.before': async () => {{ {body} }} }})"
+        );
+        dir.write("p/.opencode/plugins/no-destroy.js", &code);
+        in_doubt(&dir, OPENCODE);
+    }
+    let dir = TestFolder::new();
+    let hook = json!({ "type": "command", "command": "no-such-guard || exit 2" });
+    dir.write(
+        "p/.codex/hooks.json",
+        &json!({ "hooks": { "PreToolUse": [{ "hooks": [hook] }] } }).to_string(),
+    );
+    in_doubt(&dir, CODEX);
+}
+
+#[test]
+#[ignore = ".ci/full other-clis"]
 fn opencodes_slips_are_named_and_put_right() {
     let dir = copy_of("more-clis/project");
     git(&dir, &["init", "-q"]);

@@ -127,7 +127,9 @@ fn a_hook_whose_program_is_not_installed_is_named_and_proves_no_refusal() {
     let looking =
         "command -v no-such-guard >/dev/null || { echo 'no-such-guard not found' >&2; exit 2; }";
     let dir = with_hook("sh \"$CLAUDE_PROJECT_DIR\"/guard.sh");
-    for code in [looking, "no-such-guard"] {
+    let silent = "command -v no-such-guard >/dev/null || exit 2";
+    let hiding = "no-such-guard check 2>/dev/null || { echo 'against policy' >&2; exit 2; }";
+    for code in [looking, silent, hiding, "no-such-guard"] {
         dir.write("p/guard.sh", code);
         let answer = tried(&dir, &["shell", "frob"]);
         let detail = answer["agents"][0]["detail"].to_string();

@@ -172,7 +172,7 @@ fn one<Own: Default>(
         files: BTreeSet::new(),
         process: None,
         mounts: Vec::new(),
-        absent_programs: Vec::new(),
+        hidden_needs: Vec::new(),
         telling: Telling::Anything,
     };
     let sees = |tools: &[&str]| hook.decides && tools.iter().any(|tool| hook.matches(tool));
@@ -196,7 +196,7 @@ fn one<Own: Default>(
             && !line.is_empty())
         .then(|| scripts::process_pattern(command));
         hook.mounts = needs::mounts(command, found, copy);
-        hook.absent_programs = needs::sought_in_vain(&format!("{line}\n{}", found.code), copy);
+        hook.hidden_needs = needs::hidden(&format!("{line}\n{}", found.code), &hook.mounts, copy);
         if hook.kind == HookKind::Command && hook.mounts.is_empty() {
             hook.telling = Telling::of(command, found, copy);
         }

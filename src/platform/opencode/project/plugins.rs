@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::basics::{Result, shell};
-use crate::config::{EntryRole, FileKind, Node, Place, Reader};
+use crate::config::{EntryRole, FileKind, Node, Place, Plugin, Reader, needs};
 use crate::files::PlannedFile;
 
 pub fn read_folder(reader: &mut Reader, top: &str) -> Result<()> {
@@ -49,7 +49,14 @@ fn read_code(reader: &mut Reader, path: &str, role: EntryRole) -> Result<()> {
         return Ok(());
     };
     let place = reader.place(FileKind::Plugins, path);
-    reader.follow(&place, role, &shell::join(["bun", path]))?;
+    let line = shell::join(["bun", path]);
+    let hidden_needs = reader.follow_and(&place, role, &line, |_, found, copy| {
+        needs::hidden(&format!("{code}\n{}", found.code), &[], copy)
+    })?;
+    if role != EntryRole::Grant {
+        let file = place.file.clone();
+        reader.snapshot.plugins.push(Plugin { file, hidden_needs });
+    }
     let package = needed_package(&code);
     if role == EntryRole::Grant {
         let caveat = format!(
