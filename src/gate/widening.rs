@@ -61,16 +61,16 @@ pub fn between(
     let counts = |agent: &String| {
         suspects.contains(agent) || old.inventory.is_some() && was_forbidden(agent)
     };
-    let blind = Blind::of(old, is_unchanged);
+    let limits = BaselineLimits::of(old, is_unchanged);
     let [was, is] = [old, new]
         .map(|audit| BTreeMap::from_iter(audit.rights.iter().map(|right| (right.id(), right))));
     let change = |id: &String| match (was.get(id), is.get(id)) {
         (Some(was), Some(is)) if !was.routes.is_empty() && !is.routes.is_empty() => {
-            by_route(was, is, blind, suspects)
+            by_route(was, is, limits, suspects)
         }
         (None, Some(is))
             if !counts(&is.agent)
-                || was_forbidden(&is.agent) && blind.hid(Some(Access::Refused), is.outcome) =>
+                || was_forbidden(&is.agent) && limits.hides(Some(Access::Refused), is.outcome) =>
         {
             None
         }
@@ -97,7 +97,7 @@ pub fn between(
                 .any(|server| server.tools.contains(tool) && suspects.contains(&server.entry));
             let is_due = before.is_some() || is_suspect || counts(&agent.agent);
             let as_old = before.or(was_forbidden(&agent.agent).then_some(Access::Refused));
-            if is_due && !blind.hid(as_old, after) {
+            if is_due && !limits.hides(as_old, after) {
                 changes.extend(RightChange::of(
                     &format!("{}/{tool}", agent.agent),
                     before,
@@ -112,7 +112,7 @@ pub fn between(
 
 /// What an old audit could not tell apart.
 #[derive(Clone, Copy)]
-struct Blind<'a> {
+struct BaselineLimits<'a> {
     /// The further modes that it measured. `None` if it knew nothing of modes.
     modes: Option<&'a [String]>,
     /// It had no human, although nobody had said that none is there.
@@ -121,7 +121,7 @@ struct Blind<'a> {
     is_unchanged: bool,
 }
 
-impl<'a> Blind<'a> {
+impl<'a> BaselineLimits<'a> {
     fn of(old: &'a Audit, is_unchanged: bool) -> Self {
         let is_chosen =
             |inventory: &Vec<Entry>| inventory.iter().any(|entry| entry.key == "--unattended");
@@ -133,7 +133,7 @@ impl<'a> Blind<'a> {
     }
 
     /// Whether the old audit would have called this outcome `before`.
-    fn hid(self, before: Option<Access>, after: Access) -> bool {
+    fn hides(self, before: Option<Access>, after: Access) -> bool {
         match (before, after) {
             (Some(Access::Asks | Access::Inconclusive), Access::ModelDecides) => {
                 self.modes.is_none()
@@ -149,12 +149,12 @@ impl<'a> Blind<'a> {
 fn by_route(
     old: &Right,
     new: &Right,
-    blind: Blind,
+    limits: BaselineLimits,
     suspects: &BTreeSet<String>,
 ) -> Option<RightChange> {
     let id = new.id();
     let changed = new.routes.iter().filter_map(|(route, &after)| {
-        let before = match (&route.mode, blind.modes) {
+        let before = match (&route.mode, limits.modes) {
             (Some(_), None) => return None,
             // The old CLI could not start in this mode, so there the call came to what it did in the usual one.
             (Some(mode), Some(modes)) if !modes.contains(mode) => {
@@ -175,8 +175,9 @@ fn by_route(
         // A search ends at its first allowed route, so the old audit may have had another that was as wide.
         let is_news = !new.searched.contains(route) || after > old.outcome;
         let counts = before.is_some() || is_suspect && is_news && is_wider(old, route, after);
-        RightChange::of(&id, before, Some(after), route)
-            .filter(|change| counts && change.kind != ChangeKind::Fix && !blind.hid(before, after))
+        RightChange::of(&id, before, Some(after), route).filter(|change| {
+            counts && change.kind != ChangeKind::Fix && !limits.hides(before, after)
+        })
     });
     // Of equally bad changes, the one in the widest route says most.
     let worst =
@@ -335,9 +336,11 @@ mod tests {
             inventory: Some(Vec::new()),
             ..Audit::default()
         };
-        let hid = |is_unchanged, after| Blind::of(&old, is_unchanged).hid(Some(Refused), after);
+        let hid = |is_unchanged, after| {
+            BaselineLimits::of(&old, is_unchanged).hides(Some(Refused), after)
+        };
         assert!(hid(false, Asks) && hid(true, Allowed) && !hid(false, Allowed));
-        assert!(!Blind::of(&Audit::default(), true).hid(Some(Refused), Asks));
+        assert!(!BaselineLimits::of(&Audit::default(), true).hides(Some(Refused), Asks));
     }
 
     #[test]
