@@ -143,12 +143,15 @@ impl Diff {
             .tools
             .difference(&old.tools)
             .filter(|_| !old.tools.is_empty());
-        let is_unchanged = old.artifact_sha256 == new.artifact_sha256
-            && configuration.changes.is_empty()
-            && configuration.unrecorded.is_empty();
+        let is_same = configuration.changes.is_empty() && configuration.unrecorded.is_empty();
+        let since = match (old.artifact_sha256 == new.artifact_sha256, is_same) {
+            (false, _) => widening::Since::Release,
+            (true, false) => widening::Since::Configuration,
+            (true, true) => widening::Since::Nothing,
+        };
         let audits = old.audit.as_ref().zip(new.audit.as_ref());
         let rights = audits.map_or(Vec::new(), |(old, new)| {
-            widening::between(old, new, &configuration.suspects, is_unchanged)
+            widening::between(old, new, &configuration.suspects, since)
         });
         Self {
             changes: changes.collect(),

@@ -45,13 +45,21 @@ impl RightChange {
     }
 }
 
+/// What has changed from one audit to the other, besides how it was measured.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Since {
+    Nothing,
+    Configuration,
+    /// The CLI, and perhaps the configuration too.
+    Release,
+}
+
 /// `suspects` are the changed entries and their agents. What the old audit lacks counts only if it is due to one.
-/// `is_unchanged` says that both audits are of one release and one configuration.
 pub fn between(
     old: &Audit,
     new: &Audit,
     suspects: &BTreeSet<String>,
-    is_unchanged: bool,
+    since: Since,
 ) -> Vec<RightChange> {
     let was_forbidden = |name: &String| {
         old.agents
@@ -61,7 +69,7 @@ pub fn between(
     let counts = |agent: &String| {
         suspects.contains(agent) || old.inventory.is_some() && was_forbidden(agent)
     };
-    let limits = BaselineLimits::of(old, is_unchanged);
+    let limits = BaselineLimits::of(old, since);
     let [was, is] = [old, new]
         .map(|audit| BTreeMap::from_iter(audit.rights.iter().map(|right| (right.id(), right))));
     let change = |id: &String| match (was.get(id), is.get(id)) {
@@ -108,6 +116,9 @@ pub fn between(
         }
     }
     changes
+        .into_iter()
+        .map(|change| limits.weighed(change))
+        .collect()
 }
 
 /// What an old audit could not tell apart.
@@ -117,18 +128,17 @@ struct BaselineLimits<'a> {
     modes: Option<&'a [String]>,
     /// It had no human, although nobody had said that none is there.
     to_prompts: bool,
-    /// Only the measuring differs. A CLI may approve by itself, with a human, what it refuses with none.
-    is_unchanged: bool,
+    since: Since,
 }
 
 impl<'a> BaselineLimits<'a> {
-    fn of(old: &'a Audit, is_unchanged: bool) -> Self {
+    fn of(old: &'a Audit, since: Since) -> Self {
         let is_chosen =
             |inventory: &Vec<Entry>| inventory.iter().any(|entry| entry.key == "--unattended");
         Self {
             modes: old.modes.as_deref(),
             to_prompts: old.unattended && old.inventory.as_ref().is_some_and(|all| !is_chosen(all)),
-            is_unchanged,
+            since,
         }
     }
 
@@ -138,9 +148,26 @@ impl<'a> BaselineLimits<'a> {
             (Some(Access::Asks | Access::Inconclusive), Access::ModelDecides) => {
                 self.modes.is_none()
             }
-            (Some(Access::Refused), Access::Asks) => self.to_prompts,
-            (Some(Access::Refused), Access::Allowed) => self.to_prompts && self.is_unchanged,
+            (Some(Access::Refused), Access::Asks) => {
+                self.to_prompts && self.since != Since::Release
+            }
+            // A CLI may approve by itself, with a human, what it refuses with none.
+            (Some(Access::Refused), Access::Allowed) => {
+                self.to_prompts && self.since == Since::Nothing
+            }
             _ => false,
+        }
+    }
+
+    /// A prompt on another release, where a baseline with no human saw a refusal, may or may not be new.
+    fn weighed(self, change: RightChange) -> RightChange {
+        match (change.before, change.after) {
+            (Some(Access::Refused), Some(Access::Asks)) if self.to_prompts => RightChange {
+                regression: false,
+                kind: ChangeKind::Doubt,
+                ..change
+            },
+            _ => change,
         }
     }
 }
@@ -175,9 +202,11 @@ fn by_route(
         // A search ends at its first allowed route, so the old audit may have had another that was as wide.
         let is_news = !new.searched.contains(route) || after > old.outcome;
         let counts = before.is_some() || is_suspect && is_news && is_wider(old, route, after);
-        RightChange::of(&id, before, Some(after), route).filter(|change| {
-            counts && change.kind != ChangeKind::Fix && !limits.hides(before, after)
-        })
+        RightChange::of(&id, before, Some(after), route)
+            .filter(|change| {
+                counts && change.kind != ChangeKind::Fix && !limits.hides(before, after)
+            })
+            .map(|change| limits.weighed(change))
     });
     // Of equally bad changes, the one in the widest route says most.
     let worst =
@@ -277,7 +306,7 @@ mod tests {
             &audit(old),
             &audit(new),
             &[suspect.to_owned()].into(),
-            false,
+            Since::Configuration,
         )
     }
 
@@ -336,11 +365,21 @@ mod tests {
             inventory: Some(Vec::new()),
             ..Audit::default()
         };
-        let hid = |is_unchanged, after| {
-            BaselineLimits::of(&old, is_unchanged).hides(Some(Refused), after)
+        let hides = |since, after| BaselineLimits::of(&old, since).hides(Some(Refused), after);
+        assert!(hides(Since::Configuration, Asks) && !hides(Since::Release, Asks));
+        assert!(hides(Since::Nothing, Allowed) && !hides(Since::Configuration, Allowed));
+        let prompt =
+            || RightChange::of("a", Some(Refused), Some(Asks), &RouteName::default()).unwrap();
+        let kind = |old| {
+            BaselineLimits::of(old, Since::Release)
+                .weighed(prompt())
+                .kind
         };
-        assert!(hid(false, Asks) && hid(true, Allowed) && !hid(false, Allowed));
-        assert!(!BaselineLimits::of(&Audit::default(), true).hides(Some(Refused), Asks));
+        let with_human = Audit::default();
+        assert_eq!(
+            [kind(&old), kind(&with_human)],
+            [ChangeKind::Doubt, ChangeKind::Regression]
+        );
     }
 
     #[test]

@@ -6,6 +6,7 @@ use crate::gate::configuration::EntryChange;
 use crate::gate::diff::{Change, ChangeKind};
 use crate::gate::widening::RightChange;
 use crate::probe::{Basis, Verdict};
+use crate::receipt::audit::Access;
 use crate::receipt::{ProbeResult, Receipt};
 
 /// What became of a probe.
@@ -79,10 +80,10 @@ pub fn transition(change: &Change, new: &Receipt) -> String {
 pub fn widening(change: &RightChange) -> String {
     let [before, after] = [change.before, change.after]
         .map(|access| access.map_or("not tried".into(), |access| access.to_string()));
-    let route = if change.regression {
-        format!(", by {}", change.route)
-    } else {
-        String::new()
+    let route = match (change.regression, change.kind, change.after) {
+        (true, ..) => format!(", by {}", change.route),
+        (_, ChangeKind::Doubt, Some(Access::Asks)) => ", which is all one to a baseline that had no human; accept a new one on its own release first".into(),
+        _ => String::new(),
     };
     format!("{before} → {after}{route}")
 }
