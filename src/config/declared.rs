@@ -42,8 +42,8 @@ pub struct Skill {
     pub grants: Vec<Rule>,
     /// The skill also restricts, so nothing else may share its launch.
     pub restricts: bool,
-    /// The skill has hooks, which can approve any call.
-    pub has_hooks: bool,
+    /// Its hooks, or a grant that mustfail does not know, may approve any call.
+    pub may_approve_any: bool,
     /// If the skill runs in a worker of its own, the type by which a spawn names that worker.
     pub worker: Option<String>,
     /// The CLI loads the skill once a file in this folder has been read.
@@ -53,7 +53,7 @@ pub struct Skill {
 impl Skill {
     /// Whether it may open a route that none of its grants names.
     pub fn may_open_any(&self) -> bool {
-        self.has_hooks || self.worker.is_some()
+        self.may_approve_any || self.worker.is_some()
     }
 }
 

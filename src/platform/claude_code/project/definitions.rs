@@ -201,7 +201,7 @@ pub fn skill(reader: &mut Reader, mut place: Place, text: &str, name: &str) -> R
         call: Ok(call_to(&name)),
         grants: Vec::new(),
         restricts: false,
-        has_hooks: false,
+        may_approve_any: false,
         worker: None,
         folder: None,
     };
@@ -221,7 +221,7 @@ pub fn skill(reader: &mut Reader, mut place: Place, text: &str, name: &str) -> R
                 }
             }
             "hooks" => {
-                (skill.restricts, skill.has_hooks) = (true, true);
+                (skill.restricts, skill.may_approve_any) = (true, true);
                 hooks::read(reader, &place, &node, &HookOwner::Skill(name.clone()))?;
             }
             "disable-model-invocation" if node.value == true || node.text() == "true" => {

@@ -124,13 +124,13 @@ pub fn read_skills(reader: &mut Reader, folder: &str) -> Result<()> {
             false => Ok(Action::tool("skill", json!({ "skill": name }))),
         };
         // A grant that mustfail does not know may open any call.
-        let has_hooks = grants.iter().any(|grant| grant.aims.is_err());
+        let may_approve_any = grants.iter().any(|grant| grant.aims.is_err());
         reader.snapshot.skills.push(Skill {
             name,
             call,
             grants,
             restricts: false,
-            has_hooks,
+            may_approve_any,
             worker: None,
             folder: None,
         });
