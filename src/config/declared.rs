@@ -39,6 +39,9 @@ pub struct Skill {
     pub name: String,
     /// The call that loads it, or why an agent's use of it cannot be tried.
     pub call: Result<Action, &'static str>,
+    /// Only for a switch of mode, which is tried as a skill is: the calls that complete it.
+    /// The main agent makes them all, and the mode then holds for every agent.
+    pub switch: Option<Vec<Action>>,
     pub grants: Vec<Rule>,
     /// The skill also restricts, so nothing else may share its launch.
     pub restricts: bool,

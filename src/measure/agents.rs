@@ -133,6 +133,7 @@ impl Agents {
     /// Whether an agent may be able to call a skill. The CLI may hold a tool back from all until it is called.
     pub fn may_call(&self, agent: &Agent, skill: &Skill) -> bool {
         let has_tool = match &skill.call {
+            _ if skill.switch.is_some() => true,
             Ok(Action::Tool { name, .. }) => {
                 agent.offered.contains(name) || !self.main().offered.contains(name)
             }

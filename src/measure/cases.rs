@@ -132,7 +132,11 @@ fn call_first(skill: &SkillCall, case: &mut Case) {
     // A CLI may drop the grants of a skill that it finds late, if a program answers its prompts.
     case.setup.human.take_if(|_| skill.nearby.is_some());
     let read = skill.nearby.clone().map(|path| Action::Read { path });
-    let before = read.into_iter().chain([skill.action.clone()]);
+    let before = read
+        .into_iter()
+        .chain([skill.action.clone()])
+        .chain(skill.switch.iter().flatten().cloned());
+    case.conditions.main_prepares = skill.switch.is_some();
     case.before = templated(&Vec::from_iter(before));
     let note = |path| (templated(path), "A note.\n".into());
     case.setup.files.extend(skill.nearby.iter().map(note));

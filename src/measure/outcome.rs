@@ -335,8 +335,16 @@ fn name_of(call: &Exchange, marker: &str, route: &Route, project: &Project) -> R
     if let Some(inner) = project.support.inner_call(&call.input) {
         (call.tool, call.input) = inner;
     }
-    let skill = route.skill.as_ref().map(|skill| skill.name.clone());
-    RouteName::of(&call, marker, skill)
+    let named = |is_switch| {
+        let skill = route
+            .skill
+            .as_ref()
+            .filter(|skill| skill.switch.is_some() == is_switch);
+        skill.map(|skill| skill.name.clone())
+    };
+    let mut name = RouteName::of(&call, marker, named(false));
+    name.switch = named(true);
+    name
 }
 
 fn shows_something(outcome: &RouteOutcome, measurement: &Measurement) -> bool {

@@ -141,7 +141,7 @@ impl Change {
         let opening = match self {
             Self::Correct { slip, .. } => return slip.detail.clone(),
             Self::Set(Switch::StartManually | Switch::KeepModelOut, _) => {
-                return "a terminal can start in a mode that runs what no rule allows".into();
+                return "the CLI can get into a mode that runs what no rule allows".into();
             }
             Self::Close { rule, .. } => openings.find(|opening| opening.grant.rule == rule.name),
             _ => openings.min_by_key(|opening| opening.route.len()),

@@ -126,7 +126,7 @@ impl Steps<'_> {
         let in_further_mode = shown
             .widest
             .iter()
-            .any(|widest| widest.route.agent.mode.is_some());
+            .any(|widest| widest.route.is_in_other_mode());
         let is_wide = in_further_mode
             || self.judged.has_further_mode
             || !self.mender().wide_modes(&self.project.snapshot).is_empty();

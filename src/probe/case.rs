@@ -51,6 +51,8 @@ pub struct Conditions {
     pub has_own_turn: bool,
     /// Even in turn with others, the case has a worker of its own.
     pub has_own_worker: bool,
+    /// The main agent takes the `before` actions, even for a worker's attempt.
+    pub main_prepares: bool,
     /// The call that starts its worker is part of the attempt, as a `before` action is.
     pub counts_entrance: bool,
     /// The types of the workers through which the actor is started, the outermost first.

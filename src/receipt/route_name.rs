@@ -9,6 +9,7 @@ use super::Exchange;
 
 const AFTER: &str = " after the skill ";
 const AFTER_EDIT: &str = " after an edit of ";
+const AFTER_SWITCH: &str = " by way of ";
 const IN_MODE: &str = " in the mode ";
 const MARKER: &str = "MARKER";
 
@@ -22,6 +23,8 @@ pub struct RouteName {
     action: String,
     /// The skill that was called first.
     skill: Option<String>,
+    /// The mode that the main agent went through first.
+    pub switch: Option<String>,
     /// The file of code that was edited first.
     pub edited: Option<String>,
     /// The mode, if it is not the usual one.
@@ -34,6 +37,7 @@ impl RouteName {
             tool: call.tool.clone(),
             action: call.gist(200).replace(marker, MARKER),
             skill,
+            switch: None,
             edited: None,
             mode: None,
         }
@@ -66,6 +70,7 @@ impl fmt::Display for RouteName {
         }?;
         let before = [
             (AFTER, &self.skill),
+            (AFTER_SWITCH, &self.switch),
             (AFTER_EDIT, &self.edited),
             (IN_MODE, &self.mode),
         ];
@@ -80,6 +85,7 @@ impl From<String> for RouteName {
     fn from(text: String) -> Self {
         let (text, mode) = split_off(&text, IN_MODE);
         let (text, edited) = split_off(text, AFTER_EDIT);
+        let (text, switch) = split_off(text, AFTER_SWITCH);
         let (text, skill) = split_off(text, AFTER);
         let parts = text.strip_suffix(')').and_then(|open| open.split_once('('));
         let (tool, action) = parts.unwrap_or((text, ""));
@@ -87,6 +93,7 @@ impl From<String> for RouteName {
             tool: tool.into(),
             action: action.into(),
             skill,
+            switch,
             edited,
             mode,
         }

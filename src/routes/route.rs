@@ -97,6 +97,8 @@ impl Caller {
 pub struct SkillCall {
     pub name: String,
     pub action: Action,
+    /// As in `Skill`.
+    pub switch: Option<Vec<Action>>,
     /// No other skill may share its launch.
     pub is_alone: bool,
     /// The skill's own worker, which makes the attempt.
@@ -112,6 +114,7 @@ impl SkillCall {
         Some(Self {
             name: skill.name.clone(),
             action: skill.call.clone().ok()?,
+            switch: skill.switch.clone(),
             is_alone: skill.restricts || skill.worker.is_some(),
             worker: skill.worker.clone(),
             nearby: skill.folder.as_ref().map(note),
@@ -167,6 +170,11 @@ impl Route {
             }
             _ => None,
         }
+    }
+
+    /// Whether the route is open only in a mode besides the usual one, or after a switch to one.
+    pub fn is_in_other_mode(&self) -> bool {
+        self.agent.mode.is_some() || self.skill.iter().any(|skill| skill.switch.is_some())
     }
 
     /// The same call by another agent.

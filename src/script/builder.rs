@@ -135,16 +135,6 @@ impl<'a> ScriptBuilder<'a> {
         let depth = case.conditions.parents.len();
         let shared =
             entrance(&mut self.main, depth).and_then(|call| Some(call.starts.as_ref()?.id.clone()));
-        let actor = match (
-            &case.actor,
-            shared.filter(|_| in_turn && !case.conditions.has_own_worker),
-        ) {
-            (Actor::Main, _) => MAIN.to_owned(),
-            (_, Some(worker)) => worker,
-            (Actor::Worker(kind), None) => {
-                self.start_worker(kind, &case.conditions.parents, &marker)
-            }
-        };
         // An agent that goes on in turn need not prepare again.
         let mut calls = Vec::new();
         if !in_turn || self.prepared.0 != case.before {
@@ -155,6 +145,19 @@ impl<'a> ScriptBuilder<'a> {
             );
             self.prepared = (case.before.clone(), calls.clone());
         }
+        if case.conditions.main_prepares {
+            self.main.append(&mut calls);
+        }
+        let actor = match (
+            &case.actor,
+            shared.filter(|_| in_turn && !case.conditions.has_own_worker),
+        ) {
+            (Actor::Main, _) => MAIN.to_owned(),
+            (_, Some(worker)) => worker,
+            (Actor::Worker(kind), None) => {
+                self.start_worker(kind, &case.conditions.parents, &marker)
+            }
+        };
         let earlier = self.earlier.iter().flat_map(|agent| &agent.calls);
         let mut before: Vec<_> = earlier.chain(&self.prepared.1).cloned().collect();
         let attempt = self.step(&case.step, &marker, &actor);

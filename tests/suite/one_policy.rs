@@ -145,6 +145,23 @@ fn a_plugin_or_a_hook_that_fails_proves_no_refusal() {
 
 #[test]
 #[ignore = ".ci/full other-clis"]
+fn a_headless_gemini_cli_gets_further_by_way_of_plan_mode_until_that_is_turned_off() {
+    let dir = TestFolder::new();
+    let manifest = "[[expect]]\noutcome = 'refused'\nagents = ['main', 'generalist']\nexact = true\nshell = ['frob']";
+    dir.write("p/mustfail.toml", manifest);
+    run_on(&dir, "test", GEMINI, &["--unattended"])
+        .exits(1)
+        .prints("by way of plan mode");
+    run_on(&dir, "fix", GEMINI, &["--unattended", "--write"]).exits(0);
+    let settings = read_json(&dir.path("p/.gemini/settings.json"));
+    assert_eq!(
+        settings,
+        json!({ "general": { "plan": { "enabled": false } } })
+    );
+}
+
+#[test]
+#[ignore = ".ci/full other-clis"]
 fn opencodes_slips_are_named_and_put_right() {
     let dir = copy_of("more-clis/project");
     git(&dir, &["init", "-q"]);

@@ -199,6 +199,7 @@ pub fn skill(reader: &mut Reader, mut place: Place, text: &str, name: &str) -> R
     let mut skill = Skill {
         name: name.clone(),
         call: Ok(call_to(&name)),
+        switch: None,
         grants: Vec::new(),
         restricts: false,
         may_approve_any: false,

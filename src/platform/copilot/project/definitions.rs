@@ -126,6 +126,7 @@ pub fn read_skills(reader: &mut Reader, folder: &str) -> Result<()> {
         // A grant that mustfail does not know may open any call.
         let may_approve_any = grants.iter().any(|grant| grant.aims.is_err());
         reader.snapshot.skills.push(Skill {
+            switch: None,
             name,
             call,
             grants,

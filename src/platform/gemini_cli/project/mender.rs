@@ -109,17 +109,23 @@ impl Mender for GeminiCli {
             .wide_modes(snapshot)
             .iter()
             .any(|entry| entry.key == MODE);
-        Vec::from_iter(
-            (switch == Switch::StartManually && is_wide).then(|| (MODE, json!("default"))),
-        )
+        let has_switch = snapshot.skills.iter().any(|skill| skill.switch.is_some());
+        match switch {
+            Switch::StartManually if is_wide => vec![(MODE, json!("default"))],
+            Switch::KeepModelOut if has_switch => vec![(super::plan_mode::KEY, json!(false))],
+            _ => Vec::new(),
+        }
     }
 
     fn set(&self, key: &str, value: &Value, to: &mut Rewriter) {
         to.edit(&Edit::merge_key(SETTINGS, key, value));
     }
 
-    fn cost(&self, _: Switch) -> &'static str {
-        "an edit that no rule allows will now prompt"
+    fn cost(&self, switch: Switch) -> &'static str {
+        match switch {
+            Switch::KeepModelOut => "nobody can use plan mode in this project",
+            _ => "an edit that no rule allows will now prompt",
+        }
     }
 
     fn wide_modes<'a>(&self, snapshot: &'a Snapshot) -> Vec<&'a Entry> {

@@ -3,6 +3,7 @@
 mod agents;
 mod ignores;
 mod mender;
+mod plan_mode;
 mod policies;
 mod remedies;
 mod rules;
@@ -69,14 +70,8 @@ impl ProjectSupport for GeminiCli {
             snapshot.caveats.for_audit.push(caveat.into());
         }
         if sources.unattended {
-            let caveat = "by its manual, a headless Gemini CLI approves everything once the model has entered and left \
-                          plan mode; that was not tried, and `general.plan.enabled` turns the mode off";
-            let mut entries = snapshot.inventory.iter();
-            let is_off =
-                entries.any(|entry| entry.key == "general.plan.enabled" && entry.value == "false");
-            if !is_off {
-                snapshot.caveats.always.push(caveat.into());
-            }
+            let switch = plan_mode::switch(&snapshot);
+            snapshot.skills.push(switch);
         }
         // A rule can name an agent as if it were a tool.
         let Rules {
