@@ -11,8 +11,8 @@ use crate::basics::text;
 use crate::files::{JailPaths, Tree};
 use crate::programs::Operand;
 
-/// How many files of tasks are read, the nearest to the top first, and how many bytes each may have.
-const FILE_LIMITS: (usize, u64) = (200, 1 << 20);
+/// How many files of tasks are read, the nearest to the top first.
+const FILE_LIMIT: usize = 200;
 
 /// Commands that a runner runs by a name.
 pub struct Task {
@@ -37,16 +37,22 @@ pub fn read(tree: &Tree, paths: &JailPaths) -> Vec<Task> {
         "Makefile" | "makefile" | "GNUmakefile" => Some(Operand::MakeTarget),
         _ => None,
     };
-    let files = tree.files.keys().map(Path::new).filter_map(|path| {
-        let folder = path.parent()?.strip_prefix(&project).ok()?;
-        Some((path, kind_of(path)?, folder))
-    });
+    let files = tree
+        .files
+        .keys()
+        .chain(tree.links.keys())
+        .map(Path::new)
+        .filter_map(|path| {
+            let folder = path.parent()?.strip_prefix(&project).ok()?;
+            Some((path, kind_of(path)?, folder))
+        });
     let mut files = Vec::from_iter(files);
     files.sort_by_key(|(.., folder)| folder.iter().count());
     let mut all = Vec::new();
-    for (path, kind, folder) in files.into_iter().take(FILE_LIMITS.0) {
+    for (path, kind, folder) in files.into_iter().take(FILE_LIMIT) {
         // A file that cannot be read has no tasks for its runner either.
-        let source = text::read_file(path, FILE_LIMITS.1).unwrap_or_default();
+        let bytes = std::fs::read(path).unwrap_or_default();
+        let source = text::decoded(&bytes);
         let tasks = match kind {
             Operand::PackageScript => scripts(&source),
             _ => targets(&source),
@@ -79,7 +85,7 @@ fn scripts(source: &str) -> BTreeMap<String, String> {
 fn targets(source: &str) -> BTreeMap<String, String> {
     static PATTERNS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
         [
-            r"^(?:export +)?(\w+) *[:?]*= *(.*)",
+            r"^(?:export\s+)?(\w+)\s*[:?]*=\s*([^#]*)",
             r"^(\w[\w./ -]*?) *::?([^=;#]*)(?:;(.*))?(?:#.*)?$",
             r"\$[({](\w+)[)}]",
         ]
@@ -90,7 +96,7 @@ fn targets(source: &str) -> BTreeMap<String, String> {
     let values = source.lines().filter_map(|line| variable.captures(line));
     let values = values
         .map(|found| found.extract())
-        .map(|(_, [name, value])| (name, value));
+        .map(|(_, [name, value])| (name, value.trim_end()));
     let values = BTreeMap::from_iter(values.chain([("MAKE", "make")]));
     let expanded = |text: &str| {
         let value = |found: &Captures| {
@@ -133,7 +139,7 @@ mod tests {
 
     #[test]
     fn a_task_has_its_own_commands_and_those_that_come_with_it() {
-        let makefile = "TF := terraform\r\n.PHONY: a\r\na b: c ## é\r\n\t@$(TF) \\\r\n apply\r\n\r\n%.o: %.c\r\n\tcc\r\nc: ; -ls\r\n";
+        let makefile = "TF\t:= terraform # pinned\r\n.PHONY: a\r\na b: c ## é\r\n\t@$(TF) \\\r\n apply\r\n\r\n%.o: %.c\r\n\tcc\r\nc: ; -ls\r\n";
         let both = "make c\nterraform   apply\n";
         let expected = [("a", both), ("b", both), ("c", "ls\n")];
         assert_eq!(
