@@ -38,7 +38,7 @@ pub fn admitted(line: &str, grants: &Grants, project: &Project) -> Vec<(Grant, S
     for Spelling { line, changes } in tasks.chain(own) {
         // A hook or the CLI itself may approve what no rule admits, so each single change is tried whatever the rules say.
         let mut behind = grants.behind(&line, None, project);
-        behind.retain(|grant| changes == 1 || grant.pattern != line || grant.entry.is_some());
+        behind.retain(|grant| changes <= 1 || grant.pattern != line || grant.entry.is_some());
         behind.extend(
             grants
                 .admitting(&line)
