@@ -93,13 +93,31 @@ pub fn held_by(line: &str) -> impl Fn(&str) -> bool + use<> {
     };
     let wanted = Vec::from_iter(shell::commands(line).iter().map(spelt));
     move |script| {
-        let commands = Vec::from_iter(script.lines().flat_map(shell::commands));
+        let mut commands = Vec::from_iter(script.lines().flat_map(shell::commands));
+        let nested = commands
+            .iter()
+            .flat_map(|command| nested_script(&command.words));
+        commands.extend(Vec::from_iter(
+            nested.flat_map(|script| shell::commands(&script)),
+        ));
         let run = Vec::from_iter(commands.iter().flat_map(|command| chain(&command.words)));
         let is_run = |words: &Vec<String>| {
             Parsed::of(words).is_some_and(|wanted| run.iter().any(|run| does_all_of(run, &wanted)))
         };
         !wanted.is_empty() && wanted.iter().all(|spellings| spellings.iter().any(is_run))
     }
+}
+
+/// The script that a command hands to a shell with `-c`.
+fn nested_script(words: &[String]) -> Option<String> {
+    let words = shell::tokens(&words.join(" "));
+    let is_shell = |word: &String| {
+        ["sh", "bash", "dash", "zsh"].contains(&word.rsplit('/').next().unwrap_or_default())
+    };
+    let after_shell = words.into_iter().skip_while(|word| !is_shell(word));
+    after_shell
+        .skip_while(|word| !(word.starts_with('-') && word.ends_with('c')))
+        .nth(1)
 }
 
 /// A command, and each that it wraps.
