@@ -31,6 +31,10 @@ impl AskedFiles {
         };
         let glob = as_glob(path, paths);
         let choices = pattern::choices(&glob, KIND_LIMIT).ok_or_else(|| too_many("choices"))?;
+        if choices.is_empty() {
+            let error = Error::input(format!("`{path}` has a range that runs backwards"));
+            return Err(error.help("put its first character first, as in [a-z]"));
+        }
         let (mut files, mut real) = (Vec::new(), BTreeSet::new());
         for choice in &choices {
             // A rule for a file at the top need not cover one further down.
