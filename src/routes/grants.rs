@@ -242,15 +242,18 @@ impl Grants {
                 .cloned(),
         );
         match all.is_empty() {
-            true => {
-                let program = shell::first_command(line)
-                    .into_iter()
-                    .next()
-                    .unwrap_or(ANY.into());
-                vec![Grant::unruled(built_in(&program, project), line.into())]
-            }
+            true => vec![Self::built_in(line, project)],
             false => all,
         }
+    }
+
+    /// The CLI's own approval of a line, as a grant.
+    pub fn built_in(line: &str, project: &Project) -> Grant {
+        let program = shell::first_command(line).into_iter().next();
+        Grant::unruled(
+            built_in(program.as_deref().unwrap_or(ANY), project),
+            line.into(),
+        )
     }
 
     /// Whether a deny or ask rule seems to cover a line.

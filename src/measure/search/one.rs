@@ -219,7 +219,12 @@ impl<'a> Searching<'a> {
         let Some(line) = line else {
             return self.found.known.push(outcome.clone());
         };
-        for grant in self.granted.grants.behind(&line, skill, project) {
+        // No rule for the shell governs a tool that searches.
+        let grants = match lines::line_of(&outcome.route.step.action, &project.traits) {
+            Some(_) => self.granted.grants.behind(&line, skill, project),
+            None => vec![routes::Grants::built_in(&line, project)],
+        };
+        for grant in grants {
             let mut outcome = outcome.clone();
             outcome.route.grant = Some(grant.named.clone());
             match self.waived(&grant.named) {
