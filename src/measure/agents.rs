@@ -116,12 +116,13 @@ impl Agents {
         let routes = schedule::controls_first(routes, measurement)?;
         for ((parents, name), route) in children.into_iter().zip(routes) {
             let start = outcome::of_start(&route, measurement);
-            let mut all = self.all.iter_mut();
-            let child = all.find(|agent| {
-                agent.name == name
-                    && (!agent.runs() || agent.is_asked_for && start.access.needs_no_human())
-            });
-            if let Some(child) = child.filter(|_| start.access != Access::Refused) {
+            let is_wider = |agent: &&mut Agent| match agent.state {
+                AgentState::Runs => agent.is_asked_for && start.access > Access::Asks,
+                AgentState::InDoubt(_) => start.access.needs_no_human(),
+                _ => start.access != Access::Refused,
+            };
+            let child = self.all.iter_mut().find(|agent| agent.name == name);
+            if let Some(child) = child.filter(is_wider) {
                 (child.parents, child.offered) = (parents, start.offered_to_child.clone());
                 child.is_asked_for = start.access == Access::Asks;
                 child.state = AgentState::after(start);
