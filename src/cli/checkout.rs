@@ -1,6 +1,6 @@
 //! What git knows of the folder that a command is about.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
@@ -71,13 +71,8 @@ impl Checkout<'_> {
     }
 
     /// The files of the configuration that are new, changed or gone since the last commit, from the repository's top.
-    /// `git status` would run the repository's filters.
     fn uncommitted(&self, top: &Path) -> Vec<String> {
-        let listing = git::paths(git::ask(top, &["ls-tree", "-r", "-z", "HEAD"]));
-        let rows = listing.iter().filter_map(|row| row.split_once('\t'));
-        let committed = BTreeMap::from_iter(
-            rows.filter_map(|(about, file)| Some((file, about.rsplit(' ').next()?))),
-        );
+        let committed = git::objects(top, "HEAD").unwrap_or_default();
         let (mut present, mut changed) = (BTreeSet::new(), BTreeSet::new());
         for project in self.projects {
             let manifest = project
@@ -90,34 +85,21 @@ impl Checkout<'_> {
                 real.filter_map(|path| Some(path.strip_prefix(top).ok()?.to_str()?.to_owned())),
             );
             let folder = project.paths.absolute(project.support.folder());
-            let is_gone = |file: &&&str| {
+            let is_gone = |file: &&String| {
                 top.join(file).starts_with(&folder) && top.join(file).symlink_metadata().is_err()
             };
-            changed.extend(
-                committed
-                    .keys()
-                    .filter(is_gone)
-                    .map(|&file| file.to_owned()),
-            );
+            changed.extend(committed.keys().filter(is_gone).cloned());
         }
         // A submodule's files are in a commit of its own.
         present.retain(|file| {
             let mut above = Path::new(file).ancestors().skip(1).filter_map(Path::to_str);
-            !file.contains('\n') && !above.any(|folder| committed.contains_key(folder))
+            !above.any(|folder| committed.contains_key(folder))
         });
-        let input = String::from_iter(present.iter().map(|file| format!("{file}\n")));
-        let hashes = git::ask_with(
-            top,
-            &["hash-object", "--no-filters", "--stdin-paths"],
-            input.into(),
-        );
-        let hashes = String::from_utf8(hashes.unwrap_or_default()).unwrap_or_default();
-        let differing = present.into_iter().zip(hashes.lines());
-        changed.extend(
-            differing
-                .filter(|(file, hash)| committed.get(&**file) != Some(hash))
-                .map(|(file, _)| file),
-        );
+        for (file, id) in git::ids(top, present.iter().map(String::as_str)) {
+            if committed.get(file).is_none_or(|object| object.id != id) {
+                changed.insert(file.into());
+            }
+        }
         changed.into_iter().collect()
     }
 }
