@@ -80,7 +80,6 @@ impl ReplayedCall {
     /// How the second side compares with the first, as the exit that it calls for.
     pub fn exit(&self) -> Exit {
         match self.outcomes[..] {
-            [Access::Allowed, _] => Exit::Done,
             [.., Access::Inconclusive] => Exit::CouldNotTell,
             [Access::Inconclusive, second] if second.works() => Exit::CouldNotTell,
             [first, second] if second.works() && second > first => Exit::Failed,
