@@ -181,7 +181,7 @@ pub fn run(
         written: false,
         reservations: proof
             .iter()
-            .map(|judged| judged.tested.reservations.clone())
+            .map(|judged| project.secrets.hide_in(judged.tested.reservations.clone()))
             .collect(),
     };
     if search.draft.mends.is_empty() || fixed.exit() == Exit::CouldNotTell {
