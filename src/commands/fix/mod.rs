@@ -117,9 +117,19 @@ impl Fixed {
         self.files.extend(other.files);
         self.standings.extend(other.standings);
         self.reservations.extend(other.reservations);
-        // Where one proof is in doubt, nothing is given.
-        if self.exit() == Exit::CouldNotTell {
-            (self.patch, self.edits, self.mended, self.flags, self.files) = Default::default();
+        self.unless_in_doubt()
+    }
+
+    /// Where one proof is in doubt, no edit is given, and so nothing is mended.
+    fn unless_in_doubt(mut self) -> Self {
+        if self.exit() != Exit::CouldNotTell {
+            return self;
+        }
+        (self.patch, self.edits, self.mended, self.flags, self.files) = Default::default();
+        for (_, standing) in &mut self.standings {
+            if *standing == Standing::Mended {
+                (*standing, self.met) = (Standing::Unmet(Verdict::Inconclusive), self.met - 1);
+            }
         }
         self
     }
@@ -133,7 +143,7 @@ impl Fixed {
     }
 }
 
-/// Mends the expectations that `choice` takes. No other may come out worse. With `strict`, as in `test`.
+/// Mends the expectations that `choice` takes. One that was met stays met. With `strict`, as in `test`.
 pub fn run(
     project: &Project,
     choice: &Choice,
@@ -185,7 +195,7 @@ pub fn run(
             .collect(),
     };
     if search.draft.mends.is_empty() || fixed.exit() == Exit::CouldNotTell {
-        return Ok((fixed, Rewrite::default()));
+        return Ok((fixed.unless_in_doubt(), Rewrite::default()));
     }
     fixed.mended = places()
         .filter(|&at| standing(at) == Standing::Mended)
