@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use itertools::Itertools;
+
 use super::page::{BAD, BOLD, FAINT, GOOD, PLAIN, Page, style_of};
 use super::{Fact, grants, side_by_side};
 use crate::basics::{Exit, shell, text};
@@ -11,7 +13,13 @@ use crate::probe::Verdict;
 
 /// `apply` is the command that would write the edits.
 pub fn fixed(page: &mut Page, fixed: &Fixed, folder: &Path, apply: &str) {
-    let releases = Vec::from_iter(fixed.release.split(", "));
+    let releases = Vec::from_iter(
+        fixed
+            .standings
+            .iter()
+            .map(|(named, _)| &*named.release)
+            .dedup(),
+    );
     let are_several = releases.len() > 1;
     for line in fixed.patch.split_terminator('\n') {
         let style = match line.chars().next() {
@@ -59,35 +67,36 @@ pub fn fixed(page: &mut Page, fixed: &Fixed, folder: &Path, apply: &str) {
 
 /// A row for each expectation that failed on some release.
 fn table(page: &mut Page, fixed: &Fixed, releases: &[&str]) {
-    let mut rows = BTreeMap::new();
+    let mut rows = BTreeMap::<_, BTreeMap<_, _>>::new();
     for (named, standing) in &fixed.standings {
-        let cells = rows
-            .entry((named.line, text::clip(&named.question.to_string(), 100)))
-            .or_insert(vec![(FAINT, "-".to_owned()); releases.len()]);
-        let (style, word) = match standing {
-            Standing::Met => (PLAIN, "ok"),
-            Standing::Mended => (GOOD, "mended"),
-            Standing::Unmet(Verdict::Broken) => (BAD, "LEFT"),
-            Standing::Unmet(verdict) => (style_of(*verdict), "?"),
-        };
-        cells[releases
-            .iter()
-            .position(|own| *own == named.release)
-            .unwrap_or_default()] = (style, word.into());
+        let name = text::clip(&named.question.to_string(), 100);
+        rows.entry((named.line, name))
+            .or_default()
+            .insert(&*named.release, *standing);
     }
-    rows.retain(|_, cells| {
-        cells
-            .iter()
-            .any(|(_, word)| !["ok", "-"].contains(&&**word))
-    });
+    rows.retain(|_, standings| standings.values().any(|&own| own != Standing::Met));
+    let cell = |standing: Option<&Standing>| {
+        let (style, word) = match standing {
+            None => (FAINT, "-"),
+            Some(Standing::Met) => (PLAIN, "ok"),
+            Some(Standing::Mended) => (GOOD, "mended"),
+            Some(Standing::Unmet(Verdict::Broken)) => (BAD, "LEFT"),
+            Some(Standing::Unmet(verdict)) => (style_of(*verdict), "?"),
+        };
+        (style, word.to_owned())
+    };
     let titles = releases
         .iter()
         .chain(&["of"])
         .map(|&title| (BOLD, title.to_owned()))
         .collect();
-    let rows = rows
-        .into_iter()
-        .map(|((_, name), cells)| [cells, vec![(PLAIN, name)]].concat());
+    let rows = rows.into_iter().map(|((_, name), own)| {
+        releases
+            .iter()
+            .map(|release| cell(own.get(release)))
+            .chain([(PLAIN, name)])
+            .collect()
+    });
     side_by_side::columns(page, &Vec::from_iter([titles].into_iter().chain(rows)));
 }
 
