@@ -132,7 +132,11 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
             args.receipts
                 .iter()
                 .try_for_each(|folder| Output { json: true }.store(folder, &receipt).map(drop))?;
-            suites.push(checkout.describe(Suite::of_test(&receipt)));
+            let mut suite = checkout.describe(Suite::of_test(&receipt));
+            if !args.write && !fixed.edits.is_empty() || fixed.flags.is_some() {
+                suite.title += ", with edits that are not yet made";
+            }
+            suites.push(suite);
         }
         args.reports.write(&suites)?;
     }
