@@ -10,6 +10,7 @@ use crate::measure::search::Blame;
 use crate::measure::{Agents, Measurement, side_by_side};
 use crate::mend::{Change, Draft, Mend, Purpose, Through};
 use crate::probe::{Reason, Verdict};
+use crate::script::MAIN;
 
 /// The draft less each change without which its purposes are still met.
 pub fn pruned(mut draft: Draft, bench: &mut Bench) -> Result<Draft> {
@@ -130,19 +131,30 @@ pub fn exposing(draft: &Draft, bench: &mut Bench) -> Result<Vec<(Mend, &'static 
                     measurement,
                 )?;
                 check_launches(measurement)?;
-                Ok(Vec::from_iter(all.into_iter().map(|(item, _)| item)))
+                Ok(Vec::from_iter(
+                    all.into_iter()
+                        .map(|(item, by)| (item, by.answer.agent == MAIN)),
+                ))
             },
         )
     };
-    let mut new = exposed(
+    let now = exposed(
         std::slice::from_ref(draft),
         &Vec::from_iter(checklist::items()),
     )?
     .remove(0);
-    if !new.is_empty() {
-        let known = exposed(&[Draft::default()], &new)?.remove(0);
-        new.retain(|item| known.iter().all(|known| known.question != item.question));
+    if now.is_empty() {
+        return Ok(Vec::new());
     }
+    let items = Vec::from_iter(now.iter().map(|&(item, _)| item));
+    let known = exposed(&[Draft::default()], &items)?.remove(0);
+    // What only a worker could do is news once the main agent can.
+    let is_new = |&(item, by_main): &(&Item, bool)| {
+        !known
+            .iter()
+            .any(|&(was, was_by_main)| was.question == item.question && (was_by_main || !by_main))
+    };
+    let new = Vec::from_iter(now.into_iter().filter(is_new).map(|(item, _)| item));
     let Some(&first) = new.first() else {
         return Ok(Vec::new());
     };
@@ -157,7 +169,7 @@ pub fn exposing(draft: &Draft, bench: &mut Bench) -> Result<Vec<(Mend, &'static 
     let guilty = widening
         .iter()
         .zip(each)
-        .filter_map(|(&mend, items)| Some((mend.clone(), *items.first()?)));
+        .filter_map(|(&mend, items)| Some((mend.clone(), items.into_iter().find(is_new)?.0)));
     let guilty = Vec::from_iter(guilty);
     // Two grants may open together what neither does alone, as an edit and a run do.
     Ok(if guilty.is_empty() {
