@@ -14,7 +14,6 @@ use super::{checkout, fix};
 use crate::basics::{Error, Exit, Result, progress, shell, text};
 use crate::commands::fix::Fixed;
 use crate::commands::init::{self, Draft};
-use crate::jail::Isolation;
 use crate::manifest::{Choice, Manifest, Question};
 use crate::measure;
 use crate::project::{Project, Purpose};
@@ -225,16 +224,7 @@ impl Args {
             Some(path) => page.line(&[(BOLD, &shown(path)), (PLAIN, &runs)]),
             None => page.line(&[(BOLD, WORKFLOW), (PLAIN, ": left as it is")]),
         }
-        let command = |name: &str, targets: &[&str]| {
-            let line = self.project.command(name, &self.folder, targets);
-            let on_copy = format!("mustfail {name} --isolation process");
-            let is_on_copy = project.options.isolation == Isolation::Process;
-            project.secrets.hide(&if is_on_copy {
-                line.replacen(&format!("mustfail {name}"), &on_copy, 1)
-            } else {
-                line
-            })
-        };
+        let command = |name, targets| self.project.command(name, &self.folder, targets, project);
         let all = [&[project.platform.name()], &others[..]].concat();
         let mut steps = vec![format!("Run `{}`.", command("test", &all))];
         if !others.is_empty() {

@@ -218,7 +218,7 @@ impl ProjectFlags {
                 .iter()
                 .map(|other| format!("{} ({})", other.platform.title(), other.file)),
         );
-        let line = projects[0].public(&self.command(command, folder, &all));
+        let line = self.command(command, folder, &all, &projects[0]);
         progress::notice(&format!(
             "the project also configures {}; to cover them all, run `{line}`",
             titles.join(", ")
@@ -226,7 +226,13 @@ impl ProjectFlags {
     }
 
     /// A command for these targets. Where there are several, it lacks the flags that are for one CLI.
-    pub fn command(&self, command: &str, folder: &Path, targets: &[&str]) -> String {
+    pub fn command(
+        &self,
+        command: &str,
+        folder: &Path,
+        targets: &[&str],
+        project: &Project,
+    ) -> String {
         let folder = folder.display().to_string();
         let mut words = vec!["mustfail", command];
         words.extend((folder != ".").then_some(&*folder));
@@ -237,13 +243,18 @@ impl ProjectFlags {
                 .filter(|_| !is_default)
                 .flat_map(|&target| ["--target", target]),
         );
+        if project.options.isolation == Isolation::Process {
+            words.extend(["--isolation", "process"]);
+        }
         let shared = Self {
             managed: None,
             plugins: Vec::new(),
             flags: Vec::new(),
             ..self.clone()
         };
-        shell::join(if targets.len() > 1 { &shared } else { self }.words(&words))
+        project.secrets.hide(&shell::join(
+            if targets.len() > 1 { &shared } else { self }.words(&words),
+        ))
     }
 
     /// Reads a project that must have expectations, of which `choice` must take some.
