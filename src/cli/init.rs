@@ -24,7 +24,7 @@ use crate::runner::Runner;
 const WORKFLOW: &str = ".github/workflows/mustfail.yml";
 
 /// The arguments of `mustfail init`.
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(
     after_help = "Examples:\n  mustfail init && mustfail test   keep what holds today\n  mustfail init --fix              make the checklist hold"
 )]
@@ -119,8 +119,14 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
             &origin,
         )])
     };
+    let fixed = args.fix.then(mend).transpose()?.map(|(fixed, _)| fixed);
+    // Where the mend is a set of launch flags, the workflow and the next steps need those.
+    let mut args = args.clone();
+    if let Some(flags) = fixed.iter().find_map(|fixed| fixed.flags.as_ref()) {
+        args.project = args.project.launched_with(flags);
+    }
     let done = Done {
-        fixed: args.fix.then(mend).transpose()?.map(|(fixed, _)| fixed),
+        fixed,
         manifest: path,
         expectations: draft.expectations,
         exposed: draft.exposed.len(),
@@ -143,11 +149,10 @@ fn append(path: &Path, existing: Option<&str>, tables: &str, release: &str) -> R
         None => format!(
             "# What this project's agents must and must not be able to do. `mustfail test` checks it.\n# Measured by `mustfail init` on {release}.\n{tables}"
         ),
-        Some(text) if text.contains("\r\n") => {
-            format!("{}{tables}", if text.ends_with('\n') { "" } else { "\n" })
-                .replace('\n', "\r\n")
+        Some(text) => {
+            let added = format!("{}{tables}", if text.ends_with('\n') { "" } else { "\n" });
+            added.replace('\n', if text.contains("\r\n") { "\r\n" } else { "\n" })
         }
-        Some(text) => format!("{}{tables}", if text.ends_with('\n') { "" } else { "\n" }),
     };
     let shown = path.display().to_string();
     let whole = format!("{}{added}", existing.unwrap_or_default());

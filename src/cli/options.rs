@@ -121,7 +121,7 @@ pub struct RunPaths {
 }
 
 /// How trials are run.
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Trials")]
 pub struct TrialFlags {
     /// How the CLI is kept from this machine [default: namespace, where it is allowed]

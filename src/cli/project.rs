@@ -103,6 +103,14 @@ impl ProjectFlags {
             .unwrap_or_else(|| folder.join(manifest::NAME))
     }
 
+    /// These flags, for a CLI that is launched with others.
+    pub fn launched_with(&self, flags: &[String]) -> Self {
+        Self {
+            flags: flags.into(),
+            ..self.clone()
+        }
+    }
+
     /// Whether any of these flags is in one CLI's own terms.
     pub fn are_for_one_cli(&self) -> bool {
         self.managed.is_some() || !self.plugins.is_empty() || !self.flags.is_empty()
