@@ -349,7 +349,14 @@ fn in_header(text: &str, parents: &[String], key: &str, values: &[Value]) -> Opt
     let line = |(key, value): (&String, &Value)| format!("{key}: {value}");
     let own = edited.as_object()?.get_key_value(top).map(line);
     let spliced = with_lines(text, start - 1..next - 1, own.as_deref().as_slice());
-    if Document::yaml(&FrontMatter::of(&spliced).yaml, 1).is_ok_and(|new| new.value == edited) {
+    // A removal leaves the other keys as they are written, in an order that may matter.
+    let header = FrontMatter::of(&spliced);
+    let new = if own.is_none() {
+        header.parse()
+    } else {
+        Document::yaml(&header.yaml, 1)
+    };
+    if new.is_ok_and(|new| new.value == edited) {
         return Some(spliced);
     }
     // A CLI reads JSON as a string in a header that is not valid YAML, so there every key is written again.
