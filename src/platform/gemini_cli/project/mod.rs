@@ -121,12 +121,12 @@ impl ProjectSupport for GeminiCli {
         rules::aims(tool, None)?.ok()?.into_iter().next()
     }
 
-    /// An entry's value holds the rule's priority and its conditions.
+    /// An entry's value holds the rule's priority and its conditions. Another file may not be loaded.
     fn covers(&self, wide: &Entry, narrow: &Entry) -> bool {
         matches!(
             (&*wide.key, &*narrow.key),
             ("deny", "deny" | "ask_user") | ("allow", "allow")
-        ) && wide.value == narrow.value
+        ) && (&wide.value, &wide.file) == (&narrow.value, &narrow.file)
     }
 
     fn mender(&self) -> &'static dyn Mender {
