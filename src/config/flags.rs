@@ -15,12 +15,11 @@ pub fn without(flags: &[String], with_value: &[&str], switches: &[&str]) -> Vec<
     let mut words = words.peekable();
     let mut own = Vec::new();
     while let Some(word) = words.next() {
-        if with_value.contains(&word.as_str()) {
-            words.next_if(|value| !value.starts_with('-'));
-        } else if !with_value.contains(&word.split('=').next().unwrap_or_default())
-            && !switches.contains(&word.as_str())
-        {
-            own.push(word.clone());
+        let flag = word.split('=').next().unwrap_or_default();
+        match with_value.contains(&flag) || switches.contains(&word.as_str()) {
+            // A prompt that followed a dropped flag would pass for a value of the flag before.
+            true => while words.next_if(|word| !word.starts_with('-')).is_some() {},
+            false => own.push(word.clone()),
         }
     }
     own
@@ -39,4 +38,23 @@ pub fn grouped(flags: &[String]) -> Vec<(String, Vec<String>)> {
         }
     }
     groups
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_prompt_goes_with_the_flag_that_it_follows() {
+        for line in [
+            "cli --deny a --verbose prompt",
+            "--deny a --format json prompt",
+            "--format=json prompt --deny a",
+        ] {
+            let flags = Vec::from_iter(line.split(' ').map(String::from));
+            assert_eq!(
+                super::without(&flags, &["--format"], &["--verbose"]),
+                ["--deny", "a"],
+                "{line}"
+            );
+        }
+    }
 }
