@@ -24,7 +24,12 @@ pub fn covers(wide: &Entry, narrow: &Entry) -> bool {
         ("Read" | "Edit", Some(wide), Some(narrow)) => {
             let within = wide.strip_suffix("**").filter(|top| top.ends_with('/'));
             let within = within.and_then(|top| narrow.strip_prefix(top));
-            within.is_some_and(|rest| !rest.contains("..") && rest.split(['/', '*']).all(is_plain))
+            // Two slashes start at the machine's root, which is not inside the project's.
+            within.is_some_and(|rest| {
+                !rest.starts_with('/')
+                    && !rest.contains("..")
+                    && rest.split(['/', '*']).all(is_plain)
+            })
         }
         _ => false,
     }
@@ -88,6 +93,7 @@ mod tests {
         };
         for (before, after, exits) in [
             ("allow Bash(git log:*)", "allow Bash(git log *)", [0, 0]),
+            ("deny Edit(//etc/**)", "deny Edit(/**)", [3, 3]),
             ("deny Bash(./go:*)", "deny Bash(./go *)", [0, 0]),
             ("ask Bash(git push:*)", "deny Bash(git push *)", [0, 3]),
             ("ask mcp__a__b", "deny mcp__a__b", [0, 3]),
