@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use itertools::Itertools;
 use serde_json::Value;
 
 use super::replacing::ReplacingList;
@@ -58,7 +59,10 @@ impl<'a, Own: Default> Reader<'a, Own> {
             self.add_switch(EntryRole::Other, "--untrusted");
         }
         let servers = self.snapshot.servers.iter();
-        let servers = servers.filter(|server| self.hooks_servers.contains(&server.name));
+        // Where two scopes define a server, the loss of one brings the other into force.
+        let counts = servers.clone().map(|server| &server.name).counts();
+        let servers = servers
+            .filter(|server| self.hooks_servers.contains(&server.name) || counts[&server.name] > 1);
         let needed = Vec::from_iter(servers.map(|server| server.entry.clone()));
         self.reassign(EntryRole::GuardWithCode, |entry| needed.contains(&entry.id));
         for list in &self.replacing {
