@@ -74,6 +74,12 @@ fn own_key(reader: &mut Reader, place: &Place, key: &str, node: &Node) -> Result
             }
             return Ok(false);
         }
+        ("shell_environment_policy.set", _) => {
+            reader.snapshot.has_own_proxy |= node
+                .fields()
+                .any(|(name, _)| name.to_lowercase().ends_with("_proxy"));
+            return Ok(false);
+        }
         (_, Some(role)) => {
             read_agent(reader, &place.beside(node.text()), Some(role))?;
             return Ok(false);

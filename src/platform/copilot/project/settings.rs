@@ -99,6 +99,10 @@ fn own_key(reader: &mut Reader, place: &Place, key: &str, node: &Node) -> Result
             enabled.for_each(|(name, _)| reader.lacks_plugin(name));
             return Ok(false);
         }
+        "proxyUrl" => {
+            reader.snapshot.has_own_proxy = true;
+            return Ok(false);
+        }
         "sandbox.enabled" => {
             reader.snapshot.has_sandbox |= node.value == true;
             return Ok(false);
