@@ -5,7 +5,9 @@ use std::sync::LazyLock;
 use super::rules;
 use crate::basics::Result;
 use crate::config::key_table::KeyTable;
-use crate::config::{Document, Edit, FileKind, HookOwner, Node, Place, Reader, instructions};
+use crate::config::{
+    Document, Edit, EntryRole, FileKind, HookOwner, Node, Place, Reader, instructions,
+};
 use crate::platform::common::{hooks, servers};
 
 static KEYS: LazyLock<KeyTable> =
@@ -87,7 +89,11 @@ fn own_key(reader: &mut Reader, place: &Place, key: &str, node: &Node) -> Result
         // The CLI does not start without the file.
         _ if node.value.is_string() && (key.ends_with("_file") || key.ends_with("_json")) => {
             let path = place.beside(node.text());
-            reader.copy.configuration(&path, false)?;
+            match key.ends_with("_json") {
+                // The catalogue of models chooses the tools.
+                true => reader.whole(FileKind::Settings, &path, EntryRole::Other)?,
+                false => reader.copy.configuration(&path, false)?,
+            };
             return Ok(false);
         }
         _ => return Ok(false),

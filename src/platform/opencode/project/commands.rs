@@ -10,11 +10,16 @@ use crate::config::{EntryRole, FileKind, Node, Place, Reader};
 pub fn read_folder(reader: &mut Reader, top: &str) -> Result<()> {
     for folder in ["command", "commands"] {
         for path in reader.files(&format!("{top}/{folder}"), ".md", 8)? {
-            let text = reader.copy.configuration(&path, false)?;
-            let place = reader.place(FileKind::Commands, &path);
-            read_text(reader, &place, &text.unwrap_or_default(), None);
+            read_file(reader, &path)?;
         }
     }
+    Ok(())
+}
+
+pub fn read_file(reader: &mut Reader, path: &str) -> Result<()> {
+    let text = reader.copy.configuration(path, false)?;
+    let place = reader.place(FileKind::Commands, path);
+    read_text(reader, &place, &text.unwrap_or_default(), None);
     Ok(())
 }
 

@@ -106,6 +106,9 @@ fn references(reader: &mut Reader, place: &Place, key: &str, node: &Node) -> Res
             instructions::note_import(reader, place, key, node.line(), &path);
         }
         match (reader.copy.may_copy(&path), is_prose) {
+            (true, true) if node.pointer.ends_with("/template") => {
+                commands::read_file(reader, &path)?
+            }
             (true, true) => drop(reader.copy.file(&path)?),
             _ if is_rule => drop(reader.whole(FileKind::Settings, &path, EntryRole::Other)?),
             // The CLI does not start without the file, which mostly holds a key.
