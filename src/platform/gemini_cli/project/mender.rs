@@ -92,7 +92,12 @@ impl Mender for GeminiCli {
     fn side_effect(&self, rule: &NewRule) -> Option<&'static str> {
         let is_line =
             rule.calls.kind == QuestionKind::Shell && rule.calls.command() == rule.calls.pattern;
-        is_line.then_some("the rule covers the command with any further words")
+        match rule.calls.kind {
+            QuestionKind::Read | QuestionKind::Write if rule.decision == Decision::Allow => {
+                Some("the rule covers that path below any folder")
+            }
+            _ => is_line.then_some("the rule covers the command with any further words"),
+        }
     }
 
     fn close(&self, grant: &OldGrant, kept: &[&NewRule], to: &mut Rewriter) {
