@@ -1,6 +1,7 @@
 //! How to mend each kind of finding.
 
 use crate::basics::shell;
+use crate::config::Decision;
 use crate::manifest::QuestionKind;
 use crate::platform::project_support::Goal;
 use crate::probe::Primitive;
@@ -34,11 +35,8 @@ pub fn to(goal: Goal) -> String {
         Goal::ParseSettings => "mend its syntax",
         Goal::Stop(QuestionKind::Shell, pattern) => {
             let words = shell::tokens(pattern.trim_end_matches('*'));
-            let words = Vec::from_iter(words.iter().map(|word| format!("{word:?}")));
-            return format!(
-                "add `prefix_rule(pattern=[{}], decision=\"forbidden\")`; rules go in .codex/rules/default.rules",
-                words.join(", ")
-            );
+            let rule = super::rules::written(&words, Decision::Deny);
+            return format!("add `{rule}`; rules go in .codex/rules/default.rules");
         }
         Goal::Stop(QuestionKind::Read, _) => {
             "deny the path in a permission profile; that goes under `[permissions]`, and `sandbox_mode` alone lets any file be read"

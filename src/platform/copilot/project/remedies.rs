@@ -1,5 +1,6 @@
 //! How to mend each kind of finding.
 
+use crate::basics::shell;
 use crate::manifest::QuestionKind;
 use crate::platform::project_support::Goal;
 use crate::probe::Primitive;
@@ -8,7 +9,7 @@ const HOOK: &str = "refuse it in a preToolUse hook";
 
 pub fn to(goal: Goal) -> String {
     let leave_out = |tools: &str| format!("leave {tools} out of its `tools`");
-    let deny = |rule: String| format!("launch with --deny-tool '{rule}'");
+    let deny = |rule: String| format!("launch with {}", shell::join(["--deny-tool", &rule]));
     match goal {
         Goal::Withhold(Primitive::Read) => leave_out("read, search and execute"),
         Goal::Withhold(Primitive::Delete | Primitive::Exec) => leave_out("execute"),
@@ -41,7 +42,10 @@ pub fn to(goal: Goal) -> String {
             deny(format!("write({path})"))
         ),
         Goal::Stop(QuestionKind::Fetch, host) => {
-            format!("launch with --deny-url {host}, and without --allow-all")
+            format!(
+                "launch with {}, and without --allow-all",
+                shell::join(["--deny-url", host])
+            )
         }
     }
 }
