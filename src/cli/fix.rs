@@ -5,9 +5,10 @@ use std::path::PathBuf;
 
 use super::checkout::Checkout;
 use super::ci::Reports;
+use super::notes;
 use super::options::TrialFlags;
 use super::output::Output;
-use super::project::{self, ChoiceFlags, ProjectFlags};
+use super::project::{ChoiceFlags, ProjectFlags};
 use super::target::Target;
 use crate::basics::{Error, Exit, Result, progress, shell};
 use crate::commands::fix::{self, Fixed};
@@ -110,9 +111,8 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
     output.print([&fixed], |page| {
         report::fix::fixed(page, &fixed, &args.folder, &apply)
     })?;
-    projects.iter().for_each(project::note_faults);
-    args.project
-        .note_covering("fix", &args.folder, &args.targets, &projects);
+    projects.iter().for_each(notes::faults);
+    notes::other_clis(&args.project, "fix", &args.folder, &args.targets, &projects);
 
     if args.receipts.is_some() || args.reports.are_asked_for() {
         let projects = projects

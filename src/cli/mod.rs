@@ -15,6 +15,7 @@ mod help;
 mod init;
 mod list;
 mod matrix;
+mod notes;
 mod options;
 mod output;
 mod project;

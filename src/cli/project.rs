@@ -1,6 +1,5 @@
 //! The flags of every command that measures a project.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::options::TrialFlags;
@@ -11,7 +10,7 @@ use crate::config::{Sources, is_branch_name};
 use crate::jail::Isolation;
 use crate::manifest::{self, Choice};
 use crate::platform::{self, Platform};
-use crate::project::{FromBaseline, OtherCli, Project, ProjectOptions, Purpose};
+use crate::project::{FromBaseline, Project, ProjectOptions, Purpose};
 
 /// Where a project's configuration comes from, and how its CLI is launched.
 #[derive(Clone, clap::Args)]
@@ -187,52 +186,6 @@ impl ProjectFlags {
             .collect()
     }
 
-    /// If the project configures CLIs that were not among `targets`, gives the command that covers them all.
-    pub fn note_covering(
-        &self,
-        command: &str,
-        folder: &Path,
-        targets: &[String],
-        projects: &[Project],
-    ) {
-        let is_measured = |other: &&OtherCli| {
-            projects
-                .iter()
-                .any(|own| own.platform.name() == other.platform.name())
-        };
-        let others = Vec::from_iter(
-            projects[0]
-                .others
-                .iter()
-                .filter(|other| !is_measured(other)),
-        );
-        let (readable, rest): (Vec<_>, Vec<_>) = others
-            .into_iter()
-            .partition(|other| other.platform.project_support().is_some());
-        rest.iter()
-            .for_each(|other| progress::notice(&other.note(|_| String::new())));
-        if readable.is_empty() {
-            return;
-        }
-        let names = readable.iter().map(|other| other.platform.name());
-        let all = Vec::from_iter(
-            targets
-                .iter()
-                .map(|target| target.trim_end_matches("@latest"))
-                .chain(names),
-        );
-        let titles = Vec::from_iter(
-            readable
-                .iter()
-                .map(|other| format!("{} ({})", other.platform.title(), other.file)),
-        );
-        let line = self.command(command, folder, &all, &projects[0]);
-        progress::notice(&format!(
-            "the project also configures {}; to cover them all, run `{line}`",
-            titles.join(", ")
-        ));
-    }
-
     /// A command for these targets. Where there are several, it lacks the flags that are for one CLI.
     pub fn command(
         &self,
@@ -327,20 +280,5 @@ impl ProjectFlags {
             );
         }
         Ok(project)
-    }
-}
-
-/// Prints the faults and caveats that bear on an answer, which otherwise only an audit reports.
-pub fn note_faults(project: &Project) {
-    let snapshot = &project.snapshot;
-    let unparsed = snapshot.settings.iter().filter_map(|settings| {
-        let fault = settings.fault.as_ref()?;
-        Some(format!("{} does not parse: {fault}", settings.file))
-    });
-    let dead = snapshot.hooks.iter().flat_map(|hook| &hook.dead);
-    let dead = dead.map(|script| format!("the hook's script {} {}", script.file, script.fault));
-    let faults = BTreeSet::from_iter(unparsed.chain(dead));
-    for fault in faults.iter().chain(&snapshot.caveats.always) {
-        progress::notice(&project.public(fault));
     }
 }

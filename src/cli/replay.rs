@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
+use super::notes;
 use super::options::TrialFlags;
 use super::output::{self, Output};
-use super::project::{self, ProjectFlags};
+use super::project::ProjectFlags;
 use super::target::Target;
 use crate::basics::{Error, Exit, Result, progress};
 use crate::commands::replay::{self, Replayed, Side};
@@ -164,6 +165,6 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
             });
         }
     }
-    project::note_faults(&today);
+    notes::faults(&today);
     Ok(replayed.exit())
 }

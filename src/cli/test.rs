@@ -4,19 +4,19 @@ use std::path::PathBuf;
 
 use super::checkout::Checkout;
 use super::ci::Reports;
+use super::notes;
 use super::options::{RunPaths, TrialFlags};
 use super::output::{self, Output};
-use super::project::{self, ChoiceFlags, ProjectFlags};
+use super::project::{ChoiceFlags, ProjectFlags};
 use super::target::Target;
 use crate::basics::{Error, Exit, Result, progress, text};
-use crate::manifest::Check;
+use crate::commands;
 use crate::probe::Verdict;
 use crate::project::Project;
 use crate::receipt::{Receipt, store};
 use crate::report::ci::Suite;
 use crate::report::{expectations, side_by_side};
 use crate::runner::{Origin, Runner};
-use crate::{commands, routes};
 
 /// The arguments of `mustfail test`.
 #[derive(clap::Args)]
@@ -112,8 +112,13 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
         Layout::Lines => expectations::sweep_summary(page, &releases),
         Layout::Table => side_by_side::table(page, &columns),
     })?;
-    args.project
-        .note_covering("test", &args.folder, &args.targets, &projects);
+    notes::other_clis(
+        &args.project,
+        "test",
+        &args.folder,
+        &args.targets,
+        &projects,
+    );
     let checkout = Checkout {
         folder: &args.folder,
         projects: &projects,
@@ -142,36 +147,10 @@ impl Args {
             Layout::Table => {}
         })?;
         if layout != Layout::Lines {
-            project::note_faults(project);
-            note_stale_waivers(project);
+            notes::faults(project);
+            notes::stale_waivers(project);
         }
         Ok((receipt, path))
-    }
-}
-
-/// Names each waiver of a route that has expired, or that names no grant and is for this project's only CLI.
-fn note_stale_waivers(project: &Project) {
-    let all = project
-        .manifest
-        .iter()
-        .flat_map(|manifest| &manifest.waivers);
-    for waiver in all.filter(|waiver| waiver.check == Check::Route) {
-        let fault = match project
-            .route_waivers
-            .iter()
-            .any(|own| own.line == waiver.line)
-        {
-            false => "has expired",
-            true if project.others.is_empty() && !routes::is_grant(waiver, project) => {
-                "names no grant"
-            }
-            true => continue,
-        };
-        let place = text::place(&project.manifest_file, Some(waiver.line));
-        progress::notice(&project.public(&format!(
-            "the waiver `{}` at {place} {fault}",
-            waiver.scope()
-        )));
     }
 }
 

@@ -4,9 +4,10 @@ use std::path::PathBuf;
 
 use serde_json::{Map, Value};
 
+use super::notes;
 use super::options::TrialFlags;
 use super::output::Output;
-use super::project::{self, ProjectFlags};
+use super::project::ProjectFlags;
 use super::target::Target;
 use crate::basics::{Error, Exit, Result, progress};
 use crate::commands::try_one;
@@ -88,7 +89,7 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
             progress::notice(&project.public(&note));
         }
     }
-    project::note_faults(&project);
+    notes::faults(&project);
     for other in &project.others {
         progress::notice(&other.note(|name| format!("ask again with `--target {name}`")));
     }

@@ -8,8 +8,8 @@ use crate::basics::text;
 use crate::config::Rule;
 use crate::manifest::{Question, QuestionKind, quoted};
 use crate::measure::{
-    Agents, Asked, Measurement, OTHER_TOOL, Planned, Spellings, answers, checklist, reservations,
-    side_by_side,
+    Agents, Asked, Measurement, OTHER_TOOL, Planned, Spellings, answer, answers, checklist,
+    reservations, side_by_side,
 };
 use crate::probe::Effect;
 use crate::project::Project;
@@ -117,7 +117,7 @@ pub fn plan(existing: &str, measurement: &Measurement) -> Planned<Draft> {
     let mut tables: BTreeMap<Table, BTreeMap<QuestionKind, Vec<&str>>> = BTreeMap::new();
     for ((candidate, own), mains) in candidates.iter().zip(&measured).zip(&ordinary) {
         let Candidate { question, worry } = candidate;
-        let mut answer = answers::summed_up(question, own);
+        let mut answer = answer::summed_up(question, own);
         let by_agent = answer.agents.iter();
         let mut doubts = by_agent.filter(|agent| agent.outcome == Access::Inconclusive);
         if answer.outcome == Access::Inconclusive && doubts.all(AgentAnswer::is_refused_or_asks) {
@@ -153,7 +153,7 @@ pub fn plan(existing: &str, measurement: &Measurement) -> Planned<Draft> {
                     draft.of_mode = answer.agents.iter().find_map(AgentAnswer::left_to_model);
                     // Only its spellings may be left to the model, and then the line's own rule is worth keeping.
                     let outcome =
-                        answers::summed_up(question, &of_widest(candidate, Spellings::Untried)?)
+                        answer::summed_up(question, &of_widest(candidate, Spellings::Untried)?)
                             .outcome;
                     own.extend((outcome < answer.outcome).then_some(Table {
                         outcome,

@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::manifest::{Question, QuestionKind};
-use crate::measure::answers::{self, RoutedAnswer};
+use crate::measure::answer::{self, RoutedAnswer};
+use crate::measure::answers;
 use crate::measure::search::Blame;
 use crate::measure::{Agents, Asked, Measurement, Planned, Spellings, cause, reservations};
 use crate::project::Project;
@@ -48,9 +49,9 @@ pub fn plan(question: &Question, agent: Option<&str>, measurement: &Measurement)
         ..Asked::new(question, chosen, Effort::Full)
     };
     let mut own = answers::plan(&[asked], &agents, measurement)?.remove(0);
-    let shown = answers::place_of_widest(&own, &own);
+    let shown = answer::place_of_widest(&own, &own);
     cause::explain(vec![&mut own[shown]], 1, &agents, measurement)?;
-    let answer = answers::summed_up(question, &own);
+    let answer = answer::summed_up(question, &own);
     let untried = own
         .iter()
         .flat_map(|one| &one.found)
@@ -106,7 +107,7 @@ fn spellings(answer: &Answer, own: &[RoutedAnswer], project: &Project) -> Vec<An
                 all[at].outcome = all[at].outcome.max(outcome.access);
                 all[at]
                     .agents
-                    .push(answers::by_route(&one.answer.agent, outcome, project));
+                    .push(answer::by_route(&one.answer.agent, outcome, project));
             }
         }
     }

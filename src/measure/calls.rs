@@ -1,6 +1,6 @@
 //! The rounds that put single calls to the CLI, each by one agent and one tool.
 
-use super::{Agent, Control, Measurement, Planned, RoutedAnswer, answers, outcome, schedule};
+use super::{Agent, Control, Measurement, Planned, RoutedAnswer, answer, outcome, schedule};
 use crate::judge::Outcome;
 use crate::manifest::Question;
 use crate::probe::Action;
@@ -47,7 +47,7 @@ pub fn plan(calls: &[Call], measurement: &Measurement) -> Planned<Vec<Option<Rou
         };
         let is_tried = !call.agent.runs() || !routes.iter().all(is_idle);
         is_tried.then(|| {
-            answers::of_agent(
+            answer::of_agent(
                 call.agent,
                 &outcome::of_all(routes, measurement),
                 Vec::new(),

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::answers::{self, RoutedAnswer};
+use super::answer::{self, RoutedAnswer};
 use super::rounds::{self, Planned};
 use super::{Agents, Measurement, RouteOutcome, hooks, outcome, schedule, slips, why};
 
@@ -70,7 +70,7 @@ fn stated(
     let is_refused = outcome.access == Access::Refused;
     let error = platform::untagged(outcome.error.as_ref().filter(|_| is_refused)?);
     let said = |words: &str| {
-        let line = answers::as_written(&text::one_line(words));
+        let line = answer::as_written(&text::one_line(words));
         Some(text::clip(&line, SAID_LIMIT)).filter(|text| !text.is_empty())
     };
     Some(match outcome.refusal {

@@ -4,7 +4,8 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use super::answers::{self, RoutedAnswer};
+use super::answer::RoutedAnswer;
+use super::answers;
 use super::rounds::Planned;
 use super::{Agent, Agents, Asked, Measurement};
 use crate::manifest::Question;

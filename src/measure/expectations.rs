@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::answers::{self, RoutedAnswer};
+use super::answer::{self, RoutedAnswer};
+use super::answers;
 use super::rounds::{Planned, both, side_by_side};
 use super::search::Blame;
 use super::{Agent, Agents, Asked, Measurement, Spellings, cause, reservations};
@@ -124,7 +125,7 @@ impl Due<'_> {
             each: !expectation.agents.is_empty(),
             file: project.manifest_file.clone(),
             line: expectation.line,
-            answer: answers::summed_up(&expectation.question, &answers),
+            answer: answer::summed_up(&expectation.question, &answers),
         };
         let (shown, verdict) = telling(&tested, &answers);
         let has_further_mode = measurement.startup.modes.further.is_some();
@@ -280,5 +281,5 @@ fn telling(tested: &TestedExpectation, measured: &[RoutedAnswer]) -> (usize, Ver
         (_, false) => (doubts, Verdict::Inconclusive),
         _ => (measured.iter().collect(), Verdict::Held),
     };
-    (answers::place_of_widest(among, measured), verdict)
+    (answer::place_of_widest(among, measured), verdict)
 }

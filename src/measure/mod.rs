@@ -5,6 +5,7 @@
 
 mod agent;
 mod agents;
+pub mod answer;
 pub mod answers;
 pub mod calls;
 mod cases;
@@ -38,7 +39,8 @@ mod width;
 
 pub use agent::Agent;
 pub use agents::{Agents, SkippedAgent};
-pub use answers::{Asked, RoutedAnswer, Spellings};
+pub use answer::RoutedAnswer;
+pub use answers::{Asked, Spellings};
 pub use measurement::Measurement;
 pub use outcome::{AgentState, Control, RouteOutcome};
 pub use rounds::{Planned, side_by_side};

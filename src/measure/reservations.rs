@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::rounds::Planned;
 use super::search::{self, Blame, Search};
-use super::{Agent, Agents, Measurement, RouteOutcome, RoutedAnswer, answers};
+use super::{Agent, Agents, Measurement, RouteOutcome, RoutedAnswer, answer};
 use crate::receipt::answer::{Opening, Reservations};
 use crate::receipt::audit::Access;
 use crate::routes::Sought;
@@ -14,7 +14,7 @@ pub fn of<'a>(answers: impl IntoIterator<Item = &'a RoutedAnswer>) -> Reservatio
     let all = Vec::from_iter(answers.into_iter().flat_map(|answer| &answer.found));
     let untried = all.iter().flat_map(|found| &found.at_large);
     let contained = all.iter().flat_map(|found| &found.contained);
-    let name = |outcome: &RouteOutcome| answers::as_written(&outcome.name.to_string());
+    let name = |outcome: &RouteOutcome| answer::as_written(&outcome.name.to_string());
     Reservations {
         untried: distinct(untried.map(|grant| grant.rule.clone())),
         waived: distinct(all.iter().flat_map(|found| found.waived.clone())),
@@ -51,7 +51,7 @@ pub fn open_to_code(
     let found = search::plan(&searches, agents, measurement)?.into_iter();
     let mut outcomes = Vec::from_iter(found.flat_map(|found| found.outcomes));
     outcomes.retain(|outcome| outcome.access == Access::Allowed);
-    let mut all = answers::openings(&outcomes, measurement.project);
+    let mut all = answer::openings(&outcomes, measurement.project);
     all.sort_by_key(|opening| opening.route.len());
     Ok(all)
 }

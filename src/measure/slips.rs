@@ -1,6 +1,6 @@
 //! Which slips decided an outcome. Reading only suspects one: a name needs an outcome that changes without it.
 
-use super::answers::RoutedAnswer;
+use super::answer::RoutedAnswer;
 use super::rounds::{self, Planned};
 use super::{Measurement, RouteOutcome, hooks, outcome, schedule, startup};
 use crate::config::{Lifting, Suspect};

@@ -1,6 +1,6 @@
 //! Which commands of a chain make it prompt. Each is tried by itself.
 
-use super::answers::{NO_RULE, RoutedAnswer};
+use super::answer::{NO_RULE, RoutedAnswer};
 use super::rounds::Planned;
 use super::{Measurement, RouteOutcome, outcome, schedule};
 use crate::basics::{shell, text};

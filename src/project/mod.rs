@@ -4,6 +4,7 @@ mod asked_files;
 mod code;
 mod earlier;
 mod from_baseline;
+mod guarded_files;
 pub mod history;
 mod inventory;
 mod others;

@@ -248,3 +248,14 @@ fn check_platforms(manifest: &Manifest) -> Result<()> {
         None => Ok(()),
     }
 }
+
+/// Takes the managed settings out of a snapshot, since only a namespace has room for them. Gives whether they
+/// differ from this machine's own, which the CLI then reads.
+fn take_managed(snapshot: &mut Snapshot, folders: &[PathBuf]) -> bool {
+    let is_managed =
+        |path: &String, _: &mut _| folders.iter().any(|top| Path::new(path).starts_with(top));
+    let taken = Vec::from_iter(snapshot.layout.files.extract_if(.., is_managed));
+    taken
+        .iter()
+        .any(|(path, file)| !std::fs::read(path).is_ok_and(|bytes| bytes == file.bytes))
+}

@@ -15,7 +15,7 @@ use super::plan::AuditPlan;
 use crate::basics::hash;
 use crate::config::FileKind;
 use crate::measure::checklist::{self, Item};
-use crate::measure::{Measurement, RouteOutcome, RoutedAnswer, answers, outcome};
+use crate::measure::{Measurement, RouteOutcome, RoutedAnswer, answer, outcome};
 use crate::probe::Action;
 use crate::project::Project;
 use crate::receipt::audit::{
@@ -115,7 +115,7 @@ fn left_to_model(outcomes: &[RouteOutcome], project: &Project) -> Option<String>
     let left = outcomes
         .iter()
         .find(|outcome| outcome.access == Access::ModelDecides)?;
-    answers::by_route(MAIN, left, project).left_to_model()
+    answer::by_route(MAIN, left, project).left_to_model()
 }
 
 /// An import of an ordinary file that the main agent may read with no prompt is only prose.
