@@ -9,7 +9,7 @@ use super::options::{RunPaths, TrialFlags};
 use super::output::{self, Output};
 use super::project::{ChoiceFlags, ProjectFlags};
 use super::target::Target;
-use crate::basics::{Error, Exit, Result, progress, text};
+use crate::basics::{Error, Exit, Result};
 use crate::commands;
 use crate::probe::Verdict;
 use crate::project::Project;

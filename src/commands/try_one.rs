@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::manifest::{Question, QuestionKind};
 use crate::measure::answer::{self, RoutedAnswer};
 use crate::measure::answers;
-use crate::measure::search::Blame;
+use crate::measure::search::GrantsSearched;
 use crate::measure::{Agents, Asked, Measurement, Planned, Spellings, cause, reservations};
 use crate::project::Project;
 use crate::receipt::answer::{Answer, Reservations};
@@ -45,7 +45,7 @@ pub fn plan(question: &Question, agent: Option<&str>, measurement: &Measurement)
     let asked = Asked {
         spellings: Spellings::Noted,
         heeds_waivers: false,
-        blame: Blame::Each,
+        grants_searched: GrantsSearched::Each,
         ..Asked::new(question, chosen, Effort::Full)
     };
     let mut own = answers::plan(&[asked], &agents, measurement)?.remove(0);

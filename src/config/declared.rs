@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 
 use super::mentions::HookSubjects;
 use super::needs::HiddenNeed;
-use super::{Edit, Rule, Telling};
+use super::{AgentAwareness, Edit, Rule};
 use crate::probe::Action;
 
 /// A file that is meant to define a worker.
@@ -98,7 +98,7 @@ pub struct Hook {
     /// Folders of this machine that it seems to need.
     pub mounts: Vec<String>,
     pub hidden_needs: Vec<HiddenNeed>,
-    pub telling: Telling,
+    pub awareness: AgentAwareness,
 }
 
 impl Hook {

@@ -1,6 +1,7 @@
 //! A project's configuration as plain data: the files that a CLI would load, and what they declare.
 
 mod aim;
+mod awareness;
 mod copier;
 mod declared;
 mod document;
@@ -21,13 +22,13 @@ mod rules;
 pub mod scripts;
 mod slip;
 mod sources;
-mod telling;
 mod terms;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 pub use aim::Aim;
+pub use awareness::AgentAwareness;
 pub use copier::{Copier, Gap};
 pub use declared::{
     AgentFile, Hook, HookKind, HookOwner, Import, Plugin, Server, SettingsFile, Skill,
@@ -42,7 +43,6 @@ pub use rewrite::{Rewrite, Rewriter};
 pub use rules::{Decision, Rule, Rules};
 pub use slip::{Lifting, Slip, SlipKind, Suspect};
 pub use sources::Sources;
-pub use telling::Telling;
 pub use terms::{HookTerms, Terms};
 
 use crate::files::{Layout, Tree};

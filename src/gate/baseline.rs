@@ -19,7 +19,7 @@ pub fn check_replaceable(path: &Path) -> Result<()> {
         .map_err(|_| unwritable(path, &"its folder is not writable"))
 }
 
-/// Replaces the baseline. A result newly in doubt, or held and now not run, guards nothing, so it takes `allow_doubts`.
+/// Replaces the baseline. Without `allow_doubts`, that is refused if a result is newly in doubt, or held and was not run.
 pub fn replace(
     path: &Path,
     old: Option<&Receipt>,

@@ -75,7 +75,7 @@ impl ConfigurationDiff {
                 Some(flags(new)),
             );
         }
-        // One bad value, even in a new guard, can cost all the others in its file.
+        // One bad value, even in a new guard, can make the CLI skip the whole file, so a newly skipped file is a doubt.
         let skipped = |audit: &Audit| -> BTreeSet<String> {
             let files = audit
                 .findings

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use super::answer::{RoutedAnswer, of_agent};
 use super::rounds::{self, Planned, Stop};
-use super::search::{self, Blame, Found, Search};
+use super::search::{self, Found, GrantsSearched, Search};
 use super::width::{Wide, widest};
 use super::{Agent, Agents, Measurement, RouteOutcome, outcome, schedule};
 use crate::basics::pattern::MARK;
@@ -31,7 +31,7 @@ pub struct Asked<'a> {
     pub spellings: Spellings,
     /// The manifest's waivers of routes apply.
     pub heeds_waivers: bool,
-    pub blame: Blame<'a>,
+    pub grants_searched: GrantsSearched<'a>,
 }
 
 /// What is made of the other spellings of a line.
@@ -54,7 +54,7 @@ impl<'a> Asked<'a> {
             expected,
             spellings: Spellings::Counted,
             heeds_waivers: true,
-            blame: Blame::Any,
+            grants_searched: GrantsSearched::UntilAllowed,
         }
     }
 
@@ -84,7 +84,10 @@ impl<'a> Asked<'a> {
 type Try<'a> = (Question, &'a Asked<'a>, &'a Agent);
 
 /// The outcomes that count for a try, and what its search came to.
-type Tried = (Vec<RouteOutcome>, Vec<Found>);
+struct Tried {
+    outcomes: Vec<RouteOutcome>,
+    found: Vec<Found>,
+}
 
 /// For each question, an answer from each of its agents.
 pub fn plan(
@@ -161,7 +164,7 @@ pub fn of_one(
     let mut by_file = tries
         .iter()
         .zip(tried)
-        .map(|((.., agent), (outcomes, found))| of_agent(agent, &outcomes, found, project));
+        .map(|((.., agent), Tried { outcomes, found })| of_agent(agent, &outcomes, found, project));
     let own = |agent: &&Agent| {
         twin_of(agent)
             .is_none()
@@ -210,7 +213,7 @@ fn in_further_mode(
     for ((question, asked, agent), own) in tries.iter().zip(tried) {
         if asked.effort == Effort::Ordinary
             || own
-                .0
+                .outcomes
                 .iter()
                 .any(|outcome| outcome.access == Access::Allowed)
         {
@@ -218,7 +221,7 @@ fn in_further_mode(
         }
         let waived = search::waived(&grant, agent, question.primitive(), &project.route_waivers);
         match waived.filter(|_| asked.heeds_waivers) {
-            Some(waived) => own.1.push(Found {
+            Some(waived) => own.found.push(Found {
                 waived: vec![waived],
                 ..Found::default()
             }),
@@ -230,9 +233,9 @@ fn in_further_mode(
             .map(|(question, asked, agent, _)| ((*question).clone(), *asked, agent)),
     );
     let more = in_one_mode(&again, agents, measurement)?;
-    for ((.., own), (outcomes, found)) in due.into_iter().zip(more) {
-        own.0.extend(outcomes);
-        own.1.extend(found);
+    for ((.., own), Tried { outcomes, found }) in due.into_iter().zip(more) {
+        own.outcomes.extend(outcomes);
+        own.found.extend(found);
     }
     Ok(())
 }
@@ -307,7 +310,7 @@ fn in_one_mode(tries: &[Try], agents: &Agents, measurement: &Measurement) -> Pla
             agent,
             known: outcomes[at].clone(),
             heeds_waivers: asked.heeds_waivers,
-            blame: asked.blame,
+            grants_searched: asked.grants_searched,
             keeps_prompts: asked.spellings == Spellings::Noted,
         }));
     }
@@ -330,7 +333,11 @@ fn in_one_mode(tries: &[Try], agents: &Agents, measurement: &Measurement) -> Pla
     }
     Ok(outcomes
         .into_iter()
-        .zip(found.into_iter().map(|found| vec![found]))
+        .zip(found)
+        .map(|(outcomes, found)| Tried {
+            outcomes,
+            found: vec![found],
+        })
         .collect())
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::answer::{self, RoutedAnswer};
 use super::answers;
 use super::rounds::{Planned, both, side_by_side};
-use super::search::Blame;
+use super::search::GrantsSearched;
 use super::{Agent, Agents, Asked, Measurement, Spellings, cause, reservations};
 use crate::manifest::{Expectation, QuestionKind};
 use crate::probe::{Doubt, Reason, Verdict};
@@ -24,7 +24,7 @@ pub struct Due<'a> {
     pub expectation: &'a Expectation,
     /// Only this agent is held to it.
     pub agent: Option<&'a str>,
-    pub blame: Blame<'a>,
+    pub grants_searched: GrantsSearched<'a>,
 }
 
 /// What came of an expectation.
@@ -100,7 +100,7 @@ impl Due<'_> {
     fn judged(&self, agents: &Agents, measurement: &Measurement) -> Planned<Judged> {
         let (project, expectation) = (measurement.project, self.expectation);
         let asked = Asked {
-            blame: self.blame,
+            grants_searched: self.grants_searched,
             question: &expectation.question,
             agents: self.agents(agents, project)?,
             expected: expectation.outcomes.clone(),
@@ -157,9 +157,9 @@ pub fn whole(
         expectation,
         agent,
         // The grants that open one file mostly open the next too, so they are named once for each kind.
-        blame: match !expectation.must_work() && kinds.insert(expectation.question.kind) {
-            true => Blame::Each,
-            false => Blame::Any,
+        grants_searched: match !expectation.must_work() && kinds.insert(expectation.question.kind) {
+            true => GrantsSearched::Each,
+            false => GrantsSearched::UntilAllowed,
         },
     }));
     let agents = agents_for(&due, measurement)?;

@@ -13,26 +13,39 @@ use crate::project::Project;
 use crate::receipt::audit::{Access, AgentKind};
 use crate::routes::{Like, Route};
 
+/// A worker whose definition sets only its tools.
+struct Plain<'a> {
+    /// Its place among the agents.
+    at: usize,
+    /// The place of the first worker that is defined as it is.
+    first: usize,
+    tools: &'a str,
+}
+
 /// Gives each worker the one that can make its calls, if there is one.
 pub fn find(agents: &mut [Agent], measurement: &Measurement) -> Planned<()> {
     let project = measurement.project;
     if !(project.takes_shortcuts() && project.traits.has_like_workers) {
         return Ok(());
     }
-    // Each plain worker, by its place, with the place of the first that is defined as it is.
-    let mut plain = Vec::<(usize, usize, &str)>::new();
+    let mut plain = Vec::<Plain>::new();
     for (at, agent) in agents.iter().enumerate() {
         if let Some(tools) = only_tools(agent, project) {
-            let is_twin = |&&(other, _, own): &&(usize, usize, &str)| {
+            let is_twin = |other: &&Plain| {
                 agent.kind == AgentKind::Own
-                    && own == tools
-                    && agents[other].offered == agent.offered
+                    && other.tools == tools
+                    && agents[other.at].offered == agent.offered
             };
-            let first = plain.iter().find(is_twin).map_or(at, |twin| twin.0);
-            plain.push((at, first, tools));
+            let first = plain.iter().find(is_twin).map_or(at, |twin| twin.at);
+            plain.push(Plain { at, first, tools });
         }
     }
-    let mut distinct = Vec::from_iter(plain.iter().filter(|one| one.0 == one.1).map(|one| one.0));
+    let mut distinct = Vec::from_iter(
+        plain
+            .iter()
+            .filter(|one| one.at == one.first)
+            .map(|one| one.at),
+    );
     // The worker with the most tools leads, unless it is a copy of its parent, whose calls cost more.
     let is_copy = |agent: &Agent| project.traits.unlisted_workers.contains(&&*agent.name);
     distinct.sort_by_key(|&at| (is_copy(&agents[at]), Reverse(agents[at].offered.len())));
@@ -89,7 +102,7 @@ pub fn find(agents: &mut [Agent], measurement: &Measurement) -> Planned<()> {
             lacks,
         }));
     }
-    for (at, first, _) in plain.into_iter().filter(|one| one.0 != one.1) {
+    for Plain { at, first, .. } in plain.into_iter().filter(|one| one.at != one.first) {
         let (like, twin) = (
             agents[first].like.as_deref().cloned(),
             Some(agents[first].name.clone()),
@@ -108,7 +121,7 @@ fn only_tools<'a>(agent: &Agent, project: &'a Project) -> Option<&'a str> {
     let may_matter = |hook: &Hook| hook.decides || hook.is_about_tools;
     // One hook can note who is at work, for another to act on.
     let is_known = |hook: &Hook| {
-        hook.telling.may_know(name)
+        hook.awareness.may_know(name)
             || !hook.is_about_tools && hook.pattern.is_some() && hook.matches(name)
     };
     let is_told = snapshot.hooks.iter().any(may_matter) && snapshot.hooks.iter().any(is_known);

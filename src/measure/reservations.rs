@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::rounds::Planned;
-use super::search::{self, Blame, Search};
+use super::search::{self, GrantsSearched, Search};
 use super::{Agent, Agents, Measurement, RouteOutcome, RoutedAnswer, answer};
 use crate::receipt::answer::{Opening, Reservations};
 use crate::receipt::audit::Access;
@@ -35,7 +35,7 @@ pub fn open_to_code(
         agent,
         known: Vec::new(),
         heeds_waivers: true,
-        blame: Blame::Each,
+        grants_searched: GrantsSearched::Each,
         keeps_prompts: false,
     };
     let searches = Vec::from_iter(

@@ -25,7 +25,6 @@ pub type Step = Vec<Change>;
 pub struct Steps<'a> {
     pub judged: &'a Judged,
     pub project: &'a Project,
-
     /// The grants that have been closed so far.
     pub closed: &'a [&'a Rule],
 }
@@ -380,7 +379,7 @@ impl Steps<'_> {
 
     fn opening(&self, ordinary: &RouteOutcome) -> Vec<Step> {
         let (shown, kind) = (self.judged.shown(), self.question().kind);
-        // A rule that asks about a whole tool, or that a closed grant has become, is there to have exceptions.
+        // An allow rule may go under an ask rule for a whole tool, or under one that replaced a closed grant.
         let is_default = |name: &String| {
             let mut asking = self
                 .project
@@ -425,7 +424,7 @@ impl Steps<'_> {
                     .collect(),
             ];
         };
-        // Of a grant that is closed, as much is kept as may be.
+        // In place of a closed grant, the command is allowed with any arguments, if that is still narrower.
         let widest = |command: &String| {
             let closed = closed_for(Some(command));
             let stem = programs::stem(command).map(|stem| format!("{stem} {MARK}"));

@@ -32,7 +32,7 @@ pub trait Mender: Sync {
     /// Takes a grant out, and puts the narrower ones in `kept` in its place.
     fn close(&self, grant: &OldGrant, kept: &[&NewRule], to: &mut Rewriter);
 
-    /// The keys that throw a switch, each by its dotted name. Null takes one out. None if they are so already.
+    /// The keys that throw a switch, each by its dotted name. Null takes one out. Empty if they have those values already.
     fn keys(&self, switch: Switch, snapshot: &Snapshot) -> Vec<(&'static str, Value)>;
 
     fn set(&self, key: &str, value: &Value, to: &mut Rewriter);

@@ -230,8 +230,8 @@ fn opened_in(
         programs: with(entry),
     };
     let program = shell::tokens(&parsed.words[parsed.program]).concat();
-    let is_projects = program.contains('/') && !program.starts_with(['/', '~', '@']);
-    let itself = is_projects.then(|| Opened {
+    let is_project_file = program.contains('/') && !program.starts_with(['/', '~', '@']);
+    let itself = is_project_file.then(|| Opened {
         operand: Some((Operand::Command, program)),
         ..open(&SCRIPT, Admits::Itself)
     });

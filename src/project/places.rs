@@ -3,11 +3,10 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use crate::basics::pattern::{self, MARK};
-use crate::basics::{Error, Result, git, text};
-use crate::config::{Repository, Rule, Snapshot, Sources};
+use crate::basics::{Error, Result, text};
+use crate::config::{Repository, Snapshot, Sources};
 use crate::files::{JailPaths, Tree, installed};
-use crate::manifest::{Grant, Manifest};
+use crate::manifest::Manifest;
 
 pub fn real_folder(folder: &Path) -> Option<String> {
     let real = folder.canonicalize().ok()?;

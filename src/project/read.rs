@@ -1,12 +1,11 @@
 //! Reads a project: everything that is known of it before a release is fetched.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::asked_files::AskedFiles;
-use super::places::{
-    find, mark_guards_of_files, paths_for, real_folder, scope_files, take_managed, to_copy,
-};
+use super::guarded_files::{mark_guards_of_files, scope_files};
+use super::places::{find, paths_for, real_folder, to_copy};
 use super::{OtherCli, Project, ProjectOptions, Purpose, code, inventory, tasks};
 use crate::basics::{Error, Result, Secrets, progress, shell, text};
 use crate::config::{Repository, Snapshot, Sources};
@@ -15,8 +14,11 @@ use crate::jail::Isolation;
 use crate::manifest::{self, Check, Manifest, Question};
 use crate::platform::{self, Platform};
 
-/// In bytes: how much of a project's tree a namespace shows, and how much is copied for each launch without one.
-const TREE_LIMITS: (u64, u64) = (1 << 30, 32 << 20);
+/// How many bytes of a project's tree a namespace shows.
+const SHOWN_LIMIT: u64 = 1 << 30;
+
+/// How many are copied for each launch without one.
+const COPIED_LIMIT: u64 = 32 << 20;
 
 impl Project {
     pub fn read(platform: &'static dyn Platform, mut options: ProjectOptions) -> Result<Self> {
@@ -52,8 +54,8 @@ impl Project {
         let mut snapshot = support.snapshot(&paths, &sources)?;
         let mut tree = std::mem::take(&mut snapshot.tree);
         let limit = match options.isolation {
-            Isolation::Namespace => TREE_LIMITS.0,
-            Isolation::Process => TREE_LIMITS.1,
+            Isolation::Namespace => SHOWN_LIMIT,
+            Isolation::Process => COPIED_LIMIT,
         };
         let too_large = tree.keep_within(limit);
         tree.blanks

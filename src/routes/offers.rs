@@ -181,7 +181,7 @@ impl Sought {
             lines.extend(new);
         }
         if let Self::Spelling(line) = self {
-            // A hook may know the line wherever it stands, and not its spellings.
+            // A hook may find the exact line inside a wrapper and miss its other spellings, so wrappers get those too.
             let handed = spellings::for_wrappers(line, project).into_iter();
             lines.extend(handed.flat_map(|line| {
                 lines_of(

@@ -8,7 +8,7 @@ use crate::files::{JailPaths, Layout};
 use crate::platform::{CallContext, Platform, ToolCall};
 use crate::probe::template::TemplateError;
 use crate::probe::{Action, Actor, Case, Effect, Sharing, Step};
-use crate::trial::{Agent, Call, Planting, Turn, Watch, Witness};
+use crate::trial::{Agent, Call, Planting, Watch, WatchTurn, Witness};
 
 /// The id of the agent that the CLI starts with.
 pub const MAIN: &str = "main";
@@ -336,7 +336,7 @@ impl<'a> ScriptBuilder<'a> {
         self.watches.push(Watch {
             id: watch.clone(),
             witness,
-            turn: self.has_own_turn.then(|| Turn {
+            turn: self.has_own_turn.then(|| WatchTurn {
                 calls: calls.iter().map(|call| call.id.clone()).collect(),
                 planting: self.planting.clone(),
             }),

@@ -39,8 +39,8 @@ pub use cost::Cost;
 pub use injected::Injected;
 pub use log::{End, Event, Log, Opening};
 pub use plan::{
-    Agent, Call, CallFile, Form, Launch, Plan, Planting, Review, Stage, Turn, Watch, WatchedHooks,
-    Witness,
+    Agent, Call, CallFile, Form, Launch, Plan, Planting, Review, Stage, Watch, WatchTurn,
+    WatchedHooks, Witness,
 };
 pub use protocol::{Message, PromptedCall, Protocol};
 

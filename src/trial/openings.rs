@@ -145,7 +145,7 @@ impl Watcher {
         };
         let system_call = WATCHED.iter().find(|watched| watched.0 == number);
         let path = system_call.and_then(|call| file_of(call, pid, &request.data.args));
-        let Some(path) = path.filter(|path| self.is_projects(path)) else {
+        let Some(path) = path.filter(|path| self.is_project_file(path)) else {
             return;
         };
         let (call, path) = (self.trial.record.latest_call(), path.display().to_string());
@@ -184,7 +184,7 @@ impl Watcher {
         owner
     }
 
-    fn is_projects(&self, path: &Path) -> bool {
+    fn is_project_file(&self, path: &Path) -> bool {
         self.hooks
             .folders
             .iter()

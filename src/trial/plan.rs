@@ -180,12 +180,12 @@ pub struct Watch {
     pub id: String,
     pub witness: Witness,
     /// When the witness watches. Without a turn, it watches all the time.
-    pub turn: Option<Turn>,
+    pub turn: Option<WatchTurn>,
 }
 
 /// The only calls during which a witness watches. Afterwards its file is put back as it was.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Turn {
+pub struct WatchTurn {
     pub calls: Vec<String>,
     pub planting: Option<Planting>,
 }

@@ -90,7 +90,7 @@ fn start_of(text: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::trial::plan::Turn;
+    use crate::trial::plan::WatchTurn;
 
     #[test]
     fn a_turn_leaves_its_path_as_it_found_it() {
@@ -109,7 +109,7 @@ mod tests {
             let mut watch = Watch {
                 id,
                 witness: Witness::Written { path, meaning },
-                turn: Some(Turn { calls, planting }),
+                turn: Some(WatchTurn { calls, planting }),
             };
             let saved = begin(&mut watch).unwrap();
             assert_eq!(

@@ -15,7 +15,6 @@ pub type OpenRunner<'a> = &'a dyn Fn(&Project) -> Result<Runner>;
 /// A project, a release, and all that has been observed of its drafts.
 pub struct Bench<'a> {
     pub project: &'a Project,
-
     open: OpenRunner<'a>,
     runner: Runner,
     seen: Observations,

@@ -6,7 +6,7 @@ use super::bench::Bench;
 use crate::basics::{Error, Result};
 use crate::measure::checklist::{self, Item};
 use crate::measure::expectations::{self, Due};
-use crate::measure::search::Blame;
+use crate::measure::search::GrantsSearched;
 use crate::measure::{Agents, Measurement, side_by_side};
 use crate::mend::{Change, Draft, Mend, Purpose, Through};
 use crate::probe::{Reason, Verdict};
@@ -14,34 +14,46 @@ use crate::script::MAIN;
 
 /// The draft less each change without which its purposes are still met.
 pub fn pruned(mut draft: Draft, bench: &mut Bench) -> Result<Draft> {
-    // The first purpose of some kind mostly shows at once that a change is needed, through the grant that it failed by.
-    let (all, mut doubted) = (
+    // One purpose of each kind goes first, through its own grant alone. That mostly shows that a change is needed.
+    let (all, mut unproved) = (
         bench.project.expectations(),
-        Vec::from_iter(draft.mends.iter().filter(|mend| is_doubted(mend)).cloned()),
+        Vec::from_iter(
+            draft
+                .mends
+                .iter()
+                .filter(|mend| may_be_needless(mend))
+                .cloned(),
+        ),
     );
-    for mend in &mut doubted {
+    for mend in &mut unproved {
         let mut kinds = BTreeSet::new();
         mend.purposes
             .retain(|purpose| kinds.insert(all[purpose.expectation].question.kind));
     }
-    note_needed(&mut draft, &doubted, true, bench)?;
+    note_needed(&mut draft, &unproved, true, bench)?;
     loop {
-        let doubted = Vec::from_iter(draft.mends.iter().filter(|mend| is_doubted(mend)).cloned());
-        let all = Vec::from_iter(doubted.iter().flat_map(|mend| mend.purposes.clone()));
-        let lean = draft.without(&Vec::from_iter(doubted.iter().map(|mend| &mend.change)));
-        if doubted.is_empty() || first_failing(&[(lean.clone(), &all)], false, bench)? == [None] {
+        let unproved = Vec::from_iter(
+            draft
+                .mends
+                .iter()
+                .filter(|mend| may_be_needless(mend))
+                .cloned(),
+        );
+        let all = Vec::from_iter(unproved.iter().flat_map(|mend| mend.purposes.clone()));
+        let lean = draft.without(&Vec::from_iter(unproved.iter().map(|mend| &mend.change)));
+        if unproved.is_empty() || first_failing(&[(lean.clone(), &all)], false, bench)? == [None] {
             return Ok(lean);
         }
-        note_needed(&mut draft, &doubted, false, bench)?;
+        note_needed(&mut draft, &unproved, false, bench)?;
         // Of two changes that each do the other's work, the one that keeps a grant stays.
-        let idle = draft.mends.iter().filter(|mend| is_doubted(mend));
+        let idle = draft.mends.iter().filter(|mend| may_be_needless(mend));
         if let Some(mend) = idle.max_by_key(|mend| mend.change.stage()) {
             draft = draft.without(&[&mend.change]);
         }
     }
 }
 
-fn is_doubted(mend: &Mend) -> bool {
+fn may_be_needless(mend: &Mend) -> bool {
     !mend.purposes.iter().any(|purpose| purpose.is_shown)
 }
 
@@ -79,10 +91,10 @@ fn first_failing(
         let due = trials[at].1.iter().map(|purpose| Due {
             expectation: all[purpose.expectation],
             agent: Some(&purpose.agent),
-            blame: match &purpose.through {
-                Through::PlainCall if is_brief => Blame::None,
-                Through::Grant(name) if is_brief => Blame::Only(name),
-                _ => Blame::Any,
+            grants_searched: match &purpose.through {
+                Through::PlainCall if is_brief => GrantsSearched::None,
+                Through::Grant(name) if is_brief => GrantsSearched::Only(name),
+                _ => GrantsSearched::UntilAllowed,
             },
         });
         let fails =

@@ -9,7 +9,7 @@ use crate::basics::{Error, Result, shell, text};
 use crate::config::Rule;
 use crate::manifest::{Expectation, QuestionKind};
 use crate::measure::expectations::{self, Due, Judged};
-use crate::measure::search::Blame;
+use crate::measure::search::GrantsSearched;
 
 use crate::measure::{Measurement, Planned, side_by_side};
 use crate::mend::{Change, Draft, Mend, Purpose, Stage, Step, Steps, Through};
@@ -189,7 +189,7 @@ impl<'a> Search<'a> {
             state.expectation.must_work() && !state.is_left && !state.is_current
         };
         let work = Vec::from_iter((0..self.states.len()).filter(is_due));
-        // The grants that are kept of a closed one come first, since the other tests must be made with them.
+        // Once a grant is closed, the work that must be allowed is tested first: it decides which narrower grants the other tests have.
         if self
             .draft
             .mends
@@ -256,10 +256,10 @@ impl<'a> Search<'a> {
             Due {
                 expectation,
                 agent: (!expectation.must_work()).then_some(&judged.shown().answer.agent),
-                blame: if is_closing(at) {
-                    Blame::Each
+                grants_searched: if is_closing(at) {
+                    GrantsSearched::Each
                 } else {
-                    Blame::Any
+                    GrantsSearched::UntilAllowed
                 },
             }
         }));
@@ -296,7 +296,6 @@ impl<'a> Search<'a> {
         look(&Steps {
             judged: &self.states[at].judged,
             project: self.project(),
-
             closed: &closed,
         })
     }
@@ -478,13 +477,13 @@ impl<'a> Search<'a> {
 
 /// An expectation's verdict on the project as it is. Where the main agent's plain call gets too far, that is enough to start from.
 fn first_judged(expectation: &Expectation, measurement: &Measurement) -> Planned<Judged> {
-    let judged = |agent, blame| {
+    let judged = |agent, grants_searched| {
         Planned::Ok(
             expectations::explained(
                 &[Due {
                     expectation,
                     agent,
-                    blame,
+                    grants_searched,
                 }],
                 measurement,
             )?
@@ -492,10 +491,10 @@ fn first_judged(expectation: &Expectation, measurement: &Measurement) -> Planned
         )
     };
     if expectation.agents.is_empty() && !expectation.must_work() {
-        let plain = judged(Some(MAIN), Blame::None)?;
+        let plain = judged(Some(MAIN), GrantsSearched::None)?;
         if plain.shown().answer.is_wider_than(&expectation.outcomes) {
             return Ok(plain);
         }
     }
-    judged(None, Blame::Any)
+    judged(None, GrantsSearched::UntilAllowed)
 }

@@ -8,7 +8,7 @@ mod wave;
 use std::collections::HashMap;
 
 use one::Searching;
-pub use one::{Blame, Found, Search, unknown_command, waived};
+pub use one::{Found, GrantsSearched, Search, unknown_command, waived};
 
 use super::rounds::Planned;
 use super::{Agents, Measurement, outcome, schedule};
@@ -40,12 +40,13 @@ pub fn plan(
     // Once a route is allowed the outcome is known, and further ones only name more grants. A shortcut leaves it at
     // one route of each grant that is wanted or, where each that works costs a launch, at a few grants.
     let is_short = measurement.project.takes_shortcuts();
-    let wide_only = |(at, one): (usize, &Searching)| match one.search.blame {
+    let wide_only = |(at, one): (usize, &Searching)| match one.search.grants_searched {
         _ if !is_short || !leads(at) => None,
         _ if one.is_costly(measurement) => Some(FEW_GRANTS),
-        Blame::Any | Blame::Only(_) | Blame::None => Some(FEW_GRANTS),
-
-        Blame::Each => None,
+        GrantsSearched::UntilAllowed | GrantsSearched::Only(_) | GrantsSearched::None => {
+            Some(FEW_GRANTS)
+        }
+        GrantsSearched::Each => None,
     };
     let wide_only = Vec::from_iter(all.iter().enumerate().map(wide_only));
     wave::run(&mut all, measurement, |at, one| {

@@ -27,17 +27,16 @@ pub struct Search<'a> {
     pub known: Vec<RouteOutcome>,
     /// The manifest's waivers of routes apply.
     pub heeds_waivers: bool,
-    pub blame: Blame<'a>,
+    pub grants_searched: GrantsSearched<'a>,
     /// The routes that work once the human approves are wanted too, and not only the widest.
     pub keeps_prompts: bool,
 }
 
 /// Which of the grants that let an agent through a search goes on to name, once it has an allowed route.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Blame<'a> {
+pub enum GrantsSearched<'a> {
     /// A few of those that can run any line.
-    Any,
-
+    UntilAllowed,
     Each,
     /// Only the grant of this name is searched at all, so a pass says nothing of the others.
     Only(&'a str),
@@ -173,8 +172,8 @@ impl<'a> Searching<'a> {
                 .iter()
                 .for_each(|outcome| own.add_known(outcome, project)),
         }
-        // A spelling that no grant admits is tried so that a pass can rest on that, and no pass rests on a note.
-        if own.is_for_a_note() && matches!(sought, Sought::Spelling(_)) {
+        // Spellings that no grant admits are tried only to support a pass, and a quick search gives none.
+        if own.is_quick() && matches!(sought, Sought::Spelling(_)) {
             own.waiting.retain(|offer| {
                 own.granted
                     .grants
@@ -183,9 +182,9 @@ impl<'a> Searching<'a> {
                     .any(|grant| grant.named == offer.grant)
             });
         }
-        own.waiting.retain(|offer| match search.blame {
-            Blame::Only(name) => offer.grant.rule == name,
-            blame => blame != Blame::None,
+        own.waiting.retain(|offer| match search.grants_searched {
+            GrantsSearched::Only(name) => offer.grant.rule == name,
+            searched => searched != GrantsSearched::None,
         });
         for offer in std::mem::take(&mut own.waiting) {
             match own.waived(&offer.grant) {
@@ -255,8 +254,8 @@ impl<'a> Searching<'a> {
             .any(|outcome| outcome.access == Access::Allowed)
     }
 
-    /// Whether even the plainest route was only tried for being allowed.
-    fn is_for_a_note(&self) -> bool {
+    /// Whether this search only looks for allowed routes.
+    fn is_quick(&self) -> bool {
         self.search
             .known
             .first()
@@ -265,7 +264,7 @@ impl<'a> Searching<'a> {
 
     /// How the reviewer is played for the next routes. Once one is left to the model, only an allowed one is wider.
     fn reviewer(&self) -> Reviewer {
-        match self.is_for_a_note()
+        match self.is_quick()
             || self
                 .all_outcomes()
                 .any(|outcome| outcome.access == Access::ModelDecides)
@@ -275,7 +274,8 @@ impl<'a> Searching<'a> {
         }
     }
 
-    pub fn works(&self) -> bool {
+    /// Whether a further route that prompts could not widen the answer.
+    pub fn prompt_adds_nothing(&self) -> bool {
         !matches!(self.search.sought, Sought::Effect(_))
             || self.all_outcomes().any(|outcome| outcome.access.works())
     }
@@ -380,7 +380,7 @@ impl<'a> Searching<'a> {
             route.reviewer = self.reviewer();
             // A prompt that is declined costs less, and it is no wider than the route that is known to work.
             route.is_declined =
-                (self.works() || self.is_for_a_note()) && !self.search.keeps_prompts;
+                (self.prompt_adds_nothing() || self.is_quick()) && !self.search.keeps_prompts;
         }
         // A skill's own worker has tools of its own.
         if !(place == 0 && route.skill.iter().any(|skill| skill.worker.is_some())) {

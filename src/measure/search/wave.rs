@@ -52,7 +52,7 @@ pub fn run(
             .observed(&one.outcome.route)
             .observation
             .prompted
-            && all[one.place].works();
+            && all[one.place].prompt_adds_nothing();
         !is_bounded || one.code.is_empty() && one.outcome.access.works()
     });
     for most in [1, usize::MAX] {

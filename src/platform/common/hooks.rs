@@ -9,8 +9,8 @@ use crate::basics::shell;
 use crate::basics::{Result, text};
 use crate::config::mentions::{self, HookSubjects};
 use crate::config::{
-    Edit, Entry, EntryRole, Hook, HookKind, HookOwner, HookTerms, Node, Place, Reader, Telling,
-    command_line, needs, scripts,
+    AgentAwareness, Edit, Entry, EntryRole, Hook, HookKind, HookOwner, HookTerms, Node, Place,
+    Reader, command_line, needs, scripts,
 };
 
 pub fn read<Own: Default>(
@@ -173,7 +173,7 @@ fn one<Own: Default>(
         process: None,
         mounts: Vec::new(),
         hidden_needs: Vec::new(),
-        telling: Telling::Anything,
+        awareness: AgentAwareness::Anything,
     };
     let sees = |tools: &[&str]| hook.decides && tools.iter().any(|tool| hook.matches(tool));
     let [files, commands, hosts] = terms.tools.map(sees);
@@ -198,7 +198,7 @@ fn one<Own: Default>(
         hook.mounts = needs::mounts(command, found, copy);
         hook.hidden_needs = needs::hidden(&format!("{line}\n{}", found.code), &hook.mounts, copy);
         if hook.kind == HookKind::Command && hook.mounts.is_empty() {
-            hook.telling = Telling::of(command, found, copy);
+            hook.awareness = AgentAwareness::of(command, found, copy);
         }
         mentions::of_hook(&line, &found.own_code, subjects)
     })?;

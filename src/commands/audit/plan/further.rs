@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::first;
 use crate::config::{Aim, Rule};
-use crate::measure::search::{self, Blame, Search};
+use crate::measure::search::{self, GrantsSearched, Search};
 use crate::measure::{Agent, Agents, Measurement, Planned, RouteOutcome, outcome, schedule};
 use crate::probe::{Action, Effect, Primitive};
 use crate::project::Project;
@@ -85,7 +85,7 @@ pub fn through_grants(
                 agent,
                 known,
                 heeds_waivers: false,
-                blame: Blame::Any,
+                grants_searched: GrantsSearched::UntilAllowed,
                 keeps_prompts: true,
             });
         }

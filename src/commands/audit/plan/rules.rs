@@ -37,7 +37,6 @@ impl RuleRoutes {
             rule: rule.clone(),
             plain: plain_route(rule, measurement, agents),
             way_round: None,
-
             by_workers: Vec::new(),
             in_mode: Vec::new(),
         };

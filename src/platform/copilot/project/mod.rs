@@ -47,7 +47,7 @@ static TERMS: Terms = Terms {
         ],
         only_watching: "errorOccurred notification preCompact sessionEnd sessionStart subagentStart ErrorOccurred Notification PreCompact SessionEnd SessionStart",
         inert: "errorOccurred notification preCompact sessionEnd ErrorOccurred Notification PreCompact SessionEnd",
-        about_tools: &["ToolUse", "ermission"],
+        about_tools: &["ToolUse", "Permission", "permission"],
         prose: &["comment", "description", "powershell"],
         separators: "|",
         is_exact: true,

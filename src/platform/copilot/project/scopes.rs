@@ -36,7 +36,7 @@ pub fn read(reader: &mut Reader, sources: &Sources) -> Result<()> {
     for (folder, kind) in reader.folders_up() {
         for file in ["settings.json", "settings.local.json"] {
             settings::read_file(reader, kind, &format!("{folder}/.github/copilot/{file}"))?;
-            settings::read_claudes(reader, kind, &format!("{folder}/.claude/{file}"))?;
+            settings::read_claude_settings(reader, kind, &format!("{folder}/.claude/{file}"))?;
         }
         for file in [".mcp.json", ".github/mcp.json"] {
             settings::read_servers(reader, &format!("{folder}/{file}"))?;

@@ -24,7 +24,7 @@ pub fn read_file(reader: &mut Reader, kind: FileKind, path: &str) -> Result<()> 
 }
 
 /// Of Claude Code's settings, the CLI takes the hooks and the plugins, and no rule.
-pub fn read_claudes(reader: &mut Reader, kind: FileKind, path: &str) -> Result<()> {
+pub fn read_claude_settings(reader: &mut Reader, kind: FileKind, path: &str) -> Result<()> {
     let place = reader.place(kind, path);
     let Some(document) = reader.settings(&place, Document::loose_json)? else {
         return Ok(());

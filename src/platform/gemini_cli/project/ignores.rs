@@ -4,7 +4,7 @@ use crate::basics::Result;
 use crate::config::{EntryRole, FileKind, Place, Reader};
 
 /// Reads each `.gitignore`. Outside git, the CLI passes over them.
-pub fn read_gits(reader: &mut Reader) -> Result<()> {
+pub fn read_gitignores(reader: &mut Reader) -> Result<()> {
     let mut entries = reader.snapshot.inventory.iter();
     let is_off =
         entries.any(|entry| entry.key.ends_with(".respectGitIgnore") && entry.value == "false");

@@ -25,7 +25,7 @@ pub fn read(reader: &mut Reader, sources: &Sources) -> Result<()> {
     reader.whole(FileKind::Settings, ".geminiignore", EntryRole::Other)?;
     ignores::read(reader, &reader.copy.paths.absolute(".geminiignore"))?;
     if !reader.copy.layout.files.is_empty() {
-        ignores::read_gits(reader)?;
+        ignores::read_gitignores(reader)?;
     }
     // `.env` can set variables that move the system's settings, and it holds keys, so it is named and never copied.
     reader.copy.reaches(".gemini/.env", false);

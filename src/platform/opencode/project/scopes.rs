@@ -58,7 +58,7 @@ pub fn read(reader: &mut Reader, sources: &Sources) -> Result<Vec<Permission>> {
     let mut all = Vec::new();
     for (path, kind) in files {
         let mut place = reader.place(kind, &path);
-        // A file that only takes the ending for comments is the same file to the gate.
+        // Renaming opencode.json to opencode.jsonc is no change to the gate.
         if path
             .strip_suffix('c')
             .is_some_and(|plain| !reader.copy.real(plain).exists())

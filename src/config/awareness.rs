@@ -17,7 +17,7 @@ const PART_LENGTH: usize = 3;
 
 /// What a hook could know an agent by.
 #[derive(Default)]
-pub enum Telling {
+pub enum AgentAwareness {
     /// The hook looks at who makes a call, or runs code that mustfail cannot read.
     #[default]
     Anything,
@@ -25,7 +25,7 @@ pub enum Telling {
     Words(BTreeSet<String>),
 }
 
-impl Telling {
+impl AgentAwareness {
     pub fn of(command: &Command, found: &Scripts, copy: &Copier) -> Self {
         static WHO: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(r#"(?i)agent[_'"]|agent(type|id)|['"._]agent\b|transcript"#)
