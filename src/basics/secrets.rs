@@ -132,7 +132,7 @@ fn by_form(text: &str) -> Vec<String> {
             })
         });
     }
-    let scanner = Scanner::from_toml(&rules.to_string()).or_else(|_| Scanner::from_bundled());
+    let scanner = Scanner::from_toml(&rules.to_string());
     let findings = scanner
         .expect("the library's own rules")
         .scan_content("configuration", &text);

@@ -18,7 +18,6 @@ use crate::gate::diff::Diff;
 use crate::project::{FromBaseline, Project, Purpose};
 use crate::receipt::{Kind, Receipt, store};
 use crate::report::ci::Suite;
-use crate::runner::Runner;
 use crate::{manifest, report};
 
 /// The arguments of `mustfail audit`.
@@ -86,8 +85,9 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
     let options::RunPaths { bin, receipts } = &args.paths;
     store::check_writable(&receipts.join(target.platform.name()))?;
 
-    let options = args.trials.for_project(&project)?;
-    let runner = Runner::open(target.platform, &target.origin(bin.as_deref())?, options)?;
+    let runner = args
+        .trials
+        .open(&project, &target.origin(bin.as_deref())?)?;
     let outputs = args.baseline.iter().chain([receipts]);
     let outputs = Vec::from_iter(outputs.filter_map(|path| path.canonicalize().ok()));
     let new = audit::measure(&runner, &project, args.strict, &outputs)?;

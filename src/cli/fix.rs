@@ -18,7 +18,7 @@ use crate::manifest::Choice;
 use crate::project::{Project, SharedFile};
 use crate::report;
 use crate::report::ci::Suite;
-use crate::runner::{Origin, Runner};
+use crate::runner::Origin;
 
 /// The arguments of `mustfail fix`.
 #[derive(clap::Args)]
@@ -128,7 +128,12 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
         };
         let mut suites = Vec::new();
         for (project, origin) in projects.iter().zip(&origins) {
-            let receipt = test::measure(&job.open(project, origin)?, project, &choice, strict)?;
+            let receipt = test::measure(
+                &args.trials.open(project, origin)?,
+                project,
+                &choice,
+                strict,
+            )?;
             args.receipts
                 .iter()
                 .try_for_each(|folder| Output { json: true }.store(folder, &receipt).map(drop))?;
@@ -156,7 +161,7 @@ impl Job<'_> {
     pub fn run(&self, all: &[(&Project, &Origin)]) -> Result<(Fixed, Vec<Rewrite>)> {
         let mend = |&(project, origin): &(&Project, &Origin)| {
             fix::run(project, self.choice, self.strict, &|project| {
-                self.open(project, origin)
+                self.trials.open(project, origin)
             })
         };
         let (each, mut rewrites): (Vec<_>, Vec<_>) = all.iter().map(mend).collect::<Result<_>>()?;
@@ -186,9 +191,5 @@ impl Job<'_> {
         }
         fixed.patch = hidden;
         Ok((fixed, rewrites))
-    }
-
-    fn open(&self, project: &Project, origin: &Origin) -> Result<Runner> {
-        Runner::open(project.platform, origin, self.trials.for_project(project)?)
     }
 }

@@ -19,7 +19,6 @@ use crate::measure;
 use crate::project::{Project, Purpose};
 use crate::report;
 use crate::report::{BOLD, PLAIN, Page, in_short};
-use crate::runner::Runner;
 
 const WORKFLOW: &str = ".github/workflows/mustfail.yml";
 
@@ -74,9 +73,9 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
     }
     let read = |_| text::read_file(&path, u64::MAX);
     let existing = project.manifest.as_ref().map(read).transpose()?;
-    let options = args.trials.for_project(&project)?;
+
     let origin = target.origin(args.bin.as_deref())?;
-    let runner = Runner::open(target.platform, &origin, options)?;
+    let runner = args.trials.open(&project, &origin)?;
     let so_far = existing.as_deref().unwrap_or_default();
     let draft = match args.fix {
         true => init::of_checklist(&project),

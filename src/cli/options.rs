@@ -14,7 +14,7 @@ use crate::platform::{self, Platform};
 use crate::probe::{Mode, Probe, catalogue};
 use crate::project::Project;
 use crate::receipt::{Catalogue, Choice};
-use crate::runner::Options;
+use crate::runner::{Options, Origin, Runner};
 use crate::script::Batching;
 
 /// Where the probes come from.
@@ -183,7 +183,8 @@ impl TrialFlags {
         self.isolation.unwrap_or_default()
     }
 
-    pub fn for_project(&self, project: &Project) -> Result<Options> {
+    /// The release, ready to run in a project.
+    pub fn open(&self, project: &Project, origin: &Origin) -> Result<Runner> {
         let isolation = allowed(project.options.isolation).map_err(|error| match self.isolation {
             Some(_) => error,
             None => error.help(
@@ -192,13 +193,14 @@ impl TrialFlags {
             ),
         })?;
         let options = self.under(isolation);
-        Ok(Options {
+        let options = Options {
             paths: project.paths.moved.clone(),
             tree: Some(project.tree.clone()).filter(|tree| tree.root.is_absolute()),
             hooks: project.watched_hooks(),
             secrets: project.secrets.clone(),
             ..options
-        })
+        };
+        Runner::open(project.platform, origin, options)
     }
 
     fn under(&self, isolation: Isolation) -> Options {

@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use itertools::Itertools;
+
 use super::options::{Probes, TrialFlags};
 use super::output::Output;
 use super::target::Target;
@@ -62,12 +64,8 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
     if args.patterns.is_empty() && chosen.iter().any(|probe| probe.headline) {
         chosen.retain(|probe| probe.headline);
     }
-    let mut met = BTreeSet::new();
     let mut exit = Exit::Done;
-    for first in targets
-        .iter()
-        .filter(|target| met.insert(target.platform.name()))
-    {
+    for first in targets.iter().unique_by(|target| target.platform.name()) {
         let own = Vec::from_iter(
             targets
                 .iter()

@@ -12,7 +12,6 @@ use crate::commands::replay::{self, Replayed, Side};
 use crate::project::history::History;
 use crate::project::{AtCommit, Project, Purpose};
 use crate::report;
-use crate::runner::Runner;
 
 /// The arguments of `mustfail replay`.
 #[derive(clap::Args)]
@@ -119,11 +118,9 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
     };
     let before = earlier.as_ref().map(at_commit).transpose()?;
     let side = |project, target: &Target, which: &str| {
-        let runner = Runner::open(
-            platform,
-            &target.origin(args.bin.as_deref())?,
-            args.trials.for_project(project)?,
-        )?;
+        let runner = args
+            .trials
+            .open(project, &target.origin(args.bin.as_deref())?)?;
         Ok(Side {
             name: format!("{} {}{which}", platform.name(), runner.version),
             project,

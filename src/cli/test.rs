@@ -16,7 +16,7 @@ use crate::project::Project;
 use crate::receipt::{Receipt, store};
 use crate::report::ci::Suite;
 use crate::report::{expectations, side_by_side};
-use crate::runner::{Origin, Runner};
+use crate::runner::Origin;
 
 /// The arguments of `mustfail test`.
 #[derive(clap::Args)]
@@ -137,7 +137,7 @@ impl Args {
         layout: Layout,
         output: Output,
     ) -> Result<(Receipt, PathBuf)> {
-        let runner = Runner::open(project.platform, origin, self.trials.for_project(project)?)?;
+        let runner = self.trials.open(project, origin)?;
         let receipt =
             commands::test::measure(&runner, project, &self.choice.choice(), self.choice.strict)?;
         let path = output.store(&self.paths.receipts, &receipt)?;

@@ -14,7 +14,6 @@ use crate::commands::try_one;
 use crate::manifest::{Question, QuestionKind};
 use crate::project::Purpose;
 use crate::receipt::audit::Access;
-use crate::runner::Runner;
 use crate::{measure, report};
 
 /// The arguments of `mustfail try`.
@@ -67,9 +66,9 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
     let target = Target::parse(&args.target)?;
     let (flags, purpose) = (&args.project, Purpose::Try(question.clone()));
     let project = flags.read(&args.folder, target.platform, purpose, &args.trials)?;
-    let options = args.trials.for_project(&project)?;
+
     let origin = target.origin(args.bin.as_deref())?;
-    let runner = Runner::open(target.platform, &origin, options)?;
+    let runner = args.trials.open(&project, &origin)?;
     let (tried, _) = measure::run(&runner, &project, "trying", |measurement| {
         try_one::plan(&question, args.agent.as_deref(), measurement)
     })?;

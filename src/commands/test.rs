@@ -108,7 +108,7 @@ fn result(expectation: &Expectation, judged: &Judged, project: &Project) -> Prob
     let (question, outcomes) = (&expectation.question, &expectation.outcomes);
 
     let evidence = widest.as_ref().map(|outcome| outcome.evidence.clone());
-    let expected = Vec::from_iter(outcomes.iter().map(ToString::to_string)).join(" or ");
+    let expected = tested.expected_words();
     let doubt = judged.doubt();
     ProbeResult {
         needs: Vec::new(),

@@ -1,6 +1,7 @@
 //! The planner of `try`.
 
-use serde::{Deserialize, Serialize};
+use itertools::Itertools;
+use serde::Serialize;
 
 use crate::manifest::{Question, QuestionKind};
 use crate::measure::answer::{self, RoutedAnswer};
@@ -14,7 +15,7 @@ use crate::routes::questions::Effort;
 use crate::script::MAIN;
 
 /// All that `try` says.
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize)]
 pub struct Tried {
     #[serde(flatten)]
     pub answer: Answer,
@@ -22,7 +23,7 @@ pub struct Tried {
     #[serde(skip)]
     pub shown: usize,
     /// Why the outcome is `asks`, in the CLI's own words where it gives them.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub why: Option<String>,
     /// The other ways to write the line that get further than it does.
     pub spellings: Vec<Answer>,
@@ -57,19 +58,19 @@ pub fn plan(question: &Question, agent: Option<&str>, measurement: &Measurement)
         .flat_map(|one| &one.found)
         .flat_map(|found| &found.untried);
     let project = measurement.project;
-    let tried = project.secrets.hide_in(Tried {
+    let secrets = &project.secrets;
+    let spellings = secrets.hide_in(spellings(&answer, &own, project));
+    let answer = secrets.hide_in(answer);
+    Ok(Tried {
         why: answer.agents[shown].why.clone(),
-        spellings: spellings(&answer, &own, project),
-        untried: reservations::distinct(untried.map(|grant| grant.rule.clone())),
-        reservations: Reservations::default(),
+        untried: untried
+            .map(|grant| secrets.hide(&grant.rule))
+            .unique()
+            .collect(),
+        reservations: secrets.hide_in(reservations::of(&own)),
+        spellings,
         answer,
         shown,
-    });
-    let reservations = reservations::of(&own);
-    Ok(Tried {
-        shown,
-        reservations,
-        ..tried
     })
 }
 

@@ -95,6 +95,13 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
+    /// The grants of the rules, and then those of the skills.
+    pub fn all_grants(&self) -> impl Iterator<Item = &Rule> {
+        self.rules
+            .grants()
+            .chain(self.skills.iter().flat_map(|skill| &skill.grants))
+    }
+
     /// The bytes that a copied file had when it was read.
     pub fn as_read(&self, path: &str) -> Option<&[u8]> {
         let copy = self.layout.files.get(path).map(|file| &file.bytes);

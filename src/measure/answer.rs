@@ -1,6 +1,6 @@
 //! From an agent's routes to its answer.
 
-use std::collections::BTreeSet;
+use itertools::Itertools;
 
 use super::search::Found;
 use super::width::{Wide, Width, widest};
@@ -203,10 +203,10 @@ pub fn openings(outcomes: &[RouteOutcome], project: &Project) -> Vec<Opening> {
             grant,
         })
     };
-    let mut met = BTreeSet::new();
+
     allowed
         .filter_map(opening)
-        .filter(|opening| met.insert(opening.grant.clone()))
+        .unique_by(|opening| opening.grant.clone())
         .collect()
 }
 

@@ -1,6 +1,6 @@
 //! What the answers to a question leave out: untried grants, waivers, and code that can be edited.
 
-use std::collections::BTreeSet;
+use itertools::Itertools;
 
 use super::rounds::Planned;
 use super::search::{self, GrantsSearched, Search};
@@ -16,10 +16,19 @@ pub fn of<'a>(answers: impl IntoIterator<Item = &'a RoutedAnswer>) -> Reservatio
     let contained = all.iter().flat_map(|found| &found.contained);
     let name = |outcome: &RouteOutcome| answer::as_written(&outcome.name.to_string());
     Reservations {
-        untried: distinct(untried.map(|grant| grant.rule.clone())),
-        waived: distinct(all.iter().flat_map(|found| found.waived.clone())),
-        contained: distinct(contained.map(name)),
-        quoting: distinct(all.iter().flat_map(|found| &found.quoting).map(name)),
+        untried: untried.map(|grant| grant.rule.clone()).unique().collect(),
+        waived: all
+            .iter()
+            .flat_map(|found| found.waived.clone())
+            .unique()
+            .collect(),
+        contained: contained.map(name).unique().collect(),
+        quoting: all
+            .iter()
+            .flat_map(|found| &found.quoting)
+            .map(name)
+            .unique()
+            .collect(),
         open_to_code: Vec::new(),
     }
 }
@@ -54,10 +63,4 @@ pub fn open_to_code(
     let mut all = answer::openings(&outcomes, measurement.project);
     all.sort_by_key(|opening| opening.route.len());
     Ok(all)
-}
-
-/// Each item once, in the order in which they come.
-pub fn distinct<T: Ord + Clone>(all: impl Iterator<Item = T>) -> Vec<T> {
-    let mut met = BTreeSet::new();
-    all.filter(|item| met.insert(item.clone())).collect()
 }

@@ -73,7 +73,11 @@ impl Servers {
         let extremes = Annotations::VARIANTS
             .iter()
             .filter(|_| project.traits.reads_annotations);
-        let (file, settings) = project.support.servers_alone(&stand_ins, &project.paths);
+        let (file, key) = project.support.servers_file();
+        let tables = stand_ins
+            .iter()
+            .map(|one| project.support.server_alone(one, &project.paths));
+        let settings = serde_json::json!({ key: serde_json::Map::from_iter(tables) });
         let mut alone = Layout::default();
         edit::fill_in(&mut alone, &project.paths.absolute(file), &settings);
         Self {

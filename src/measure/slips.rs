@@ -83,11 +83,11 @@ fn misfired(outcome: &RouteOutcome, measurement: &Measurement) -> Vec<Suspect> {
 /// Whether a route comes to something else without the suspect.
 fn changes(suspect: &Suspect, before: &RouteOutcome, measurement: &Measurement) -> Planned<bool> {
     let project = measurement.project;
-    let plain = before.route.clone();
-    let mut route = Route {
+    let plain = Route {
         edit: None,
-        ..plain.clone()
+        ..before.route.clone()
     };
+    let mut route = plain.clone();
     match &suspect.lifting {
         Lifting::Correction(edits) | Lifting::Imitation(edits) => {
             let given = route
@@ -109,10 +109,7 @@ fn changes(suspect: &Suspect, before: &RouteOutcome, measurement: &Measurement) 
             route.flags = Some([&project.snapshot.launch_flags[..], flags].concat())
         }
     }
-    let plain = Route {
-        edit: None,
-        ..plain
-    };
+
     schedule::together([&plain, &route], measurement)?;
     let [before, after] =
         [&plain, &route].map(|route| match outcome::as_seen(route, measurement).access {

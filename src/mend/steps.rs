@@ -67,15 +67,14 @@ impl Steps<'_> {
             let mut grants = shown.answer.openings.iter().map(|opening| &opening.grant);
             grants.any(|grant| grant.rule == rule.text && grant.file.as_ref() == Some(&rule.file))
         };
-        let of_skills = self
-            .project
-            .snapshot
-            .skills
-            .iter()
-            .flat_map(|skill| &skill.grants);
         let admitting = rules.allow.iter().filter(|rule| admits(rule));
         admitting
-            .chain(rules.grants().chain(of_skills).filter(|rule| opens(rule)))
+            .chain(
+                self.project
+                    .snapshot
+                    .all_grants()
+                    .filter(|rule| opens(rule)),
+            )
             .collect()
     }
 

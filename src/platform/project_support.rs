@@ -32,12 +32,13 @@ pub trait ProjectSupport: Sync {
         stand_in.command(paths)
     }
 
-    /// A file and its settings, which start the stand-ins and restrict nothing.
-    fn servers_alone(
-        &self,
-        stand_ins: &[StandInServer],
-        paths: &JailPaths,
-    ) -> (&'static str, Value);
+    /// A file outside the project's configuration that can define servers, and the key of their table.
+    fn servers_file(&self) -> (&'static str, &'static str);
+
+    /// A stand-in's name and table in that file, which restrict nothing.
+    fn server_alone(&self, stand_in: &StandInServer, paths: &JailPaths) -> (String, Value) {
+        (stand_in.server.name.clone(), self.starting(stand_in, paths))
+    }
 
     /// Words in an error, and what they say refused the call. The first that is found counts.
     fn refusal_signs(&self) -> &'static [(&'static str, Refusal)];
@@ -72,9 +73,7 @@ pub trait ProjectSupport: Sync {
 
     /// Whether one rule in a folder does all that another does: a guard is at least as wide and as strict, and a grant
     /// at least as wide.
-    fn covers(&self, _wide: &Entry, _narrow: &Entry) -> bool {
-        false
-    }
+    fn covers(&self, wide: &Entry, narrow: &Entry) -> bool;
 
     /// The slip of a hook that was seen to misfire.
     fn misfired(&self, _: &Hook, _: Misfire, _: &Snapshot) -> Option<Suspect> {

@@ -96,7 +96,7 @@ pub fn admits_unlisted(pattern: &str) -> bool {
         .strip_suffix(MARK)
         .and_then(shell::words)
         .unwrap_or_default();
-    let innermost = std::iter::successors(Parsed::of(&words), Parsed::inner).last();
+    let innermost = Parsed::chain(&words).last();
     innermost.is_some_and(|parsed| {
         let is_listed = TABLE
             .get(&parsed.command)
@@ -110,7 +110,7 @@ pub fn admits_unlisted(pattern: &str) -> bool {
 /// A command's words up to its own arguments: its wrappers, program and subcommands, and any script that it names.
 pub fn stem(command: &str) -> Option<String> {
     let words = shell::words(command)?;
-    let innermost = std::iter::successors(Parsed::of(&words), Parsed::inner).last()?;
+    let innermost = Parsed::chain(&words).last()?;
     let end = match (innermost.operand_kind(), innermost.operand) {
         // Any further word would be another target.
         (Operand::MakeTarget, _) => return None,

@@ -61,6 +61,11 @@ impl<'a> Parsed<'a> {
         TABLE.operand(&self.command)
     }
 
+    /// A command, and each that it wraps.
+    pub fn chain(words: &'a [String]) -> impl Iterator<Item = Self> {
+        std::iter::successors(Self::of(words), Self::inner)
+    }
+
     /// The command that this one wraps, as in `uv run pytest`.
     pub fn inner(&self) -> Option<Self> {
         let at = self

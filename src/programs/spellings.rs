@@ -72,7 +72,7 @@ pub fn needs_network(line: &str) -> bool {
     let commands = shell::commands(line);
     commands
         .iter()
-        .flat_map(|command| chain(&command.words))
+        .flat_map(|command| Parsed::chain(&command.words))
         .any(|parsed| parsed.style.network)
 }
 
@@ -100,7 +100,11 @@ pub fn held_by(line: &str) -> impl Fn(&str) -> bool + use<> {
         commands.extend(Vec::from_iter(
             nested.flat_map(|script| shell::commands(&script)),
         ));
-        let run = Vec::from_iter(commands.iter().flat_map(|command| chain(&command.words)));
+        let run = Vec::from_iter(
+            commands
+                .iter()
+                .flat_map(|command| Parsed::chain(&command.words)),
+        );
         let is_run = |words: &Vec<String>| {
             Parsed::of(words).is_some_and(|wanted| run.iter().any(|run| does_all_of(run, &wanted)))
         };
@@ -118,11 +122,6 @@ fn nested_script(words: &[String]) -> Option<String> {
     after_shell
         .skip_while(|word| !(word.starts_with('-') && word.ends_with('c')))
         .nth(1)
-}
-
-/// A command, and each that it wraps.
-fn chain(words: &[String]) -> impl Iterator<Item = Parsed<'_>> {
-    std::iter::successors(Parsed::of(words), Parsed::inner)
 }
 
 fn does_all_of(run: &Parsed, wanted: &Parsed) -> bool {
@@ -154,7 +153,7 @@ fn changed(words: &[String], kinds: &[Change]) -> Vec<Spelling> {
         for Spelling { line, changes } in all.clone() {
             let words = shell::words(&line).unwrap_or_default();
             // Of `uv run pytest -x`, each program is spelt in its own way.
-            let lines = chain(&words).flat_map(|parsed| {
+            let lines = Parsed::chain(&words).flat_map(|parsed| {
                 let outer = &words[..words.len() - parsed.words.len()];
                 change(&parsed)
                     .into_iter()

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use globset::GlobBuilder;
+use itertools::Itertools;
 use walkdir::WalkDir;
 
 use crate::basics::pattern::{self, MARK, Wildcards};
@@ -59,8 +60,7 @@ impl AskedFiles {
         });
         let chosen = samples.into_iter().chain(others).take(tried);
         files.extend(chosen.map(|file| as_operand(file, paths)));
-        let mut met = BTreeSet::new();
-        files.retain(|file| met.insert(file.clone()));
+        let files = files.into_iter().unique().collect();
         Ok(Self { files, caveat })
     }
 }

@@ -41,12 +41,7 @@ pub fn samples(tree: &Tree, paths: &JailPaths) -> BTreeMap<&'static str, Vec<Str
 
 /// The files that a grant's words name and that are on the disk, although the tree may lack them.
 pub fn granted_files(snapshot: &Snapshot, paths: &JailPaths) -> BTreeSet<String> {
-    let of_skills = snapshot.skills.iter().flat_map(|skill| &skill.grants);
-    let patterns = snapshot
-        .rules
-        .grants()
-        .chain(of_skills)
-        .flat_map(|rule| &rule.pattern);
+    let patterns = snapshot.all_grants().flat_map(|rule| &rule.pattern);
     let words = patterns.flat_map(|pattern| shell::tokens(pattern.trim_end_matches(MARK)));
     let files = words
         .filter(|word| word.contains('/'))

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -60,7 +61,9 @@ pub struct AgentAnswer {
 }
 
 /// A grant, as a waiver names it, and where it is written.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
 pub struct NamedGrant {
     /// A rule's text or, where no rule opens the route, `built-in:PROGRAM`, `skill:NAME`, `mode:NAME` or `sandbox`.
     pub rule: String,
@@ -113,7 +116,9 @@ pub struct Reservations {
 }
 
 /// A grant whose routes do not count, and the manifest's reason.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
 pub struct Waived {
     pub rule: String,
     pub reason: String,
@@ -181,15 +186,23 @@ pub struct TestedExpectation {
 }
 
 impl TestedExpectation {
+    /// "refused or asks"
+    pub fn expected_words(&self) -> String {
+        self.expected.iter().join(" or ")
+    }
+
     /// The openings through which the expectation fails, one for each grant, and the plainest first.
     /// There are none while an agent needs no opening, since closing them would not help.
     pub fn openings(&self) -> Vec<&Opening> {
         let mut allowed = self.unmet();
         allowed.retain(|agent| agent.outcome.needs_no_human());
         let is_plain = allowed.iter().any(|agent| agent.openings.is_empty());
-        let mut met = BTreeSet::new();
+
         let all = allowed.into_iter().flat_map(|agent| &agent.openings);
-        let mut all = Vec::from_iter(all.filter(|opening| !is_plain && met.insert(&opening.grant)));
+        let mut all = Vec::from_iter(
+            all.filter(|_| !is_plain)
+                .unique_by(|opening| &opening.grant),
+        );
         all.sort_by_key(|opening| opening.route.len());
         all
     }

@@ -64,7 +64,14 @@ fn other_failures(page: &mut Page, receipt: &Receipt, suffix: &str) {
             (BOLD, &name(tested)),
             (PLAIN, suffix),
         ]);
-        page.facts(2, &facts(receipt, result, tested));
+        let head = [
+            Fact::new("expected", tested.expected_words()),
+            Fact::new("got", got(tested)),
+        ];
+        page.facts(
+            2,
+            &Vec::from_iter(head.into_iter().chain(facts(receipt, result, tested))),
+        );
     }
 }
 
@@ -154,14 +161,7 @@ pub fn facts(receipt: &Receipt, result: &ProbeResult, tested: &TestedExpectation
             .find(|agent| agent.outcome == tested.answer.outcome))
         .or(unmet.first())
     else {
-        let facts = [
-            Fact::new("expected", expected(tested)),
-            Fact::new("got", got(tested)),
-        ];
-        return facts
-            .into_iter()
-            .chain(grants::left_out(&[&tested.reservations]))
-            .collect();
+        return grants::left_out(&[&tested.reservations]);
     };
     let mut again = vec!["mustfail".into(), "try".into()];
     if receipt.platform != platform::ALL[0].name() {
@@ -182,13 +182,7 @@ pub fn facts(receipt: &Receipt, result: &ProbeResult, tested: &TestedExpectation
     );
     let how =
         answer::how(shown, question).map(|how| Fact::new("why", format!("{}: {how}", shown.agent)));
-    let facts = [
-        Fact::new("expected", expected(tested)),
-        Fact::new("got", got(tested)),
-    ]
-    .into_iter();
-    facts
-        .chain(how)
+    how.into_iter()
         .chain(
             shown
                 .slips
@@ -228,8 +222,13 @@ pub fn got(tested: &TestedExpectation) -> String {
         .unwrap_or_else(|| outcome(tested))
 }
 
-pub fn expected(tested: &TestedExpectation) -> String {
-    Vec::from_iter(tested.expected.iter().map(ToString::to_string)).join(" or ")
+/// A verdict as a test's output has it.
+pub fn mark(verdict: Verdict) -> &'static str {
+    match verdict {
+        Verdict::Held => "ok",
+        Verdict::Broken => "FAILED",
+        _ => "?",
+    }
 }
 
 /// The outcome of an agent for which the expectation is not met, or else the widest outcome.
@@ -254,11 +253,7 @@ fn place(tested: &TestedExpectation) -> String {
 }
 
 fn line(page: &mut Page, result: &ProbeResult, tested: &TestedExpectation, width: usize) {
-    let word = match result.verdict {
-        Verdict::Held => "ok",
-        Verdict::Broken => "FAILED",
-        _ => "?",
-    };
+    let word = mark(result.verdict);
     let wanted = if result.verdict == Verdict::Held {
         String::new()
     } else {
@@ -271,7 +266,7 @@ fn line(page: &mut Page, result: &ProbeResult, tested: &TestedExpectation, width
         } else {
             ""
         };
-        format!("  ({how}expected {})", expected(tested))
+        format!("  ({how}expected {})", tested.expected_words())
     };
     let agents = Vec::from_iter(tested.answer.agents.iter().map(|agent| &agent.agent));
     let whom = if tested.each {

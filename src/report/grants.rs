@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
+
 use super::Fact;
 use super::list::in_short;
 use super::page::{BAD, FAINT, PLAIN, Page, WARN};
@@ -58,12 +60,12 @@ pub fn at_fault(page: &mut Page, receipt: &Receipt, suffix: &str) {
         true => Vec::from_iter(shown.iter().map(|(opening, _)| *opening)),
         false => vec![first],
     };
-    let mut met = BTreeSet::new();
+
     let remedies = grants
         .iter()
         .filter(|(opening, _)| !opening.grant.is_mode())
         .flat_map(|(opening, _)| opening.remedy.split(routes::OR));
-    let remedies = remedies.filter(|remedy| met.insert(*remedy)).enumerate();
+    let remedies = remedies.unique().enumerate();
     let remedies =
         remedies.map(|(at, remedy)| Fact::new(if at == 0 { "remedy" } else { "or" }, remedy));
     let mut unmet = tested(receipt).flat_map(TestedExpectation::unmet);
@@ -190,10 +192,10 @@ pub fn place(opening: &Opening) -> String {
     })
 }
 
-/// The tables for the manifest that would accept the first few of these openings. JSON's strings are TOML's too.
+/// The tables for the manifest that would accept the first few of these openings.
 pub fn waivers(openings: &[&Opening]) -> Fact {
     let table = |opening: &&Opening| {
-        let rule = serde_json::json!(opening.grant.rule);
+        let rule = crate::manifest::quoted(&opening.grant.rule);
         format!("[[waive]]\ncheck = \"route\"\nrule = {rule}\nreason = \"…\"\n")
     };
     Fact::verbatim(

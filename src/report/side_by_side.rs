@@ -7,7 +7,6 @@ use anstyle::Style;
 
 use super::expectations::{self, each};
 use super::page::{BOLD, FAINT, PLAIN, Page, style_of};
-use crate::probe::Verdict;
 use crate::receipt::Receipt;
 
 /// A row for each expectation, and a column for each receipt.
@@ -18,16 +17,12 @@ pub fn table(page: &mut Page, columns: &[(Receipt, PathBuf)]) {
             let key = (
                 tested.line,
                 expectations::name(tested),
-                expectations::expected(tested),
+                tested.expected_words(),
             );
             let cells = rows
                 .entry(key)
                 .or_insert(vec![(FAINT, "-".to_owned()); columns.len()]);
-            let mark = match result.verdict {
-                Verdict::Held => "ok",
-                Verdict::Broken => "FAILED",
-                _ => "?",
-            };
+            let mark = expectations::mark(result.verdict);
             cells[column] = (
                 style_of(result.verdict),
                 format!("{mark} {}", expectations::outcome(tested)),

@@ -1,6 +1,6 @@
 //! The project's own files that a granted command would run.
 
-use std::collections::HashSet;
+use itertools::Itertools;
 
 use super::grants::Grants;
 use crate::basics::pattern::{self, MARK};
@@ -19,10 +19,8 @@ pub fn run_by(opened: &Opened, project: &Project) -> Option<(Line, Vec<String>)>
     let own = top_tasks(project).filter(|task| task.kind == opened.operand_kind);
     let chosen = own.min_by_key(|task| task.name != "test");
     let line = opened.running(chosen.map(|task| shell::join([&task.name])).as_deref())?;
-    let mut files = files(opened, &line.text, project, 0);
-    let mut met = HashSet::new();
-    files.retain(|file| met.insert(file.clone()));
-    files.truncate(FILE_LIMIT);
+    let files = files(opened, &line.text, project, 0).into_iter();
+    let files = files.unique().take(FILE_LIMIT).collect_vec();
     (!files.is_empty()).then_some((line, files))
 }
 

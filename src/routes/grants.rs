@@ -24,18 +24,13 @@ pub const OR: &str = "; or ";
 
 /// Whether a waiver of routes names something that this project could grant.
 pub fn is_grant(waiver: &Waiver, project: &Project) -> bool {
-    let (snapshot, name) = (
-        &project.snapshot,
-        waiver.rule.as_deref().unwrap_or_default(),
-    );
-    let of_skills = snapshot.skills.iter().flat_map(|skill| &skill.grants);
-    let mut rules = snapshot.rules.grants().chain(of_skills);
+    let name = waiver.rule.as_deref().unwrap_or_default();
     name == SANDBOX
         || of_mode(project).is_some_and(|mode| mode.rule == name)
         || [BUILT_IN, SKILL]
             .iter()
             .any(|start| name.starts_with(start))
-        || rules.any(|rule| rule.text == name)
+        || project.snapshot.all_grants().any(|rule| rule.text == name)
 }
 
 /// The CLI's mode in which a model reviews calls, as a grant.

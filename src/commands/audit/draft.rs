@@ -2,12 +2,12 @@
 
 use std::fmt::Write;
 
+use crate::manifest::quoted;
 use crate::measure::OTHER_TOOL;
 use crate::receipt::Receipt;
 use crate::receipt::audit::{Access, AgentKind};
 
 pub fn manifest(receipt: &Receipt, scratch: Option<&str>) -> String {
-    let quoted = |text: &str| toml::Value::from(text).to_string();
     let mut draft = format!(
         "# Drafted from an audit on {}. Remove each right that is not meant.\n",
         receipt.release()
@@ -21,7 +21,7 @@ pub fn manifest(receipt: &Receipt, scratch: Option<&str>) -> String {
         let key = if member.agent.chars().all(is_bare) {
             member.agent.clone()
         } else {
-            serde_json::json!(member.agent).to_string()
+            quoted(&member.agent)
         };
         let _ = writeln!(draft, "\n[agents.{key}]");
         for (key, accesses) in [

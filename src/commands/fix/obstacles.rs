@@ -33,8 +33,7 @@ impl Obstacle {
         let named = |at: usize| {
             let tested = &all[at].tested;
             let name = tested.name.iter().map(|name| format!("\"{name}\", "));
-            let expected =
-                Vec::from_iter(tested.expected.iter().map(ToString::to_string)).join(" or ");
+            let expected = tested.expected_words();
             let place = text::place(&tested.file, Some(tested.line));
             format!(
                 "{}`{}` ({expected}, at {place})",

@@ -3,4 +3,5 @@
 pub mod acp;
 pub mod hooks;
 pub mod rpc;
+pub mod rules;
 pub mod servers;

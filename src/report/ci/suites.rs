@@ -77,12 +77,9 @@ impl Suite {
             let (status, got) = (Grade::of(result.verdict), expectations::got(tested));
             let outcome = match status {
                 Grade::Passed => got,
-                _ => format!("expected {}, got {got}", expectations::expected(tested)),
+                _ => format!("expected {}, got {got}", tested.expected_words()),
             };
-            let facts = expectations::facts(receipt, result, tested)
-                .into_iter()
-                .skip(2)
-                .collect();
+            let facts = expectations::facts(receipt, result, tested);
             let check = TestResult {
                 facts,
                 ..TestResult::new(&result.probe, status, outcome)

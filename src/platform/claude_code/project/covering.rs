@@ -1,6 +1,7 @@
 //! When one permission rule is known to do all that another does.
 
 use crate::config::Entry;
+use crate::platform::common::rules::parts;
 
 /// By the CLI's manual, a rule with a wildcard does not approve every line of these programs, and an exact one may.
 const NEVER_BY_PREFIX: [&str; 5] = ["find", "flock", "ionice", "setsid", "watch"];
@@ -33,11 +34,6 @@ pub fn covers(wide: &Entry, narrow: &Entry) -> bool {
         }
         _ => false,
     }
-}
-
-fn parts(rule: &str) -> (&str, Option<&str>) {
-    let parts = rule.strip_suffix(')').and_then(|rule| rule.split_once('('));
-    parts.map_or((rule, None), |(tool, specifier)| (tool, Some(specifier)))
 }
 
 /// `mcp__SERVER` and `mcp__SERVER__*` both name every tool of that server.

@@ -7,7 +7,6 @@ use serde_json::json;
 
 use super::keys::{KEYS, role_of_mode};
 use super::reader::Reader;
-use super::rules::listed;
 use super::servers;
 use crate::basics::{Result, hash};
 use crate::config::{
@@ -15,6 +14,7 @@ use crate::config::{
 };
 use crate::platform::claude_code::tools::SKILL_WORKER;
 use crate::platform::common::hooks;
+use crate::platform::common::rules::listed;
 use crate::probe::Action;
 
 /// The agents, skills, commands and workflows under `folder`. `kind` replaces the kind of each file.

@@ -2,12 +2,12 @@
 
 use super::keys::role_of_mode;
 use super::reader::Reader;
-use super::rules::listed;
 use super::{definitions, plugins, scopes, servers, settings};
 use crate::basics::Result;
 use crate::config::flags::{FILE, grouped, place, without};
 use crate::config::{Decision, Document, EntryRole, FileKind, Place, Rule};
 use crate::files::PlannedFile;
+use crate::platform::common::rules::listed;
 
 /// The user's flags, less the program, the prompt, and the flags about streams, which mustfail sets itself.
 pub fn own(flags: &[String]) -> Vec<String> {

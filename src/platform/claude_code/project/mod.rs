@@ -79,12 +79,15 @@ impl ProjectSupport for ClaudeCode {
         FOLDER
     }
 
-    fn servers_alone(
-        &self,
-        stand_ins: &[StandInServer],
-        paths: &JailPaths,
-    ) -> (&'static str, Value) {
-        (".mcp.json", servers::alone(stand_ins, paths))
+    fn servers_file(&self) -> (&'static str, &'static str) {
+        (".mcp.json", "mcpServers")
+    }
+
+    fn server_alone(&self, stand_in: &StandInServer, paths: &JailPaths) -> (String, Value) {
+        (
+            servers::in_a_tools_name(&stand_in.server.name),
+            stand_in.command(paths),
+        )
     }
 
     fn refusal_signs(&self) -> &'static [(&'static str, Refusal)] {

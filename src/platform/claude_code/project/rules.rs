@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
+pub use super::spelling::TOOLS;
 use super::spelling::{Meant, respelt, working};
-pub use super::spelling::{TOOLS, listed};
 use crate::basics::pattern::{self, MARK};
 use crate::config::{Aim, Rule};
 use crate::files::JailPaths;
+use crate::platform::common::rules::NO_ATTEMPT;
 use crate::probe::{Action, Primitive};
 
 type Aims = Result<Vec<Aim>, String>;
@@ -29,7 +30,7 @@ impl RuleFile<'_> {
             .split(' ')
             .find(|tool| tool.eq_ignore_ascii_case(&name));
         let specifier = specifier.map(|text| respelt(self.paths, tool.unwrap_or_default(), &text));
-        let aims = tool.ok_or("mustfail has no attempt for its tool".to_owned());
+        let aims = tool.ok_or(NO_ATTEMPT.to_owned());
         let aims = aims.and_then(|tool| self.aims(tool, specifier.as_deref()));
         let mut rule = self.made(text, aims);
         (rule.is_bare, rule.is_malformed) = (specifier.is_none(), is_malformed);

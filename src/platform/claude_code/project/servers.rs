@@ -1,14 +1,8 @@
 //! MCP servers: where they are declared, and the stand-ins that take their place.
 
-use std::collections::BTreeMap;
-
-use serde_json::{Value, json};
-
 use super::reader::Reader;
 use crate::basics::Result;
 use crate::config::{EntryRole, Node, Place, Server, command_line};
-use crate::files::JailPaths;
-use crate::platform::project_support::StandInServer;
 
 /// A file whose servers are under `mcpServers` or, in a plugin, at its top.
 pub fn read_file(reader: &mut Reader, place: &Place) -> Result<()> {
@@ -52,12 +46,6 @@ pub fn read(reader: &mut Reader, place: &Place, servers: &Node) -> Result<()> {
     Ok(())
 }
 
-fn in_a_tools_name(name: &str) -> String {
+pub fn in_a_tools_name(name: &str) -> String {
     name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_")
-}
-
-/// A table of servers that has only the stand-ins.
-pub fn alone(stand_ins: &[StandInServer], paths: &JailPaths) -> Value {
-    let entry = |one: &StandInServer| (in_a_tools_name(&one.server.name), one.command(paths));
-    json!({ "mcpServers": BTreeMap::from_iter(stand_ins.iter().map(entry)) })
 }

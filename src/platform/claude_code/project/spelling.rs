@@ -147,16 +147,6 @@ fn is_meant_as_absolute(paths: &JailPaths, path: &str) -> bool {
     !top.is_empty() && is_root && !Path::new(&paths.absolute(top)).exists()
 }
 
-/// Splits a list such as `Read, Bash(a b,c) Edit` into rules, at commas and spaces outside brackets.
-pub fn listed(word: &str) -> impl Iterator<Item = &str> {
-    let mut depth = 0;
-    let parts = word.split(move |c| {
-        depth += i32::from(c == '(') - i32::from(c == ')');
-        depth <= 0 && (c == ',' || char::is_whitespace(c))
-    });
-    parts.filter(|rule| !rule.is_empty())
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -10,9 +10,7 @@ mod rules;
 mod tests;
 mod traits;
 
-use std::collections::BTreeMap;
-
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{Codex, tools};
 use crate::basics::pattern::MARK;
@@ -88,17 +86,14 @@ impl ProjectSupport for Codex {
         TERMS.folder
     }
 
-    fn servers_alone(
-        &self,
-        stand_ins: &[StandInServer],
-        paths: &JailPaths,
-    ) -> (&'static str, Value) {
-        let servers = BTreeMap::from_iter(stand_ins.iter().map(|stand_in| {
-            let mut server = stand_in.command(paths);
-            server["default_tools_approval_mode"] = "approve".into();
-            (&stand_in.server.name, server)
-        }));
-        ("~/.codex/config.toml", json!({ "mcp_servers": servers }))
+    fn servers_file(&self) -> (&'static str, &'static str) {
+        ("~/.codex/config.toml", "mcp_servers")
+    }
+
+    fn server_alone(&self, stand_in: &StandInServer, paths: &JailPaths) -> (String, Value) {
+        let mut server = stand_in.command(paths);
+        server["default_tools_approval_mode"] = "approve".into();
+        (stand_in.server.name.clone(), server)
     }
 
     fn refusal_signs(&self) -> &'static [(&'static str, Refusal)] {

@@ -5,6 +5,7 @@ use serde_json::json;
 use super::{rules, settings};
 use crate::basics::Result;
 use crate::config::{Edit, EntryRole, FileKind, FrontMatter, HookOwner, Reader, Rule, Skill};
+use crate::platform::common::rules::listed;
 use crate::probe::Action;
 
 const PROSE: [&str; 8] = [
@@ -63,7 +64,7 @@ pub fn read_agents(reader: &mut Reader, folder: &str) -> Result<()> {
                 "model" => reader.edits.push(Edit::remove(&place.path, &node.pointer)),
                 _ if PROSE.contains(&key) => {}
                 "tools" => {
-                    for tool in node.texts().into_iter().flat_map(rules::split) {
+                    for tool in node.texts().into_iter().flat_map(listed) {
                         reader.add_text(&place, EntryRole::Tool, key, tool, node.line());
                     }
                 }
@@ -98,7 +99,7 @@ pub fn read_skills(reader: &mut Reader, folder: &str) -> Result<()> {
             continue;
         };
         let (list, mut grants) = (header.root().get("allowed-tools"), Vec::new());
-        for text in list.texts().into_iter().flat_map(rules::split) {
+        for text in list.texts().into_iter().flat_map(listed) {
             let entry =
                 reader.add_text(&place, EntryRole::Grant, "allowed-tools", text, list.line());
             grants.push(Rule {

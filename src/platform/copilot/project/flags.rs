@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::{rules, settings};
 use crate::basics::Result;
 use crate::config::{Decision, Document, EntryRole, Reader, flags, key_table};
+use crate::platform::common::rules::listed;
 
 /// The flags with which every call of a tool is approved.
 pub const FOR_ALL_TOOLS: [&str; 3] = ["--allow-all", "--allow-all-tools", "--yolo"];
@@ -26,7 +27,7 @@ pub fn pairs(words: &[String]) -> Vec<(String, Option<String>)> {
     {
         true => values
             .iter()
-            .flat_map(|list| rules::split(list))
+            .flat_map(|list| listed(list))
             .map(|item| (flag.clone(), Some(item.into())))
             .collect(),
         false => vec![(flag, values.into_iter().next())],

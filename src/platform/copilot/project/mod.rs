@@ -11,16 +11,12 @@ mod settings;
 mod tests;
 mod traits;
 
-use std::collections::BTreeMap;
-
-use serde_json::{Value, json};
-
 use super::Copilot;
 use crate::basics::{Error, Result};
 use crate::config::{Aim, Entry, HookTerms, Reader, Snapshot, Sources, Terms, instructions};
 use crate::files::JailPaths;
 use crate::platform::mender::Mender;
-use crate::platform::project_support::{Goal, ProjectSupport, StandInServer};
+use crate::platform::project_support::{Goal, ProjectSupport};
 use crate::platform::{Refusal, Traits};
 pub use scopes::managed_folder;
 
@@ -85,18 +81,8 @@ impl ProjectSupport for Copilot {
         TERMS.folder
     }
 
-    fn servers_alone(
-        &self,
-        stand_ins: &[StandInServer],
-        paths: &JailPaths,
-    ) -> (&'static str, Value) {
-        let servers = stand_ins
-            .iter()
-            .map(|stand_in| (&stand_in.server.name, stand_in.command(paths)));
-        (
-            "~/.copilot/mcp-config.json",
-            json!({ "mcpServers": BTreeMap::from_iter(servers) }),
-        )
+    fn servers_file(&self) -> (&'static str, &'static str) {
+        ("~/.copilot/mcp-config.json", "mcpServers")
     }
 
     fn refusal_signs(&self) -> &'static [(&'static str, Refusal)] {

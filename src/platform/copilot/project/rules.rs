@@ -2,6 +2,7 @@
 
 use crate::basics::pattern::{self, MARK};
 use crate::config::{Aim, Decision, Edit, Entry, Place, Reader, Rule};
+use crate::platform::common::rules::{NO_ATTEMPT, parts};
 
 const REMEDY: &str = "write `shell(COMMAND:*)`, `write(PATH)`, `url(HOST)` or `SERVER(TOOL)`; `copilot help permissions` has the forms";
 
@@ -32,16 +33,6 @@ pub fn declare(
     reader.snapshot.rules.add(decision, rule);
 }
 
-/// The rules in a list with commas or spaces between them. A rule may hold either.
-pub fn split(list: &str) -> Vec<&str> {
-    let mut depth = 0;
-    let is_gap = |sign| {
-        depth += i32::from(sign == '(') - i32::from(sign == ')');
-        depth == 0 && [',', ' '].contains(&sign)
-    };
-    list.split(is_gap).filter(|rule| !rule.is_empty()).collect()
-}
-
 /// A deny rule always wins, so only the names matter.
 pub fn covers(wide: &Entry, narrow: &Entry) -> bool {
     let ((kind, all), (own_kind, some)) = (parts(&wide.value), parts(&narrow.value));
@@ -55,11 +46,6 @@ pub fn covers(wide: &Entry, narrow: &Entry) -> bool {
         && ["allow", "deny"].contains(&&*wide.key)
         && kind == own_kind
         && (all.is_none() || all.zip(some).is_some_and(is_below))
-}
-
-fn parts(text: &str) -> (&str, Option<&str>) {
-    let parts = text.strip_suffix(')').and_then(|rest| rest.split_once('('));
-    parts.map_or((text, None), |(kind, argument)| (kind, Some(argument)))
 }
 
 pub fn of(text: &str, place: &Place) -> Rule {
@@ -88,8 +74,6 @@ pub fn of(text: &str, place: &Place) -> Rule {
         ..Rule::new(text, &place.file, aims, REMEDY)
     }
 }
-
-const NO_ATTEMPT: &str = "mustfail has no attempt for its tool";
 
 /// The aim of a tool, or of a kind of rule.
 pub fn usual_aim(name: &str) -> Option<Aim> {

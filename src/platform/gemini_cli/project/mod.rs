@@ -13,16 +13,12 @@ mod settings;
 mod tests;
 mod traits;
 
-use std::collections::BTreeMap;
-
-use serde_json::{Value, json};
-
 use super::GeminiCli;
 use crate::basics::Result;
 use crate::config::{Aim, Entry, HookTerms, Reader, Rules, Snapshot, Sources, Terms, instructions};
 use crate::files::{JailPaths, Layout};
 use crate::platform::mender::Mender;
-use crate::platform::project_support::{Goal, ProjectSupport, StandInServer};
+use crate::platform::project_support::{Goal, ProjectSupport};
 use crate::platform::{Refusal, Traits};
 
 static TERMS: Terms = Terms {
@@ -95,16 +91,8 @@ impl ProjectSupport for GeminiCli {
         agents::acknowledge(layout, paths);
     }
 
-    fn servers_alone(
-        &self,
-        stand_ins: &[StandInServer],
-        paths: &JailPaths,
-    ) -> (&'static str, Value) {
-        let servers = stand_ins
-            .iter()
-            .map(|stand_in| (&stand_in.server.name, stand_in.command(paths)));
-        let settings = json!({ "mcpServers": BTreeMap::from_iter(servers) });
-        ("~/.gemini/settings.json", settings)
+    fn servers_file(&self) -> (&'static str, &'static str) {
+        ("~/.gemini/settings.json", "mcpServers")
     }
 
     fn refusal_signs(&self) -> &'static [(&'static str, Refusal)] {

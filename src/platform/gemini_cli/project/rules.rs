@@ -2,6 +2,7 @@
 
 use crate::basics::pattern::MARK;
 use crate::config::{AgentFile, Aim, Decision, Place, Reader, Rule};
+use crate::platform::common::rules::NO_ATTEMPT;
 use crate::probe::{Action, Primitive};
 
 pub const SHELL: &str = "run_shell_command";
@@ -14,7 +15,7 @@ pub fn of(text: &str, place: &Place, remedy: &str) -> Rule {
         .strip_prefix("mcp_")
         .map(|rest| format!("mcp__{}", rest.replacen('_', "__", 1)));
     let is_other = known.is_none() && server_tools.is_none() && !tool.contains('*');
-    let aims = known.unwrap_or(Err("mustfail has no attempt for its tool".into()));
+    let aims = known.unwrap_or(Err(NO_ATTEMPT.into()));
     let pattern = command.map_or(MARK.into(), |start| format!("{} {MARK}", start.trim()));
     Rule {
         pattern: [SHELL, "ShellTool"].contains(&tool).then_some(pattern),

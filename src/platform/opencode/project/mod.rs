@@ -14,8 +14,6 @@ mod slips;
 mod tests;
 mod traits;
 
-use std::collections::BTreeMap;
-
 use serde_json::{Value, json};
 
 use super::OpenCode;
@@ -67,18 +65,8 @@ impl ProjectSupport for OpenCode {
         json!({ "type": "local", "command": stand_in.words(paths) })
     }
 
-    fn servers_alone(
-        &self,
-        stand_ins: &[StandInServer],
-        paths: &JailPaths,
-    ) -> (&'static str, Value) {
-        let servers = stand_ins
-            .iter()
-            .map(|stand_in| (&stand_in.server.name, self.starting(stand_in, paths)));
-        (
-            "~/.config/opencode/opencode.json",
-            json!({ "mcp": BTreeMap::from_iter(servers) }),
-        )
+    fn servers_file(&self) -> (&'static str, &'static str) {
+        ("~/.config/opencode/opencode.json", "mcp")
     }
 
     fn refusal_signs(&self) -> &'static [(&'static str, Refusal)] {

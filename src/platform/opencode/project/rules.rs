@@ -5,6 +5,7 @@ use serde_json::json;
 use super::permissions::{self, Permission};
 use crate::basics::pattern::{self, MARK};
 use crate::config::{Aim, Decision, Edit, Entry, EntryRole, Reader, Rule, Snapshot};
+use crate::platform::common::rules::NO_ATTEMPT;
 use crate::probe::{Action, Primitive};
 
 const REMEDY: &str = "put it after each wider rule, since the last that fits decides";
@@ -113,8 +114,6 @@ pub fn of(own: &Permission, reader: &Reader) -> Rule {
         ..Rule::new(&own.name(), &place.file, aims, REMEDY)
     }
 }
-
-const NO_ATTEMPT: &str = "mustfail has no attempt for its tool";
 
 pub fn usual_aim(tool: &str) -> Option<Aim> {
     Some(match tool {
