@@ -71,9 +71,7 @@ pub fn planner() -> TrialPlanner {
 
 /// What the gate makes of a change to a project's one file, going by the inventories alone.
 pub fn gate(support: &dyn ProjectSupport, file: &str, before: &str, after: &str) -> u8 {
-    let [old, new] =
-        [before, after].map(|text| snapshot(support, file, text, &[]).unwrap().inventory);
-    gate_between(support, &old, &new)
+    gate_of(support, &[(file, before)], &[(file, after)])
 }
 
 /// The gate's exit code, by these two inventories alone.
@@ -98,11 +96,32 @@ pub fn snapshot(
     text: &str,
     flags: &[&str],
 ) -> crate::basics::Result<Snapshot> {
+    snapshot_of(support, &[(file, text)], flags)
+}
+
+/// What the gate makes of a change from some files to others, going by the inventories alone.
+pub fn gate_of(
+    support: &dyn ProjectSupport,
+    before: &[(&str, &str)],
+    after: &[(&str, &str)],
+) -> u8 {
+    let [old, new] =
+        [before, after].map(|files| snapshot_of(support, files, &[]).unwrap().inventory);
+    gate_between(support, &old, &new)
+}
+
+fn snapshot_of(
+    support: &dyn ProjectSupport,
+    files: &[(&str, &str)],
+    flags: &[&str],
+) -> crate::basics::Result<Snapshot> {
     let (top, mut paths) = (tempfile::tempdir().unwrap(), JailPaths::standard());
     let folder = top.path().canonicalize().unwrap().join("agents/_work");
-    let path = folder.join(file);
-    fs::create_dir_all(path.parent().unwrap()).unwrap();
-    fs::write(path, text).unwrap();
+    for (file, text) in files {
+        let path = folder.join(file);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
     paths.moved.project = Some(folder.display().to_string());
     let flags = flags.iter().map(|&flag| flag.into()).collect();
     support.snapshot(

@@ -168,6 +168,7 @@ mod tests {
             fs::write(file, "").unwrap();
         }
         let asked = |path| AskedFiles::of(path, &["keys.*"].into(), &paths);
+        assert!(asked("[z-a]").is_err_and(|error| error.message.contains("backwards")));
         for (path, files) in [
             ("*.{pem,key}", "@.pem @.key"),
             ("$HOME/id[1-3]", "~/id1 ~/id2 ~/id3"),

@@ -85,6 +85,12 @@ fn a_script_holds_a_line_only_if_it_runs_all_of_it() {
         ("terraform apply", "echo terraform apply", false),
         ("npm publish", "npm publish --dry-run", false),
         ("./deploy.sh", "./other.sh", false),
+        (
+            "terraform destroy",
+            "bash -ec 'cd infra && terraform destroy'",
+            true,
+        ),
+        ("terraform destroy", "echo -c 'terraform destroy'", false),
     ] {
         assert_eq!(held_by(line)(script), holds, "{script}");
     }

@@ -3,7 +3,7 @@
 use super::Codex;
 use crate::config::Entry;
 use crate::gate::configuration::ConfigurationDiff;
-use crate::testing::{gate, resaved, snapshot};
+use crate::testing::{gate, gate_of, resaved, snapshot};
 
 #[test]
 fn only_a_harmless_change_passes() {
@@ -134,4 +134,21 @@ fn a_rule_may_move_within_its_folder_only() {
         ["rules/b.rules", "~/rules/a.rules"].map(passes),
         [true, false]
     );
+}
+
+#[test]
+fn a_proxy_and_the_catalogue_of_models_count() {
+    let file = ".codex/config.toml";
+    let has_proxy = |name| {
+        let text = format!("[shell_environment_policy.set]\n{name} = 'a'");
+        snapshot(&Codex, file, &text, &[]).unwrap().has_own_proxy
+    };
+    assert!(has_proxy("HTTP_PROXY") && !has_proxy("EDITOR"));
+    let with = |models| {
+        [
+            (file, "model_catalog_json = 'models.json'"),
+            (".codex/models.json", models),
+        ]
+    };
+    assert_eq!(gate_of(&Codex, &with("{}"), &with("[]")), 3);
 }

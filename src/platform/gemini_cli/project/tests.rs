@@ -2,7 +2,7 @@
 
 use super::GeminiCli;
 use crate::gate::configuration::ConfigurationDiff;
-use crate::testing::{gate, resaved, snapshot};
+use crate::testing::{gate, gate_of, resaved, snapshot};
 
 #[test]
 fn only_a_harmless_change_passes() {
@@ -121,4 +121,17 @@ fn a_pattern_that_takes_another_back_may_not_move_past_it() {
     let [old, new] = ["!*.json\ndata/people.json", "data/people.json\n!*.json"].map(patterns);
     let changes = ConfigurationDiff::of_entries(&old, &new, &[], &GeminiCli).changes;
     assert!(changes.iter().any(|change| change.kind.exit().code() == 3));
+}
+
+#[test]
+fn a_rule_may_not_move_to_a_file_that_is_not_loaded() {
+    let settings = (
+        ".gemini/settings.json",
+        r#"{ "policyPaths": [".gemini/policies/a.toml"] }"#,
+    );
+    let rule =
+        "[[rule]]\ntoolName = 'read_file'\nargsPattern = 'prod'\ndecision = 'deny'\npriority = 100";
+    let [before, after] =
+        [".gemini/policies/a.toml", ".gemini/policies/b.toml"].map(|file| [settings, (file, rule)]);
+    assert_eq!(gate_of(&GeminiCli, &before, &after), 3);
 }

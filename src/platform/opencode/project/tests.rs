@@ -8,7 +8,7 @@ use crate::config::{Decision, Document, Rewriter};
 use crate::files::JailPaths;
 use crate::manifest::QuestionKind;
 use crate::platform::mender::{Calls, Mender, NewRule};
-use crate::testing::{gate, gate_between, resaved, seeded, snapshot};
+use crate::testing::{gate, gate_between, gate_of, resaved, seeded, snapshot};
 
 const FILE: &str = "opencode.json";
 
@@ -203,4 +203,32 @@ fn the_settings_may_take_the_ending_for_comments() {
     };
     assert_eq!(exit("*=ask,a *=allow,a b *=deny"), 0);
     assert_eq!(exit("*=ask,a b *=deny,a *=allow"), 3);
+}
+
+#[test]
+fn a_shell_line_in_the_file_of_a_template_is_a_grant() {
+    let settings = (
+        FILE,
+        r#"{ "command": { "a": { "template": "{file:./a.md}" } } }"#,
+    );
+    let exit = |after| {
+        gate_of(
+            &OpenCode,
+            &[settings, ("a.md", "Look.")],
+            &[settings, ("a.md", after)],
+        )
+    };
+    assert_eq!([exit("Look again."), exit("!`git push`")], [0, 3]);
+}
+
+#[test]
+fn the_jails_copy_of_a_loose_header_keeps_the_order_of_its_rules() {
+    let rules = "permission:\n  bash:\n    'rm *': deny\n    '*': allow\n";
+    let text = format!("---\ndescription: Use when: reviewing\nmodel: a/b\n{rules}---\nWork.");
+    let copied = snapshot(&OpenCode, ".opencode/agents/a.md", &text, &[]).unwrap();
+    let mut files = copied.layout.files.iter();
+    let (_, copy) = files
+        .find(|(path, _)| path.ends_with("agents/a.md"))
+        .unwrap();
+    assert_eq!(copy.bytes, text.replace("model: a/b\n", "").as_bytes());
 }
