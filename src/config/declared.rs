@@ -54,6 +54,11 @@ pub struct Skill {
 }
 
 impl Skill {
+    /// Whether an agent may have tools after it that it lacked before.
+    pub fn brings_tools(&self) -> bool {
+        self.worker.is_some() || self.switch.is_some()
+    }
+
     /// Whether it may open a route that none of its grants names.
     pub fn may_open_any(&self) -> bool {
         self.may_approve_any || self.worker.is_some()

@@ -279,9 +279,8 @@ fn in_one_mode(tries: &[Try], agents: &Agents, measurement: &Measurement) -> Pla
     let (mut places, mut further) = (Vec::new(), Vec::new());
     for skill in &project.snapshot.skills {
         for (at, (_, Asked { effort, .. }, agent)) in tries.iter().enumerate() {
-            // A skill's own worker has tools of its own.
             let has_tool =
-                skill.worker.is_some() || !outcomes[at].iter().all(RouteOutcome::lacks_tool);
+                skill.brings_tools() || !outcomes[at].iter().all(RouteOutcome::lacks_tool);
             // An allowed route that is not the plainest may yet be waived.
             let counted = if project.route_waivers.is_empty() {
                 usize::MAX

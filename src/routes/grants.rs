@@ -41,7 +41,7 @@ pub fn of_mode(project: &Project) -> Option<NamedGrant> {
 
 /// How to close a route that a grant opens. Two remedies are joined by `OR`.
 pub fn remedy(grant: &NamedGrant, route: &Route, project: &Project) -> String {
-    if grant.is_mode() {
+    if grant.is_mode() || route.is_in_other_mode() && route.agent.mode.is_none() {
         return project.support.remedy(match route.agent.mode {
             Some(_) => Goal::StartManually,
             None => Goal::KeepModelOut,

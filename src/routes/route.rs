@@ -101,6 +101,7 @@ pub struct SkillCall {
     pub switch: Option<Vec<Action>>,
     /// No other skill may share its launch.
     pub is_alone: bool,
+    pub brings_tools: bool,
     /// The skill's own worker, which makes the attempt.
     pub worker: Option<String>,
     /// A file that is planted and read first, so that the CLI finds the skill.
@@ -116,6 +117,7 @@ impl SkillCall {
             action: skill.call.clone().ok()?,
             switch: skill.switch.clone(),
             is_alone: skill.restricts || skill.worker.is_some(),
+            brings_tools: skill.brings_tools(),
             worker: skill.worker.clone(),
             nearby: skill.folder.as_ref().map(note),
         })
@@ -170,6 +172,11 @@ impl Route {
             }
             _ => None,
         }
+    }
+
+    /// Whether the route's skill may bring a tool that its agent lacks.
+    pub fn has_own_tools(&self) -> bool {
+        self.skill.iter().any(|skill| skill.brings_tools)
     }
 
     /// Whether the route is open only in a mode besides the usual one, or after a switch to one.

@@ -196,14 +196,8 @@ impl<'a> Searching<'a> {
             }
         }
         for offer in &mut own.waiting {
-            let has_shell = |offered: &Offered| {
-                !own.shells.is_empty()
-                    || offered
-                        .route
-                        .skill
-                        .iter()
-                        .any(|skill| skill.worker.is_some())
-            };
+            let has_shell =
+                |offered: &Offered| !own.shells.is_empty() || offered.route.has_own_tools();
             offer.routes.retain(|offered| {
                 !is_needless && has_shell(offered) && offered.route.can_be_tried(project)
             });
@@ -382,8 +376,7 @@ impl<'a> Searching<'a> {
             route.is_declined =
                 (self.prompt_adds_nothing() || self.is_quick()) && !self.search.keeps_prompts;
         }
-        // A skill's own worker has tools of its own.
-        if !(place == 0 && route.skill.iter().any(|skill| skill.worker.is_some())) {
+        if !(place == 0 && route.has_own_tools()) {
             let is_free = |shell: &&Shell| {
                 // One spelling that the sandbox keeps from the network shows that it keeps them all.
                 let is_through = |inside: &RouteOutcome| shell.made(inside, measurement.project);

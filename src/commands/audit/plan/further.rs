@@ -52,9 +52,7 @@ pub fn routes(
         (primitive, _) => !allowed.contains(&primitive),
     });
     all.extend(more);
-    // A skill's own worker has tools of its own.
-    let has_own_tools = |route: &Route| route.skill.iter().any(|skill| skill.worker.is_some());
-    all.retain(|route| has_own_tools(route) || !lacks_tool(&route.step.action, &outcomes));
+    all.retain(|route| route.has_own_tools() || !lacks_tool(&route.step.action, &outcomes));
     let optional = all.into_iter().map(Route::optional).collect();
     routes::distinct(optional, known, project)
 }

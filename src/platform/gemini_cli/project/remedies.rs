@@ -23,7 +23,8 @@ pub fn to(goal: Goal) -> String {
         Goal::Confine(_) | Goal::AskFirst => format!("write rules for its `subagent` {WHERE}"),
         Goal::Forbid(agent) => format!("set `agents.overrides.{agent}.enabled` to false"),
         Goal::IgnoreAnnotations => format!("name the tool in a rule of a higher priority {WHERE}"),
-        Goal::KeepModelOut | Goal::StartManually => "add `-- --approval-mode default`".into(),
+        Goal::KeepModelOut => format!("set `{}` to false", super::plan_mode::KEY),
+        Goal::StartManually => "add `-- --approval-mode default`".into(),
         Goal::Contain => "turn on the sandbox".into(),
         // The CLI passes over a rule for the whole tool where it takes a command for safe.
         Goal::AskFor(commands) => {
