@@ -167,6 +167,12 @@ pub fn facts(receipt: &Receipt, result: &ProbeResult, tested: &TestedExpectation
     if receipt.platform != platform::ALL[0].name() {
         again.extend(["--target".into(), receipt.platform.clone()]);
     }
+    let switches = ["--user-settings", "--unattended", "--untrusted"].into_iter();
+    again.extend(
+        switches
+            .filter(|flag| receipt.command.contains(flag))
+            .map(String::from),
+    );
     again.extend(
         (tested.each || tested.expected.contains(&Expected::Allowed))
             .then(|| ["--agent".into(), shown.agent.clone()])
