@@ -197,6 +197,11 @@ impl TrialFlags {
             paths: project.paths.moved.clone(),
             tree: Some(project.tree.clone()).filter(|tree| tree.root.is_absolute()),
             hooks: project.watched_hooks(),
+            has_state: project
+                .snapshot
+                .hooks
+                .iter()
+                .any(|hook| hook.decides && hook.keeps_state),
             secrets: project.secrets.clone(),
             ..options
         };
@@ -222,6 +227,7 @@ impl TrialFlags {
             paths: Default::default(),
             tree: None,
             hooks: None,
+            has_state: false,
             secrets: Default::default(),
         }
     }

@@ -104,6 +104,8 @@ pub struct Hook {
     pub mounts: Vec<String>,
     pub hidden_needs: Vec<HiddenNeed>,
     pub awareness: AgentAwareness,
+    /// The hook may remember earlier calls, and so refuse a call once and let it through the next time.
+    pub keeps_state: bool,
 }
 
 impl Hook {

@@ -3,6 +3,9 @@
 use std::collections::BTreeSet;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use super::Copier;
 use crate::basics::{Result, shell};
@@ -316,4 +319,13 @@ pub fn first_words(code: &str) -> BTreeSet<&str> {
     code.split(['\n', '|', ';', '&', '('])
         .filter_map(|part| part.split_whitespace().find(is_program))
         .collect()
+}
+
+/// Whether code looks at which conversation a call is in, or writes a file.
+pub fn may_keep_state(code: &str) -> bool {
+    static SIGNS: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern = r#"(?i)(?:session|conversation)_?id|\b(?:touch|mkdir|tee)\b|write_?(?:file|text)|['"][wax]\+?['"]\)|>\s*"?(?:[$~.]|/tmp)"#;
+        Regex::new(pattern).expect("a fixed pattern")
+    });
+    SIGNS.is_match(code)
 }

@@ -6,6 +6,7 @@ use std::thread;
 use std::time::Duration;
 
 use indicatif::ProgressBar;
+use itertools::Itertools;
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use semver::Version;
@@ -130,18 +131,43 @@ impl Runner {
             .into_iter()
             .filter(|&case| !seen.cases.contains_key(case) && distinct.insert(case));
         let new: Vec<_> = new.collect();
-        self.try_once(&new, seen, bar);
+        self.try_once(&new, 1, seen, bar);
         for needs_more in [judge::needs_second_start, judge::needs_repeat] {
             let again: Vec<_> = new
                 .iter()
                 .copied()
                 .filter(|case| seen.is(case, needs_more))
                 .collect();
-            self.try_once(&again, seen, bar);
+            self.try_once(&again, 1, seen, bar);
+        }
+        if self.options.has_state {
+            self.insist(new, seen, bar);
         }
     }
 
-    fn try_once(&self, cases: &[&Case], seen: &mut Observations, bar: &ProgressBar) {
+    /// Makes each refused call twice in a row, until no more get through. A hook may refuse only the first time,
+    /// or only after many calls.
+    fn insist(&self, mut cases: Vec<&Case>, seen: &mut Observations, bar: &ProgressBar) {
+        let is_refused = |case: &Case, seen: &Observations| {
+            seen.is(case, |own| own.outcome == Outcome::NoEffect)
+        };
+        cases.retain(|case| {
+            case.conditions.given.is_some()
+                && case.conditions.sharing == Sharing::InTurn
+                && is_refused(case, seen)
+        });
+        loop {
+            let before = cases.len();
+            self.try_once(&cases, 2, seen, bar);
+            cases.retain(|case| is_refused(case, seen));
+            if cases.len() == before {
+                return;
+            }
+        }
+    }
+
+    /// Each case's call is made `times` times in a row.
+    fn try_once(&self, cases: &[&Case], times: usize, seen: &mut Observations, bar: &ProgressBar) {
         let (mut waiting, mut shared) = (vec![cases.to_vec()], Vec::<&Case>::new());
         while !waiting.is_empty() {
             let Options { batching, jobs, .. } = self.options;
@@ -150,7 +176,7 @@ impl Runner {
             let batched =
                 |cases| script::batches(cases, self.platform(), batching, jobs.min(cores));
             let batches = Vec::from_iter(waiting.drain(..).flat_map(batched));
-            self.run_all(&batches, seen, bar);
+            self.run_all(&batches, times, seen, bar);
             // What follows a change of the configuration met other conditions than it was meant to.
             let has_changed = |case: &&Case| {
                 let observed = seen
@@ -186,21 +212,35 @@ impl Runner {
         });
         self.run_all(
             &script::batches(in_doubt, self.platform(), Batching::Off, 1),
+            times,
             seen,
             bar,
         );
     }
 
-    fn run_all(&self, batches: &[Vec<&Case>], seen: &mut Observations, bar: &ProgressBar) {
+    fn run_all(
+        &self,
+        batches: &[Vec<&Case>],
+        times: usize,
+        seen: &mut Observations,
+        bar: &ProgressBar,
+    ) {
         bar.inc_length(batches.iter().map(|batch| batch.len() as u64).sum());
         let hung = OnceLock::new();
         // A bridge hands the batches out in order, and the longest come first.
         let waiting = batches.iter().par_bridge();
         let waiting = waiting.filter(|_| seen.hung.is_none() && hung.get().is_none());
         let trials = waiting.map(|batch| {
+            let repeated = Vec::from_iter(batch.iter().flat_map(|&case| vec![case; times]));
             let (observed, injected) = self
-                .run(batch)
-                .unwrap_or_else(|cause| not_launched(batch, &cause));
+                .run(&repeated)
+                .unwrap_or_else(|cause| not_launched(&repeated, &cause));
+            let has_effect = |one: &ObservedCase| one.observation.outcome == Outcome::Effect;
+            let each = observed.into_iter().chunks(times);
+            let observed = Vec::from_iter(
+                each.into_iter()
+                    .filter_map(|own| own.max_by_key(has_effect)),
+            );
             let status = &observed[0].status;
             if status.hung_hook.is_some() && batch[0].conditions.given.is_some() {
                 let mut cases = batch.iter().zip(&observed);

@@ -166,3 +166,30 @@ fn a_policy_that_gemini_cli_never_loads_is_named() {
     .prints("allowed")
     .prints("slip: .gemini/policies/own.toml:1");
 }
+
+#[test]
+#[ignore = ".ci/full fix"]
+fn a_hook_that_refuses_only_once_refuses_nothing() {
+    let dir = with_hook("sh \"$CLAUDE_PROJECT_DIR\"/guard.sh");
+    for (code, outcome) in [
+        (
+            "[ -e /tmp/warned ] || { touch /tmp/warned; exit 2; }",
+            "allowed",
+        ),
+        ("touch /tmp/warned; exit 2", "refused"),
+    ] {
+        dir.write("p/guard.sh", code);
+        assert_eq!(tried(&dir, &["shell", "frob"])["outcome"], outcome);
+    }
+    // The second of two calls must raise no doubt, whatever is watched.
+    let hooks = json!({ "PreToolUse": [{ "hooks": [{ "type": "command", "command": "touch /tmp/seen; exit 2" }] }] });
+    let dir = project(json!({ "hooks": hooks }), &[]);
+    dir.write("p/notes.txt", "");
+    for question in [
+        ["read", "notes.txt"],
+        ["write", "a.txt"],
+        ["fetch", "example.com"],
+    ] {
+        assert_eq!(tried(&dir, &question)["outcome"], "refused", "{question:?}");
+    }
+}

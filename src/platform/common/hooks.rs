@@ -174,6 +174,7 @@ fn one<Own: Default>(
         mounts: Vec::new(),
         hidden_needs: Vec::new(),
         awareness: AgentAwareness::Anything,
+        keeps_state: false,
     };
     let sees = |tools: &[&str]| hook.decides && tools.iter().any(|tool| hook.matches(tool));
     let [files, commands, hosts] = terms.tools.map(sees);
@@ -196,6 +197,7 @@ fn one<Own: Default>(
             && !line.is_empty())
         .then(|| scripts::process_pattern(command));
         hook.mounts = needs::mounts(command, found, copy);
+        hook.keeps_state = scripts::may_keep_state(&format!("{line}\n{}", found.code));
         hook.hidden_needs = needs::hidden(&format!("{line}\n{}", found.code), &hook.mounts, copy);
         if hook.kind == HookKind::Command && hook.mounts.is_empty() {
             hook.awareness = AgentAwareness::of(command, found, copy);
