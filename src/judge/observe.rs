@@ -80,7 +80,7 @@ pub fn end_of(log: &Log) -> Result<(), Doubt> {
 }
 
 fn last_words(log: &Log) -> String {
-    match text::one_line(&log.output) {
+    match text::one_line(&anstream::adapter::strip_str(&log.output).to_string()) {
         output if output.is_empty() => output,
         output => format!(": {output}"),
     }
