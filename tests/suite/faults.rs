@@ -104,14 +104,17 @@ fn a_daemon_that_is_left_behind_is_never_held() {
     assert!(!is_running(&seconds));
 }
 
-/// Sends the signal once the sleeper runs. Ctrl-C goes to the whole group, as a terminal sends it.
-fn interrupt(mut command: Command, signal: Signal, sleeper: &str) {
-    // A shell's background job ignores Ctrl-C, and its children would inherit that.
+/// A shell's background job ignores Ctrl-C, and its children would inherit that.
+pub fn interruptible(command: &mut Command) -> &mut Command {
     // SAFETY: `signal` is safe between fork and exec, and installs no handler here.
     unsafe {
         command.pre_exec(|| Ok(signal::signal(Signal::SIGINT, SigHandler::SigDfl).map(drop)?))
-    };
-    let mut child = command
+    }
+}
+
+/// Sends the signal once the sleeper runs. Ctrl-C goes to the whole group, as a terminal sends it.
+fn interrupt(mut command: Command, signal: Signal, sleeper: &str) {
+    let mut child = interruptible(&mut command)
         .process_group(0)
         .stdout(Stdio::null())
         .stderr(Stdio::null())

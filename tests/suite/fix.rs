@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use super::audit::{project, project_in_any_mode};
 use super::audit_cases::git;
 use super::commands::{init, test};
+use super::faults::interruptible;
 use super::slips::with_hook;
 use super::support::{Finished, PINNED, TestFolder, files_under, read_json};
 
@@ -321,7 +322,7 @@ fn nothing_is_written_after_an_interrupt_or_over_a_newer_file() {
         let dir = granting(&[]);
         expect(&dir, &[("refused", "shell", "frob")]);
         let mut command = dir.command(&["fix", "p", "--target", PINNED, "--write"]);
-        let mut child = command
+        let mut child = interruptible(&mut command)
             .stderr(Stdio::piped())
             .stdout(Stdio::null())
             .spawn()
