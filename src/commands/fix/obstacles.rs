@@ -101,6 +101,8 @@ pub fn of(steps: &Steps, all: &[&Judged]) -> Obstacle {
     let mode = modes
         .find(|entry| is_foreign(&entry.file))
         .filter(|_| answer.outcome.needs_no_human());
+    let is_too_wide =
+        answer.outcome == Access::Asks && steps.judged.tested.expected.contains(&Expected::Refused);
     let words = match (answer.slips.first(), mode, &foreign[..], &answer.cause) {
         (Some(slip), ..) => slip.to_string(),
         (_, Some(entry), ..) => format!(
@@ -118,6 +120,11 @@ pub fn of(steps: &Steps, all: &[&Judged]) -> Obstacle {
                 steps.mender().place()
             )
         }
+        _ if is_too_wide && steps.is_beyond_rules() => format!(
+            "{} has no rule that keeps every command from it, so the human can still approve {}; expect [\"refused\", \"asks\"], or withhold the shell",
+            project.platform.title(),
+            answer.route.as_deref().unwrap_or("one"),
+        ),
         (
             ..,
             Some(
@@ -142,11 +149,6 @@ pub fn of(steps: &Steps, all: &[&Judged]) -> Obstacle {
                 _ => format!("{} has no tool for it; add one in {place}", answer.agent),
             }
         }
-        _ if answer.outcome == Access::Asks && steps.is_beyond_rules() => format!(
-            "{} has no rule that keeps every command from it, so the human can still approve {}; expect [\"refused\", \"asks\"], or withhold the shell",
-            project.platform.title(),
-            answer.route.as_deref().unwrap_or("one"),
-        ),
         _ => {
             let route = answer
                 .route
