@@ -168,7 +168,10 @@ pub type Change = (&'static str, &'static str, &'static str, i32);
 pub fn assert_gate(name: &str, target: &str, changes: &[Change]) {
     let case = format!("../other-clis/{name}");
     let dir = copy_of(&case);
-    audit_on(&dir, target, &["--baseline", "baseline.json", "--accept"]).exits(0);
+    // Copilot CLI goes by what an MCP tool says of itself, which is a doubt unless a launch flag names the tool.
+    let mut accepting = vec!["--baseline", "baseline.json", "--accept"];
+    accepting.extend((target == super::platforms::COPILOT).then_some("--allow-doubts"));
+    audit_on(&dir, target, &accepting).exits(0);
     for &(file, old, new, code) in changes {
         place(&dir, &case);
         let text = fs::read_to_string(dir.path(&format!("p/{file}"))).unwrap_or_default();
