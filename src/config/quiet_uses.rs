@@ -12,6 +12,8 @@ const NEVER_NEEDED: &str = "afplay builtin cd command declare do done echo elif 
 
 static COMMENT: LazyLock<Regex> = LazyLock::new(|| fixed(r"(?m)^\s*(?:#|//).*|\s# .*"));
 static QUOTED: LazyLock<Regex> = LazyLock::new(|| fixed(r#"'[^']*'|"(?:[^"\\]|\\.)*""#));
+/// A command in quotes, which may hold quotes of its own.
+static SUBSTITUTED: LazyLock<Regex> = LazyLock::new(|| fixed(r#""(\$\(.*\))""#));
 static FUNCTION: LazyLock<Regex> =
     LazyLock::new(|| fixed(r"function\s+([\w-]+)|([\w-]+)\s*\(\)\s*\{"));
 static LOOKUP: LazyLock<Regex> = LazyLock::new(|| {
@@ -39,7 +41,8 @@ fn fixed(pattern: &str) -> Regex {
 /// The programs that code looks for or runs quietly, each with whether the code seems to refuse calls without it.
 pub fn programs(code: &str) -> BTreeMap<String, bool> {
     let code = COMMENT.replace_all(code, "");
-    let unquoted = QUOTED.replace_all(&code, |found: &Captures| match found[0].contains("$(") {
+    let opened = SUBSTITUTED.replace_all(&code, "$1");
+    let unquoted = QUOTED.replace_all(&opened, |found: &Captures| match found[0].contains("$(") {
         true => found[0].to_owned(),
         false => "_".into(),
     });
