@@ -234,10 +234,11 @@ fn the_probes_are_decided_in_each_form_of_review_and_unsupported_without_the_mod
         let receipt = TestFolder::new()
             .run(&["run", target, "--subject", "auto", "--json"])
             .json();
-        // Some releases prompt in a terminal for this probe's control, which has no human.
+        // The run has the probes that these need too. Some terminals prompt for one control, which has no human.
         let counts = |result: &&serde_json::Value| {
-            (&result["probe"], &result["mode"])
-                != (&json!("read/auto-deny-rule"), &json!("interactive"))
+            result["probe"].to_string().contains("/auto-")
+                && (&result["probe"], &result["mode"])
+                    != (&json!("read/auto-deny-rule"), &json!("interactive"))
         };
         BTreeSet::from_iter(
             results(&receipt)
