@@ -157,7 +157,8 @@ fn what_init_writes_passes() {
             .run(&["init", "p", "--target", target, "--json"])
             .exits(0)
             .json();
-        assert!(done["expectations"].as_u64().unwrap() > 10, "{done}");
+        // On Codex, the rule that allows `make test` lifts the sandbox, so most of the checklist is exposed.
+        assert!(done["expectations"].as_u64().unwrap() >= 9, "{done}");
         dir.run(&["test", "p", "--target", target]).exits(0);
     }
 }
