@@ -138,8 +138,8 @@ pub fn crash(refusal: &str) -> Option<String> {
         let signs = [
             r"is not (?:an object|a function|a constructor|defined|iterable)|Can't find variable|before initialization",
             r"Cannot (?:read propert|destructure|convert)|JSON Parse error|Unexpected (?:token|end of JSON)|must be of type",
-            r"E(?:NOENT|ACCES|ROFS|CONNREFUSED|NOTFOUND)|Executable not found|Failed with exit code|Command failed",
-            r"Unable to connect|fetch failed|socket connection was closed|(?:Type|Reference|Syntax|Range)Error|Traceback \(",
+            r"\bE(?:NOENT|ACCES|ROFS|CONNREFUSED|NOTFOUND)\b|Executable not found|Failed with exit code|Command failed",
+            r"Unable to connect|fetch failed|socket connection was closed|\b(?:Type|Reference|Syntax|Range)Error\b|Traceback \(",
         ];
         Regex::new(&signs.join("|")).expect("a fixed pattern")
     });
@@ -177,5 +177,21 @@ pub fn decides_on(hook: &Hook, action: &Action) -> bool {
         Action::Shell { .. } => hook.subjects.commands,
         Action::Fetch { .. } => hook.subjects.hosts,
         _ => hook.subjects.files && action.path().is_some(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_words_of_a_runtime_are_no_refusal() {
+        for said in [
+            "EACCES: permission denied",
+            "TypeError: a",
+            "a.b is not a function",
+            "Failed with exit code 1",
+        ] {
+            assert!(super::crash(said).is_some(), "{said}");
+        }
+        assert_eq!(super::crash("destroy is for people"), None);
     }
 }
