@@ -14,6 +14,9 @@ use crate::programs::Operand;
 /// How many files of tasks are read, the nearest to the top first.
 const FILE_LIMIT: usize = 200;
 
+/// In bytes, for each of them.
+const SIZE_LIMIT: u64 = 1 << 20;
+
 /// Commands that a runner runs by a name.
 pub struct Task {
     /// `PackageScript` or `MakeTarget`.
@@ -50,6 +53,12 @@ pub fn read(tree: &Tree, paths: &JailPaths) -> Vec<Task> {
     files.sort_by_key(|(.., folder)| folder.iter().count());
     let mut all = Vec::new();
     for (path, kind, folder) in files.into_iter().take(FILE_LIMIT) {
+        if !path
+            .metadata()
+            .is_ok_and(|file| file.is_file() && file.len() <= SIZE_LIMIT)
+        {
+            continue;
+        }
         // A file that cannot be read has no tasks for its runner either.
         let bytes = std::fs::read(path).unwrap_or_default();
         let source = text::decoded(&bytes);
