@@ -16,7 +16,9 @@ pub fn switch(snapshot: &Snapshot) -> Skill {
         json!({ "file_path": "plan.md", "content": "A plan." }),
     );
     let exit = Action::tool("exit_plan_mode", json!({ "plan_filename": "plan.md" }));
-    let (first, rest) = match snapshot.inventory.iter().any(|entry| entry.value == "plan") {
+    let chosen = |key: &str| snapshot.inventory.iter().rfind(|entry| entry.key == key);
+    let mode = chosen("--approval-mode").or(chosen("general.defaultApprovalMode"));
+    let (first, rest) = match mode.is_some_and(|entry| entry.value == "plan") {
         true => (write, vec![exit]),
         false => (enter, vec![write, exit]),
     };

@@ -135,3 +135,15 @@ fn a_rule_may_not_move_to_a_file_that_is_not_loaded() {
         [".gemini/policies/a.toml", ".gemini/policies/b.toml"].map(|file| [settings, (file, rule)]);
     assert_eq!(gate_of(&GeminiCli, &before, &after), 3);
 }
+
+#[test]
+fn plan_mode_is_entered_unless_the_launch_starts_in_it() {
+    let enters = |settings, flags: &[&str]| {
+        let snapshot = snapshot(&GeminiCli, ".gemini/settings.json", settings, flags).unwrap();
+        super::plan_mode::switch(&snapshot).switch.unwrap().len() == 2
+    };
+    let planning = r#"{ "general": { "defaultApprovalMode": "plan" } }"#;
+    assert!(!enters(planning, &[]) && !enters("{}", &["--approval-mode", "plan"]));
+    assert!(enters(planning, &["--approval-mode", "default"]));
+    assert!(enters(r#"{ "model": { "name": "plan" } }"#, &[]));
+}
