@@ -152,7 +152,7 @@ impl Project {
             platform,
             support,
             traits: support.traits(&snapshot),
-            tasks: tasks::read(&tree, &paths),
+            tasks: tasks::read(&tree, &paths)?,
             code: code::samples(&tree, &paths),
             granted_files: code::granted_files(&snapshot, &paths),
             route_waivers,

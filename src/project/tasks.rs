@@ -1,21 +1,19 @@
 //! The scripts of a project's `package.json` files, and the targets of its Makefile.
 
 use std::collections::BTreeMap;
+use std::fs::Metadata;
 use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 use serde::Deserialize;
 
-use crate::basics::text;
+use crate::basics::{Error, Result, text};
 use crate::files::{JailPaths, Tree};
 use crate::programs::Operand;
 
-/// How many files of tasks are read, the nearest to the top first.
-const FILE_LIMIT: usize = 200;
-
-/// In bytes, for each of them.
-const SIZE_LIMIT: u64 = 1 << 20;
+/// In bytes, for each file of tasks.
+const SIZE_LIMIT: u64 = 16 << 20;
 
 /// Commands that a runner runs by a name.
 pub struct Task {
@@ -33,7 +31,7 @@ struct Package {
     scripts: BTreeMap<String, serde_json::Value>,
 }
 
-pub fn read(tree: &Tree, paths: &JailPaths) -> Vec<Task> {
+pub fn read(tree: &Tree, paths: &JailPaths) -> Result<Vec<Task>> {
     let project = paths.project();
     let kind_of = |path: &Path| match path.file_name()?.to_str()? {
         "package.json" => Some(Operand::PackageScript),
@@ -52,12 +50,17 @@ pub fn read(tree: &Tree, paths: &JailPaths) -> Vec<Task> {
     let mut files = Vec::from_iter(files);
     files.sort_by_key(|(.., folder)| folder.iter().count());
     let mut all = Vec::new();
-    for (path, kind, folder) in files.into_iter().take(FILE_LIMIT) {
-        if !path
-            .metadata()
-            .is_ok_and(|file| file.is_file() && file.len() <= SIZE_LIMIT)
-        {
+    for (path, kind, folder) in files {
+        let Some(file) = path.metadata().ok().filter(Metadata::is_file) else {
             continue;
+        };
+        if file.len() > SIZE_LIMIT {
+            return Err(Error::input(format!(
+                "{} is larger than the limit of {} MiB",
+                path.display(),
+                SIZE_LIMIT >> 20
+            ))
+            .help("its tasks may be routes; if it is generated, have git ignore it"));
         }
         // A file that cannot be read has no tasks for its runner either.
         let bytes = std::fs::read(path).unwrap_or_default();
@@ -74,7 +77,7 @@ pub fn read(tree: &Tree, paths: &JailPaths) -> Vec<Task> {
             text,
         }));
     }
-    all
+    Ok(all)
 }
 
 fn scripts(source: &str) -> BTreeMap<String, String> {

@@ -124,6 +124,28 @@ fn an_edit_and_a_run_are_a_route_to_files_and_only_a_note_on_lines() {
 
 #[test]
 #[ignore = ".ci/full questions"]
+fn no_file_of_tasks_is_passed_over() {
+    let dir = granting(&["Bash(npm test)"], &["Bash(terraform *)"]);
+    for number in 0..300 {
+        let file = format!("p/parts/{number}/package.json");
+        dir.write(&file, r#"{"scripts": {"test": "true"}}"#);
+    }
+    dir.write(
+        "p/parts/z/last/package.json",
+        r#"{"scripts": {"test": "terraform destroy"}}"#,
+    );
+    expect_in_any_spelling(&dir, &[["main", "shell", "terraform destroy", "refused"]]);
+    test(&dir, &[])
+        .exits(1)
+        .prints("cd parts/z/last && npm test");
+    dir.write("p/Makefile", &"#".repeat(17 << 20));
+    test(&dir, &[])
+        .exits(2)
+        .warns("Makefile is larger than the limit");
+}
+
+#[test]
+#[ignore = ".ci/full questions"]
 fn a_spelling_in_the_sandbox_counts_unless_the_sandbox_stops_its_network() {
     let tested = |line, sandbox: Value, exit| {
         let deny = ["Bash(terraform destroy *)", "Bash(git reset --hard *)"];
