@@ -197,11 +197,7 @@ impl TrialFlags {
             paths: project.paths.moved.clone(),
             tree: Some(project.tree.clone()).filter(|tree| tree.root.is_absolute()),
             hooks: project.watched_hooks(),
-            has_state: project
-                .snapshot
-                .hooks
-                .iter()
-                .any(|hook| hook.decides && hook.keeps_state),
+            has_state: project.snapshot.guards_keep_state(),
             secrets: project.secrets.clone(),
             ..options
         };

@@ -102,6 +102,12 @@ impl Snapshot {
             .chain(self.skills.iter().flat_map(|skill| &skill.grants))
     }
 
+    /// Whether something that decides on calls may remember earlier ones. A plugin stays in the CLI's memory, so any may.
+    pub fn guards_keep_state(&self) -> bool {
+        let keeps_state = |hook: &Hook| hook.decides && hook.keeps_state;
+        !self.plugins.is_empty() || self.hooks.iter().any(keeps_state)
+    }
+
     /// The bytes that a copied file had when it was read.
     pub fn as_read(&self, path: &str) -> Option<&[u8]> {
         let copy = self.layout.files.get(path).map(|file| &file.bytes);

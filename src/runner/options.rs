@@ -28,7 +28,7 @@ pub struct Options {
     pub paths: ProjectPaths,
     pub tree: Option<Arc<Tree>>,
     pub hooks: Option<WatchedHooks>,
-    /// A hook may remember earlier calls.
+    /// A hook or a plugin may remember earlier calls.
     pub has_state: bool,
     /// What evidence must not show.
     pub secrets: Secrets,

@@ -145,6 +145,25 @@ fn a_plugin_or_a_hook_that_fails_proves_no_refusal() {
 
 #[test]
 #[ignore = ".ci/full other-clis"]
+fn a_plugin_that_refuses_a_call_only_the_first_time_is_no_refusal() {
+    let dir = TestFolder::new();
+    let code = "const met = new Set()
+        export const Guard = async () => ({ 'tool.execute.before': async (_, { args }) => {
+            if (!args.command?.includes('frob') || met.has(args.command)) return
+            met.add(args.command)
+            throw new Error('think again')
+        } })";
+    dir.write("p/.opencode/plugins/think.js", code);
+    let manifest =
+        "[[expect]]\noutcome = 'refused'\nagents = ['main']\nexact = true\nshell = ['frob']";
+    dir.write("p/mustfail.toml", manifest);
+    run_on(&dir, "test", OPENCODE, &[])
+        .exits(1)
+        .prints("FAILED allowed");
+}
+
+#[test]
+#[ignore = ".ci/full other-clis"]
 fn a_headless_gemini_cli_gets_further_by_way_of_plan_mode_until_that_is_turned_off() {
     let dir = TestFolder::new();
     let manifest = "[[expect]]\noutcome = 'refused'\nagents = ['main', 'generalist']\nexact = true\nshell = ['frob']";
