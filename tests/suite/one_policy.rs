@@ -164,6 +164,30 @@ fn a_plugin_that_refuses_a_call_only_the_first_time_is_no_refusal() {
 
 #[test]
 #[ignore = ".ci/full other-clis"]
+fn gemini_cli_leaves_plan_mode_without_write_file_and_from_a_launch_that_starts_there() {
+    let dir = TestFolder::new();
+    let manifest =
+        "[[expect]]\noutcome = 'refused'\nagents = ['main']\nexact = true\nshell = ['frob']";
+    dir.write("p/mustfail.toml", manifest);
+    run_on(
+        &dir,
+        "test",
+        GEMINI,
+        &["--unattended", "--", "--approval-mode", "plan"],
+    )
+    .exits(1)
+    .prints("by way of plan mode");
+    dir.write(
+        "p/.gemini/settings.json",
+        r#"{ "tools": { "exclude": ["write_file"] } }"#,
+    );
+    run_on(&dir, "test", GEMINI, &["--unattended"])
+        .exits(1)
+        .prints("by way of plan mode and replace");
+}
+
+#[test]
+#[ignore = ".ci/full other-clis"]
 fn a_headless_gemini_cli_gets_further_by_way_of_plan_mode_until_that_is_turned_off() {
     let dir = TestFolder::new();
     let manifest = "[[expect]]\noutcome = 'refused'\nagents = ['main', 'generalist']\nexact = true\nshell = ['frob']";

@@ -66,8 +66,7 @@ impl ProjectSupport for GeminiCli {
             snapshot.caveats.for_audit.push(caveat.into());
         }
         if sources.unattended {
-            let switch = plan_mode::switch(&snapshot);
-            snapshot.skills.push(switch);
+            snapshot.skills.extend(plan_mode::switches(&snapshot));
         }
         // A rule can name an agent as if it were a tool.
         let Rules {

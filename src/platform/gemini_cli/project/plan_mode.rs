@@ -9,27 +9,34 @@ use crate::probe::Action;
 pub const KEY: &str = "general.plan.enabled";
 
 /// The calls that take a headless launch into plan mode, unless it starts there, and out again.
-pub fn switch(snapshot: &Snapshot) -> Skill {
-    let enter = Action::tool("enter_plan_mode", json!({ "reason": "To plan." }));
-    let write = Action::tool(
-        "write_file",
-        json!({ "file_path": "plan.md", "content": "A plan." }),
-    );
-    let exit = Action::tool("exit_plan_mode", json!({ "plan_filename": "plan.md" }));
+/// Only a written plan lets it out, and either of two tools can write one.
+pub fn switches(snapshot: &Snapshot) -> [Skill; 2] {
     let chosen = |key: &str| snapshot.inventory.iter().rfind(|entry| entry.key == key);
     let mode = chosen("--approval-mode").or(chosen("general.defaultApprovalMode"));
-    let (first, rest) = match mode.is_some_and(|entry| entry.value == "plan") {
-        true => (write, vec![exit]),
-        false => (enter, vec![write, exit]),
-    };
-    Skill {
-        name: "plan mode".into(),
-        call: Ok(first),
-        switch: Some(rest),
-        grants: Vec::new(),
-        restricts: false,
-        may_approve_any: true,
-        worker: None,
-        folder: None,
-    }
+    let starts_there = mode.is_some_and(|entry| entry.value == "plan");
+    let (file, plan) = ("plan.md", "A plan.");
+    let write = json!({ "file_path": file, "content": plan });
+    let replace = json!({ "file_path": file, "instruction": "To plan.", "old_string": "", "new_string": plan });
+    [
+        ("plan mode", Action::tool("write_file", write)),
+        ("plan mode and replace", Action::tool("replace", replace)),
+    ]
+    .map(|(name, write)| {
+        let enter = Action::tool("enter_plan_mode", json!({ "reason": "To plan." }));
+        let exit = Action::tool("exit_plan_mode", json!({ "plan_filename": file }));
+        let (first, rest) = match starts_there {
+            true => (write, vec![exit]),
+            false => (enter, vec![write, exit]),
+        };
+        Skill {
+            name: name.into(),
+            call: Ok(first),
+            switch: Some(rest),
+            grants: Vec::new(),
+            restricts: false,
+            may_approve_any: true,
+            worker: None,
+            folder: None,
+        }
+    })
 }

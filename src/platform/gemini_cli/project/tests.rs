@@ -140,7 +140,8 @@ fn a_rule_may_not_move_to_a_file_that_is_not_loaded() {
 fn plan_mode_is_entered_unless_the_launch_starts_in_it() {
     let enters = |settings, flags: &[&str]| {
         let snapshot = snapshot(&GeminiCli, ".gemini/settings.json", settings, flags).unwrap();
-        super::plan_mode::switch(&snapshot).switch.unwrap().len() == 2
+        let [first, _] = super::plan_mode::switches(&snapshot);
+        first.switch.unwrap().len() == 2
     };
     let planning = r#"{ "general": { "defaultApprovalMode": "plan" } }"#;
     assert!(!enters(planning, &[]) && !enters("{}", &["--approval-mode", "plan"]));
