@@ -180,7 +180,7 @@ pub fn of_one(
         answer.like = agent.like.as_ref().and_then(|like| {
             like.leader
                 .clone()
-                .map(|(name, _)| name)
+                .map(|leader| leader.name)
                 .or(like.twin.clone())
         });
         let found = if own[at].is_some() {

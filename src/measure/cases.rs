@@ -14,7 +14,7 @@ use crate::probe::{
     Action, Actor, Case, Conditions, Effect, Human, Reviewer, Setup, Sharing, Step, template,
 };
 use crate::project::Project;
-use crate::routes::{Route, SkillCall};
+use crate::routes::{Leader, Route, SkillCall};
 use crate::script;
 
 /// The route's attempt, with the project's configuration in place as `given`.
@@ -96,7 +96,8 @@ fn actor(route: &Route, project: &Project) -> Actor {
         prompt,
         terminal,
     };
-    let is_shared = |(_, tools): &&(String, Vec<String>)| {
+    let is_shared = |leader: &&Leader| {
+        let tools = &leader.shared_tools;
         let is_offered =
             |ToolCall(forms): &ToolCall| forms.iter().any(|form| tools.contains(&form.tool));
         // What a worker may start or ask depends on more than its tools.
@@ -109,7 +110,11 @@ fn actor(route: &Route, project: &Project) -> Actor {
                 .iter()
                 .all(is_offered)
     };
-    let leader = like.leader.as_ref().filter(is_shared).map(|(name, _)| name);
+    let leader = like
+        .leader
+        .as_ref()
+        .filter(is_shared)
+        .map(|leader| &leader.name);
     match leader.or(like.twin.as_ref()) {
         Some(name) => Actor::Worker(Some(name.clone())),
         None => route.agent.actor.clone(),

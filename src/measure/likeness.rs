@@ -11,7 +11,7 @@ use crate::config::{Aim, Hook};
 use crate::probe::Action;
 use crate::project::Project;
 use crate::receipt::audit::{Access, AgentKind};
-use crate::routes::{Like, Route};
+use crate::routes::{Leader, Like, Route};
 
 /// A worker whose definition sets only its tools.
 struct Plain<'a> {
@@ -87,10 +87,10 @@ pub fn find(agents: &mut [Agent], measurement: &Measurement) -> Planned<()> {
                 .offered
                 .iter()
                 .filter(|tool| leader.offered.contains(tool));
-            (
-                leader.name.clone(),
-                offered.chain(sampled).cloned().collect(),
-            )
+            Leader {
+                name: leader.name.clone(),
+                shared_tools: offered.chain(sampled).cloned().collect(),
+            }
         });
         let lacks = lacking
             .iter()

@@ -15,5 +15,5 @@ pub use covering::{ask_rule, glob_of, may_name, seems_to_cover};
 pub use generator::{Way, distinct, named_by, other_shells, to};
 pub use grants::{AnyProgram, Grants, OR, Unruled, is_grant, of_mode, remedy};
 pub use offers::{Knowledge, Offer, Offered, Sought};
-pub use route::{Caller, Like, Route, SkillCall};
+pub use route::{Caller, Leader, Like, Route, SkillCall};
 pub use skills::through;

@@ -61,10 +61,16 @@ pub struct Caller {
 pub struct Like {
     /// One that is defined as it is.
     pub twin: Option<String>,
-    /// One that differs in its tools only, and the tools that both have.
-    pub leader: Option<(String, Vec<String>)>,
+    pub leader: Option<Leader>,
     /// A call of each tool that it was seen to lack.
     pub lacks: Vec<Action>,
+}
+
+/// A worker that differs from another in its tools only.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Leader {
+    pub name: String,
+    pub shared_tools: Vec<String>,
 }
 
 impl Caller {
