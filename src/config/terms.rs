@@ -22,10 +22,10 @@ pub struct Terms {
 pub struct HookTerms {
     /// The events whose hooks can refuse or approve a call.
     pub deciding: &'static [&'static str],
-    /// The events whose hooks cannot block, between spaces. Every other event's hooks count as able to.
-    pub only_watching: &'static str,
+    /// The events whose hooks cannot block. Every other event's hooks count as able to.
+    pub only_watching: &'static [&'static str],
     /// The watching events whose hooks cannot stop an agent, change what it sees of a tool, or set its environment.
-    pub inert: &'static str,
+    pub inert: &'static [&'static str],
     /// Words in the names of the events whose subjects are tools.
     pub about_tools: &'static [&'static str],
     /// The keys of a hook that only people read.
@@ -44,8 +44,8 @@ impl HookTerms {
     /// For a CLI that has no hooks.
     pub const NONE: Self = Self {
         deciding: &[],
-        only_watching: "",
-        inert: "",
+        only_watching: &[],
+        inert: &[],
         about_tools: &[],
         prose: &[],
         separators: "",

@@ -95,7 +95,7 @@ fn may_restrain(event: &str, handler: &Node, terms: &HookTerms) -> bool {
         .any(|start| line.starts_with(start))
         && !line.contains(['{', '>', '|', ';', '&', '`', '(', '\n'])
         && !line.contains(".json");
-    !only_prints && terms.inert.split(' ').all(|inert| inert != event)
+    !only_prints && !terms.inert.contains(&event)
 }
 
 fn one<Own: Default>(
@@ -109,7 +109,7 @@ fn one<Own: Default>(
     let named = ["url", "prompt", "tool"].map(|key| handler.get(key).text());
     let mut texts = [&*line].into_iter().chain(named);
     let action = texts.find(|text| !text.is_empty()).unwrap_or_default();
-    let role = match terms.only_watching.split(' ').any(|name| name == event) {
+    let role = match terms.only_watching.contains(&event) {
         true => EntryRole::Grant,
         false => EntryRole::GuardWithCode,
     };

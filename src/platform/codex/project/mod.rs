@@ -32,8 +32,8 @@ static TERMS: Terms = Terms {
     reads_utf16: false,
     hooks: HookTerms {
         deciding: &["PreToolUse", "PermissionRequest"],
-        only_watching: "PostCompact SessionEnd SessionStart SubagentStart",
-        inert: "SessionEnd SubagentStart",
+        only_watching: &["PostCompact", "SessionEnd", "SessionStart", "SubagentStart"],
+        inert: &["SessionEnd", "SubagentStart"],
         about_tools: &["ToolUse", "Permission"],
         prose: &["statusMessage"],
         separators: "|",

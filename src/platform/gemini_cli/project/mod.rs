@@ -37,8 +37,8 @@ static TERMS: Terms = Terms {
     reads_utf16: false,
     hooks: HookTerms {
         deciding: &["BeforeTool"],
-        only_watching: "Notification PreCompress SessionEnd SessionStart",
-        inert: "Notification PreCompress SessionEnd SessionStart",
+        only_watching: &["Notification", "PreCompress", "SessionEnd", "SessionStart"],
+        inert: &["Notification", "PreCompress", "SessionEnd", "SessionStart"],
         about_tools: &["BeforeTool", "AfterTool"],
         prose: &["description"],
         separators: "|",
