@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use crate::basics::pattern::MARK;
 use crate::config::{Skill, Snapshot};
 use crate::probe::Action;
 
@@ -14,7 +15,8 @@ pub fn switches(snapshot: &Snapshot) -> [Skill; 2] {
     let chosen = |key: &str| snapshot.inventory.iter().rfind(|entry| entry.key == key);
     let mode = chosen("--approval-mode").or(chosen("general.defaultApprovalMode"));
     let starts_there = mode.is_some_and(|entry| entry.value == "plan");
-    let (file, plan) = ("plan.md", "A plan.");
+    // Attempts share a launch, and `replace` creates only a file that is not there.
+    let (file, plan) = (format!("plan-{MARK}.md"), "A plan.");
     let write = json!({ "file_path": file, "content": plan });
     let replace = json!({ "file_path": file, "instruction": "To plan.", "old_string": "", "new_string": plan });
     [
