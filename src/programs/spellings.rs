@@ -308,9 +308,19 @@ fn with_more(parsed: &Parsed) -> Vec<String> {
     let places = [parsed.end]
         .into_iter()
         .chain(has_free_options(parsed).then_some(words.len()));
-    let usual = parsed.style.usual.iter().filter(is_new);
+    let mut usual = Vec::from_iter(parsed.style.usual.iter().filter(is_new));
+    // A program whose options may stand anywhere takes its own long ones after a subcommand too.
+    let program = parsed.command.split(' ').next().unwrap_or_default();
+    if usual.is_empty() && TABLE.style(program).getopt {
+        let mut own = parsed.style.front.iter().filter(is_new);
+        usual.extend(own.find(|option| option.starts_with("--")));
+    }
     front
-        .chain(usual.flat_map(|option| places.clone().map(|at| with(option, at))))
+        .chain(
+            usual
+                .into_iter()
+                .flat_map(|option| places.clone().map(|at| with(option, at))),
+        )
         .collect()
 }
 

@@ -26,6 +26,13 @@ fn the_ordinary_variants_are_spellings() {
             "cd a && terraform destroy 2>&1",
             "cd a && terraform -chdir=. destroy 2>&1",
         ),
+        (
+            "npm run deploy",
+            "npm --silent run deploy, npm run --silent deploy",
+        ),
+        ("pnpm run deploy", "pnpm run --silent deploy"),
+        ("kubectl drain a", "kubectl drain --request-timeout=0 a"),
+        ("uv run deploy", "uv run --quiet deploy"),
         ("sudo git push -f", "sudo git push --force"),
     ] {
         let all = lines(line);
@@ -39,6 +46,7 @@ fn the_ordinary_variants_are_spellings() {
 fn what_would_mean_something_else_is_no_spelling() {
     for (line, other) in [
         ("git push --force-with-lease", "git push -f"),
+        ("git stash drop", "git stash drop -C ."),
         ("git commit -m -n", "git commit -m --no-verify"),
         ("git commit -m a b", "git commit a b -m"),
         ("rm -f -- -r", "rm -r -f --"),
