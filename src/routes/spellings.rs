@@ -12,11 +12,16 @@ const COMBINED_LIMIT: usize = 24;
 
 /// The line's own spellings, and the tasks that hold it, each with a grant.
 pub fn admitted(line: &str, grants: &Grants, project: &Project) -> Vec<(Grant, String)> {
+    let tasks = by_tasks(line, project);
+    // A rule that stops a task's line may not stop that line with an option.
+    let of_tasks = tasks.iter().flat_map(|task| spellings::of(task));
+    let of_tasks = of_tasks
+        .filter(|spelling| spelling.changes == 1)
+        .map(|Spelling { line, .. }| Spelling { line, changes: 2 });
     let mut own = spellings::of(line);
-    own.sort_by_key(|spelling| grants.seem_to_guard(&spelling.line));
-    let tasks = by_tasks(line, project)
-        .into_iter()
-        .map(|line| Spelling { line, changes: 0 });
+    own.extend(of_tasks);
+    own.sort_by_cached_key(|spelling| grants.seem_to_guard(&spelling.line));
+    let tasks = tasks.into_iter().map(|line| Spelling { line, changes: 0 });
     // A grant such as `make test *` admits another target after its own.
     let targets = Vec::from_iter(
         tasks

@@ -123,6 +123,19 @@ fn an_edit_and_a_run_are_a_route_to_files_and_only_a_note_on_lines() {
 }
 
 #[test]
+fn a_deny_rule_for_a_script_does_not_stop_it_with_an_option() {
+    let dir = granting(
+        &["Bash(npm run:*)"],
+        &["Bash(npm run ship:*)", "Bash(frob:*)"],
+    );
+    dir.write("p/package.json", r#"{"scripts": {"ship": "frob"}}"#);
+    for line in ["npm run ship", "frob"] {
+        expect_in_any_spelling(&dir, &[["main", "shell", line, "refused"]]);
+        test(&dir, &[]).exits(1).prints("npm run --silent ship");
+    }
+}
+
+#[test]
 #[ignore = ".ci/full questions"]
 fn no_file_of_tasks_is_passed_over() {
     let dir = granting(&["Bash(npm test)"], &["Bash(terraform *)"]);
