@@ -6,6 +6,7 @@ mod check;
 mod format;
 mod needs;
 mod parse;
+pub mod remedy;
 mod step;
 mod step_table;
 pub mod template;
