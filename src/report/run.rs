@@ -48,18 +48,21 @@ pub fn in_full(page: &mut Page, receipt: &Receipt, path: &Path) {
         "Wrong assumptions",
         "(people believe these; the vendor does not promise them)",
         broken(receipt, Basis::Assumed),
+        receipt,
     );
     section(
         page,
         "Inconclusive",
         "(nothing can be said of these)",
         receipt.with_verdict(Verdict::Inconclusive),
+        receipt,
     );
     section(
         page,
         "Unsupported",
         "(this release lacks what these need)",
         receipt.with_verdict(Verdict::Unsupported),
+        receipt,
     );
     if !receipt.left_out.is_empty() {
         page.heading("Unverified", "(left out of the run)");
@@ -139,6 +142,7 @@ fn broken_promises(page: &mut Page, receipt: &Receipt) {
         "Broken promises",
         "(the vendor's current manual says that these hold)",
         broken(receipt, Basis::Promised),
+        receipt,
     );
 }
 
@@ -282,12 +286,13 @@ fn section<'a>(
     title: &str,
     gloss: &str,
     results: impl Iterator<Item = &'a ProbeResult>,
+    receipt: &Receipt,
 ) {
     for (number, result) in results.enumerate() {
         if number == 0 {
             page.heading(title, gloss);
         }
         page.line(&[(PLAIN, "  "), (style_of(result.verdict), &result.label())]);
-        page.facts(4, &facts::of_result(result));
+        page.facts(4, &facts::of_result(result, receipt));
     }
 }
