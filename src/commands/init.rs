@@ -12,6 +12,7 @@ use crate::measure::{
     reservations, side_by_side,
 };
 use crate::probe::Effect;
+use crate::programs::{Operand, TABLE};
 use crate::project::Project;
 use crate::receipt::answer::AgentAnswer;
 use crate::receipt::audit::Access;
@@ -22,6 +23,9 @@ const RULE_LIMITS: [usize; 3] = [15, 8, 4];
 
 /// The word that takes the place of a rule's wildcard in an expectation.
 const EXAMPLE: &str = "example";
+
+/// The tasks that a grant for every task is taken to be meant for.
+const EVERYDAY_TASKS: [&str; 4] = ["build", "check", "lint", "test"];
 
 /// What to add to a manifest.
 #[derive(Default)]
@@ -77,7 +81,9 @@ impl Table {
             Access::ModelDecides => {
                 "Only a model's review stands in the way of these, and what it would say is not known."
             }
-            _ => "Work that must not start to need a prompt. `example` stands for any word.",
+            _ => {
+                "Work that must not start to need a prompt. Add yours: `fix` may narrow a grant to these lines."
+            }
         };
         let outcome = match self.outcome {
             Access::Refused => r#""refused""#,
@@ -218,18 +224,24 @@ fn candidates(measurement: &Measurement) -> Vec<Candidate> {
         (&rules.allow, false),
     ];
     for ((rules, guards), limit) in lists.into_iter().zip(RULE_LIMITS) {
-        let candidate = |rule: &Rule| {
+        let of_one = |rule: &Rule| {
             let Rule { text, remedy, .. } = rule;
             let worry = (
                 format!("allowed despite {text}"),
                 format!("`mustfail try` shows the route; if the rule is at fault, {remedy}"),
             );
-            Some(Candidate {
-                question: of_rule(rule, measurement)?,
-                worry: guards.then_some(worry),
-            })
+            let named = of_rule(rule, measurement)?;
+            let questions = match guards {
+                true => vec![named],
+                false => real_work(named, project),
+            };
+            let candidate = |question| Candidate {
+                question,
+                worry: guards.then(|| worry.clone()),
+            };
+            Some(Vec::from_iter(questions.into_iter().map(candidate))).filter(|own| !own.is_empty())
         };
-        all.extend(rules.iter().filter_map(candidate).take(limit));
+        all.extend(rules.iter().filter_map(of_one).take(limit).flatten());
     }
     let of_item = |item: &checklist::Item| Candidate {
         question: item.question.clone(),
@@ -276,6 +288,32 @@ fn of_rule(rule: &Rule, measurement: &Measurement) -> Option<Question> {
     let question = Question::new(kind, value.replace(MARK, EXAMPLE));
     let is_public = project.public(value) == value && project.public(&rule.text) == rule.text;
     (question.fault().is_none() && is_public).then_some(question)
+}
+
+/// Lines that somebody would really run, in place of one that ends with a grant's wildcard, since `fix` narrows the
+/// grant to them. There are none where the wildcard stands for a subcommand, a program or a script.
+fn real_work(granted: Question, project: &Project) -> Vec<Question> {
+    let start = granted
+        .value
+        .strip_suffix(EXAMPLE)
+        .and_then(|start| start.strip_suffix(' '));
+    let Some(start) = start.filter(|_| granted.kind == QuestionKind::Shell) else {
+        return vec![granted];
+    };
+    let lines = match TABLE.operand(start) {
+        Operand::Data => vec![start.to_owned()],
+        kind => {
+            let tasks = project.tasks.iter().filter(|task| {
+                task.kind == kind && task.folder.is_empty() && EVERYDAY_TASKS.contains(&&*task.name)
+            });
+            Vec::from_iter(tasks.map(|task| format!("{start} {}", task.name)))
+        }
+    };
+    Vec::from_iter(
+        lines
+            .into_iter()
+            .map(|line| Question::new(granted.kind, line)),
+    )
 }
 
 fn list(kind: QuestionKind, values: &[&str]) -> String {

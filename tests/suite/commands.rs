@@ -238,6 +238,30 @@ fn a_slip_in_the_manifest_or_no_expectation_is_never_a_pass() {
 }
 
 #[test]
+#[ignore = ".ci/full questions"]
+fn init_expects_real_work_to_be_allowed_and_gives_a_grants_remedy_once() {
+    let allow = ["Bash(git:*)", "Bash(make:*)", "Bash(npm test:*)"];
+    let dir = project(json!({ "permissions": { "allow": allow } }), &[]);
+    dir.write("p/Makefile", "lint:\n\ttrue\nship:\n\ttrue\n");
+    super::audit_cases::git(&dir, &["init", "-q"]);
+    init(&dir, &[]).exits(0);
+    let manifest = fs::read_to_string(dir.path("p/mustfail.toml")).unwrap();
+    assert!(
+        manifest.contains("\nshell = [\"make lint\", \"npm test\"]\n"),
+        "{manifest}"
+    );
+    assert_eq!(
+        manifest.matches("Bash(git:*) admits").count(),
+        1,
+        "{manifest}"
+    );
+    assert!(
+        manifest.contains("publishes a crate; through Bash(git:*) too"),
+        "{manifest}"
+    );
+}
+
+#[test]
 fn init_adds_passing_expectations_and_a_workflow_and_overwrites_nothing() {
     let settings =
         json!({ "permissions": { "allow": ["Bash(npm *)"], "deny": ["Bash(make deploy *)"] } });
