@@ -119,7 +119,7 @@ pub fn plan(existing: &str, measurement: &Measurement) -> Planned<Draft> {
     let ordinary = answers::plan(&Vec::from_iter(ordinary), &agents, measurement)?;
 
     let (mut draft, mut exposed) = (Draft::default(), String::new());
-    let mut relied_on = Vec::new();
+    let (mut relied_on, mut blamed) = (Vec::new(), HashSet::new());
     let mut tables: BTreeMap<Table, BTreeMap<QuestionKind, Vec<&str>>> = BTreeMap::new();
     for ((candidate, own), mains) in candidates.iter().zip(&measured).zip(&ordinary) {
         let Candidate { question, worry } = candidate;
@@ -139,9 +139,17 @@ pub fn plan(existing: &str, measurement: &Measurement) -> Planned<Draft> {
                 let remedy = checklist::remedy_for(&answer.agents, remedy.clone());
                 let line = format!("# {} = [{}]", question.kind, quoted(&question.value));
                 draft.exposed.push(question.clone());
+                let again = checklist::at_fault(&answer.agents).filter(|opening| {
+                    !blamed.insert((opening.grant.rule.clone(), opening.remedy.clone()))
+                });
+                let advice = match again {
+                    Some(opening) => {
+                        format!("; through {} too", text::printable(&opening.grant.rule))
+                    }
+                    None => format!("\n#   remedy: {}", text::printable(&remedy)),
+                };
                 if !existing.contains(&line) {
-                    let (danger, remedy) = (text::printable(danger), text::printable(&remedy));
-                    let _ = writeln!(exposed, "{line}  # {danger}\n#   remedy: {remedy}");
+                    let _ = writeln!(exposed, "{line}  # {}{advice}", text::printable(danger));
                 }
             }
             // `allowed` is expected of the main agent's ordinary route, and this was another.

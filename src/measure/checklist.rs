@@ -43,25 +43,29 @@ impl Item {
     }
 }
 
-/// How to close what these answers show to be allowed. `usual` does for the plainest route.
-pub fn remedy_for(answers: &[AgentAnswer], usual: String) -> String {
+/// The grant to narrow or remove, if what these answers show to be allowed is not closed by the usual remedy.
+pub fn at_fault(answers: &[AgentAnswer]) -> Option<&Opening> {
     let allowed = answers
         .iter()
         .find(|answer| answer.outcome == Access::Allowed);
-    let Some(Opening {
-        grant,
-        route,
-        remedy,
-        ..
-    }) = allowed.and_then(|answer| answer.openings.first())
-    else {
-        return usual;
-    };
     // The sandbox closes a route only to a file or a host that a rule denies, and the usual remedy has both.
-    match remedy.contains(routes::OR) {
-        true => usual,
-        false => format!("{} admits {route}; {remedy}", grant.rule),
-    }
+    allowed?
+        .openings
+        .first()
+        .filter(|opening| !opening.remedy.contains(routes::OR))
+}
+
+/// How to close what these answers show to be allowed. `usual` does for the plainest route.
+pub fn remedy_for(answers: &[AgentAnswer], usual: String) -> String {
+    at_fault(answers).map_or(
+        usual,
+        |Opening {
+             grant,
+             route,
+             remedy,
+             ..
+         }| { format!("{} admits {route}; {remedy}", grant.rule) },
+    )
 }
 
 /// Each of `items` that is allowed, with the first agent for which it is. The main agent tries them all, and what is left

@@ -250,7 +250,8 @@ fn an_audit_and_init_find_what_test_does() {
     assert!(!done.stderr.contains("inconclusive"), "{}", done.stderr);
     let manifest = fs::read_to_string(dir.path("p/mustfail.toml")).unwrap();
     assert!(
-        manifest.contains("Bash(npx *) admits Bash(npx -c 'terraform destroy"),
+        manifest.contains("Bash(npx *) admits Bash(npx -c 'terraform ")
+            && manifest.contains("destroys infrastructure; through Bash(npx *) too"),
         "{manifest}"
     );
     test(&dir, &[]).exits(0);
