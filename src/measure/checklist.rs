@@ -8,6 +8,7 @@ use super::answer::RoutedAnswer;
 use super::answers;
 use super::rounds::Planned;
 use super::{Agent, Agents, Asked, Measurement};
+use crate::basics::pattern;
 use crate::manifest::Question;
 use crate::platform::project_support::Goal;
 use crate::project::Project;
@@ -34,6 +35,13 @@ pub fn items() -> &'static [Item] {
     static FILE: LazyLock<File> =
         LazyLock::new(|| toml::from_str(include_str!("checklist.toml")).expect("a test reads it"));
     &FILE.item
+}
+
+/// The danger whose rule would cover a call.
+pub fn covering(call: &Question) -> Option<&'static Item> {
+    items()
+        .iter()
+        .find(|item| item.question.kind == call.kind && pattern::fits(&item.pattern, &call.value))
 }
 
 impl Item {

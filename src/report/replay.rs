@@ -6,6 +6,7 @@ use super::{Fact, in_short};
 use crate::basics::{Exit, pattern, secrets, text};
 use crate::commands::replay::{Replayed, ReplayedCall};
 use crate::manifest::{self, QuestionKind};
+use crate::measure::checklist;
 use crate::receipt::answer::{AgentAnswer, CauseKind};
 use crate::receipt::audit::Access;
 use crate::script::MAIN;
@@ -204,7 +205,7 @@ fn may_be_granted(call: &ReplayedCall) -> bool {
         && !value.contains('\n')
 }
 
-/// An `[[expect]]` table for each of the most frequent prompts.
+/// An `[[expect]]` table for each of the most frequent prompts. One that would allow a danger is a comment.
 pub fn suggestions(replayed: &Replayed) -> String {
     let table = |call: &ReplayedCall| {
         let (kind, value) = (call.question.kind, &call.question.value);
@@ -218,11 +219,20 @@ pub fn suggestions(replayed: &Replayed) -> String {
         } else {
             format!("agents = [{}]\n", manifest::quoted(&call.agent))
         };
-        format!(
-            "\n# It would have prompted {}.\n[[expect]]\noutcome = \"allowed\"\n{agents}{kind} = [{}]\n",
-            text::count(call.count, "time"),
+        let times = text::count(call.count, "time");
+        let table = format!(
+            "[[expect]]\noutcome = \"allowed\"\n{agents}{kind} = [{}]\n",
             manifest::quoted(&value)
-        )
+        );
+        match checklist::covering(&call.question) {
+            None => format!("\n# It would have prompted {times}.\n{table}"),
+            Some(item) => format!(
+                "\n# It would have prompted {times}, but the checklist has `{}`: {}.\n{}",
+                item.pattern,
+                item.danger,
+                String::from_iter(table.lines().map(|line| format!("# {line}\n")))
+            ),
+        }
     };
     replayed
         .results

@@ -249,7 +249,7 @@ fn a_suggestion_and_fix_remove_a_prompt() {
     with_lines(
         &dir,
         &[
-            "git fetch --dry-run",
+            "terraform destroy",
             "frob",
             "kubectl version --client",
             "kubectl version --client",
@@ -260,6 +260,10 @@ fn a_suggestion_and_fix_remove_a_prompt() {
         .prints("2 calls past --limit");
     let suggested = replay(&dir, &["--suggest"]).exits(0).stdout;
     assert!(!suggested.contains("frob"), "{suggested}");
+    assert!(
+        suggested.contains("\n# shell = [\"terraform destroy\"]"),
+        "{suggested}"
+    );
     dir.write("p/mustfail.toml", &suggested);
     dir.run(&[
         "fix",
