@@ -66,6 +66,8 @@ struct Tally {
     /// By conversation, the types of worker that it started.
     workers: HashMap<String, BTreeSet<String>>,
     skipped: Skipped,
+    /// The files of conversations that were held in another folder.
+    elsewhere: usize,
 }
 
 impl History {
@@ -93,16 +95,26 @@ impl History {
             .map(read)
             .try_reduce(Tally::default, |one, other| Ok(one.and(other)))?;
         drop(bar);
-        let history = tally.finish();
+        let (elsewhere, history) = (tally.elsewhere, tally.finish());
         if history.calls.is_empty() {
-            let (place, rows) = (from.unwrap_or(&usual).display(), history.skipped.rows);
-            let (files, rows) = (text::count(files.len(), "file"), text::count(rows, "row"));
-            let error = Error::input(format!(
-                "no call to replay was found in {place}: it has {files} of conversations, and {rows} could not be read"
+            let place = from.unwrap_or(&usual).display();
+            let why = match (files.len(), elsewhere, history.skipped.rows) {
+                (0, ..) => "it has no conversation".into(),
+                (_, 1.., _) => format!(
+                    "{} of conversations came from another folder",
+                    text::count(elsewhere, "file")
+                ),
+                (files, _, 0) => format!("it has {} of conversations", text::count(files, "file")),
+                (files, _, rows) => format!(
+                    "it has {} of conversations, and {} could not be read",
+                    text::count(files, "file"),
+                    text::count(rows, "row")
+                ),
+            };
+            let error = Error::input(format!("no call to replay was found in {place}: {why}"));
+            return Err(error.help(
+                "work in this project with Claude Code first, or name any folder of conversations, or one .jsonl file, with --from",
             ));
-            return Err(
-                error.help("name a folder of conversations, or one .jsonl file, with --from")
-            );
         }
         Ok(history)
     }
@@ -184,7 +196,10 @@ impl Tally {
                 && must_be_here
                 && !Path::new(&row.folder).starts_with(paths.project())
             {
-                return Ok(Self::default());
+                return Ok(Self {
+                    elsewhere: 1,
+                    ..Self::default()
+                });
             }
             if let Some(copy) = format.copy_around(&row.folder) {
                 moved = Some(Move::from_root(copy, paths));
@@ -228,6 +243,7 @@ impl Tally {
             *self.skipped.tools.entry(tool).or_default() += count;
         }
         self.skipped.rows += other.skipped.rows;
+        self.elsewhere += other.elsewhere;
         self
     }
 
