@@ -51,7 +51,7 @@ pub fn replace(
             path.display(),
             more.unwrap_or_default()
         ))
-        .help("mend the cause and run it again, or add --allow-doubts to accept it as it is"));
+        .help("mend the cause and run it again; to accept it as it is, add --allow-doubts, or copy the receipt there"));
     }
     let written = store::staged(folder_of(path), new).and_then(|file| Ok(file.persist(path)?));
     written.map(drop).map_err(|cause| unwritable(path, &cause))
