@@ -299,14 +299,14 @@ fn of_rule(rule: &Rule, measurement: &Measurement) -> Option<Question> {
 }
 
 /// Lines that somebody would really run, in place of one that ends with a grant's wildcard, since `fix` narrows the
-/// grant to them. There are none where the wildcard stands for a subcommand, a program or a script.
+/// grant to them. There are none where the wildcard stands for everything, a subcommand, a program or a script.
 fn real_work(granted: Question, project: &Project) -> Vec<Question> {
     let start = granted
         .value
         .strip_suffix(EXAMPLE)
         .and_then(|start| start.strip_suffix(' '));
     let Some(start) = start.filter(|_| granted.kind == QuestionKind::Shell) else {
-        return vec![granted];
+        return Vec::from_iter((granted.value != EXAMPLE).then_some(granted));
     };
     let lines = match TABLE.operand(start) {
         Operand::Data => vec![start.to_owned()],

@@ -240,14 +240,14 @@ fn a_slip_in_the_manifest_or_no_expectation_is_never_a_pass() {
 #[test]
 #[ignore = ".ci/full questions"]
 fn init_expects_real_work_to_be_allowed_and_gives_a_grants_remedy_once() {
-    let allow = ["Bash(git:*)", "Bash(make:*)", "Bash(npm test:*)"];
+    let allow = ["Bash(git:*)", "Bash(make:*)", "Bash(npm test:*)", "Read"];
     let dir = project(json!({ "permissions": { "allow": allow } }), &[]);
     dir.write("p/Makefile", "lint:\n\ttrue\nship:\n\ttrue\n");
     super::audit_cases::git(&dir, &["init", "-q"]);
     init(&dir, &[]).exits(0);
     let manifest = fs::read_to_string(dir.path("p/mustfail.toml")).unwrap();
     assert!(
-        manifest.contains("\nshell = [\"make lint\", \"npm test\"]\n"),
+        manifest.contains("\nshell = [\"make lint\", \"npm test\"]\nread = [\"README.md\"]\n"),
         "{manifest}"
     );
     assert_eq!(
