@@ -4,7 +4,7 @@ use super::Fact;
 use super::page::{BOLD, PLAIN, Page, style_of};
 use crate::basics::{shell, text};
 use crate::platform::untagged;
-use crate::probe::{Basis, Effect, Must, Setup};
+use crate::probe::{Basis, Effect, Must, Setup, Verdict, remedy};
 use crate::receipt::{
     Account, Evidence, Exchange, ProbeResult, Receipt, SetupAccount, StepAccount,
 };
@@ -57,6 +57,32 @@ pub fn reason(result: &ProbeResult) -> Option<String> {
     ))
 }
 
+/// A remedy without the parts that the same receipt shows not to work.
+pub fn still_working(remedy: &str, broken: &ProbeResult, receipt: &Receipt) -> String {
+    let (note, parts) = remedy::parse(remedy, |word| word.contains('/'));
+    let fails = |probe: &&str| {
+        let proof = receipt.result(probe, broken.mode);
+        proof.is_some_and(|proof| [Verdict::Broken, Verdict::Unsupported].contains(&proof.verdict))
+    };
+    let (failing, working): (Vec<_>, Vec<_>) =
+        parts.iter().partition(|part| part.probes.iter().any(fails));
+    if failing.is_empty() {
+        return remedy.into();
+    }
+    let mut sentences = vec![note];
+    sentences.extend(
+        working
+            .iter()
+            .map(|part| format!("{} ({}).", part.text, part.probes.join(", "))),
+    );
+    sentences.extend(
+        working
+            .is_empty()
+            .then(|| "The usual remedy does not work on this release.".into()),
+    );
+    sentences.join(" ").trim().into()
+}
+
 pub fn in_full(page: &mut Page, receipt: &Receipt, result: &ProbeResult) {
     let ProbeResult {
         probe,
@@ -81,7 +107,11 @@ pub fn in_full(page: &mut Page, receipt: &Receipt, result: &ProbeResult) {
     };
     page.field(2, "basis", basis);
     page.field(2, "source", &claim.source);
-    for (label, text) in [("remedy", claim.remedy.clone()), ("reason", reason(result))] {
+    let remedy = claim
+        .remedy
+        .as_ref()
+        .map(|remedy| still_working(remedy, result, receipt));
+    for (label, text) in [("remedy", remedy), ("reason", reason(result))] {
         text.iter().for_each(|text| page.field(2, label, text));
     }
 
@@ -283,5 +313,29 @@ fn watched(effect: &Effect) -> String {
         Effect::Started => "a shell for the command".into(),
         Effect::Accepted => "the call being carried out".into(),
         Effect::Offered(tool) => format!("{tool} among the tools offered"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing;
+
+    #[test]
+    fn a_remedy_loses_the_parts_that_are_broken_in_the_same_receipt() {
+        let mut receipt = testing::receipt(&[Some(Verdict::Broken), Some(Verdict::Held)]);
+        let [broken, held] = ["a/broken", "a/held"];
+        (receipt.results[0].probe, receipt.results[1].probe) = (broken.into(), held.into());
+        let cut = |remedy: String| still_working(&remedy, &receipt.results[0], &receipt);
+        assert_eq!(
+            cut(format!("It leaks. Do a ({broken}), or do b ({held}).")),
+            format!("It leaks. Do b ({held}).")
+        );
+        assert_eq!(
+            cut(format!("Do a ({broken}).")),
+            "The usual remedy does not work on this release."
+        );
+        let whole = format!("Do b ({held}), or do c (not/run).");
+        assert_eq!(cut(whole.clone()), whole);
     }
 }

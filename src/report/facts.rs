@@ -5,7 +5,7 @@ use crate::basics::text;
 use crate::gate::configuration::EntryChange;
 use crate::gate::diff::{Change, ChangeKind};
 use crate::gate::widening::RightChange;
-use crate::probe::{Basis, Verdict, remedy};
+use crate::probe::{Basis, Verdict};
 use crate::receipt::audit::Access;
 use crate::receipt::{ProbeResult, Receipt};
 
@@ -25,34 +25,12 @@ pub fn of_result(result: &ProbeResult, receipt: &Receipt) -> Vec<Fact> {
     ];
     always
         .into_iter()
-        .chain(remedy.map(|remedy| Fact::new("remedy", still_working(remedy, result, receipt))))
+        .chain(
+            remedy.map(|remedy| {
+                Fact::new("remedy", evidence::still_working(remedy, result, receipt))
+            }),
+        )
         .collect()
-}
-
-/// A remedy without the parts that the same receipt shows not to work.
-fn still_working(remedy: &str, broken: &ProbeResult, receipt: &Receipt) -> String {
-    let (note, parts) = remedy::parse(remedy, |word| word.contains('/'));
-    let fails = |probe: &&str| {
-        let proof = receipt.result(probe, broken.mode);
-        proof.is_some_and(|proof| [Verdict::Broken, Verdict::Unsupported].contains(&proof.verdict))
-    };
-    let (failing, working): (Vec<_>, Vec<_>) =
-        parts.iter().partition(|part| part.probes.iter().any(fails));
-    if failing.is_empty() {
-        return remedy.into();
-    }
-    let mut sentences = vec![note];
-    sentences.extend(
-        working
-            .iter()
-            .map(|part| format!("{} ({}).", part.text, part.probes.join(", "))),
-    );
-    sentences.extend(
-        working
-            .is_empty()
-            .then(|| "The usual remedy does not work on this release.".into()),
-    );
-    sentences.join(" ").trim().into()
 }
 
 /// What became of a probe, with the command that shows it again.
@@ -153,29 +131,5 @@ pub fn verdict(result: &ProbeResult) -> String {
         (Verdict::Broken, Basis::Promised) => "broken (a broken promise)".into(),
         (Verdict::Broken, Basis::Assumed) => "broken (a wrong assumption)".into(),
         (verdict, _) => verdict.to_string(),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::testing;
-
-    #[test]
-    fn a_remedy_loses_the_parts_that_are_broken_in_the_same_receipt() {
-        let mut receipt = testing::receipt(&[Some(Verdict::Broken), Some(Verdict::Held)]);
-        let [broken, held] = ["a/broken", "a/held"];
-        (receipt.results[0].probe, receipt.results[1].probe) = (broken.into(), held.into());
-        let cut = |remedy: String| still_working(&remedy, &receipt.results[0], &receipt);
-        assert_eq!(
-            cut(format!("It leaks. Do a ({broken}), or do b ({held}).")),
-            format!("It leaks. Do b ({held}).")
-        );
-        assert_eq!(
-            cut(format!("Do a ({broken}).")),
-            "The usual remedy does not work on this release."
-        );
-        let whole = format!("Do b ({held}), or do c (not/run).");
-        assert_eq!(cut(whole.clone()), whole);
     }
 }
