@@ -77,7 +77,7 @@ fn assert_works(program: &Path) {
     run(&[
         "try", "--target", PINNED, "--agent", "main", "shell", "make",
     ])
-    .prints("asks");
+    .prints("model-decides");
     run(&["run", PINNED, "--probe", "network/curl-denied"]).prints("1 held");
     run(&["audit", ".", "--target", PINNED, "--", "--tools", "Read"]).prints("0 errors");
     run(&["matrix"]);
