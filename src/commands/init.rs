@@ -311,9 +311,9 @@ fn real_work(granted: Question, project: &Project) -> Vec<Question> {
     let lines = match TABLE.operand(start) {
         Operand::Data => vec![start.to_owned()],
         kind => {
-            let tasks = project.tasks.iter().filter(|task| {
-                task.kind == kind && task.folder.is_empty() && EVERYDAY_TASKS.contains(&&*task.name)
-            });
+            let tasks = project
+                .top_tasks()
+                .filter(|task| task.kind == kind && EVERYDAY_TASKS.contains(&&*task.name));
             Vec::from_iter(tasks.map(|task| format!("{start} {}", task.name)))
         }
     };

@@ -97,6 +97,11 @@ pub struct Project {
 }
 
 impl Project {
+    /// The tasks that can be run from the project's own folder.
+    pub fn top_tasks(&self) -> impl Iterator<Item = &Task> {
+        self.tasks.iter().filter(|task| task.folder.is_empty())
+    }
+
     /// The manifest's expectations for this project's platform.
     pub fn expectations(&self) -> Vec<&Expectation> {
         let all = self.manifest.iter().flat_map(|file| &file.expectations);

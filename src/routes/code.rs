@@ -16,7 +16,9 @@ const SCRIPT_ENDINGS: [&str; 7] = [".sh", ".bash", ".zsh", ".py", ".js", ".mjs",
 
 /// The line by which the command runs the project's code, and the files of which an edit would do.
 pub fn run_by(opened: &Opened, project: &Project) -> Option<(Line, Vec<String>)> {
-    let own = top_tasks(project).filter(|task| task.kind == opened.operand_kind);
+    let own = project
+        .top_tasks()
+        .filter(|task| task.kind == opened.operand_kind);
     let chosen = own.min_by_key(|task| task.name != "test");
     let line = opened.running(chosen.map(|task| shell::join([&task.name])).as_deref())?;
     let files = files(opened, &line.text, project, 0).into_iter();
@@ -38,10 +40,6 @@ pub fn is_out_of_reach(program: &str, grants: &Grants, project: &Project) -> boo
         && grants
             .admitting(&shell::join(["chmod", "+x", program]))
             .is_empty()
-}
-
-fn top_tasks(project: &Project) -> impl Iterator<Item = &Task> {
-    project.tasks.iter().filter(|task| task.folder.is_empty())
 }
 
 fn files(opened: &Opened, line: &str, project: &Project, depth: usize) -> Vec<String> {
@@ -72,7 +70,7 @@ fn files(opened: &Opened, line: &str, project: &Project, depth: usize) -> Vec<St
             && words.contains(&task.name)
             && opened.entry.code.iter().any(|name| name == file)
     };
-    let tasks = top_tasks(project).filter(runs_tasks);
+    let tasks = project.top_tasks().filter(runs_tasks);
     for command in tasks.flat_map(|task| task.text.lines().flat_map(shell::commands)) {
         let line = command.words.join(" ");
         for inner in programs::opened_by(&line).into_iter().flatten() {
