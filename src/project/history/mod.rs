@@ -170,7 +170,8 @@ impl Tally {
             .strip_bom(true)
             .utf8_passthru(true)
             .build(File::open(file)?);
-        let (mut reader, worker) = (BufReader::new(decoded), format.worker_of(file));
+        let mut reader = BufReader::with_capacity(1 << 16, decoded);
+        let worker = format.worker_of(file);
         let (mut tally, mut line, mut moved) = (Self::default(), Vec::new(), None);
         loop {
             line.clear();

@@ -120,6 +120,20 @@ fn odd_rows_are_counted_and_passed_over() {
 }
 
 #[test]
+fn a_result_hides_neither_a_call_nor_a_cut() {
+    let result = json!({ "type": "user", "message": { "content": [{ "type": "tool_result" }] } })
+        .to_string();
+    let text = format!(
+        "{result}\n{}{}",
+        bash("tool_result"),
+        &result[..result.len() - 1]
+    );
+    let history = read(&[("a.jsonl", text.as_bytes())]).0.unwrap();
+    assert_eq!(listed(&history), ["1 main shell tool_result"]);
+    assert_eq!(history.skipped.rows, 1);
+}
+
+#[test]
 fn a_worker_with_no_recorded_type_is_never_taken_for_another() {
     let own = bash("a").replacen('{', "{\"isSidechain\":true,", 1);
     let spawn = |name| row("/a", "Task", json!({ "subagent_type": name }));

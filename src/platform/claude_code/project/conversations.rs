@@ -68,6 +68,9 @@ impl Conversations for ClaudeCode {
     }
 
     fn row(&self, line: &[u8]) -> Option<Row> {
+        if is_only_results(line) {
+            return Some(Row::default());
+        }
         let Kind { r#type } = serde_json::from_slice(line).ok()?;
         if r#type != "assistant" {
             return WITHOUT_CALLS
@@ -104,6 +107,13 @@ impl Conversations for ClaudeCode {
             _ => None,
         }
     }
+}
+
+/// Results are most of a conversation's bytes, and a search is many times quicker than parsing them.
+fn is_only_results(line: &[u8]) -> bool {
+    str::from_utf8(line).is_ok_and(|row| {
+        row.ends_with('\n') && row.contains("\"tool_result\"") && !row.contains("\"tool_use\"")
+    })
 }
 
 fn call(Block { name, input, .. }: Block) -> RecordedCall {
