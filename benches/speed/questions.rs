@@ -60,6 +60,7 @@ pub fn compare() {
 }
 
 /// Times `test`. Of each ten expectations, seven are command lines, and one each a read, a write and a fetch.
+/// Those three fail, since the project's grants for `gh` and `terraform` can do each.
 fn test(folder: &Path, count: usize) -> f64 {
     let table = |number| {
         let value = match number % 10 {
@@ -90,6 +91,6 @@ fn test(folder: &Path, count: usize) -> f64 {
                 "default",
             ],
         ),
-        0,
+        (count > 7).into(),
     )
 }
