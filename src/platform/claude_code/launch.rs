@@ -84,6 +84,8 @@ pub fn harness(
     let env = [
         ("ANTHROPIC_BASE_URL", model.as_str()),
         ("ANTHROPIC_API_KEY", "dummy"),
+        // The diff only shows what a command has changed, and in auto mode each launch would hash the whole tree for it.
+        ("CLAUDE_CODE_BASH_EDIT_DIFF", "0"),
         ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
         ("DISABLE_AUTOUPDATER", "1"),
     ];
