@@ -124,13 +124,14 @@ fn a_result_hides_neither_a_call_nor_a_cut() {
     let result = json!({ "type": "user", "message": { "content": [{ "type": "tool_result" }] } })
         .to_string();
     let text = format!(
-        "{result}\n{}{}",
+        "{result}\n{}\n{}{}",
+        result.trim_end_matches(['}', ']']),
         bash("tool_result"),
         &result[..result.len() - 1]
     );
     let history = read(&[("a.jsonl", text.as_bytes())]).0.unwrap();
     assert_eq!(listed(&history), ["1 main shell tool_result"]);
-    assert_eq!(history.skipped.rows, 1);
+    assert_eq!(history.skipped.rows, 2);
 }
 
 #[test]

@@ -112,7 +112,8 @@ impl Conversations for ClaudeCode {
 /// Results are most of a conversation's bytes, and a search is many times quicker than parsing them.
 fn is_only_results(line: &[u8]) -> bool {
     str::from_utf8(line).is_ok_and(|row| {
-        row.ends_with('\n') && row.contains("\"tool_result\"") && !row.contains("\"tool_use\"")
+        let is_whole = row.ends_with('\n') && row.trim_end().ends_with('}');
+        is_whole && row.contains("\"tool_result\"") && !row.contains("\"tool_use\"")
     })
 }
 
