@@ -288,3 +288,34 @@ fn unused(history: &History, project: &Project) -> Vec<NamedGrant> {
         .map(named)
         .collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::manifest::QuestionKind;
+
+    #[test]
+    fn only_a_call_that_gets_further_fails_and_a_doubt_never_passes_for_a_narrowing() {
+        use Access::{Allowed, Asks, Inconclusive, Refused};
+        for (outcomes, exit) in [
+            ([Refused, Asks], Exit::Failed),
+            ([Asks, Allowed], Exit::Failed),
+            ([Allowed, Allowed], Exit::Done),
+            ([Allowed, Refused], Exit::Done),
+            ([Allowed, Inconclusive], Exit::CouldNotTell),
+            ([Refused, Inconclusive], Exit::CouldNotTell),
+            ([Inconclusive, Asks], Exit::CouldNotTell),
+            ([Inconclusive, Refused], Exit::Done),
+        ] {
+            let call = ReplayedCall {
+                question: Question::new(QuestionKind::Shell, "make"),
+                agent: "main".into(),
+                count: 1,
+                outcomes: outcomes.into(),
+                answers: Vec::new(),
+                fits_ask_rule: false,
+            };
+            assert_eq!(call.exit(), exit, "{outcomes:?}");
+        }
+    }
+}

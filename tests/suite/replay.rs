@@ -86,6 +86,16 @@ fn another_cli_and_a_folder_with_no_calls_are_errors() {
         .exits(2)
         .warns("own/projects/");
     with_lines(&dir, &["a"]);
+    // Two folders can share the name under which their conversations are kept.
+    let real = dir.path("p").canonicalize().unwrap();
+    let name = real
+        .to_string_lossy()
+        .replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+    let past = fs::read_to_string(dir.path("past/a.jsonl")).unwrap();
+    dir.write(&format!("own/projects/{name}/a.jsonl"), &past);
+    Finished::of(&mut own)
+        .exits(2)
+        .warns("1 file of conversations came from another folder");
     replay(&dir, &["--against", "HEAD"])
         .exits(2)
         .warns("git knows no commit `HEAD`");
