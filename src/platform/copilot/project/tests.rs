@@ -1,7 +1,10 @@
-//! What the gate makes of a change to each kind of file, and to the flags. No process is started.
+//! Reading Copilot CLI's files and flags, and what the gate makes of a change. No process is started.
 
-use super::Copilot;
+use super::{Copilot, remedies};
+use crate::basics::shell;
 use crate::gate::configuration::ConfigurationDiff;
+use crate::manifest::QuestionKind;
+use crate::platform::project_support::Goal;
 use crate::testing::{gate, resaved, snapshot};
 
 const SETTINGS: &str = ".github/copilot/settings.json";
@@ -117,5 +120,29 @@ fn only_a_harmless_change_of_flags_passes() {
             passes,
             "{before} to {after}"
         );
+    }
+}
+
+#[test]
+fn a_projects_own_proxy_is_known() {
+    let has_proxy = |text| {
+        snapshot(&Copilot, SETTINGS, text, &[])
+            .unwrap()
+            .has_own_proxy
+    };
+    assert!(has_proxy(r#"{ "proxyUrl": "http://a.example" }"#) && !has_proxy("{}"));
+}
+
+#[test]
+fn the_users_text_stays_one_word_in_a_remedy() {
+    let text = "it's $(a); b";
+    for (kind, word) in [
+        (QuestionKind::Shell, "shell(it's $(a); b:*)"),
+        (QuestionKind::Write, "write(it's $(a); b)"),
+        (QuestionKind::Fetch, text),
+    ] {
+        let remedy = remedies::to(Goal::Stop(kind, text));
+        let (launch, _) = remedy.split_once(", and").unwrap();
+        assert_eq!(shell::tokens(launch)[3..], [word]);
     }
 }
