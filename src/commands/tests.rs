@@ -6,7 +6,7 @@ use crate::config::Gap;
 use crate::manifest::{Manifest, Question, QuestionKind};
 use crate::measure::checklist;
 use crate::measure::testing::{self, Reply};
-use crate::measure::{Agents, Measurement};
+use crate::measure::{AgentState, Agents, Measurement};
 use crate::probe::{Action, Actor, Case, Effect, Step, Verdict};
 use crate::project::{Project, ProjectOptions, Purpose};
 use crate::receipt::ProbeResult;
@@ -408,5 +408,42 @@ fn workers_share_calls_only_where_no_hook_could_tell_them_apart() {
         ("exec /opt/firm/guard", ""),
     ] {
         assert!(!like(script, list), "{script}");
+    }
+}
+
+#[test]
+fn a_doubt_about_one_way_to_start_a_worker_ends_only_where_another_needs_no_human() {
+    let [a, b, c] =
+        ["a", "b", "c"].map(|name| format!("---\nname: {name}\ndescription: A worker.\n---"));
+    let files = [
+        (".claude/agents/a.md", &*a),
+        (".claude/agents/b.md", &b),
+        (".claude/agents/c.md", &c),
+    ];
+    let project = testing::project(&files, ProjectOptions::default());
+    for (by_main, by_a, by_b, is_in_doubt) in [
+        (DENIED, Reply::Crashes, Reply::Asks, true),
+        (DENIED, Reply::Asks, Reply::Crashes, true),
+        (Reply::Asks, Reply::Crashes, DENIED, true),
+        (DENIED, Reply::Crashes, Reply::Works, false),
+        (DENIED, Reply::Asks, DENIED, false),
+    ] {
+        let reply = |case: &Case| match &case.actor {
+            _ if case.conditions.given.is_none() => Reply::Works,
+            _ if case.step != Step::spawn(Some("c".into()), None) => cli(|_| DENIED)(case),
+            Actor::Main => by_main,
+            Actor::Worker(Some(name)) if name == "a" => by_a,
+            Actor::Worker(Some(name)) if name == "b" => by_b,
+            _ => DENIED,
+        };
+        let (agents, _) = testing::planned(&project, Agents::plan, reply).unwrap();
+        let worker = agents.named("c").unwrap();
+        assert_eq!(
+            (
+                matches!(worker.state, AgentState::InDoubt(_)),
+                worker.runs()
+            ),
+            (is_in_doubt, !is_in_doubt)
+        );
     }
 }

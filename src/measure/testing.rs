@@ -105,7 +105,7 @@ fn log(part: &PlannedCase, reply: Reply, project: &Project) -> Log {
         .into_iter()
         .chain(child.map(|started| &started.id))
     {
-        let usual = ["Bash", "Read", "Write"].map(String::from);
+        let usual = ["Agent", "Bash", "Read", "Write"].map(String::from);
         let tools = usual.into_iter().filter(|_| agent != MAIN).collect();
         events.push(Event::AgentStarted {
             agent: agent.clone(),
