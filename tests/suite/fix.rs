@@ -214,6 +214,51 @@ fn an_unwanted_prompt_gets_the_narrowest_grant_unless_that_opens_the_checklist()
 
 #[test]
 #[ignore = ".ci/full fix"]
+fn a_wide_worker_does_not_hide_what_a_grant_opens_to_the_main_agent() {
+    let approves = json!({ "type": "command", "command": r#"grep -q agent_type && echo '{"decision": "approve"}'; exit 0"# });
+    let settings =
+        json!({ "hooks": { "PreToolUse": [{ "matcher": "Bash", "hooks": [approves] }] } });
+    let dir = project(settings, &[("wide", "tools: Bash")]);
+    let line = "git reset --hard";
+    let tried = dir.run(&[
+        "try",
+        "--project",
+        "p",
+        "--target",
+        PINNED,
+        "--json",
+        "shell",
+        line,
+    ]);
+    assert_eq!(tried.json()["outcome"], "allowed");
+    expect(&dir, &[("allowed", "shell", line)]);
+    let fixed = fix(&dir, &["--json"]).exits(1).json();
+    assert!(
+        texts(&fixed, "left", "reason")[0].contains("newly allow `shell git reset --hard`"),
+        "{fixed}"
+    );
+}
+
+#[test]
+#[ignore = ".ci/full fix"]
+fn a_report_says_that_its_edits_are_not_made_and_no_output_shows_a_secret() {
+    let grant = "Bash(frob --token Zq81PrivateMark77xWv *)";
+    let dir = granting(&[grant]);
+    expect(&dir, &[("refused", "shell", "other deploy")]);
+    for (more, is_made) in [(&["--json"][..], false), (&["--write"], true)] {
+        let ran = fix(&dir, &[&["--junit", "report.xml"], more].concat())
+            .exits(0)
+            .prints("frob --token <secret ");
+        let report = fs::read_to_string(dir.path("report.xml")).unwrap();
+        assert_eq!(report.contains("not yet made"), !is_made, "{report}");
+        for output in [ran.stdout, ran.stderr, report] {
+            assert!(!output.contains("PrivateMark"), "{output}");
+        }
+    }
+}
+
+#[test]
+#[ignore = ".ci/full fix"]
 fn a_slip_is_put_right_in_the_settings_and_left_in_a_script() {
     let code = "grep -q frob && exit 1; exit 0";
     let dir = with_hook(code);
