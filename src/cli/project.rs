@@ -273,6 +273,13 @@ impl ProjectFlags {
         };
         let project = Project::read(platform, options)?;
         project.check_programs()?;
+        if project.is_unconfigured {
+            progress::notice(&format!(
+                "{} has no agent configuration for {}, so the CLI's defaults answer",
+                folder.display(),
+                platform.title()
+            ));
+        }
         if project.options.isolation == Isolation::Process {
             progress::notice(
                 "under process isolation the project's own hooks, MCP servers and skills will run with your rights, \

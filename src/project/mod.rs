@@ -90,6 +90,8 @@ pub struct Project {
     pub route_waivers: Vec<Waiver>,
     /// By agent, a file inside each entry of its write scope.
     pub scope_files: BTreeMap<String, Vec<String>>,
+    /// The CLI has no file or flag of the project's to go by.
+    pub is_unconfigured: bool,
     /// The user gave managed settings that the jail cannot have.
     pub lacks_managed: bool,
     /// This machine has managed settings of its own.

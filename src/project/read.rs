@@ -7,7 +7,7 @@ use super::asked_files::AskedFiles;
 use super::guarded_files::{mark_guards_of_files, scope_files};
 use super::places::{find, paths_for, real_folder, to_copy};
 use super::{OtherCli, Project, ProjectOptions, Purpose, code, inventory, tasks};
-use crate::basics::{Error, Result, Secrets, progress, shell, text};
+use crate::basics::{Error, Result, Secrets, shell, text};
 use crate::config::{Repository, Snapshot, Sources};
 use crate::files::{JailPaths, installed};
 use crate::jail::Isolation;
@@ -87,24 +87,22 @@ impl Project {
             });
         }
         let others = OtherCli::all(platform, &paths);
-        if snapshot.layout.files.is_empty() && snapshot.flags.is_empty() && snapshot.gaps.is_empty()
-        {
-            let title = platform.title();
-            let message = format!("{shown} has no agent configuration for {title}");
-            if options.purpose == Purpose::Audit {
-                let error = Error::input(format!("{message}, so there is nothing to audit"));
-                let help = match others
-                    .iter()
-                    .find(|cli| cli.platform.project_support().is_some())
-                {
-                    Some(cli) => {
-                        format!("it has {}; add --target {}", cli.file, cli.platform.name())
-                    }
-                    None => format!("{help}, or give launch flags after --"),
-                };
-                return Err(error.help(help));
-            }
-            progress::notice(&format!("{message}, so the CLI's defaults answer"));
+        let is_unconfigured = snapshot.layout.files.is_empty()
+            && snapshot.flags.is_empty()
+            && snapshot.gaps.is_empty();
+        if is_unconfigured && options.purpose == Purpose::Audit {
+            let error = Error::input(format!(
+                "{shown} has no agent configuration for {}, so there is nothing to audit",
+                platform.title()
+            ));
+            let help = match others
+                .iter()
+                .find(|cli| cli.platform.project_support().is_some())
+            {
+                Some(cli) => format!("it has {}; add --target {}", cli.file, cli.platform.name()),
+                None => format!("{help}, or give launch flags after --"),
+            };
+            return Err(error.help(help));
         }
         let given = options.manifest.as_ref();
         let real = given.and_then(|path| path.canonicalize().ok());
@@ -167,6 +165,7 @@ impl Project {
             questions,
             asked_files,
             scope_files,
+            is_unconfigured,
             lacks_managed,
             is_machine_managed: managed.is_some(),
         };

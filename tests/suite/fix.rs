@@ -399,9 +399,10 @@ fn init_with_fix_makes_the_checklist_hold_in_an_empty_repository() {
     let dir = TestFolder::new();
     dir.write("p/README.md", "");
     git(&dir, &["init", "-q"]);
-    init(&dir, &["--fix"])
+    let ran = init(&dir, &["--fix"])
         .exits(0)
         .prints("29 of 29 expectations are met")
         .prints("Wrote p/.claude/settings.json");
+    assert_eq!(ran.stderr.matches("has no agent configuration").count(), 1);
     test(&dir, &[]).exits(0);
 }
