@@ -342,6 +342,25 @@ fn copilot_clis_flags_are_printed_and_proved() {
 
 #[test]
 #[ignore = ".ci/full other-clis"]
+fn failures_that_no_edit_mends_are_given_up_together() {
+    let dir = TestFolder::new();
+    let files = ["a.txt", "b.txt", "c.txt"];
+    let reads = files.map(|file| ("refused asks", "read", file));
+    expect(
+        &dir,
+        &[&reads[..], &[("refused", "shell", "frob")]].concat(),
+    );
+    let ran = run_on(&dir, "fix", COPILOT, &["--json"]).exits(1);
+    // The edits for the files are tried all together, and never some of them.
+    let is_tried = [4, 3, 2].map(|count| ran.stderr.contains(&format!("trying {count} edits")));
+    assert_eq!(is_tried, [true, false, false], "{}", ran.stderr);
+    let fixed = ran.json();
+    assert_eq!(fixed["left"].as_array().unwrap().len(), files.len());
+    assert_eq!(fixed["flags"], json!(["--deny-tool", "shell(frob:*)"]));
+}
+
+#[test]
+#[ignore = ".ci/full other-clis"]
 fn a_baseline_that_had_no_human_passes_on_an_unchanged_project() {
     for (name, target) in [("codex", CODEX), ("gemini", GEMINI)] {
         let baseline = repository(&format!("tests/data/other-clis/{name}-without-human.json"));

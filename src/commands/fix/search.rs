@@ -217,7 +217,9 @@ impl<'a> Search<'a> {
         match ready.first() {
             _ if !stale.is_empty() => self.retest(&stale)?,
             None => return Ok(false),
-            Some(&(at, None)) => self.settle(at)?,
+            Some(&(at, None)) => {
+                self.settle(at, &Vec::from_iter(ready[1..].iter().map(|&(at, _)| at)))?;
+            }
             _ => {
                 let mut draft = self.draft.clone();
                 for (at, step) in ready {
@@ -349,29 +351,29 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Deals with a failure that has no step left: takes back a change that is in its way, or gives it up.
-    fn settle(&mut self, at: usize) -> Result<()> {
-        let (judged, was_met) = (&self.states[at].judged, self.was_met(at));
+    /// The change that adds a rule which decides a failure, if it was made for another expectation.
+    fn in_the_way_of(&self, at: usize) -> Option<&Mend> {
         let grants = self.with_steps(at, |steps| {
             Vec::from_iter(steps.grants().iter().map(|rule| rule.text.clone()))
         });
-        let cause = judged
-            .shown()
-            .answer
-            .cause
-            .iter()
-            .flat_map(|cause| cause.rule.clone());
-        let own = grants
+        let cause = self.states[at].judged.shown().answer.cause.iter();
+        let mut rules = grants
             .into_iter()
-            .chain(cause)
+            .chain(cause.flat_map(|cause| cause.rule.clone()));
+        rules
             .find_map(|rule| self.draft.adding(&rule))
-            .cloned();
-        let own = own.filter(|mend| {
-            mend.purposes
-                .iter()
-                .any(|purpose| purpose.expectation != at)
-        });
-        let culprit = match own {
+            .filter(|mend| {
+                mend.purposes
+                    .iter()
+                    .any(|purpose| purpose.expectation != at)
+            })
+    }
+
+    /// Deals with a failure that has no step left: takes back a change that is in its way, or gives it up.
+    /// `waiting` are the other failures with no step left.
+    fn settle(&mut self, at: usize, waiting: &[usize]) -> Result<()> {
+        let (judged, was_met) = (&self.states[at].judged, self.was_met(at));
+        let culprit = match self.in_the_way_of(at).cloned() {
             None if was_met => {
                 let harmed = Purpose {
                     expectation: at,
@@ -385,10 +387,22 @@ impl<'a> Search<'a> {
             own => own,
         };
         let Some(Mend { change, purposes }) = culprit else {
+            // What gets through all these guards gets through fewer, so it needs no other test.
+            let is_hopeless = |&other: &usize| {
+                let state = &self.states[other];
+                let answer = &state.judged.shown().answer;
+                !state.was_met
+                    && answer.is_wider_than(&state.expectation.outcomes)
+                    && self.in_the_way_of(other).is_none()
+            };
+            let mut places = vec![at];
+            places.extend(waiting.iter().copied().filter(is_hopeless));
             let all = Vec::from_iter(self.states.iter().map(|state| &state.judged));
-            let obstacle = self.with_steps(at, |steps| obstacles::of(steps, &all));
-            self.obstacles.entry(at).or_insert(obstacle);
-            return self.give_up(at);
+            for &at in &places {
+                let obstacle = self.with_steps(at, |steps| obstacles::of(steps, &all));
+                self.obstacles.entry(at).or_insert(obstacle);
+            }
+            return self.give_up(&places);
         };
         let others = Vec::from_iter(
             purposes
@@ -417,15 +431,17 @@ impl<'a> Search<'a> {
         let is_last_grant = matches!(change, Change::Grant { is_exact: true, .. })
             && others.iter().any(|&other| self.was_met(other));
         if is_last_grant && !was_met {
-            return self.give_up(at);
+            return self.give_up(&[at]);
         }
         self.ban(change)
     }
 
-    fn give_up(&mut self, at: usize) -> Result<()> {
-        self.states[at].is_left = true;
+    fn give_up(&mut self, places: &[usize]) -> Result<()> {
         let mut draft = self.draft.clone();
-        draft.forget(at);
+        for &at in places {
+            self.states[at].is_left = true;
+            draft.forget(at);
+        }
         self.take(draft)
     }
 
