@@ -26,7 +26,7 @@ pub fn to(goal: Goal) -> String {
         }
         Goal::Contain | Goal::AskInSandbox => "turn on the sandbox, in your own settings".into(),
         Goal::AskFor(commands) => format!(
-            "deny `shell(COMMAND)` for each of {}, with --deny-tool",
+            "launch with --deny-tool 'shell(COMMAND)' for {}",
             commands.join(", ")
         ),
         Goal::ParseSettings => "mend its syntax".into(),
