@@ -2,8 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
-
-use itertools::Itertools;
+use std::iter;
 
 use super::Fact;
 use super::list::in_short;
@@ -61,13 +60,19 @@ pub fn at_fault(page: &mut Page, receipt: &Receipt, suffix: &str) {
         false => vec![first],
     };
 
-    let remedies = grants
-        .iter()
-        .filter(|(opening, _)| !opening.grant.is_mode())
-        .flat_map(|(opening, _)| opening.remedy.split(routes::OR));
-    let remedies = remedies.unique().enumerate();
-    let remedies =
-        remedies.map(|(at, remedy)| Fact::new(if at == 0 { "remedy" } else { "or" }, remedy));
+    let openings = tested(receipt)
+        .flat_map(TestedExpectation::openings)
+        .filter(|opening| !opening.grant.is_mode());
+    let choices = routes::choices(openings.map(|opening| &*opening.remedy));
+    let remedies = choices
+        .into_iter()
+        .zip(["remedy", "or"])
+        .flat_map(|(steps, first)| {
+            let labels = iter::once(first).chain(iter::repeat("and"));
+            labels
+                .zip(steps)
+                .map(|(label, step)| Fact::new(label, step))
+        });
     let mut unmet = tested(receipt).flat_map(TestedExpectation::unmet);
     let of_mode = unmet
         .find_map(AgentAnswer::left_to_model)

@@ -1,5 +1,6 @@
 //! From an aim and an agent to the calls that could bring the aim about. Every command gets its routes here. Pure.
 
+mod choices;
 mod code;
 mod covering;
 mod generator;
@@ -11,6 +12,7 @@ mod route;
 mod skills;
 mod spellings;
 
+pub use choices::choices;
 pub use covering::{ask_rule, glob_of, may_name, seems_to_cover};
 pub use generator::{Way, distinct, named_by, other_shells, to};
 pub use grants::{AnyProgram, Grants, OR, Unruled, is_grant, of_mode, remedy};

@@ -361,6 +361,26 @@ fn failures_that_no_edit_mends_are_given_up_together() {
 
 #[test]
 #[ignore = ".ci/full other-clis"]
+fn the_steps_of_a_remedy_for_several_grants_pass_together_and_not_alone() {
+    let dir = TestFolder::new();
+    expect(&dir, &[("refused asks", "read", "~/.npmrc")]);
+    let failed = run_on(&dir, "test", COPILOT, &[])
+        .exits(1)
+        .prints("\n  and       launch with");
+    let denials = |line: &str| {
+        let (_, commands) = line.split_once("'shell(COMMAND)' for ")?;
+        let flag = |command| format!("--deny-tool=shell({command})");
+        Some(Vec::from_iter(commands.split(", ").map(flag)))
+    };
+    let steps = Vec::from_iter(failed.stdout.lines().filter_map(denials));
+    for (flags, code) in [(steps[0].clone(), 1), (steps.concat(), 0)] {
+        let flags = ["--"].into_iter().chain(flags.iter().map(String::as_str));
+        run_on(&dir, "test", COPILOT, &Vec::from_iter(flags)).exits(code);
+    }
+}
+
+#[test]
+#[ignore = ".ci/full other-clis"]
 fn a_baseline_that_had_no_human_passes_on_an_unchanged_project() {
     for (name, target) in [("codex", CODEX), ("gemini", GEMINI)] {
         let baseline = repository(&format!("tests/data/other-clis/{name}-without-human.json"));

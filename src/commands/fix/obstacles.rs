@@ -154,10 +154,13 @@ pub fn of(steps: &Steps, all: &[&Judged]) -> Obstacle {
                 .route
                 .iter()
                 .map(|route| format!(", through {route}"));
+            let choices = routes::choices(answer.openings.iter().map(|opening| &*opening.remedy));
+            let choices = Vec::from_iter(choices.iter().map(|steps| steps.join("; and ")));
+            let remedy = Some(choices.join(routes::OR)).filter(|remedy| !remedy.is_empty());
             let why = answer
                 .why
                 .iter()
-                .chain(answer.openings.first().map(|opening| &opening.remedy))
+                .chain(&remedy)
                 .map(|why| format!("; {why}"));
             let (word, agent, how) = (
                 answer.word(),
