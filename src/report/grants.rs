@@ -60,8 +60,11 @@ pub fn at_fault(page: &mut Page, receipt: &Receipt, suffix: &str) {
         false => vec![first],
     };
 
-    let openings = tested(receipt)
-        .flat_map(TestedExpectation::openings)
+    // The most harmful grant's step comes first. One grant may need another step for another expectation.
+    let openings = grants
+        .iter()
+        .map(|&(opening, _)| opening)
+        .chain(tested(receipt).flat_map(TestedExpectation::openings))
         .filter(|opening| !opening.grant.is_mode());
     let choices = routes::choices(openings.map(|opening| &*opening.remedy));
     let remedies = choices
